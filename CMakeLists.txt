@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.25)
+
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(headrace VERSION ${version} LANGUAGES CXX)
+
+option(HEADRACE_CUDA "Build the GPU paths if nvcc is found" ON)
+option(HEADRACE_PYTHON "Build the Python module" ${SKBUILD})
+option(HEADRACE_TESTS "Build the C++ tests and benchmarks" OFF)
+set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
+
+include(cmake/toolchain.cmake)
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
+
+headrace_glob(sources src/core src/kernels src/codecs src/io src/op src/ops src/graph src/exec)
+add_library(headrace SHARED ${sources})
+target_include_directories(headrace PUBLIC src)
+target_compile_definitions(headrace PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(headrace PUBLIC fmt::fmt
+                      PRIVATE Threads::Threads JPEG::JPEG PNG::PNG PkgConfig::HWY)
+# The CUDA runtime inside stays private, so that it cannot clash with a framework's.
+target_link_options(headrace PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions
+                    LINKER:-z,nodelete)
+if(NOT HEADRACE_SANITIZE)
+  target_link_options(headrace PRIVATE LINKER:--no-undefined)
+endif()
+if(CMAKE_CUDA_COMPILER)
+  target_compile_definitions(headrace PUBLIC HEADRACE_WITH_CUDA)
+  target_link_libraries(headrace PRIVATE CUDA::cudart_static)
+endif()
+
+if(HEADRACE_PYTHON)
+  add_subdirectory(src/python)
+endif()
+if(HEADRACE_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

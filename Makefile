@@ -1,0 +1,36 @@
+# Everyday commands. Run scripts/setup once before them.
+
+PYTHON := .venv/bin/python
+SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.cc' '*.h' '*.cu' '*.cuh')
+
+.PHONY: build test demo lint format clean
+
+# An editable install: Python changes need no rebuild, C++ changes an incremental one.
+build: $(PYTHON)
+	$(PYTHON) -m pip install --quiet --no-build-isolation --no-deps --editable . \
+	  -Cbuild-dir=build -Ccmake.define.HEADRACE_TESTS=ON
+
+test: build
+	build/headrace_tests --gtest_brief=1
+	$(PYTHON) -m pytest -q
+
+# make demo PHOTOS=folder
+demo: build
+	$(PYTHON) examples/demo.py $(if $(PHOTOS),"$$PHOTOS")
+
+lint: build
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+	$(PYTHON) -m mypy
+	clang-format --dry-run --Werror $(SOURCES)
+	scripts/tidy
+
+format:
+	$(PYTHON) -m ruff format .
+	clang-format -i $(SOURCES)
+
+clean:
+	rm -rf build dist
+
+$(PYTHON):
+	$(error Run scripts/setup first)

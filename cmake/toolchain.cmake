@@ -1,0 +1,71 @@
+# Compilers, their flags, and which source files a build takes.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Hot loops are vectorised by hand, so -O3 would only add build time.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+set(host_flags -Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
+if(HEADRACE_SANITIZE)
+  list(APPEND host_flags -fsanitize=${HEADRACE_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=${HEADRACE_SANITIZE})
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>")
+
+if(HEADRACE_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+else()
+  unset(CMAKE_CUDA_COMPILER CACHE)
+endif()
+if(CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # One architecture keeps the build short: this machine's card, or else Hopper.
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                    OUTPUT_VARIABLE cards ERROR_QUIET)
+    string(REGEX MATCHALL "[0-9]+\\.[0-9]" cards "${cards}")
+    string(REPLACE "." "" cards "${cards}")
+    list(REMOVE_DUPLICATES cards)
+    if(NOT cards)
+      set(cards 90)
+    endif()
+    set(CMAKE_CUDA_ARCHITECTURES ${cards} CACHE STRING "GPU architectures to build for")
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  set(CMAKE_CUDA_STANDARD 20)
+  set(CMAKE_CUDA_RUNTIME_LIBRARY None)  # targets link the static runtime by name
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
+  # fmt 9 turns constexpr off under nvcc, and then fails its own check of format strings.
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-DFMT_USE_CONSTEXPR=1>)
+  message(STATUS "Headrace: building for GPU architectures ${CMAKE_CUDA_ARCHITECTURES}")
+else()
+  message(STATUS "Headrace: building without CUDA")
+endif()
+
+# Sets `result` to the sources under the given folders. *.cu and *_cuda.cc need CUDA, and
+# *_nocuda.cc stands in for them without it.
+function(headrace_glob result)
+  list(TRANSFORM ARGN APPEND /*.cc OUTPUT_VARIABLE host_patterns)
+  list(TRANSFORM ARGN APPEND /*.cu OUTPUT_VARIABLE gpu_patterns)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${host_patterns} ${gpu_patterns})
+  if(CMAKE_CUDA_COMPILER)
+    list(FILTER files EXCLUDE REGEX "_nocuda\\.cc$")
+  else()
+    list(FILTER files EXCLUDE REGEX "(\\.cu|_cuda\\.cc)$")
+  endif()
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()

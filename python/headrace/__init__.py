@@ -1,0 +1,1 @@
+"""Fast data loading and augmentation for machine learning."""
