@@ -1,0 +1,190 @@
+#include "core/pool.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <limits>
+#include <utility>
+
+#include "core/error.h"
+
+namespace headrace {
+namespace {
+
+constexpr size_t kAlignment = 64;
+constexpr size_t kLargestRequest = size_t{1} << 46;
+
+// malloc serves small host blocks faster than a search would.
+constexpr size_t kSmallHostBlock = 4096;
+
+// Large host blocks are mapped directly, since malloc might never return them to the system.
+constexpr size_t kMappedHostBlock = size_t{1} << 18;
+
+constexpr uint64_t kIdleRounds = 64;
+
+// Four sizes to an octave, so that requests which vary a little share blocks.
+size_t block_size(size_t bytes) {
+  const size_t step = std::max<size_t>(256, std::bit_floor(bytes) / 4);
+  return (std::max<size_t>(bytes, 1) + step - 1) / step * step;
+}
+
+// A small request must not take the block that a large one will ask for next.
+size_t largest_fit(size_t bytes) { return bytes + std::max(bytes, size_t{1} << 18); }
+
+void* allocate_host(size_t bytes) {
+  if (bytes < kMappedHostBlock) return std::aligned_alloc(kAlignment, bytes);
+  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return data == MAP_FAILED ? nullptr : data;
+}
+
+void free_host(void* data, size_t bytes) {
+  if (bytes < kMappedHostBlock) {
+    std::free(data);
+  } else {
+    munmap(data, bytes);
+  }
+}
+
+[[noreturn]] void out_of_memory(size_t bytes, Place place) {
+  fail(
+      ErrorKind::kOutOfMemory,
+      "out of {} memory: {:.1f} MB more were needed; lower batch_size, prefetch_queue_depth or the "
+      "size of the samples",
+      place.on_gpu()      ? "GPU"
+      : place.is_pinned() ? "pinned host"
+                          : "host",
+      static_cast<double>(bytes) / 1e6);
+}
+
+}  // namespace
+
+std::shared_ptr<Pool> Pool::make(Place place) { return std::shared_ptr<Pool>(new Pool(place)); }
+
+Pool& Pool::for_this_thread() {
+  struct Owner {
+    std::shared_ptr<Pool> pool = make(Place::host());
+    ~Owner() { pool->close(); }
+  };
+  thread_local const Owner owner;
+  return *owner.pool;
+}
+
+Pool::~Pool() {
+  for (const Block& block : idle_) free(block);
+}
+
+BufferPtr Pool::acquire(size_t bytes, std::optional<gpu::Stream> stream) {
+  if (bytes > kLargestRequest) out_of_memory(bytes, place_);
+  if (place_ == Place::host() && bytes <= kSmallHostBlock) {
+    void* data = allocate(bytes).data;
+    return std::make_shared<Buffer>(data, bytes, place_, [data](auto) { std::free(data); });
+  }
+
+  std::optional<Block> idle = take_idle(bytes);
+  const Block block = idle ? std::move(*idle) : allocate(bytes);
+  auto buffer = std::make_shared<Buffer>(
+      block.data, bytes, place_,
+      [pool = shared_from_this(), data = block.data, size = block.size](auto users) {
+        pool->give_back({data, size, 0, {}}, users);
+      });
+  for (const gpu::Event& event : block.pending) {
+    if (stream && place_.on_gpu()) {
+      event.make_wait(*stream);
+    } else {
+      event.synchronize();
+    }
+  }
+  return buffer;
+}
+
+// The best block is one that nobody still uses, then the smallest, then the last released.
+std::optional<Pool::Block> Pool::take_idle(size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  auto best = idle_.end();
+  for (auto block = idle_.begin(); block != idle_.end(); ++block) {
+    if (block->size < bytes || block->size > largest_fit(bytes)) continue;
+    std::erase_if(block->pending, [](const gpu::Event& event) { return event.done(); });
+    const bool ready = block->pending.empty();
+    if (best == idle_.end() || (ready && (!best->pending.empty() || block->size <= best->size))) {
+      best = block;
+    }
+  }
+  if (best == idle_.end()) return std::nullopt;
+  Block block = std::move(*best);
+  idle_.erase(best);
+  return block;
+}
+
+Pool::Block Pool::allocate(size_t bytes) const {
+  Block block;
+  block.size = block_size(bytes);
+  if (place_ == Place::host()) {
+    block.data = allocate_host(block.size);
+  } else {
+    const gpu::DeviceScope scope(place_.gpu_id);
+    block.data =
+        place_.on_gpu() ? gpu::allocate_device(block.size) : gpu::allocate_pinned(block.size);
+  }
+  if (block.data == nullptr) out_of_memory(bytes, place_);
+  return block;
+}
+
+void Pool::give_back(Block block, std::span<const gpu::Stream> users) noexcept {
+  try {
+    if (!users.empty() && place_ != Place::host()) {
+      const gpu::DeviceScope scope(place_.gpu_id);
+      for (const gpu::Stream stream : users) block.pending.emplace_back().record(stream);
+    }
+    const std::lock_guard lock(mutex_);
+    if (!closed_) {
+      block.last_round = round_;
+      idle_.push_back(block);
+      return;
+    }
+  } catch (const std::exception&) {
+    // Without the events the block cannot be reused safely; freeing it waits for the whole GPU.
+  }
+  free(block);
+}
+
+void Pool::end_round() {
+  std::unique_lock lock(mutex_);
+  const uint64_t round = ++round_;
+  if (idle_.empty() || idle_.front().last_round + kIdleRounds >= round) return;
+  lock.unlock();
+  free_idle_before(round - kIdleRounds);
+}
+
+void Pool::close() {
+  {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+  }
+  free_idle_before(std::numeric_limits<uint64_t>::max());
+}
+
+void Pool::free_idle_before(uint64_t round) {
+  std::vector<Block> stale;
+  {
+    const std::lock_guard lock(mutex_);
+    const auto fresh = std::find_if(idle_.begin(), idle_.end(),
+                                    [&](const Block& block) { return block.last_round >= round; });
+    stale.assign(idle_.begin(), fresh);
+    idle_.erase(idle_.begin(), fresh);
+  }
+  for (const Block& block : stale) free(block);
+}
+
+void Pool::free(const Block& block) const noexcept {
+  if (place_.on_gpu()) {
+    gpu::free_device(block.data);
+  } else if (place_.is_pinned()) {
+    gpu::free_pinned(block.data);
+  } else {
+    free_host(block.data, block.size);
+  }
+}
+
+}  // namespace headrace

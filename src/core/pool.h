@@ -1,0 +1,69 @@
+// Keeps released memory for reuse, so that a steady pipeline allocates nothing.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/buffer.h"
+#include "core/device.h"
+#include "core/gpu.h"
+
+namespace headrace {
+
+// Safe on any thread. Buffers keep their pool alive, and are aligned to 64 bytes.
+class Pool : public std::enable_shared_from_this<Pool> {
+ public:
+  static std::shared_ptr<Pool> make(Place place);
+
+  // Host memory that this thread used last, and that is therefore likely in its cache.
+  static Pool& for_this_thread();
+
+  ~Pool();
+
+  Place place() const { return place_; }
+
+  // If a block's last users are not done with it, `stream` waits for them; without one, the caller.
+  BufferPtr acquire(size_t bytes, std::optional<gpu::Stream> stream = std::nullopt);
+
+  // Marks the end of a round of work, and frees the blocks that many rounds have not needed. This
+  // is what returns the memory that one huge sample took.
+  void end_round();
+
+  // Frees every idle block, and from now on each block as soon as it is released.
+  void close();
+
+ private:
+  struct Block {
+    void* data = nullptr;
+    size_t size = 0;
+    uint64_t last_round = 0;
+    std::vector<gpu::Event> pending;  // one for each stream that used it
+  };
+
+  explicit Pool(Place place) : place_(place) {}
+
+  std::optional<Block> take_idle(size_t bytes);
+  Block allocate(size_t bytes) const;
+  void give_back(Block block, std::span<const gpu::Stream> users) noexcept;
+  void free_idle_before(uint64_t round);
+  void free(const Block& block) const noexcept;
+
+  const Place place_;
+  std::mutex mutex_;
+  std::vector<Block> idle_;  // in order of release
+  uint64_t round_ = 0;
+  bool closed_ = false;
+};
+
+// Temporary host memory for a kernel or codec.
+template <class T>
+Array<T> scratch(size_t count) {
+  return Array<T>(Pool::for_this_thread().acquire(count * sizeof(T)));
+}
+
+}  // namespace headrace

@@ -1,0 +1,16 @@
+// Macros for code that is built with and without CUDA.
+#pragma once
+
+#ifdef __CUDACC__
+#define HEADRACE_HOST_DEVICE __host__ __device__ __forceinline__
+#else
+#define HEADRACE_HOST_DEVICE inline
+#endif
+
+// Names a function that only builds with CUDA define. Without CUDA no GPU pipeline can be built,
+// so the null pointer is never called.
+#ifdef HEADRACE_WITH_CUDA
+#define HEADRACE_IF_CUDA(function) function
+#else
+#define HEADRACE_IF_CUDA(function) static_cast<decltype(&function)>(nullptr)
+#endif
