@@ -1,0 +1,42 @@
+// Decodes pictures on the CPU. The content decides the format, never the file's name.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "core/image_types.h"
+
+namespace headrace::codecs {
+
+using Bytes = std::span<const uint8_t>;
+
+enum class ImageFormat { kJpeg, kPng };
+
+struct ImageInfo {
+  ImageFormat format = ImageFormat::kJpeg;
+  int height = 0, width = 0;
+  int channels = 0;  // as stored
+};
+
+// Reads only the header. Throws if this is no picture that we decode, or if it claims a size that
+// its bytes cannot hold.
+ImageInfo probe_image(Bytes file);
+
+// Inside the picture, and not empty.
+struct Window {
+  int y = 0, x = 0, height = 0, width = 0;
+};
+
+struct DecodeParams {
+  ImageInfo info;
+  Window window;
+  ImageType type = ImageType::kRgb;
+  bool fast_idct = false;  // libjpeg's less accurate transform; only the CPU has it
+};
+
+int output_channels(const ImageInfo& info, ImageType type);
+
+// Writes the window as packed 8-bit HWC: the same bytes as a crop of the whole picture.
+void decode_image(Bytes file, const DecodeParams& params, uint8_t* out);
+
+}  // namespace headrace::codecs

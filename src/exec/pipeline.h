@@ -1,0 +1,91 @@
+// A built pipeline: feed it, schedule iterations, and pop their outputs.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/tensor_list.h"
+#include "graph/pipeline_def.h"
+
+namespace headrace {
+
+struct Trace {
+  std::string operator_name, key, value;
+};
+
+// Complete on the host and on every stream, and valid for as long as it is held. A list of equal
+// shapes is dense, and a GPU list is always contiguous. Whoever queues GPU work on a list tells it
+// so with `used_on`.
+struct Outputs {
+  std::vector<TensorList> lists;
+  std::vector<Trace> traces;
+};
+
+struct FeedOptions {
+  // Keep a reference instead of copying. If unset, the input's `no_copy` argument decides.
+  std::optional<bool> share;
+
+  // For GPU data: the stream that produces it. A copy is complete when `feed` returns.
+  gpu::Stream stream = nullptr;
+};
+
+struct InputDescription {
+  std::string name;
+  Device device = Device::kCpu;
+  std::optional<DType> dtype;
+  std::optional<int> rank;
+  std::optional<Layout> layout;
+  bool is_used = true;  // what is fed to an input that no output needs is dropped
+};
+
+struct ReaderMeta {
+  int64_t epoch_size = 0, epoch_size_padded = 0;
+  int num_shards = 1, shard_id = 0;
+  bool pad_last_batch = false, stick_to_shard = false;
+};
+
+class Executor;
+
+// Every method is safe on any thread.
+class Pipeline {
+ public:
+  // Checks the graph, makes its operators and starts the workers. With HEADRACE_DEVICE=cpu in the
+  // environment, all that names the GPU is put on the CPU.
+  explicit Pipeline(PipelineDef def);
+
+  // Abandons the iterations in flight. Does not wait for a read that has stalled.
+  ~Pipeline();
+
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+
+  // As built: the seed is set, and so is the device if a GPU is used.
+  const PipelineParams& params() const;
+
+  std::vector<InputDescription> inputs() const;  // in order of name
+  std::map<std::string, ReaderMeta> readers() const;
+
+  // Queues a batch for an external source. The data may be on either device.
+  void feed(std::string_view input, const TensorList& batch, const FeedOptions& options = {});
+
+  // Asks for one more iteration. It starts as soon as every input has a batch for it.
+  void schedule();
+
+  // Iterations that are scheduled and not yet popped.
+  int num_scheduled() const;
+
+  // The oldest iteration's outputs, or nothing if they take longer than `timeout`. Throws that
+  // iteration's error, after which the next one can be popped as usual. If nothing is scheduled,
+  // or an input that is not `blocking` has not been fed, throws kOutOfRange and drops the request.
+  std::optional<Outputs> pop(std::chrono::nanoseconds timeout);
+
+ private:
+  std::shared_ptr<Executor> executor_;
+};
+
+}  // namespace headrace

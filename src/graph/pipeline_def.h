@@ -1,0 +1,38 @@
+// A pipeline as the user wrote it: what Python builds and a saved pipeline stores.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/dtype.h"
+#include "core/layout.h"
+#include "op/spec.h"
+
+namespace headrace {
+
+struct PipelineParams {
+  int max_batch_size = 0;
+  int num_threads = 1;
+  std::optional<int> device_id;  // if none, the current GPU, should the graph need one
+  std::optional<int64_t> seed;   // if none, each build draws one
+  int prefetch_depth = 2;
+  bool set_affinity = false;  // keep each worker on one CPU
+};
+
+struct OutputSpec {
+  EdgeRef edge;
+
+  // Checked in each iteration, where declared.
+  std::optional<DType> dtype;
+  std::optional<int> rank;
+  std::optional<Layout> layout;
+};
+
+struct PipelineDef {
+  PipelineParams params;
+  std::vector<OpSpec> ops;  // producers before consumers
+  std::vector<OutputSpec> outputs;
+};
+
+}  // namespace headrace

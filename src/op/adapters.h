@@ -1,0 +1,127 @@
+// Wrap an operator's plain struct in the interface that the executor runs.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "kernels/job.h"
+#include "op/fusable.h"
+#include "op/operator.h"
+#include "op/source.h"
+
+namespace headrace {
+
+template <class Params>
+using CpuKernel = void (*)(const kernels::Job<Params>&);
+template <class Params>
+using GpuKernel = void (*)(GpuQueue&, std::span<const kernels::Job<Params>>);
+
+// A kernel's input; empty for an operator that has none.
+inline View first_input(const Sample& sample) {
+  return sample.num_inputs() > 0 ? View(sample.input(0)) : View();
+}
+
+template <class Op, class Params>
+class OnCpu final : public SampleOperator {
+ public:
+  OnCpu(Op op, CpuKernel<Params> kernel) : op_(std::move(op)), kernel_(kernel) {}
+
+  void run(Sample& sample) const override {
+    Params params = op_.plan(sample);
+    kernel_({first_input(sample), sample.allocate_output(0), std::move(params)});
+  }
+
+ private:
+  Op op_;
+  CpuKernel<Params> kernel_;
+};
+
+template <class Op, class Params>
+class OnGpu final : public BatchOperator {
+ public:
+  OnGpu(Op op, GpuKernel<Params> kernel) : op_(std::move(op)), kernel_(kernel) {}
+
+  void run(Batch& batch) override {
+    std::vector<kernels::Job<Params>> jobs;
+    jobs.reserve(batch.size());
+    batch.for_each([&](Sample& sample) {
+      jobs.push_back({first_input(sample), {}, op_.plan(sample)});
+    });
+    if (jobs.empty()) return;
+    batch.allocate_output(0);
+    for (int i = 0; i < batch.size(); i++) jobs[i].out = batch[i].output(0);
+    kernel_(batch.gpu(), jobs);
+  }
+
+ private:
+  const Op op_;
+  GpuKernel<Params> kernel_;
+};
+
+template <class Op>
+class AsFusable final : public FusableOperator {
+  using Params = decltype(std::declval<const Op>().plan(std::declval<Sample&>()));
+
+ public:
+  static constexpr StepTraits::Kind kKind =
+      std::is_same_v<Params, codecs::DecodeParams>      ? StepTraits::kDecode
+      : std::is_same_v<Params, kernels::ResampleParams> ? StepTraits::kResample
+                                                        : StepTraits::kCopy;
+
+  explicit AsFusable(Op op) : op_(std::move(op)) {}
+
+  StepTraits traits() const override {
+    StepTraits result{kKind};
+    if constexpr (requires { op_.pads(); }) result.pads = op_.pads();
+    if constexpr (requires { op_.converts(); }) result.converts = op_.converts();
+    return result;
+  }
+  Step plan(Sample& sample) const override { return op_.plan(sample); }
+
+ private:
+  Op op_;
+};
+
+template <class Op>
+class AsSampleOperator final : public SampleOperator {
+ public:
+  explicit AsSampleOperator(Op op) : op_(std::move(op)) {}
+  void run(Sample& sample) const override { op_.run(sample); }
+
+ private:
+  Op op_;
+};
+
+template <class Op>
+class AsBatchOperator final : public BatchOperator {
+ public:
+  explicit AsBatchOperator(Op op) : op_(std::move(op)) {}
+  void run(Batch& batch) override { op_.run(batch); }
+  bool is_pure() const override { return kPure; }
+
+ private:
+  static constexpr bool kPure = requires(const Op op, Batch batch) { op.run(batch); };
+  Op op_;
+};
+
+template <class Op>
+class AsSource final : public Source {
+ public:
+  explicit AsSource(Op op) : op_(std::move(op)) {}
+  const SamplingOptions& sampling() const override { return op_.sampling(); }
+  int64_t size() const override { return op_.size(); }
+  void load(int64_t record, Sample& sample) const override { op_.load(record, sample); }
+
+ private:
+  Op op_;
+};
+
+template <template <class> class Adapter, class Op>
+std::unique_ptr<Operator> wrap_in(Op op, const Node& /*node*/) {
+  return std::make_unique<Adapter<Op>>(std::move(op));
+}
+
+}  // namespace headrace

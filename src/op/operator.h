@@ -1,0 +1,51 @@
+// The kinds of operator that the executor runs. Most operators do not derive from these: they are
+// plain structs, and `register_op` in op.h wraps them.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "op/batch.h"
+#include "op/sample.h"
+
+namespace headrace {
+
+class Operator {
+ public:
+  virtual ~Operator() = default;
+};
+
+// Runs on the host, for many samples and iterations at once.
+class SampleOperator : public Operator {
+ public:
+  virtual void run(Sample& sample) const = 0;
+};
+
+// Sees all live samples of an iteration. On the GPU it only queues its work.
+class BatchOperator : public Operator {
+ public:
+  virtual void run(Batch& batch) = 0;
+
+  // A pure operator has no state and no side effect, so it may run for several iterations at once,
+  // and twice for one. Any other runs once for each iteration, in order.
+  virtual bool is_pure() const { return true; }
+};
+
+// Reads host memory and writes GPU memory. Its host work runs sample by sample on the workers.
+class MixedOperator : public Operator {
+ public:
+  struct Prepared {
+    virtual ~Prepared() = default;
+
+    // Set by `launch` where the GPU may give up on the sample. If this reads nonzero once the GPU
+    // is done, the sample is prepared again `on_host`, and the batch's launches are repeated.
+    const int32_t* gave_up = nullptr;
+  };
+
+  virtual std::unique_ptr<Prepared> prepare(Sample& sample, bool on_host) const = 0;
+
+  // `prepared` has an entry for each sample of the batch, in order.
+  virtual void launch(Batch& batch, std::span<Prepared* const> prepared) const = 0;
+};
+
+}  // namespace headrace

@@ -1,0 +1,31 @@
+#include "op/per_sample.h"
+
+#include "core/convert.h"
+
+namespace headrace {
+namespace {
+
+template <class Stored>
+ArgValue elements_of(const View& tensor) {
+  return visit_dtype(tensor.dtype, [&]<class T>(T) -> ArgValue {
+    const T* data = tensor.as<const T>();
+    if (tensor.shape.volume() == 1) return convert<Stored>(data[0]);
+    std::vector<Stored> list(tensor.shape.volume());
+    for (size_t i = 0; i < list.size(); i++) list[i] = convert<Stored>(data[i]);
+    return list;
+  });
+}
+
+}  // namespace
+
+ArgValue read_argument(const View& tensor, ArgType type, std::string_view name) {
+  try {
+    return convert_argument(
+        is_floating(tensor.dtype) ? elements_of<float>(tensor) : elements_of<int64_t>(tensor),
+        type);
+  } catch (const Error& error) {
+    fail("argument `{}`: {}", name, error.what());
+  }
+}
+
+}  // namespace headrace

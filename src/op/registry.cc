@@ -1,0 +1,61 @@
+#include "op/registry.h"
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "core/error.h"
+
+namespace headrace::registry {
+namespace {
+
+using Schemas = std::map<std::string, OpSchema, std::less<>>;
+
+struct Registry {
+  std::mutex mutex;
+  Schemas schemas;
+};
+
+Registry& instance() {
+  static auto* const registry = new Registry;  // workers may outlive static destructors
+  return *registry;
+}
+
+}  // namespace
+
+void add(std::vector<OpSchema> schemas) {
+  Registry& registry = instance();
+  const std::lock_guard lock(registry.mutex);
+  Schemas added;
+  for (OpSchema& schema : schemas) {
+    const std::string name = schema.name;
+    require(!registry.schemas.contains(name) && added.emplace(name, std::move(schema)).second,
+            "there is already an operator named {}", name);
+  }
+  registry.schemas.merge(added);
+}
+
+const OpSchema* find(std::string_view name) {
+  Registry& registry = instance();
+  const std::lock_guard lock(registry.mutex);
+  const auto found = registry.schemas.find(name);
+  return found == registry.schemas.end() ? nullptr : &found->second;
+}
+
+const OpSchema& get(std::string_view name) {
+  const OpSchema* schema = find(name);
+  require(schema != nullptr, "unknown operator {}: Headrace does not have it", name);
+  return *schema;
+}
+
+std::vector<const OpSchema*> all() {
+  Registry& registry = instance();
+  const std::lock_guard lock(registry.mutex);
+  std::vector<const OpSchema*> result;
+  result.reserve(registry.schemas.size());
+  for (const auto& [name, schema] : registry.schemas) result.push_back(&schema);
+  return result;
+}
+
+}  // namespace headrace::registry

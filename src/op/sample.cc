@@ -1,0 +1,53 @@
+#include "op/sample.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "op/schema.h"
+
+namespace headrace {
+
+Layout Sample::layout(int i) const {
+  const Tensor& tensor = input(i);
+  const InputInfo& info = node_->schema->input(i);
+  if (info.allowed_layouts.empty()) return tensor.layout;
+  for (const Layout& allowed : info.allowed_layouts) {
+    if (tensor.layout.empty() ? allowed.size() == tensor.rank() : allowed == tensor.layout) {
+      return allowed;
+    }
+  }
+
+  std::string names;
+  for (const Layout& allowed : info.allowed_layouts) {
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", allowed);
+  }
+  if (tensor.layout.empty()) {
+    fail("input `{}` has shape {}, which fits none of the layouts {}", info.name, tensor.shape,
+         names);
+  }
+  fail("input `{}` has layout {}, and must have one of {}", info.name, tensor.layout, names);
+}
+
+void Sample::set_output(int i, const Shape& shape, DType dtype, Layout layout) {
+  checked_bytes(shape, dtype);
+  require(layout.empty() || layout.size() == shape.rank(),
+          "layout \"{}\" does not fit an output of shape {}", layout, shape);
+  output(i) = {
+      {nullptr, shape, dtype, layout}, nullptr, num_inputs() > 0 ? input(0).source : nullptr};
+}
+
+const View& Sample::allocate_output(int i, const Shape& shape, DType dtype, Layout layout) {
+  set_output(i, shape, dtype, layout);
+  return allocate_output(i);
+}
+
+const View& Sample::allocate_output(int i) {
+  workspace_->allocate(index_, node_->outputs[i]);
+  return output(i);
+}
+
+void Sample::set_source(int i, std::string source) {
+  output(i).source = std::make_shared<const std::string>(std::move(source));
+}
+
+}  // namespace headrace

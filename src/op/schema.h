@@ -1,0 +1,85 @@
+// What is known of an operator without making one. Python wrappers and docs come from this.
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "op/argument.h"
+#include "op/node.h"
+
+namespace headrace {
+
+class Operator;
+
+struct ArgInfo {
+  std::string name, doc;
+  ArgType type;
+  std::optional<ArgValue> default_value;
+  bool required = false;
+  bool per_sample = false;  // may be a node
+  bool hint = false;        // tunes DALI's implementation and changes no result; accepted, unused
+  std::string renamed_to;   // this is an old name of that argument
+};
+
+enum class InputDevice {
+  kOperator,  // where the operator reads: the GPU for "gpu", else the host
+  kHost,      // parameters that are read while planning; copied to the host if need be
+  kAny,       // wherever it is
+};
+
+struct InputInfo {
+  std::string name, doc;
+  std::vector<Layout> allowed_layouts;  // empty allows any
+  InputDevice device = InputDevice::kOperator;
+  bool is_optional = false;
+
+  template <class... Names>
+  InputInfo& layouts(Names... names) {
+    allowed_layouts = {Layout(names)...};
+    return *this;
+  }
+  InputInfo& on(InputDevice where) {
+    device = where;
+    return *this;
+  }
+  InputInfo& optional() {
+    is_optional = true;
+    return *this;
+  }
+};
+
+struct OpSchema {
+  static constexpr int kUnlimited = std::numeric_limits<int>::max();
+
+  std::string name;  // DALI's, with "__" between modules
+  std::string doc;
+  std::string alias_of;  // set if `name` is an old name of that operator
+  std::vector<Backend> backends;
+
+  std::vector<InputInfo> inputs;  // the last one describes any further inputs too
+  int min_inputs = 0, max_inputs = 0;
+  std::function<int(const OpSpec&)> num_outputs = [](const OpSpec&) { return 1; };
+  std::vector<ArgInfo> arguments;
+
+  bool is_random = false;     // its results depend on its seed
+  bool never_pruned = false;  // it has side effects
+  bool is_hidden = false;     // Python offers it only through syntax or a wrapper of its own
+  bool takes_absent = false;  // runs for a sample if any input is present, not only if all are
+
+  std::function<std::unique_ptr<Operator>(const Node&)> make;
+
+  const ArgInfo* find_argument(std::string_view argument) const;
+  const InputInfo& input(int i) const;
+  bool runs_on(Backend backend) const;
+
+  // Gives arguments their current names and their types, and checks all that needs no data:
+  // backend, number of inputs, and unknown, missing or ill-typed arguments. Ignores the outputs.
+  void normalize(OpSpec& spec) const;
+};
+
+}  // namespace headrace

@@ -1,0 +1,144 @@
+// How an operator declares itself, and how its arguments reach the members of its struct.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "op/per_sample.h"
+#include "op/schema.h"
+
+namespace headrace {
+
+// The part of a declaration that does not depend on the operator's struct.
+class SchemaBase {
+ public:
+  struct Draft {
+    OpSchema schema;
+    std::vector<std::string> aliases;
+
+    // Adds the schema and its aliases to the registry.
+    void publish() &&;
+  };
+
+  explicit SchemaBase(Draft& draft) : draft_(draft) {}
+
+  void doc(const char* text) { schema().doc = text; }
+  void alias(const char* old_name) { draft_.aliases.emplace_back(old_name); }
+  void backends(std::initializer_list<Backend> list) { schema().backends = list; }
+
+  InputInfo& input(const char* name, const char* doc);
+  void outputs(int count);
+
+  // The operator draws from `sample.random()`, and so takes a `seed`.
+  void random();
+
+  // An argument that only tunes DALI's implementation.
+  template <class T>
+  void hint(const char* name, const T& default_value, const char* doc) {
+    add_argument(name, doc, ArgTraits<T>::kType, ArgTraits<T>::to_value(default_value)).hint = true;
+  }
+
+  // An old name for an argument that is already declared.
+  void renamed(const char* old_name, const char* name);
+
+  // For the rare settings that have no method here.
+  OpSchema& schema() { return draft_.schema; }
+
+ protected:
+  ArgInfo& add_argument(const char* name, const char* doc, ArgType type,
+                        std::optional<ArgValue> default_value);
+
+  // Calls `bind` with the user's value, or else the default, if there is either.
+  static void with_value(const Node& node, const char* name,
+                         const std::function<void(const ArgValue&, bool given)>& bind);
+
+  Draft& draft_;
+};
+
+// A member may be a T, an optional<T> or a PerSample<T>.
+template <class Member>
+struct ArgMember {
+  using Type = Member;
+};
+template <class T>
+struct ArgMember<std::optional<T>> : ArgMember<T> {};
+template <class T>
+struct ArgMember<PerSample<T>> : ArgMember<T> {};
+
+template <class Op>
+class Schema : public SchemaBase {
+ public:
+  using SchemaBase::SchemaBase;
+
+  template <class Member>
+  void arg(Member Op::*member, const char* name,
+           const typename ArgMember<Member>::Type& default_value, const char* doc) {
+    declare(member, name, doc, Traits<Member>::to_value(default_value));
+  }
+
+  // No default: the member is an optional or a PerSample, which knows whether it was given.
+  template <class Member>
+  void arg(Member Op::*member, const char* name, const char* doc) {
+    static_assert(!std::is_same_v<Member, typename ArgMember<Member>::Type>);
+    declare(member, name, doc, std::nullopt);
+  }
+
+  template <class Member>
+  void required(Member Op::*member, const char* name, const char* doc) {
+    declare(member, name, doc, std::nullopt).required = true;
+  }
+
+  // Arguments that several operators share: a struct with a `describe` of its own.
+  template <class Group>
+  void include(Group Op::*member) {
+    Schema<Group> group(draft_);
+    Group::describe(group);
+    binders_.push_back([member, group = std::move(group).binder()](Op& op, const Node& node) {
+      group(op.*member, node);
+    });
+  }
+
+  // Fills an Op's members from a node, then calls its `init(node)` if it has one.
+  std::function<void(Op&, const Node&)> binder() && {
+    return [binders = std::move(binders_)](Op& op, const Node& node) {
+      for (const auto& bind : binders) bind(op, node);
+      if constexpr (requires { op.init(node); }) op.init(node);
+    };
+  }
+
+ private:
+  template <class Member>
+  using Traits = ArgTraits<typename ArgMember<Member>::Type>;
+
+  template <class Member>
+  ArgInfo& declare(Member Op::*member, const char* name, const char* doc,
+                   std::optional<ArgValue> default_value) {
+    constexpr bool kPerSample = std::is_same_v<Member, PerSample<typename ArgMember<Member>::Type>>;
+    binders_.push_back([member, name](Op& op, const Node& node) {
+      if constexpr (kPerSample) {
+        if (const auto edge = node.argument_edges.find(name); edge != node.argument_edges.end()) {
+          op.*member = Member(edge->second, name);
+          return;
+        }
+      }
+      with_value(node, name, [&](const ArgValue& value, [[maybe_unused]] bool given) {
+        if constexpr (kPerSample) {
+          op.*member = Member(Traits<Member>::from_value(value), given);
+        } else {
+          op.*member = Traits<Member>::from_value(value);
+        }
+      });
+    });
+    ArgInfo& info = add_argument(name, doc, Traits<Member>::kType, std::move(default_value));
+    info.per_sample = kPerSample;
+    return info;
+  }
+
+  std::vector<std::function<void(Op&, const Node&)>> binders_;
+};
+
+}  // namespace headrace

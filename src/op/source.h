@@ -1,0 +1,22 @@
+// Readers. A reader only loads records by number; the executor decides which, and when.
+#pragma once
+
+#include <cstdint>
+
+#include "op/operator.h"
+#include "op/sampler.h"
+
+namespace headrace {
+
+class Source : public Operator {
+ public:
+  virtual const SamplingOptions& sampling() const = 0;
+
+  // The number of records in all shards together.
+  virtual int64_t size() const = 0;
+
+  // Fills the outputs. May block, and is called for many records at once.
+  virtual void load(int64_t record, Sample& sample) const = 0;
+};
+
+}  // namespace headrace

@@ -1,0 +1,51 @@
+// What the executor offers operators during one iteration. They use it through Sample and Batch.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/pool.h"
+#include "core/tensor.h"
+#include "op/node.h"
+
+namespace headrace {
+
+class GpuQueue;
+
+class Workspace {
+ public:
+  virtual ~Workspace() = default;
+
+  // A value without a type is absent: the sample failed, or took another branch.
+  Tensor& value(int sample, int edge) { return values_[sample * num_edges_ + edge]; }
+
+  // Identifies the sample to random operators.
+  virtual uint64_t key(int sample) const = 0;
+
+  // Gives memory to a host value whose shape and type are set.
+  virtual void allocate(int sample, int edge) = 0;
+
+  // For all samples of an edge at once.
+  virtual Pool& pool(int edge) = 0;
+  virtual Place place(int edge) const = 0;
+
+  virtual GpuQueue& gpu() = 0;
+
+  // The failure travels with the sample, and the rest of the batch goes on.
+  virtual void fail(int sample, const Node& node, const std::exception_ptr& exception) = 0;
+
+  virtual void set_trace(const Node& node, std::string key, std::string value) = 0;
+
+  // Calls `task(index, thread)` for each index below `count`, on this worker and any idle ones.
+  // Rethrows a task's exception, once all have ended.
+  virtual void parallel_for(int count, const std::function<void(int, int)>& task) = 0;
+
+ protected:
+  std::vector<Tensor> values_;
+  size_t num_edges_ = 0;
+};
+
+}  // namespace headrace

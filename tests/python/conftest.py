@@ -1,0 +1,48 @@
+"""Fixtures for all tests. Tests that need a GPU or outside files skip without them."""
+
+import ctypes
+import os
+from pathlib import Path
+
+import pytest
+
+
+def _has_gpu():
+    try:
+        return ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
+    except OSError:
+        return False
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "gpu: needs a GPU")
+
+
+def pytest_collection_modifyitems(items):
+    if not _has_gpu():
+        for item in items:
+            if item.get_closest_marker("gpu"):
+                item.add_marker(pytest.mark.skip(reason="no GPU"))
+
+
+@pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
+def device(request):
+    return request.param
+
+
+def _outside_folder(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable]).resolve()
+
+
+@pytest.fixture
+def photos():
+    """Real photos, from the folder that HEADRACE_TEST_PHOTOS names."""
+    return sorted(_outside_folder("HEADRACE_TEST_PHOTOS").glob("*.JPEG"))
+
+
+@pytest.fixture
+def awkward():
+    """The folder of awkward inputs, with their answers.json, that HEADRACE_TEST_AWKWARD names."""
+    return _outside_folder("HEADRACE_TEST_AWKWARD")

@@ -1,0 +1,35 @@
+"""Short ways to run a graph once."""
+
+import numpy as np
+
+from headrace import Pipeline, fn
+
+
+def samples_of(batch):
+    """A TensorList from either device as a list of arrays."""
+    return [np.array(sample) for sample in batch.as_cpu()]
+
+
+def run_graph(graph, *batches, device="cpu", layout="", **options):
+    """Returns the output TensorLists of `graph(*nodes)`, fed with one list of arrays per node.
+
+    The first node is on `device` and has `layout`; the others stay on the CPU.
+    """
+    options = {"batch_size": len(batches[0]) if batches else 4, "num_threads": 2, **options}
+    pipe = Pipeline(seed=options.pop("seed", 1), prefetch_queue_depth=1, **options)
+    with pipe:
+        nodes = [
+            fn.external_source(lambda _, batch=batch: batch, layout=layout if i == 0 else "")
+            for i, batch in enumerate(batches)
+        ]
+        if nodes and device == "gpu":
+            nodes[0] = nodes[0].gpu()
+        outputs = graph(*nodes)
+        pipe.set_outputs(*(outputs if isinstance(outputs, (list, tuple)) else [outputs]))
+    return pipe.run()
+
+
+def apply(graph, *batches, **options):
+    """`run_graph` for a graph with one output, as a list of arrays."""
+    (output,) = run_graph(graph, *batches, **options)
+    return samples_of(output)
