@@ -20,11 +20,11 @@ struct CopyAxis {
 };
 
 struct CopyParams {
-  std::array<CopyAxis, kMaxRank> axes;  // one for each axis of the output
+  std::array<CopyAxis, kMaxRank> axes;  // one for each axis of the output; sources are distinct
 
   // Each of these lists is empty, or has one value, or one for each output index of `channel_axis`.
   int channel_axis = -1;
-  std::vector<float> scale, shift;  // out = in * scale + shift; both empty for a plain cast
+  std::vector<float> scale, shift;  // out = fma(in, scale, shift) in float; both empty for a cast
   std::vector<float> fill;          // output values for padding; zero if empty
 
   static CopyParams identity(const Shape& shape);
@@ -39,7 +39,7 @@ void copy_batch(GpuQueue& gpu, std::span<const CopyJob> jobs);
 bool is_identity(const CopyJob& job);
 
 // The one copy that does `first` and then `second`, whose output has `shape`. `first` must not pad,
-// and at most one of the two may change values or their type.
+// and at most one of the two may change values or their type. Filling by channel counts as that.
 CopyParams compose(const CopyParams& first, const CopyParams& second, const Shape& shape);
 
 // The smallest box of the input that is read; empty if the output is empty or all padding.
