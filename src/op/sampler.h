@@ -2,7 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/random.h"
+#include "op/permutation.h"
 
 namespace headrace {
 
@@ -16,6 +20,8 @@ struct SamplingOptions {
   bool shuffle_list_first = false;
 };
 
+// An epoch is one pass over one shard, with its padding. Its order is a pure function of the
+// constructor's arguments and its number. Checkpoints rely on that order, so it must never change.
 class Sampler {
  public:
   // Throws if the options contradict each other or there are too few records.
@@ -24,8 +30,38 @@ class Sampler {
   // The next record. Readers never end.
   int64_t next();
 
+  // Goes to where a new sampler is after `position` calls of `next`. Replays less than one epoch.
+  void seek(int64_t position);
+
   // Records in an epoch of all shards together, with the padding that makes shards equally long.
   int64_t padded_size() const;
+
+ private:
+  // Places in the list, once that is shuffled.
+  struct Range {
+    int64_t begin = 0, end = 0;
+    int64_t size() const { return end - begin; }
+  };
+
+  bool rotates() const { return !options_.stick_to_shard && !options_.shuffle_after_epoch; }
+  int64_t largest_shard() const { return (size_ + options_.num_shards - 1) / options_.num_shards; }
+  Range shard_of(int64_t epoch) const;
+  int64_t length_of(int64_t epoch) const;
+  void start(int64_t epoch);
+  void advance();
+
+  SamplingOptions options_;
+  int64_t size_;
+  int batch_size_;
+  uint64_t seed_;
+
+  int64_t epoch_ = 0;
+  int64_t left_ = 0;  // in this epoch, padding included
+  std::optional<Permutation> list_order_;
+  Range unread_;
+  std::vector<int64_t> window_;  // the places that the next draw chooses from
+  Random random_;
+  int64_t place_ = 0;  // the last one drawn, which padding repeats
 };
 
 }  // namespace headrace
