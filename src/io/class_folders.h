@@ -1,0 +1,17 @@
+// Data sets that are laid out as ROOT/CLASS/FILE.
+#pragma once
+
+#include <string>
+
+#include "io/labelled_files.h"
+#include "io/name_filter.h"
+
+namespace headrace::io {
+
+// Gives names as "CLASS/FILE", both in byte order, and follows links. Every subfolder that
+// `classes` passes takes the next label, even if it is hidden or empty: models that were trained
+// with DALI have learnt those labels. Warns of what it has to skip, and throws if no file is left.
+LabelledFiles scan_class_folders(const std::string& root, const NameFilter& classes,
+                                 const NameFilter& files);
+
+}  // namespace headrace::io

@@ -1,0 +1,94 @@
+#include "io/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cctype>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "core/error.h"
+
+namespace headrace::io {
+namespace {
+
+int open_for_reading(const std::string& path) {
+  constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NOCTTY;
+  // Without O_NONBLOCK a pipe would wait for its writer. With it, a file that a file server has
+  // leased out is refused at first.
+  int descriptor = TEMP_FAILURE_RETRY(open(path.c_str(), kFlags | O_NONBLOCK));
+  if (descriptor < 0 && errno == EWOULDBLOCK) {
+    descriptor = TEMP_FAILURE_RETRY(open(path.c_str(), kFlags));
+  }
+  if (descriptor < 0) fail_on_path("open", path, errno);
+  return descriptor;
+}
+
+size_t size_of_regular_file(int descriptor, const std::string& path) {
+  struct stat status {};
+  if (fstat(descriptor, &status) != 0) fail_on_path("read", path, errno);
+  if (!S_ISREG(status.st_mode)) {
+    const char* kind = S_ISDIR(status.st_mode)    ? "folder"
+                       : S_ISFIFO(status.st_mode) ? "pipe"
+                                                  : "device";
+    fail(ErrorKind::kIo, "cannot read \"{}\": it is a {}, not a file", path, kind);
+  }
+  return status.st_size;
+}
+
+}  // namespace
+
+File::File(std::string path) : path_(std::move(path)) {
+  check_path(path_);
+  descriptor_ = open_for_reading(path_);
+  try {
+    size_ = size_of_regular_file(descriptor_, path_);
+  } catch (...) {
+    close(descriptor_);
+    throw;
+  }
+}
+
+File::~File() { close(descriptor_); }
+
+void File::read(size_t offset, std::span<char> to) const {
+  while (!to.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(pread(descriptor_, to.data(), to.size(), offset));
+    if (count < 0) fail_on_path("read", path_, errno);
+    if (count == 0) {
+      fail(ErrorKind::kIo, "cannot read \"{}\": it had {} bytes when opened, but has none at {}",
+           path_, size_, offset);
+    }
+    offset += count;
+    to = to.subspan(count);
+  }
+}
+
+std::string join_path(std::string_view folder, std::string_view name) {
+  if (folder.empty() || name.starts_with('/')) return std::string(name);
+  std::string path;
+  path.reserve(folder.size() + 1 + name.size());
+  path.append(folder).append(folder.ends_with('/') ? "" : "/").append(name);
+  return path;
+}
+
+void check_path(std::string_view path) {
+  if (const size_t zero = path.find('\0'); zero != std::string_view::npos) {
+    fail(ErrorKind::kValue, "a path has a zero byte after \"{}\"", path.substr(0, zero));
+  }
+}
+
+void fail_on_path(std::string_view action, std::string_view path, int error_number) {
+  const bool missing = error_number == ENOENT;
+  std::string cause = std::generic_category().message(error_number);
+  cause[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(cause[0])));
+  if (missing && path.find("://") != std::string_view::npos) {
+    cause = "URLs are not supported; mount the storage or copy the data, and give a local path";
+  }
+  fail(missing ? ErrorKind::kNotFound : ErrorKind::kIo, "cannot {} \"{}\": {}", action, path,
+       cause);
+}
+
+}  // namespace headrace::io

@@ -1,0 +1,41 @@
+// Reading local files. Paths are bytes, in no particular encoding. Every error names the path.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace headrace::io {
+
+// A regular file, open for reading. Safe on any thread.
+class File {
+ public:
+  // Throws, and does not wait, if the path is a pipe, a device or a folder.
+  explicit File(std::string path);
+  ~File();
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+
+  // As it was when the file was opened.
+  size_t size() const { return size_; }
+
+  // Fills all of `to`, or throws.
+  void read(size_t offset, std::span<char> to) const;
+
+ private:
+  std::string path_;
+  int descriptor_ = -1;
+  size_t size_ = 0;
+};
+
+// `name` as seen from `folder`; just `name` if that is absolute or `folder` is empty.
+std::string join_path(std::string_view folder, std::string_view name);
+
+// Throws if the system would take `path` for another one.
+void check_path(std::string_view path);
+
+// Throws "cannot <action> <path>: <what `error_number` means>".
+[[noreturn]] void fail_on_path(std::string_view action, std::string_view path, int error_number);
+
+}  // namespace headrace::io
