@@ -121,7 +121,7 @@ class Schema : public SchemaBase {
     binders_.push_back([member, name](Op& op, const Node& node) {
       if constexpr (kPerSample) {
         if (const auto edge = node.argument_edges.find(name); edge != node.argument_edges.end()) {
-          op.*member = Member(edge->second, name);
+          op.*member = Member(edge->second, std::string_view(name));
           return;
         }
       }
