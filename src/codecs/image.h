@@ -15,7 +15,7 @@ enum class ImageFormat { kJpeg, kPng };
 struct ImageInfo {
   ImageFormat format = ImageFormat::kJpeg;
   int height = 0, width = 0;
-  int channels = 0;  // as stored
+  int channels = 0;  // of ImageType::kAny: 1 for gray, 4 for colour with alpha, or else 3
 };
 
 // Reads only the header. Throws if this is no picture that we decode, or if it claims a size that
@@ -35,6 +35,9 @@ struct DecodeParams {
 };
 
 int output_channels(const ImageInfo& info, ImageType type);
+
+// For decoders: throws unless `params` suit a picture of the size that they have found.
+void check_window(const DecodeParams& params, int height, int width);
 
 // Writes the window as packed 8-bit HWC: the same bytes as a crop of the whole picture.
 void decode_image(Bytes file, const DecodeParams& params, uint8_t* out);

@@ -1,0 +1,101 @@
+#include "codecs/image.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "codecs/jpeg_decoder.h"
+#include "codecs/png_decoder.h"
+#include "core/error.h"
+
+namespace headrace::codecs {
+namespace {
+
+using namespace std::string_view_literals;
+
+bool is_pnm(std::string_view file) {
+  return file.size() > 2 && file[0] == 'P' && file[1] >= '1' && file[1] <= '7' &&
+         " \t\r\n#"sv.find(file[2]) != std::string_view::npos;
+}
+
+bool is_bmp(std::string_view file) {
+  // Text can start with these letters too, but has no zeros where the header gives its own size.
+  return file.size() > 17 && file.starts_with("BM") && file[16] == 0 && file[17] == 0;
+}
+
+bool is_tiff(std::string_view file) {
+  return std::ranges::any_of(std::array{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv},
+                             [&](std::string_view start) { return file.starts_with(start); });
+}
+
+bool is_webp(std::string_view file) {
+  return file.size() >= 12 && file.starts_with("RIFF") && file.substr(8, 4) == "WEBP";
+}
+
+bool is_jpeg_2000(std::string_view file) {
+  return file.starts_with("\0\0\0\x0cjP  "sv) || file.starts_with("\xff\x4f\xff\x51");
+}
+
+bool is_gif(std::string_view file) {
+  return file.starts_with("GIF87a") || file.starts_with("GIF89a");
+}
+
+bool is_jpeg(std::string_view file) { return file.starts_with("\xff\xd8"); }
+bool is_png(std::string_view file) { return file.starts_with("\x89PNG"); }
+
+// To support a format, give its row the two functions.
+struct Codec {
+  std::string_view name;
+  bool (*recognises)(std::string_view file);
+  ImageInfo (*probe)(Bytes file) = nullptr;
+  void (*decode)(Bytes file, const DecodeParams& params, uint8_t* out) = nullptr;
+};
+
+constexpr std::array kCodecs = {
+    Codec{"JPEG", is_jpeg, probe_jpeg, decode_jpeg},
+    Codec{"PNG", is_png, probe_png, decode_png},
+    Codec{"BMP", is_bmp},
+    Codec{"GIF", is_gif},
+    Codec{"JPEG 2000", is_jpeg_2000},
+    Codec{"PNM", is_pnm},
+    Codec{"TIFF", is_tiff},
+    Codec{"WebP", is_webp},
+};
+
+const Codec& codec_for(Bytes file) {
+  require(!file.empty(), "the file is empty");
+  const std::string_view content(reinterpret_cast<const char*>(file.data()), file.size());
+  for (const Codec& codec : kCodecs) {
+    if (!codec.recognises(content)) continue;
+    require(codec.decode != nullptr, "{} pictures are not supported yet, only JPEG and PNG",
+            codec.name);
+    return codec;
+  }
+  fail("the file is not a picture: its {} bytes start like no known image format", file.size());
+}
+
+}  // namespace
+
+ImageInfo probe_image(Bytes file) { return codec_for(file).probe(file); }
+
+int output_channels(const ImageInfo& info, ImageType type) {
+  return type == ImageType::kAny ? info.channels : type == ImageType::kGray ? 1 : 3;
+}
+
+void check_window(const DecodeParams& params, int height, int width) {
+  if (params.info.height != height || params.info.width != width) {
+    fail("the picture is {}x{}, but was first read as {}x{}", width, height, params.info.width,
+         params.info.height);
+  }
+  const Window& window = params.window;
+  require(window.y >= 0 && window.height > 0 && window.height <= height - window.y &&
+              window.x >= 0 && window.width > 0 && window.width <= width - window.x,
+          "a {}x{} window at x={}, y={} does not fit a {}x{} picture", window.width, window.height,
+          window.x, window.y, width, height);
+}
+
+void decode_image(Bytes file, const DecodeParams& params, uint8_t* out) {
+  codec_for(file).decode(file, params, out);
+}
+
+}  // namespace headrace::codecs
