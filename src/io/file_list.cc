@@ -12,8 +12,6 @@
 namespace headrace::io {
 namespace {
 
-constexpr std::string_view kForm = "each line must be a file name, a space and an integer label";
-
 bool is_blank(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
 
 std::string_view trim_start(std::string_view text) {
@@ -56,11 +54,7 @@ class ListParser {
     if (line.empty()) return;
     const std::string_view word = last_word(line);
     const std::string_view name = trim_end(line.substr(0, line.size() - word.size()));
-    if (name.empty()) {
-      const bool is_table = word.find_first_of(",;|") != std::string_view::npos;
-      fail("no label in {}; {}{}", excerpt(line), kForm,
-           is_table ? ", with no comma or other separator" : "");
-    }
+    if (name.empty()) fail("no label in {}; {}", excerpt(line), advice(word));
     const int32_t label = parse_label(word);
     files_.add(checked(unindented(name)), label);
   }
@@ -74,11 +68,18 @@ class ListParser {
     int32_t label = 0;
     const auto [stop, error] = std::from_chars(word.data() + has_plus, end, label);
     if (stop != end || error == std::errc::invalid_argument) {
-      fail("the label {} is not an integer; {}{}", excerpt(word), kForm,
-           files_.size() == 0 ? ", with no header row" : "");
+      fail("the label {} is not an integer; {}", excerpt(word), advice(word));
     }
     if (error != std::errc()) fail("the label {} does not fit in 32 bits", excerpt(word));
     return label;
+  }
+
+  // For a line whose last word is no label.
+  std::string advice(std::string_view word) const {
+    std::string text = "each line must be a file name, a space and an integer";
+    if (word.find_first_of(",;|") != std::string_view::npos)
+      return text + ", with no comma or other separator";
+    return files_.size() == 0 ? text + ", with no header row" : text;
   }
 
   // A file can have any name, so the disk settles doubts. It is asked once for each kind of doubt.
