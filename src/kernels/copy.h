@@ -17,6 +17,11 @@ struct CopyAxis {
   int source = 0;
   int64_t start = 0, step = 1;
   int64_t begin = 0, end = 0;  // output indices outside [begin, end) are padding
+
+  // Mirrors the `extent` output indices, padding included.
+  void reverse(int64_t extent) {
+    *this = {source, start + (extent - 1) * step, -step, extent - end, extent - begin};
+  }
 };
 
 struct CopyParams {

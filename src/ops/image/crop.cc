@@ -1,0 +1,36 @@
+// Crop: cuts a window of a given size out of images, videos or volumes.
+#include "op/op.h"
+#include "ops/generic/out_of_bounds.h"
+#include "ops/image/crop_window.h"
+
+namespace headrace {
+namespace {
+
+struct Crop {
+  CropWindow window;
+  OutOfBounds bounds;
+  DType dtype = DType::kNone;
+
+  static void describe(Schema<Crop>& s) {
+    s.doc("Cuts a window of a given size out of images, videos or volumes.");
+    CropWindow::describe_input(s);
+    s.include(&Crop::window);
+    s.include(&Crop::bounds);
+    s.arg(&Crop::dtype, "dtype", DType::kNone, "Type of the output; by default the input's.");
+    s.renamed("output_dtype", "dtype");
+    s.hint("image_type", ImageType::kRgb, "Obsolete; it has no effect in DALI either.");
+  }
+
+  bool pads() const { return bounds.pads(); }
+  bool converts() const { return dtype != DType::kNone || bounds.fills_by_channel(); }
+
+  kernels::CopyParams plan(Sample& sample) const {
+    const Layout layout = sample.layout(0);
+    return bounds.plan(sample, window(sample, sample.input(0).shape, layout), dtype, layout);
+  }
+};
+
+const auto registered = register_op<Crop>("Crop");
+
+}  // namespace
+}  // namespace headrace
