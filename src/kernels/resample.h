@@ -38,6 +38,9 @@ struct ResampleJob {
 void resample(const ResampleJob& job);
 void resample_batch(GpuQueue& gpu, std::span<const ResampleJob> jobs);
 
+// Throws unless data of type `in` can be resampled to `out`.
+void check_resample_types(DType in, DType out);
+
 // Cuts the result down to the non-empty box `wanted`, along the active axes. Returns where the new
 // result starts in the old one.
 Shape narrow_output(ResampleParams& params, const Box& wanted);

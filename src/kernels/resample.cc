@@ -1,0 +1,32 @@
+#include "kernels/resample.h"
+
+#include "core/pool.h"
+#include "kernels/resample/plan.h"
+
+namespace headrace::kernels {
+
+void resample(const ResampleJob& job) {
+  if (job.out.shape.volume() == 0) return;
+  if (job.params.shape.volume() == 0) return copy(resampling::finishing_copy(job, nullptr));
+
+  const resampling::Plan plan = resampling::make_plan(job);
+  auto picture = resampling::as_picture_job(plan, job.in);
+  if (picture && resampling::fuse_finish(*picture, job)) return resample_picture(*picture);
+
+  CopyJob finish = resampling::finishing_copy(job, job.out.data);
+  const bool needs_copy = !is_identity(finish);
+  Array<std::byte> result;
+  if (needs_copy) {
+    result = scratch<std::byte>(finish.in.bytes());
+    finish.in.data = result.data();
+  }
+  if (picture) {
+    picture->out = finish.in.data;
+    resample_picture(*picture);
+  } else {
+    resample_any(plan, job.in.data, finish.in.data);
+  }
+  if (needs_copy) copy(finish);
+}
+
+}  // namespace headrace::kernels
