@@ -1,10 +1,47 @@
-#include "core/error.h"
+// Sorts a batch's jobs onto the two GPU paths.
+#include <vector>
+
 #include "kernels/resample.h"
+#include "kernels/resample/batch.h"
 
 namespace headrace::kernels {
 
-void resample_batch(GpuQueue& /*gpu*/, std::span<const ResampleJob> /*jobs*/) {
-  fail(ErrorKind::kCuda, "resampling on the GPU is not built yet");
+void resample_batch(GpuQueue& gpu, std::span<const ResampleJob> jobs) {
+  std::vector<resampling::PictureJob> pictures;
+  std::vector<resampling::AnyJob> others;
+  std::vector<CopyJob> copies;
+  std::vector<Array<std::byte>> results;  // of the jobs that need a copy
+  pictures.reserve(jobs.size());
+
+  for (const ResampleJob& job : jobs) {
+    if (job.out.shape.volume() == 0) continue;
+    if (job.params.shape.volume() == 0) {
+      copies.push_back(resampling::finishing_copy(job, nullptr));
+      continue;
+    }
+    const resampling::Plan plan = resampling::make_plan(job);
+    auto picture = resampling::as_picture_job(plan, job.in);
+    if (picture && resampling::fuse_finish(*picture, job)) {
+      pictures.push_back(*picture);
+      continue;
+    }
+
+    CopyJob finish = resampling::finishing_copy(job, job.out.data);
+    if (!is_identity(finish)) {
+      finish.in.data = results.emplace_back(gpu.scratch<std::byte>(finish.in.bytes())).data();
+      copies.push_back(finish);
+    }
+    if (picture) {
+      picture->out = finish.in.data;
+      pictures.push_back(*picture);
+    } else {
+      others.push_back({plan, job.in.data, finish.in.data});
+    }
+  }
+
+  resampling::resample_pictures(gpu, pictures);
+  resampling::resample_any_batch(gpu, others);
+  if (!copies.empty()) copy_batch(gpu, copies);
 }
 
 }  // namespace headrace::kernels

@@ -36,7 +36,8 @@ HWY_INLINE hn::Vec<D> load_as_float(D d, const In* in) {
   if constexpr (std::is_same_v<In, float>) {
     return hn::LoadU(d, in);
   } else {
-    return hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<D>(), hn::LoadU(hn::Rebind<In, D>(), in)));
+    return hn::ConvertTo(
+        d, hn::PromoteTo(hn::RebindToSigned<D>(), hn::LoadU(hn::Rebind<In, D>(), in)));
   }
 }
 
@@ -53,7 +54,8 @@ void blend_slices(const void* data, int64_t offset, const Blend blend, float* ou
   for_each_vector(blend.count, [=](auto d, int64_t i) HWY_ATTR {
     auto sum = hn::Zero(d);
     for (int k = 0; k < blend.taps; k++) {
-      sum = hn::MulAdd(hn::Set(d, blend.weights[k]), load_as_float(d, in + k * blend.stride + i), sum);
+      sum = hn::MulAdd(hn::Set(d, blend.weights[k]), load_as_float(d, in + k * blend.stride + i),
+                       sum);
     }
     hn::StoreU(sum, d, out + i);
   });
@@ -154,7 +156,8 @@ class Resampler {
       const AxisFilter& filter = plan.axes[axis];
       const int64_t taps = filter.window();
       weights_[axis] = scratch<float>(taps * filter.out_size);
-      for (int i = 0; i < filter.out_size; i++) filter.write_weights(i, &weights_[axis][i * taps], 1);
+      for (int i = 0; i < filter.out_size; i++)
+        filter.write_weights(i, &weights_[axis][i * taps], 1);
       if (axis < last_) slices_[axis] = scratch<float>(plan.slice_size(axis));
     }
   }

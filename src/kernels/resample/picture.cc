@@ -46,7 +46,8 @@ struct Normalization {
 void blend_rows_plainly(const RowBlend& blend, int count, int16_t* out) {
   for (int i = 0; i < count; i++) {
     int sum = kFirstRounding;
-    for (int k = 0; k < blend.rows; k++) sum += blend.weights[k] * blend.first_row[k * blend.stride + i];
+    for (int k = 0; k < blend.rows; k++)
+      sum += blend.weights[k] * blend.first_row[k * blend.stride + i];
     out[i] = static_cast<int16_t>(sum >> PictureJob::kFirstShift);
   }
 }
@@ -269,7 +270,9 @@ class ColumnFilter {
   Array<int16_t> weights_;  // by group, round, vector and block
 };
 
-HWY_INLINE void store_vector(hn::Vec<decltype(df)> values, float* out) { hn::StoreU(values, df, out); }
+HWY_INLINE void store_vector(hn::Vec<decltype(df)> values, float* out) {
+  hn::StoreU(values, df, out);
+}
 
 HWY_INLINE void store_vector(hn::Vec<decltype(df)> values, Half* out) {
   constexpr hn::Rebind<hwy::float16_t, D32> dh;
@@ -301,9 +304,8 @@ void store_row(const int32_t* levels, int count, const Normalization* normalizat
   };
   if constexpr (std::is_same_v<Out, uint8_t>) {
     if (normalization == nullptr) {
-      return for_each_vector([=](int i, unsigned) HWY_ATTR {
-        store_vector(hn::LoadU(d32, levels + i), out + i);
-      });
+      return for_each_vector([=](int i, unsigned)
+                                 HWY_ATTR { store_vector(hn::LoadU(d32, levels + i), out + i); });
     }
   }
   for_each_vector([=](int i, unsigned phase) HWY_ATTR {
@@ -327,7 +329,9 @@ class ColumnFilter {
   static constexpr int kSpareInputs = 0, kSpareOutputs = 0;
 
   ColumnFilter(const PictureJob& job, bool planar)
-      : job_(job), planar_(planar), weights_(scratch<int16_t>(size_t{1} * job.x.window() * job.x.out_size)) {
+      : job_(job),
+        planar_(planar),
+        weights_(scratch<int16_t>(size_t{1} * job.x.window() * job.x.out_size)) {
     for (int i = 0; i < job.x.out_size; i++) job.x.write_weights(i, weights_of(i), 1);
   }
 
@@ -339,7 +343,8 @@ class ColumnFilter {
       for (int c = 0; c < job_.out_channels; c++) {
         int sum = kSecondRounding;
         for (int k = 0; k < taps && c < channels; k++) sum += weights[k] * values[k * channels + c];
-        levels[planar_ ? c * pitch + i : i * job_.out_channels + c] = sum >> PictureJob::kSecondShift;
+        levels[planar_ ? c * pitch + i : i * job_.out_channels + c] =
+            sum >> PictureJob::kSecondShift;
       }
     }
   }
@@ -407,7 +412,8 @@ void resample_picture_rows(const PictureJob& job) {
     const uint8_t* in = job.in + plane * job.y.in_size * stride + span.begin * job.channels;
     for (int y = 0; y < height; y++) {
       job.y.write_weights(y, weights.data(), 1);
-      const RowBlend blend{in + job.y.window_start(y) * stride, stride, weights.data(), job.y.window()};
+      const RowBlend blend{in + job.y.window_start(y) * stride, stride, weights.data(),
+                           job.y.window()};
       blend_rows(trimmed(blend), blended_count, blended.data());
       columns.apply(blended.data(), levels.data(), pitch);
       for (int run = 0; run < runs; run++) {

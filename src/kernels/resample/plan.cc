@@ -166,7 +166,8 @@ bool fuse_finish(PictureJob& picture, const ResampleJob& job) {
   }
 
   const int channel_axis = !has_channels ? -1 : planar ? leading : rank - 1;
-  const bool by_channel = std::max({finish.scale.size(), finish.shift.size(), finish.fill.size()}) > 1;
+  const bool by_channel =
+      std::max({finish.scale.size(), finish.shift.size(), finish.fill.size()}) > 1;
   if (by_channel && finish.channel_axis != channel_axis) return false;
   if (has_channels) {
     const CopyAxis& axis = finish.axes[channel_axis];
@@ -200,8 +201,9 @@ CopyJob finishing_copy(const ResampleJob& job, void* data) {
 }  // namespace resampling
 
 void check_resample_types(DType in, DType out) {
-  require(in == DType::kUint8 || in == DType::kUint16 || in == DType::kInt16 || in == DType::kFloat32,
-          "the input must be uint8, uint16, int16 or float32, and is {}", in);
+  require(
+      in == DType::kUint8 || in == DType::kUint16 || in == DType::kInt16 || in == DType::kFloat32,
+      "the input must be uint8, uint16, int16 or float32, and is {}", in);
   require(out == in || out == DType::kFloat32,
           "`dtype` must be float32 or the input's type, {}, and is {}", in, out);
 }

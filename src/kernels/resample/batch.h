@@ -1,0 +1,20 @@
+// The two paths on the GPU. Each queues all its jobs together.
+#pragma once
+
+#include <span>
+
+#include "core/gpu_queue.h"
+#include "kernels/resample/plan.h"
+
+namespace headrace::kernels::resampling {
+
+struct AnyJob {
+  Plan plan;
+  const void* in;
+  void* out;
+};
+
+void resample_pictures(GpuQueue& gpu, std::span<const PictureJob> jobs);
+void resample_any_batch(GpuQueue& gpu, std::span<const AnyJob> jobs);
+
+}  // namespace headrace::kernels::resampling

@@ -1,0 +1,143 @@
+#include <hwy/targets.h>
+
+#include <memory>
+#include <optional>
+
+#include "kernels/resample/picture_tile.h"
+#include "kernels/resample_reference.h"
+
+namespace headrace::kernels::resample_test {
+namespace {
+
+template <class Body>
+void for_each_simd_target(const Body& body) {
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    body();
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+double error_of(const Case& test, const std::vector<double>& expected) {
+  return largest_difference(as_doubles(test.run(), test.job.out.dtype), expected);
+}
+
+TEST(Resample, PicturesFollowTheDefinitionAndAreTheSameOnEveryTarget) {
+  for (int seed = 0; seed < 400; seed++) {
+    SCOPED_TRACE(seed);
+    const Case test = CaseMaker(seed).picture();
+    EXPECT_LT(error_of(test, expected_result(test)), 0.7);
+    const Bytes best = test.run();
+    // Very wide filters take the float path, where only some targets have fused multiply-add.
+    if (!resampling::as_picture_job(resampling::make_plan(test.job), test.job.in)) continue;
+    for_each_simd_target([&] { EXPECT_TRUE(test.run() == best); });
+  }
+}
+
+TEST(Resample, AnyTypeAndLayoutFollowsTheDefinitionOnEveryTarget) {
+  for (int seed = 0; seed < 400; seed++) {
+    SCOPED_TRACE(seed);
+    const Case test = CaseMaker(seed).anything(seed);
+    const std::vector<double> expected = expected_result(test);
+    const double noise = size_of(test.job.in.dtype) == 2 ? 0.1 : 1e-3;
+    const double rounding = test.job.out.dtype == DType::kUint8 ? 0.6
+                            : is_integer(test.job.out.dtype)    ? 0.5
+                                                                : 0;
+    for_each_simd_target([&] { EXPECT_LT(error_of(test, expected), noise + rounding); });
+  }
+}
+
+TEST(Resample, AFusedFinishGivesTheBytesOfASeparateCopy) {
+  for (int seed = 0; seed < 600; seed++) {
+    SCOPED_TRACE(seed);
+    CaseMaker maker(seed);
+    const Case test = maker.finished(seed % 3 == 0 ? maker.anything(seed) : maker.picture(), seed);
+    for_each_simd_target([&] { EXPECT_TRUE(test.run() == test.run_unfused()); });
+  }
+}
+
+Bytes cut(Bytes data, const View& view, const Box& box) {
+  Bytes part(box.extent.volume() * size_of(view.dtype));
+  CopyParams params = CopyParams::identity(box.extent);
+  for (int axis = 0; axis < view.rank(); axis++) params.axes[axis].start = box.start[axis];
+  copy({{data.data(), view.shape, view.dtype}, {part.data(), box.extent, view.dtype}, params});
+  return part;
+}
+
+TEST(Resample, NarrowingChangesNoValue) {
+  for (int seed = 0; seed < 400; seed++) {
+    SCOPED_TRACE(seed);
+    CaseMaker maker(seed);
+    const Case whole = seed % 2 == 0 ? maker.anything(seed) : maker.picture();
+    const Shape& shape = whole.job.params.shape;
+    Box wanted{Shape::filled(shape.rank(), 0), shape};
+    for (int axis = 0; axis < shape.rank(); axis++) {
+      if (!whole.job.params.axes[axis].active) continue;
+      wanted.start[axis] = maker.below(shape[axis]);
+      wanted.extent[axis] = 1 + maker.below(shape[axis] - wanted.start[axis]);
+    }
+
+    Case part = whole;
+    EXPECT_EQ(narrow_output(part.job.params, wanted), wanted.start);
+    const Box read = narrow_input(part.job.params, whole.job.in.shape);
+    part.input = cut(whole.input, whole.job.in, read);
+    part.job.in.shape = read.extent;
+    EXPECT_TRUE(part.unfinished().run() == cut(whole.run(), whole.job.out, wanted));
+  }
+}
+
+TEST(Resample, NarrowsTheInputToWhatTheFilterReaches) {
+  ResampleParams params{.shape = {50}};
+  params.axes[0] = {true, 0, 2, Interpolation::kLinear, true};
+  narrow_output(params, {{10}, {5}});
+  const Box read = narrow_input(params, {100});
+  EXPECT_EQ(read.start, Shape{19});
+  EXPECT_EQ(read.extent, Shape{12});
+}
+
+TEST(Resample, RefusesGeometryThatWouldOverflow) {
+  Case test = CaseMaker(1).picture();
+  for (const double origin : {1e18, -1e18, std::nan("")}) {
+    test.job.params.axes[0].origin = origin;
+    EXPECT_THROW(test.run(), Error);
+  }
+}
+
+// Runs the GPU's kernel on the host.
+template <int kChannels>
+void run_tiles(const resampling::TiledJob& job) {
+  using namespace resampling;
+  const auto memory = std::make_unique<TileMemory<kChannels>>();
+  for (int index = 0; index < job.num_tiles(); index++) {
+    const Tile<kChannels> tile(job, index, *memory);
+    for (int thread = 0; thread < kTileThreads; thread++) tile.make_weights(thread);
+    for (int strip = 0; strip < tile.height(); strip += kStripRows) {
+      for (int thread = 0; thread < kTileThreads; thread++) tile.blend_rows(strip, thread);
+      for (int thread = 0; thread < kTileThreads; thread++) tile.filter_columns(strip, thread);
+    }
+  }
+}
+
+TEST(Resample, GpuTilesGiveTheBytesOfTheCpu) {
+  int compared = 0;
+  for (int seed = 0; seed < 900; seed++) {
+    SCOPED_TRACE(seed);
+    CaseMaker maker(seed);
+    const Case test = maker.finished(seed % 3 == 0 ? maker.anything(seed) : maker.picture(), seed);
+    Bytes output;
+    const ResampleJob job = test.bound_to(output);
+    auto picture = resampling::as_picture_job(resampling::make_plan(job), job.in);
+    if (!picture || !resampling::fuse_finish(*picture, job)) continue;
+    const resampling::TiledJob tiled(*picture);
+    (picture->channels == 1   ? run_tiles<1>
+     : picture->channels == 3 ? run_tiles<3>
+                              : run_tiles<4>)(tiled);
+    EXPECT_TRUE(output == test.run());
+    compared++;
+  }
+  EXPECT_GT(compared, 300);
+}
+
+}  // namespace
+}  // namespace headrace::kernels::resample_test
