@@ -1,0 +1,45 @@
+// resize: resamples pictures, sequences or volumes, or a region of them, to a new size.
+#include "op/op.h"
+#include "ops/image/resample_options.h"
+#include "ops/image/resize_geometry.h"
+
+namespace headrace {
+namespace {
+
+struct Resize {
+  ResizeGeometry geometry;
+  ResampleOptions resampling;
+  bool save_attrs = false;
+
+  static void describe(Schema<Resize>& s) {
+    s.doc(
+        "Resizes pictures, sequences or volumes. Sizes are rounded to whole pixels, at least one.");
+    s.input("images", "Of uint8, uint16, int16 or float32.")
+        .layouts("HWC", "FHWC", "CHW", "FCHW", "CFHW", "DHWC", "FDHWC", "CDHW", "FCDHW", "CFDHW");
+    s.include(&Resize::geometry);
+    s.include(&Resize::resampling);
+    s.arg(&Resize::save_attrs, "save_attrs", false,
+          "Adds a second output: the input's size along each spatial axis, as int32.");
+    s.hint("image_type", ImageType::kRgb, "No effect: all channels are resampled alike.");
+    s.schema().num_outputs = [](const OpSpec& spec) {
+      const auto given = spec.arguments.find("save_attrs");
+      return given != spec.arguments.end() && ArgTraits<bool>::from_value(given->second) ? 2 : 1;
+    };
+  }
+
+  kernels::ResampleParams plan(Sample& sample) const {
+    const SpatialAxes spatial(sample.layout(0));
+    if (save_attrs) {
+      auto* extents = sample.allocate_output(1, {spatial.count}, DType::kInt32).as<int32_t>();
+      for (int i = 0; i < spatial.count; i++) {
+        extents[i] = narrow_to_int(sample.input(0).shape[spatial.first + i]);
+      }
+    }
+    return resampling.plan(sample, spatial, geometry.map(sample, spatial));
+  }
+};
+
+const auto registered = register_op<Resize>("Resize");
+
+}  // namespace
+}  // namespace headrace
