@@ -7,6 +7,15 @@
 #define HEADRACE_HOST_DEVICE inline
 #endif
 
+// For the loop that follows, on the GPU only.
+#ifdef __CUDA_ARCH__
+#define HEADRACE_UNROLL _Pragma("unroll")
+#define HEADRACE_NO_UNROLL _Pragma("unroll 1")
+#else
+#define HEADRACE_UNROLL
+#define HEADRACE_NO_UNROLL
+#endif
+
 // Names a function that only builds with CUDA define. Without CUDA no GPU pipeline can be built,
 // so the null pointer is never called.
 #ifdef HEADRACE_WITH_CUDA

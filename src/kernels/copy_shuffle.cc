@@ -1,0 +1,117 @@
+#include "kernels/copy_shuffle.h"
+
+#include <bit>
+
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/copy_shuffle.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace headrace::kernels::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 || \
+    !(HWY_ARCH_X86 || HWY_TARGET == HWY_NEON)
+
+bool has_vectors() { return false; }
+void shuffle_any(const Shuffle&, const uint8_t*, uint8_t*, int64_t) {}
+void transpose_any(int, const uint8_t*, int64_t, uint8_t*, int64_t, int64_t) {}
+
+#else
+
+bool has_vectors() { return true; }
+
+template <int kLoads>
+void shuffle_from(const Shuffle& shuffle, const uint8_t* in, uint8_t* out, int64_t repetitions) {
+  const hn::Full128<uint8_t> d;
+  // Local copies: as far as the compiler knows, a store of bytes may change `shuffle`.
+  hn::Vec<decltype(d)> picks[kLoads];
+  for (int k = 0; k < kLoads; k++) picks[k] = hn::LoadU(d, shuffle.picks[k].data());
+  const auto constant = hn::LoadU(d, shuffle.constant.data());
+  const auto offsets = shuffle.offsets;
+  const int64_t in_step = shuffle.in_step, out_step = shuffle.out_step;
+
+  for (int64_t i = 0; i < repetitions; i++) {
+    auto bytes = constant;
+#pragma GCC unroll 4
+    for (int k = 0; k < kLoads; k++) {
+      const auto loaded = hn::LoadU(d, in + i * in_step + offsets[k]);
+      bytes = hn::Or(bytes, hn::TableLookupBytesOr0(loaded, picks[k]));
+    }
+    hn::StoreU(bytes, d, out + i * out_step);
+  }
+}
+
+void shuffle_any(const Shuffle& shuffle, const uint8_t* in, uint8_t* out, int64_t repetitions) {
+  constexpr std::array kLoops{shuffle_from<1>, shuffle_from<2>, shuffle_from<3>, shuffle_from<4>};
+  kLoops[shuffle.loads - 1](shuffle, in, out, repetitions);
+}
+
+// Interleaving the upper half of the rows with the lower, log2(n) times over, transposes them.
+template <class T>
+void transpose_of(const uint8_t* in, int64_t in_pitch, uint8_t* out, int64_t out_pitch,
+                  int64_t count) {
+  constexpr int kSide = Shuffle::kBytes / sizeof(T);
+  const hn::Full128<uint8_t> bytes;
+  const hn::Full128<T> d;
+  for (int64_t square = 0; square < count; square++) {
+    std::array<hn::Vec<decltype(d)>, kSide> rows;
+#pragma GCC unroll 16
+    for (int i = 0; i < kSide; i++) {
+      rows[i] = hn::BitCast(d, hn::LoadU(bytes, in + (square * kSide + i) * in_pitch));
+    }
+#pragma GCC unroll 4
+    for (int round = 0; round < std::countr_zero(unsigned{kSide}); round++) {
+      const auto old = rows;
+#pragma GCC unroll 8
+      for (int i = 0; i < kSide / 2; i++) {
+        rows[2 * i] = hn::InterleaveLower(d, old[i], old[i + kSide / 2]);
+        rows[2 * i + 1] = hn::InterleaveUpper(d, old[i], old[i + kSide / 2]);
+      }
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < kSide; i++) {
+      hn::StoreU(hn::BitCast(bytes, rows[i]), bytes,
+                 out + i * out_pitch + square * Shuffle::kBytes);
+    }
+  }
+}
+
+void transpose_any(int element_size, const uint8_t* in, int64_t in_pitch, uint8_t* out,
+                   int64_t out_pitch, int64_t count) {
+  constexpr std::array kLoops{transpose_of<uint8_t>, transpose_of<uint16_t>, transpose_of<uint32_t>,
+                              transpose_of<uint64_t>};
+  kLoops[std::countr_zero(static_cast<unsigned>(element_size))](in, in_pitch, out, out_pitch,
+                                                                count);
+}
+
+#endif
+
+}  // namespace
+}  // namespace headrace::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace headrace::kernels {
+
+HWY_EXPORT(has_vectors);
+HWY_EXPORT(shuffle_any);
+HWY_EXPORT(transpose_any);
+
+bool can_shuffle() { return HWY_DYNAMIC_DISPATCH(has_vectors)(); }
+
+void run_shuffle(const Shuffle& shuffle, const uint8_t* in, uint8_t* out, int64_t repetitions) {
+  HWY_DYNAMIC_DISPATCH(shuffle_any)(shuffle, in, out, repetitions);
+}
+
+void transpose_squares(int element_size, const uint8_t* in, int64_t in_pitch, uint8_t* out,
+                       int64_t out_pitch, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(transpose_any)(element_size, in, in_pitch, out, out_pitch, count);
+}
+
+}  // namespace headrace::kernels
+#endif
