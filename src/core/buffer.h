@@ -1,6 +1,7 @@
 // A block of memory, and the function that gives it back.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -32,11 +33,16 @@ class Buffer {
   // last reference goes. The stream must live until then.
   void used_on(gpu::Stream stream);
 
+  // Marks memory that serves many iterations. Users may write to their outputs, so they get a copy.
+  void keep_private() { is_private_ = true; }
+  bool is_private() const { return is_private_; }
+
  private:
   std::byte* data_;
   size_t size_;
   Place place_;
   Release release_;
+  std::atomic<bool> is_private_ = false;
   std::mutex mutex_;
   std::vector<gpu::Stream> users_;
 };

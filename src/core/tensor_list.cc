@@ -79,6 +79,12 @@ bool TensorList::is_contiguous() const {
   return true;
 }
 
+bool TensorList::is_private() const {
+  return std::any_of(samples.begin(), samples.end(), [](const Tensor& sample) {
+    return sample.owner && sample.owner->is_private();
+  });
+}
+
 Tensor TensorList::as_tensor() const {
   require(!samples.empty(), "a batch with no samples cannot be viewed as one tensor");
   const Tensor& first = samples.front();

@@ -33,6 +33,7 @@ struct TensorList {
 
   bool is_uniform() const;     // all samples have one shape
   bool is_contiguous() const;  // back to back in one buffer
+  bool is_private() const;     // some sample's buffer is
   bool is_dense() const { return is_uniform() && is_contiguous(); }
 
   // A dense list as one tensor with an outer axis "N", sharing its memory.
