@@ -17,7 +17,7 @@ struct PipelineParams {
   std::optional<int> device_id;  // if none, the current GPU, should the graph need one
   std::optional<int64_t> seed;   // if none, each build draws one
   int prefetch_depth = 2;
-  bool set_affinity = false;  // keep each worker on one CPU
+  bool set_affinity = false;  // a hint that is saved with the pipeline; the system places workers
 };
 
 struct OutputSpec {

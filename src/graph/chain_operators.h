@@ -1,0 +1,12 @@
+// Runs a chain's recipes on the CPU or on the GPU.
+#pragma once
+
+#include <memory>
+
+#include "graph/chain.h"
+
+namespace headrace {
+
+std::unique_ptr<Operator> make_chain_operator(Chain chain);
+
+}  // namespace headrace

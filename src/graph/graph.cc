@@ -1,0 +1,199 @@
+#include "graph/graph.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <random>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+#include "core/random.h"
+#include "graph/checks.h"
+#include "graph/fusion.h"
+#include "graph/transfers.h"
+#include "op/blame.h"
+#include "op/registry.h"
+
+namespace headrace {
+namespace {
+
+bool cpu_is_forced() {
+  const char* setting = std::getenv("HEADRACE_DEVICE");
+  const std::string_view device = setting == nullptr ? "" : setting;
+  if (!device.empty() && device != "cpu" && device != "gpu") {
+    fail(ErrorKind::kValue, "HEADRACE_DEVICE must be \"cpu\" or \"gpu\", got \"{}\"", device);
+  }
+  return device == "cpu";
+}
+
+void move_to_cpu(PipelineDef& def) {
+  for (OpSpec& spec : def.ops) {
+    spec.backend = Backend::kCpu;
+    for (EdgeRef& input : spec.inputs) input.device = Device::kCpu;
+  }
+  for (OutputSpec& output : def.outputs) output.edge.device = Device::kCpu;
+}
+
+// Turns named edges into numbered ones, with a transfer wherever the devices differ.
+class Wiring {
+ public:
+  explicit Wiring(Graph& graph) : graph_(graph) {}
+
+  void add_operator(OpSpec spec) {
+    Node node{.spec = std::move(spec)};
+    node.schema = &registry::get(node.spec.schema);
+    if (!node.schema->runs_on(node.backend())) {
+      throw blame(node.spec, {ErrorKind::kFailure,
+                              "it has no CPU version, which "
+                              "HEADRACE_DEVICE=cpu and --cpu ask for"});
+    }
+    for (const EdgeRef& input : node.spec.inputs) {
+      const InputDevice wanted = node.schema->input(static_cast<int>(node.inputs.size())).device;
+      const Device device = wanted == InputDevice::kOperator ? input_device(node.backend())
+                            : wanted == InputDevice::kHost   ? Device::kCpu
+                                                             : input.device;
+      node.inputs.push_back(read(input.name, device, node.spec));
+    }
+    for (const auto& [name, input] : node.spec.argument_inputs) {
+      node.argument_edges[name] = read(input.name, Device::kCpu, node.spec);
+    }
+    for (const EdgeRef& output : node.spec.outputs) {
+      node.outputs.push_back(numbers_[output.name] = add_edge(output_device(node.backend())));
+    }
+    graph_.nodes.push_back(std::move(node));
+  }
+
+  void add_output(OutputSpec spec) {
+    int edge = read(spec.edge.name, spec.edge.device, {});
+    if (spec.edge.device == Device::kGpu) {
+      edge = insert(pack_schema(), Backend::kGpu, edge, {});
+      graph_.edges[edge].num_readers++;
+    }
+    graph_.outputs.push_back({edge, std::move(spec)});
+  }
+
+ private:
+  int add_edge(Device device) {
+    graph_.edges.push_back({device});
+    return static_cast<int>(graph_.edges.size()) - 1;
+  }
+
+  int read(const std::string& name, Device device, const OpSpec& reader) {
+    int edge = numbers_.at(name);
+    if (graph_.edges[edge].device != device) {
+      const auto [copy, is_new] = copies_.try_emplace(edge);
+      if (is_new) {
+        graph_.edges[edge].num_readers++;
+        copy->second = device == Device::kGpu
+                           ? insert(upload_schema(), Backend::kMixed, edge, reader)
+                           : insert(download_schema(), Backend::kCpu, edge, reader);
+      }
+      edge = copy->second;
+    }
+    graph_.edges[edge].num_readers++;
+    return edge;
+  }
+
+  int insert(const OpSchema& schema, Backend backend, int input, const OpSpec& reader) {
+    const int output = add_edge(output_device(backend));
+    graph_.nodes.push_back({
+        .spec = {.schema = schema.name, .backend = backend, .origin = reader.origin},
+        .schema = &schema,
+        .inputs = {input},
+        .outputs = {output},
+    });
+    return output;
+  }
+
+  Graph& graph_;
+  std::unordered_map<std::string, int> numbers_;
+  std::map<int, int> copies_;  // from an edge to its copy on the other device
+};
+
+void choose_device(Graph& graph) {
+  const bool uses_gpu = std::any_of(graph.edges.begin(), graph.edges.end(),
+                                    [](const Edge& edge) { return edge.device == Device::kGpu; });
+  std::optional<int>& device_id = graph.params.device_id;
+  if (!uses_gpu) return device_id.reset();
+  if (!device_id) device_id = gpu::current_device();
+  gpu::require_device(*device_id);
+}
+
+void configure_nodes(Graph& graph) {
+  PipelineParams& params = graph.params;
+  if (!params.seed) {
+    std::random_device entropy;
+    params.seed = int64_t{entropy()} << 31 ^ entropy();
+  }
+  // Only random operators are counted, so that adding any other changes nobody's numbers.
+  uint64_t position = 0;
+  for (Node& node : graph.nodes) {
+    node.max_batch_size = params.max_batch_size;
+    node.num_threads = params.num_threads;
+    node.device_id = params.device_id.value_or(-1);
+
+    const auto own = node.spec.arguments.find("seed");
+    const auto* seed =
+        own == node.spec.arguments.end() ? nullptr : std::get_if<int64_t>(&own->second);
+    node.seed = seed != nullptr && *seed != -1 ? *seed : mix_seed(*params.seed, position);
+    position += node.schema->is_random;
+  }
+}
+
+void make_operators(Graph& graph) {
+  std::optional<gpu::DeviceScope> scope;
+  if (graph.params.device_id) scope.emplace(*graph.params.device_id);
+  for (const Node& node : graph.nodes) {
+    Task task{&node, nullptr, node.inputs, node.outputs};
+    for (const auto& [name, edge] : node.argument_edges) task.reads.push_back(edge);
+    try {
+      task.op = node.schema->make(node);
+    } catch (...) {
+      throw blame(node.spec, Error::from(std::current_exception()));
+    }
+    graph.tasks.push_back(std::move(task));
+  }
+}
+
+// Lets the operator that really writes an output put it where the user will get it.
+void mark_outputs(Graph& graph) {
+  for (size_t i = 0; i < graph.outputs.size(); i++) {
+    graph.edges[graph.outputs[i].edge].output = static_cast<int>(i);
+  }
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (!node->schema->shares_inputs) continue;
+    const size_t shared = node->schema->takes_absent ? node->inputs.size() : 1;
+    for (size_t i = 0; i < shared; i++) {
+      Edge& input = graph.edges[node->inputs[i]];
+      if (input.num_readers == 1) input.output = graph.edges[node->outputs[0]].output;
+    }
+  }
+}
+
+}  // namespace
+
+Graph build_graph(PipelineDef def) {
+  check_definition(def);
+  if (cpu_is_forced()) move_to_cpu(def);
+
+  Graph graph{def.params};
+  Wiring wiring(graph);
+  const std::vector<bool> needed = find_needed(def);
+  for (size_t i = 0; i < def.ops.size(); i++) {
+    if (needed[i] || registry::get(def.ops[i].schema).is_input) {
+      wiring.add_operator(std::move(def.ops[i]));
+    }
+  }
+  for (OutputSpec& output : def.outputs) wiring.add_output(std::move(output));
+
+  choose_device(graph);
+  configure_nodes(graph);
+  make_operators(graph);
+  mark_outputs(graph);
+  fuse(graph);
+  return graph;
+}
+
+}  // namespace headrace

@@ -1,0 +1,50 @@
+// A pipeline's graph as it will run: checked, pruned, with its transfers, and fused.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "graph/pipeline_def.h"
+#include "op/node.h"
+#include "op/operator.h"
+
+namespace headrace {
+
+struct Edge {
+  Device device = Device::kCpu;
+  int num_readers = 0;  // uses by nodes and by the pipeline's outputs
+
+  // The pipeline output that this edge's memory will become, or -1.
+  int output = -1;
+};
+
+// One operator, which stands for one node or for several that were fused.
+struct Task {
+  const Node* node = nullptr;  // the first, if fused
+  std::unique_ptr<Operator> op;
+  std::vector<int> reads, writes;
+
+  template <class Kind>
+  Kind* as() const {
+    return dynamic_cast<Kind*>(op.get());
+  }
+};
+
+struct GraphOutput {
+  int edge = 0;
+  OutputSpec spec;
+};
+
+struct Graph {
+  PipelineParams params;  // the seed is set, and the device is if and only if a GPU is used
+  std::deque<Node> nodes;
+  std::vector<Edge> edges;
+  std::vector<Task> tasks;  // producers before consumers
+  std::vector<GraphOutput> outputs;
+};
+
+// Inputs that no output needs stay in the graph, with no readers, so that they can still be fed.
+Graph build_graph(PipelineDef def);
+
+}  // namespace headrace

@@ -1,0 +1,154 @@
+#include "graph/stages.h"
+
+#include <algorithm>
+#include <list>
+#include <utility>
+
+#include "op/input.h"
+
+namespace headrace {
+namespace {
+
+using Action = Stage::Action;
+
+// Fills each stage with all that is ready for it, so that there are as few stages as possible.
+class Cutter {
+ public:
+  explicit Cutter(const Graph& graph) : graph_(graph), is_ready_(graph.edges.size()) {
+    for (const Task& task : graph.tasks) {
+      const Action action{&task,
+                          static_cast<int>(&task - graph.tasks.data()),
+                          task.as<Source>(),
+                          task.as<SampleOperator>(),
+                          task.as<BatchOperator>(),
+                          task.as<MixedOperator>()};
+      if (task.as<Input>() != nullptr) {
+        is_ready_[task.writes[0]] = true;
+      } else {
+        waiting_.push_back({action, kind_of(action)});
+      }
+    }
+  }
+
+  std::vector<Stage> cut() {
+    std::vector<Stage> stages;
+    while (!waiting_.empty()) {
+      // Host work goes first: more of the GPU's work may then be ready for a single stage.
+      Stage stage = take(Stage::kSamples, false);
+      if (stage.actions.empty()) stage = take(Stage::kHost, false);
+      if (stage.actions.empty()) stage = take(Stage::kHost, true);
+      if (stage.actions.empty()) stage = take(Stage::kGpu, false);
+      if (stage.actions.empty()) stage = take(Stage::kGpu, true);
+      if (stage.actions.empty()) fail(ErrorKind::kInternal, "no operator of the graph can run");
+      stages.push_back(std::move(stage));
+    }
+    return stages;
+  }
+
+ private:
+  struct Waiting {
+    Action action;
+    Stage::Kind kind;
+  };
+
+  bool on_gpu(int edge) const { return graph_.edges[edge].device == Device::kGpu; }
+
+  Stage::Kind kind_of(const Action& action) const {
+    const Task& task = *action.task;
+    const bool runs_on_host = task.node->backend() == Backend::kCpu;
+    if (action.batch == nullptr) {
+      return runs_on_host || action.mixed != nullptr ? Stage::kSamples : Stage::kGpu;
+    }
+    const bool reads_gpu =
+        std::any_of(task.reads.begin(), task.reads.end(), [&](int edge) { return on_gpu(edge); });
+    return runs_on_host && !reads_gpu ? Stage::kHost : Stage::kGpu;
+  }
+
+  Stage take(Stage::Kind kind, bool ordered) {
+    Stage stage{.kind = kind, .is_ordered = ordered};
+    for (auto next = waiting_.begin(); next != waiting_.end();) {
+      const auto current = next++;
+      const Action& action = current->action;
+      const std::vector<int>& reads = action.task->reads;
+      if (current->kind != kind || ordered != (action.batch && !action.batch->is_pure()) ||
+          !std::all_of(reads.begin(), reads.end(), [&](int edge) { return is_ready_[edge]; })) {
+        continue;
+      }
+      stage.actions.push_back(action);
+      if (action.mixed != nullptr && kind == Stage::kSamples) {
+        current->kind = Stage::kGpu;
+        continue;
+      }
+      // What the GPU writes to the host is there only once the stage has ended.
+      for (const int edge : action.task->writes) {
+        is_ready_[edge] = kind != Stage::kGpu || on_gpu(edge);
+      }
+      waiting_.erase(current);
+      if (ordered) break;
+    }
+
+    for (const Action& action : stage.actions) {
+      if (kind != Stage::kGpu) break;
+      for (const int edge : action.task->writes) is_ready_[edge] = true;
+    }
+    std::stable_partition(stage.actions.begin(), stage.actions.end(),
+                          [](const Action& action) { return action.source != nullptr; });
+    return stage;
+  }
+
+  const Graph& graph_;
+  std::vector<bool> is_ready_;
+  std::list<Waiting> waiting_;
+};
+
+struct Lifetime {
+  Stage *made_in = nullptr, *last_stage = nullptr;  // `made_in` is null for what is fed
+  Action* last_action = nullptr;
+  bool is_staged = false;
+};
+
+std::vector<Lifetime> find_lifetimes(const Graph& graph, std::vector<Stage>& stages) {
+  std::vector<Lifetime> lifetimes(graph.edges.size());
+  for (Stage& stage : stages) {
+    for (Action& action : stage.actions) {
+      for (const int edge : action.task->writes) lifetimes[edge] = {&stage, &stage, &action};
+      for (const int edge : action.task->reads) {
+        lifetimes[edge].last_stage = &stage;
+        lifetimes[edge].last_action = &action;
+      }
+      if (action.mixed != nullptr) lifetimes[action.task->reads[0]].is_staged = true;
+    }
+  }
+  return lifetimes;
+}
+
+Storage storage_of(const Edge& edge, const Lifetime& life) {
+  if (edge.device == Device::kGpu) return edge.output < 0 ? Storage::kLane : Storage::kGpu;
+  if (life.made_in != nullptr && life.made_in->kind == Stage::kGpu) return Storage::kDownload;
+  if (edge.output >= 0 || life.made_in == nullptr) return Storage::kHost;
+  if (life.made_in->kind != Stage::kSamples) return Storage::kHost;
+  if (life.is_staged) return Storage::kStaged;
+  return life.made_in == life.last_stage ? Storage::kWorker : Storage::kHost;
+}
+
+}  // namespace
+
+Schedule make_schedule(const Graph& graph) {
+  Schedule schedule{Cutter(graph).cut()};
+  const std::vector<Lifetime> lifetimes = find_lifetimes(graph, schedule.stages);
+  for (size_t edge = 0; edge < graph.edges.size(); edge++) {
+    const Lifetime& life = lifetimes[edge];
+    const Storage storage = schedule.storage.emplace_back(storage_of(graph.edges[edge], life));
+    if (graph.edges[edge].output >= 0 || life.last_stage == nullptr) continue;
+
+    // A GPU stage may be repeated, so it keeps what it was given; and of what it makes, stream
+    // order protects only the lane's memory.
+    const bool goes_early = life.last_stage->kind != Stage::kGpu ||
+                            (storage == Storage::kLane && life.made_in == life.last_stage);
+    (goes_early ? life.last_action->release : life.last_stage->release)
+        .push_back(static_cast<int>(edge));
+  }
+  return schedule;
+}
+
+}  // namespace headrace

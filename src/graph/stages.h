@@ -1,0 +1,52 @@
+// Cuts a graph into the stages that each iteration passes through, one after the other.
+#pragma once
+
+#include <vector>
+
+#include "graph/graph.h"
+#include "op/source.h"
+
+namespace headrace {
+
+struct Stage {
+  // One task's work in this stage. Exactly one of the operator pointers is set.
+  struct Action {
+    const Task* task = nullptr;
+    int number = 0;  // of the task in the graph
+    const Source* source = nullptr;
+    const SampleOperator* sample = nullptr;
+    BatchOperator* batch = nullptr;
+    const MixedOperator* mixed = nullptr;  // prepares in a sample stage, launches in a GPU stage
+    std::vector<int> release;              // edges that are no longer needed after this
+  };
+
+  enum Kind {
+    kSamples,  // a worker carries one sample through all actions
+    kHost,     // one batch operator
+    kGpu,      // one thread queues all actions; the stage ends when the GPU has done them
+  };
+
+  Kind kind = kSamples;
+  std::vector<Action> actions;  // sources first
+  std::vector<int> release;     // edges that are no longer needed once the stage has ended
+  bool is_ordered = false;      // iterations pass one at a time, in order
+};
+
+// Where an edge's memory comes from.
+enum class Storage {
+  kWorker,    // host memory that dies within a sample stage, and so stays in the worker's cache
+  kHost,      // any other host memory
+  kStaged,    // the batch's pinned block, from where a mixed operator takes it without a copy
+  kDownload,  // pinned memory that the GPU writes
+  kLane,      // GPU memory that only the iteration's own stream uses
+  kGpu,       // GPU memory that the user will get
+};
+
+struct Schedule {
+  std::vector<Stage> stages;
+  std::vector<Storage> storage;  // for each edge
+};
+
+Schedule make_schedule(const Graph& graph);
+
+}  // namespace headrace
