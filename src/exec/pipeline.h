@@ -85,7 +85,11 @@ class Pipeline {
   std::optional<Outputs> pop(std::chrono::nanoseconds timeout);
 
  private:
+  // Throws in a forked child, which has none of the workers.
+  Executor& executor() const;
+
   std::shared_ptr<Executor> executor_;
+  int process_id_;
 };
 
 }  // namespace headrace

@@ -1,0 +1,117 @@
+#include "exec/actions.h"
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "op/blame.h"
+
+namespace headrace {
+namespace {
+
+using Action = Stage::Action;
+
+template <class Work>
+void for_live_sample(Iteration& iteration, const Action& action, int index, Work work) {
+  if (!iteration.is_live(index, *action.task)) return;
+  Sample sample(iteration, *action.task->node, index);
+  try {
+    work(sample);
+  } catch (...) {
+    iteration.fail(index, sample.node(), std::current_exception());
+  }
+}
+
+void prepare(Iteration& iteration, const Action& action, int index, bool on_host) {
+  for_live_sample(iteration, action, index, [&](Sample& sample) {
+    iteration.prepared(action.number, index) = action.mixed->prepare(sample, on_host);
+  });
+}
+
+void run_action(Iteration& iteration, const Action& action) {
+  std::vector<int> live;
+  live.reserve(iteration.size());
+  for (int i = 0; i < iteration.size(); i++) {
+    if (iteration.is_live(i, *action.task)) live.push_back(i);
+  }
+  if (live.empty()) return;
+
+  Batch batch(iteration, *action.task->node, std::move(live));
+  try {
+    if (action.batch != nullptr) {
+      action.batch->run(batch);
+    } else if (action.sample != nullptr) {
+      batch.for_each([&](Sample& sample) { action.sample->run(sample); });
+    } else {
+      std::vector<MixedOperator::Prepared*> prepared(batch.size());
+      for (int i = 0; i < batch.size(); i++) {
+        prepared[i] = iteration.prepared(action.number, batch[i].index()).get();
+      }
+      action.mixed->launch(batch, prepared);
+    }
+  } catch (...) {
+    iteration.fail_batch(blame(batch.node().spec, Error::from(std::current_exception())));
+  }
+}
+
+bool gave_up(Iteration& iteration, const Action& action, int sample) {
+  if (action.mixed == nullptr || !iteration.is_live(sample, *action.task)) return false;
+  const int32_t* flag = iteration.prepared(action.number, sample)->gave_up;
+  return flag != nullptr && *flag != 0;
+}
+
+}  // namespace
+
+void load_sample(Iteration& iteration, const Stage& stage, int sample) {
+  for (const Action& action : stage.actions) {
+    if (action.source == nullptr) break;
+    for_live_sample(iteration, action, sample, [&](Sample& view) {
+      action.source->load(iteration.record(action.number, sample), view);
+    });
+  }
+}
+
+void process_sample(Iteration& iteration, const Stage& stage, int sample) {
+  for (const Action& action : stage.actions) {
+    if (action.sample != nullptr) {
+      for_live_sample(iteration, action, sample, [&](Sample& view) { action.sample->run(view); });
+    } else if (action.mixed != nullptr) {
+      prepare(iteration, action, sample, false);
+    }
+    iteration.release(sample, action.release);
+  }
+}
+
+void run_batch(Iteration& iteration, const Stage& stage) {
+  try {
+    std::optional<gpu::DeviceScope> scope;
+    if (stage.kind == Stage::kGpu) scope.emplace(iteration.gpu().device_id());
+    for (const Action& action : stage.actions) {
+      run_action(iteration, action);
+      if (iteration.has_failed()) return;
+      for (int i = 0; i < iteration.size(); i++) iteration.release(i, action.release);
+    }
+    if (scope) iteration.gpu().flush();
+  } catch (...) {
+    iteration.fail_batch(Error::from(std::current_exception()));
+  }
+}
+
+bool gpu_gave_up(Iteration& iteration, const Stage& stage) {
+  for (const Action& action : stage.actions) {
+    for (int i = 0; i < iteration.size(); i++) {
+      if (gave_up(iteration, action, i)) return true;
+    }
+  }
+  return false;
+}
+
+void prepare_again(Iteration& iteration, const Stage& stage) {
+  iteration.parallel_for(iteration.size(), [&](int sample, int /*thread*/) {
+    for (const Action& action : stage.actions) {
+      if (gave_up(iteration, action, sample)) prepare(iteration, action, sample, true);
+    }
+  });
+}
+
+}  // namespace headrace

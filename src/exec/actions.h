@@ -1,0 +1,20 @@
+// Does a stage's work for one iteration. These throw nothing: failures go to the iteration.
+#pragma once
+
+#include "exec/iteration.h"
+#include "graph/stages.h"
+
+namespace headrace {
+
+// The sources of a sample stage, then the rest of it.
+void load_sample(Iteration& iteration, const Stage& stage, int sample);
+void process_sample(Iteration& iteration, const Stage& stage, int sample);
+
+// A host stage, or the queueing of a GPU stage.
+void run_batch(Iteration& iteration, const Stage& stage);
+
+// After a GPU stage: whether the GPU gave up on any sample, and preparing those on the host.
+bool gpu_gave_up(Iteration& iteration, const Stage& stage);
+void prepare_again(Iteration& iteration, const Stage& stage);
+
+}  // namespace headrace

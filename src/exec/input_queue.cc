@@ -1,0 +1,81 @@
+#include "exec/input_queue.h"
+
+#include <utility>
+
+#include "op/blame.h"
+
+namespace headrace {
+
+InputQueue::InputQueue(const Graph& graph, const Task& task)
+    : node_(*task.node), options_(task.as<Input>()->options()) {
+  const Edge& edge = graph.edges[task.writes[0]];
+  description_ = {node_.spec.name, edge.device,     options_.dtype,
+                  options_.rank,   options_.layout, edge.num_readers > 0 || node_.spec.preserve};
+  if (edge.device == Device::kGpu) {
+    const gpu::DeviceScope scope(node_.device_id);
+    copy_stream_ = gpu::make_stream();
+  }
+}
+
+void InputQueue::check(const TensorList& batch) const {
+  if (batch.size() < 1 || batch.size() > node_.max_batch_size) {
+    fail(ErrorKind::kValue, "a batch must have from 1 to {} samples, got {}", node_.max_batch_size,
+         batch.size());
+  }
+  if (!is_element_type(batch.dtype)) fail(ErrorKind::kValue, "the batch has no element type");
+  if (options_.dtype && batch.dtype != *options_.dtype) {
+    fail(ErrorKind::kValue, "expected {} data, got {}", *options_.dtype, batch.dtype);
+  }
+  if (options_.rank && batch.rank != *options_.rank) {
+    fail(ErrorKind::kValue, "expected samples of {} axes, got {}", *options_.rank, batch.rank);
+  }
+  if (options_.layout && !batch.layout.empty() && batch.layout != *options_.layout) {
+    fail(ErrorKind::kValue, "expected layout \"{}\", got \"{}\"", *options_.layout, batch.layout);
+  }
+}
+
+FedBatch InputQueue::admit(const TensorList& batch, const FeedOptions& options,
+                           Memory& memory) const {
+  try {
+    check(batch);
+    FedBatch fed{batch};
+    if (batch.place.on_gpu()) {
+      const gpu::DeviceScope scope(batch.place.gpu_id);
+      fed.ready.emplace().record(options.stream);
+    }
+    const bool is_in_place = description_.device == Device::kGpu
+                                 ? batch.place == Place::gpu(node_.device_id)
+                                 : !batch.place.on_gpu();
+    if (!is_in_place || !options.share.value_or(options_.no_copy)) fed = {copy(fed, memory)};
+
+    for (Tensor& sample : fed.list.samples) {
+      if (options_.layout) fed.list.layout = sample.layout = *options_.layout;
+      if (options_.repeat_last && sample.owner) sample.owner->keep_private();
+    }
+    return fed;
+  } catch (const Error& error) {
+    throw blame(node_.spec, error);
+  }
+}
+
+TensorList InputQueue::copy(const FedBatch& batch, Memory& memory) const {
+  const bool to_gpu = description_.device == Device::kGpu;
+  if (!to_gpu && !batch.ready) return batch.list.clone(memory.host());
+
+  const gpu::DeviceScope scope(to_gpu ? node_.device_id : batch.list.place.gpu_id);
+  const auto stream = to_gpu ? copy_stream_ : gpu::make_stream();
+  if (batch.ready) batch.ready->make_wait(stream.get());
+  TensorList copied = batch.list.clone(to_gpu ? memory.gpu() : memory.host(), stream.get());
+  gpu::synchronize(stream.get());
+  return copied;
+}
+
+FedBatch InputQueue::take() {
+  if (batches_.empty()) return last_.value();
+  FedBatch batch = std::move(batches_.front());
+  batches_.pop_front();
+  if (options_.repeat_last) last_ = batch;
+  return batch;
+}
+
+}  // namespace headrace

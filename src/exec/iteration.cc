@@ -1,0 +1,184 @@
+#include "exec/iteration.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "op/blame.h"
+#include "op/schema.h"
+
+namespace headrace {
+namespace {
+
+bool is_present(const Tensor& value) { return value.dtype != DType::kNone; }
+
+void check_declared(const TensorList& list, const OutputSpec& spec) {
+  if (list.size() == 0) return;
+  require(!spec.dtype || list.dtype == *spec.dtype, "it is declared as {}, but is {}",
+          spec.dtype.value_or(DType::kNone), list.dtype);
+  require(!spec.rank || list.rank == *spec.rank, "it is declared with {} axes, but has {}",
+          spec.rank.value_or(0), list.rank);
+  require(!spec.layout || spec.layout->empty() || list.layout == *spec.layout,
+          "it is declared with layout \"{}\", but has \"{}\"", spec.layout.value_or(Layout()),
+          list.layout);
+}
+
+}  // namespace
+
+Iteration::Iteration(Engine& engine, Ticket ticket)
+    : engine_(engine), ticket_(std::move(ticket)), dense_outputs_(engine.graph.outputs.size()) {
+  try {
+    if (!has_failed()) start();
+  } catch (...) {
+    fail_batch(Error::from(std::current_exception()));
+  }
+}
+
+void Iteration::start() {
+  const Graph& graph = engine_.graph;
+  num_edges_ = graph.edges.size();
+  values_.resize(num_edges_ * size());
+  failures_.resize(size());
+  lane_ = engine_.memory.take_lane();
+  if (lane_) {
+    prepared_.resize(graph.tasks.size());
+    for (size_t i = 0; i < graph.tasks.size(); i++) {
+      if (graph.tasks[i].node->backend() == Backend::kMixed) prepared_[i].resize(size());
+    }
+  }
+  for (const auto& [edge, batch] : ticket_.fed) {
+    for (int i = 0; i < size(); i++) value(i, edge) = batch.list.samples[i];
+    if (batch.ready) batch.ready->make_wait(lane_->stream());
+  }
+}
+
+void Iteration::allocate(int sample, int edge) {
+  Tensor& tensor = value(sample, edge);
+  switch (engine_.schedule.storage[edge]) {
+    case Storage::kHost: {
+      const int output = engine_.graph.edges[edge].output;
+      if (output >= 0 && place_in_output(sample, output, tensor)) return;
+      tensor.owner = engine_.memory.host().acquire(tensor.bytes());
+      break;
+    }
+    case Storage::kStaged: tensor.owner = lane_->stage_bytes(tensor.bytes()); break;
+    default: tensor.owner = Pool::for_this_thread().acquire(tensor.bytes());
+  }
+  tensor.data = tensor.owner->data();
+}
+
+bool Iteration::place_in_output(int sample, int output, Tensor& tensor) {
+  DenseOutput& dense = dense_outputs_[output];
+  const size_t bytes = tensor.bytes();
+  {
+    const std::lock_guard lock(dense.mutex);
+    if (!std::exchange(dense.is_decided, true) && bytes <= engine_.memory.dense_limit(output)) {
+      dense.buffer = engine_.memory.host().acquire(bytes * size());
+    }
+  }
+  if (!dense.buffer || dense.buffer->size() != bytes * size()) return false;
+  tensor.owner = dense.buffer;
+  tensor.data = dense.buffer->data() + bytes * sample;
+  return true;
+}
+
+Pool& Iteration::pool(int edge) {
+  switch (engine_.schedule.storage[edge]) {
+    case Storage::kDownload: return engine_.memory.pinned();
+    case Storage::kLane: return lane_->device_pool();
+    case Storage::kGpu: return engine_.memory.gpu();
+    default: return engine_.memory.host();
+  }
+}
+
+Place Iteration::place(int edge) const {
+  const bool on_gpu = engine_.graph.edges[edge].device == Device::kGpu;
+  return on_gpu ? Place::gpu(engine_.graph.params.device_id.value_or(0)) : Place::host();
+}
+
+void Iteration::fail(int sample, const Node& node, const std::exception_ptr& exception) {
+  std::string subject;
+  if (!node.inputs.empty()) {
+    const auto& source = value(sample, node.inputs[0]).source;
+    subject = source && !source->empty() ? *source : fmt::format("sample {}", sample);
+  }
+  failures_[sample] = std::make_unique<Error>(blame(node.spec, Error::from(exception), subject));
+}
+
+void Iteration::fail_batch(Error error) {
+  if (!has_failed()) ticket_.error = std::move(error);
+}
+
+void Iteration::set_trace(const Node& node, std::string key, std::string value) {
+  const std::lock_guard lock(traces_mutex_);
+  std::erase_if(ticket_.traces, [&](const Trace& trace) {
+    return trace.operator_name == node.spec.name && trace.key == key;
+  });
+  ticket_.traces.push_back({node.spec.name, std::move(key), std::move(value)});
+}
+
+void Iteration::parallel_for(int count, const std::function<void(int, int)>& task) {
+  engine_.workers.run_and_wait(number(), count, task);
+}
+
+bool Iteration::is_live(int sample, const Task& task) {
+  if (failures_[sample]) return false;
+  const auto has = [&](int edge) { return is_present(value(sample, edge)); };
+  const Node& node = *task.node;
+  return node.schema->takes_absent ? std::any_of(node.inputs.begin(), node.inputs.end(), has)
+                                   : std::all_of(task.reads.begin(), task.reads.end(), has);
+}
+
+void Iteration::release(int sample, const std::vector<int>& edges) {
+  for (const int edge : edges) value(sample, edge) = {};
+}
+
+TensorList Iteration::collect_output(int output) {
+  const auto& [edge, spec] = engine_.graph.outputs[output];
+  std::vector<Tensor> samples;
+  samples.reserve(size());
+  for (int i = 0; i < size(); i++) {
+    if (is_present(value(i, edge))) samples.push_back(value(i, edge));
+  }
+  TensorList list = TensorList::of(place(edge), std::move(samples));
+  check_declared(list, spec);
+  if (list.place.on_gpu() || list.size() == 0) return list;
+
+  const bool is_uniform = list.is_uniform();
+  std::atomic<size_t>& limit = engine_.memory.dense_limit(output);
+  limit = is_uniform ? list.samples[0].bytes() : 0;
+  if (list.is_private() || (is_uniform && !list.is_contiguous())) {
+    return list.clone(engine_.memory.host());
+  }
+  return list;
+}
+
+Result Iteration::result() {
+  // The first sample's error, so that it does not matter which thread was faster.
+  for (const auto& failure : failures_) {
+    if (failure) return *failure;
+  }
+  if (ticket_.error) return *ticket_.error;
+
+  Outputs outputs{.traces = std::move(ticket_.traces)};
+  for (size_t i = 0; i < dense_outputs_.size(); i++) {
+    try {
+      outputs.lists.push_back(collect_output(static_cast<int>(i)));
+    } catch (...) {
+      const Error error = Error::from(std::current_exception());
+      return Error(error.kind(), fmt::format("pipeline output {}: {}", i, error.what()));
+    }
+  }
+  return outputs;
+}
+
+Result Iteration::finish() {
+  Result outcome = result();
+  values_.clear();
+  prepared_.clear();
+  dense_outputs_.clear();
+  ticket_.fed.clear();
+  engine_.memory.end_round(std::move(lane_));
+  return outcome;
+}
+
+}  // namespace headrace

@@ -1,0 +1,101 @@
+// One batch on its way through the stages: its values, its failures and, at the end, its outputs.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "exec/input_queue.h"
+#include "exec/memory.h"
+#include "exec/pipeline.h"
+#include "exec/worker_pool.h"
+#include "graph/stages.h"
+#include "op/workspace.h"
+
+namespace headrace {
+
+// What all iterations of a pipeline share.
+struct Engine {
+  explicit Engine(PipelineDef def)
+      : graph(build_graph(std::move(def))),
+        schedule(make_schedule(graph)),
+        memory(graph),
+        workers(graph.params.num_threads) {}
+
+  const Graph graph;
+  const Schedule schedule;
+  Memory memory;
+  WorkerPool workers;
+};
+
+// All that an iteration takes from the serial state of a pipeline. The rest follows from this.
+struct Ticket {
+  int64_t number = 0;
+  int size = 0;
+  uint64_t first_key = 0;
+  std::vector<std::pair<int, FedBatch>> fed;  // by edge
+  std::vector<std::vector<int64_t>> records;  // for each task that is a source
+  std::vector<Trace> traces;
+  std::optional<Error> error;
+};
+
+using Result = std::variant<Outputs, Error>;
+
+class Iteration final : public Workspace {
+ public:
+  Iteration(Engine& engine, Ticket ticket);
+
+  int64_t number() const { return ticket_.number; }
+  int size() const { return ticket_.size; }
+  int64_t record(int task, int sample) const { return ticket_.records[task][sample]; }
+
+  uint64_t key(int sample) const override { return ticket_.first_key + sample; }
+  void allocate(int sample, int edge) override;
+  Pool& pool(int edge) override;
+  Place place(int edge) const override;
+  GpuQueue& gpu() override { return *lane_; }
+  void fail(int sample, const Node& node, const std::exception_ptr& exception) override;
+  void set_trace(const Node& node, std::string key, std::string value) override;
+  void parallel_for(int count, const std::function<void(int, int)>& task) override;
+
+  // For what no single sample is to blame for. The remaining stages are skipped.
+  void fail_batch(Error error);
+  bool has_failed() const { return ticket_.error.has_value(); }
+
+  // Whether the sample has not failed, and has the inputs that the task needs.
+  bool is_live(int sample, const Task& task);
+
+  void release(int sample, const std::vector<int>& edges);
+
+  // Null until the mixed operator `task` has prepared the sample.
+  std::unique_ptr<MixedOperator::Prepared>& prepared(int task, int sample) {
+    return prepared_[task][sample];
+  }
+
+  // Gives back all memory but the outputs'. The GPU must be done.
+  Result finish();
+
+ private:
+  struct DenseOutput {
+    std::mutex mutex;
+    bool is_decided = false;  // by the first sample that is allocated
+    BufferPtr buffer;
+  };
+
+  void start();
+  bool place_in_output(int sample, int output, Tensor& tensor);
+  TensorList collect_output(int output);
+  Result result();
+
+  Engine& engine_;
+  Ticket ticket_;
+  std::unique_ptr<GpuQueue> lane_;
+  std::vector<DenseOutput> dense_outputs_;
+  std::vector<std::unique_ptr<Error>> failures_;  // for each sample
+  std::vector<std::vector<std::unique_ptr<MixedOperator::Prepared>>> prepared_;
+  std::mutex traces_mutex_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,48 @@
+#include "exec/memory.h"
+
+#include <utility>
+
+namespace headrace {
+namespace {
+
+// What a wrong first guess may cost, in address space only: untouched pages take no memory.
+constexpr size_t kFirstGuessBytes = size_t{1} << 29;
+
+}  // namespace
+
+Memory::Memory(const Graph& graph)
+    : device_id_(graph.params.device_id),
+      pools_{Pool::make(Place::host())},
+      dense_limits_(graph.outputs.size()) {
+  if (device_id_) {
+    pools_.push_back(Pool::make(Place::pinned(*device_id_)));
+    pools_.push_back(Pool::make(Place::gpu(*device_id_)));
+  }
+  for (auto& limit : dense_limits_) limit = kFirstGuessBytes / graph.params.max_batch_size;
+}
+
+Memory::~Memory() {
+  for (const auto& pool : pools_) pool->close();
+}
+
+std::unique_ptr<GpuQueue> Memory::take_lane() {
+  if (!device_id_) return nullptr;
+  std::unique_lock lock(mutex_);
+  if (idle_lanes_.empty()) {
+    lock.unlock();
+    return std::make_unique<GpuQueue>(*device_id_);
+  }
+  std::unique_ptr<GpuQueue> lane = std::move(idle_lanes_.back());
+  idle_lanes_.pop_back();
+  return lane;
+}
+
+void Memory::end_round(std::unique_ptr<GpuQueue> lane) {
+  for (const auto& pool : pools_) pool->end_round();
+  if (!lane) return;
+  lane->reset();
+  const std::lock_guard lock(mutex_);
+  idle_lanes_.push_back(std::move(lane));
+}
+
+}  // namespace headrace

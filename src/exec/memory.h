@@ -1,0 +1,45 @@
+// The memory that a pipeline's iterations share.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "core/gpu_queue.h"
+#include "core/pool.h"
+#include "graph/graph.h"
+
+namespace headrace {
+
+class Memory {
+ public:
+  explicit Memory(const Graph& graph);
+  ~Memory();
+
+  Pool& host() const { return *pools_[0]; }
+
+  // Only in a pipeline that uses a GPU.
+  Pool& pinned() const { return *pools_[1]; }
+  Pool& gpu() const { return *pools_[2]; }
+
+  // A lane is a stream with its staging and scratch memory; each batch in flight has one. Null
+  // in a pipeline without a GPU.
+  std::unique_ptr<GpuQueue> take_lane();
+
+  // Ends an iteration. The GPU must be done with the lane.
+  void end_round(std::unique_ptr<GpuQueue> lane);
+
+  // Workers write a host output straight into one dense batch by assuming that all samples will be
+  // as large as the first. This is the largest sample for which that is worth assuming.
+  std::atomic<size_t>& dense_limit(int output) { return dense_limits_[output]; }
+
+ private:
+  std::optional<int> device_id_;
+  std::vector<std::shared_ptr<Pool>> pools_;
+  std::vector<std::atomic<size_t>> dense_limits_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<GpuQueue>> idle_lanes_;
+};
+
+}  // namespace headrace

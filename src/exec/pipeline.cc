@@ -1,0 +1,48 @@
+#include "exec/pipeline.h"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "exec/executor.h"
+
+namespace headrace {
+
+Pipeline::Pipeline(PipelineDef def)
+    : executor_(std::make_shared<Executor>(std::move(def))), process_id_(getpid()) {}
+
+Pipeline::~Pipeline() {
+  if (getpid() == process_id_) {
+    executor_->shut_down();
+  } else {
+    // The parent's threads may have held any lock at the fork, so nothing can be touched.
+    new std::shared_ptr<Executor>(std::move(executor_));
+  }
+}
+
+Executor& Pipeline::executor() const {
+  require(getpid() == process_id_,
+          "this pipeline was built before the process forked, and its threads stayed with the "
+          "parent; build a new one in the child");
+  return *executor_;
+}
+
+const PipelineParams& Pipeline::params() const { return executor_->params(); }
+
+std::vector<InputDescription> Pipeline::inputs() const { return executor_->inputs(); }
+
+std::map<std::string, ReaderMeta> Pipeline::readers() const { return executor_->readers(); }
+
+void Pipeline::feed(std::string_view input, const TensorList& batch, const FeedOptions& options) {
+  executor().feed(input, batch, options);
+}
+
+void Pipeline::schedule() { executor().schedule(); }
+
+int Pipeline::num_scheduled() const { return executor().num_scheduled(); }
+
+std::optional<Outputs> Pipeline::pop(std::chrono::nanoseconds timeout) {
+  return executor().pop(timeout);
+}
+
+}  // namespace headrace

@@ -1,0 +1,154 @@
+#include "exec/runner.h"
+
+#include <utility>
+
+#include "exec/actions.h"
+
+namespace headrace {
+namespace {
+
+// Enough reads in flight for an SSD's queue, or for a network file system's latency.
+constexpr int kMaxReaders = 64;
+
+constexpr int kMeasureOneReadIn = 4;
+
+}  // namespace
+
+struct Runner::Flight {
+  std::shared_ptr<Runner> runner;
+  Iteration iteration;
+  Done done;
+  size_t stage = 0;
+  std::atomic<int> samples_left = 0;
+};
+
+Runner::Runner(PipelineDef def)
+    : engine_(std::move(def)),
+      turnstiles_(engine_.schedule.stages.size()),
+      readers_("headrace-read", kMaxReaders),
+      gpu_waiters_("headrace-gpu", engine_.graph.params.prefetch_depth + 1) {}
+
+const Stage& Runner::stage_of(const Flight& flight) const {
+  return engine_.schedule.stages[flight.stage];
+}
+
+void Runner::start(Ticket ticket, Done done) {
+  advance(FlightPtr(
+      new Flight{shared_from_this(), Iteration(engine_, std::move(ticket)), std::move(done)}));
+}
+
+// Runs stages until one of them goes on elsewhere; that one resumes the flight when it ends.
+void Runner::advance(const FlightPtr& flight) {
+  Iteration& iteration = flight->iteration;
+  while (flight->stage < turnstiles_.size()) {
+    if (is_cancelled_) iteration.fail_batch({ErrorKind::kFailure, "the pipeline was destroyed"});
+    if (!take_turn(flight)) return;
+    if (!iteration.has_failed() && !run_stage(flight)) return;
+    leave_stage(flight);
+  }
+  flight->done(iteration.number(), iteration.finish());
+}
+
+void Runner::resume(const FlightPtr& flight) {
+  leave_stage(flight);
+  advance(flight);
+}
+
+// A failed iteration takes its turn too, or those after it would wait for ever.
+bool Runner::take_turn(const FlightPtr& flight) {
+  if (!stage_of(*flight).is_ordered) return true;
+  Turnstile& turnstile = turnstiles_[flight->stage];
+  const std::lock_guard lock(turnstile.mutex);
+  if (turnstile.next == flight->iteration.number()) return true;
+  turnstile.waiting.emplace(flight->iteration.number(), flight);
+  return false;
+}
+
+void Runner::leave_stage(const FlightPtr& flight) {
+  const Stage& stage = stage_of(*flight);
+  Iteration& iteration = flight->iteration;
+  if (!iteration.has_failed()) {
+    for (int i = 0; i < iteration.size(); i++) iteration.release(i, stage.release);
+  }
+  if (stage.is_ordered) {
+    Turnstile& turnstile = turnstiles_[flight->stage];
+    std::unique_lock lock(turnstile.mutex);
+    const auto follower = turnstile.waiting.extract(++turnstile.next);
+    lock.unlock();
+    if (follower) on_worker(follower.mapped(), [this, next = follower.mapped()] { advance(next); });
+  }
+  flight->stage++;
+}
+
+// Returns whether the stage has ended already.
+bool Runner::run_stage(const FlightPtr& flight) {
+  const Stage& stage = stage_of(*flight);
+  Iteration& iteration = flight->iteration;
+  if (stage.kind == Stage::kSamples) {
+    flight->samples_left = iteration.size();
+    engine_.workers.submit(iteration.number(), iteration.size(),
+                           [this, flight](int sample, int) { start_sample(flight, sample); });
+    return false;
+  }
+  if (!engine_.workers.is_worker()) {
+    on_worker(flight, [this, flight] { advance(flight); });
+    return false;
+  }
+  run_batch(iteration, stage);
+  if (stage.kind == Stage::kHost) return true;
+  gpu_waiters_.submit([this, flight] { await_gpu(flight); });
+  return false;
+}
+
+void Runner::start_sample(const FlightPtr& flight, int sample) {
+  const Stage& stage = stage_of(*flight);
+  if (stage.actions.front().source == nullptr) return end_sample(flight, sample);
+
+  const auto load = [this, &stage, &iteration = flight->iteration, sample] {
+    if (is_cancelled_) return;
+    reads_.run([&] { load_sample(iteration, stage, sample); }, sample % kMeasureOneReadIn == 0);
+  };
+  if (!reads_.reads_block()) {
+    load();
+    return end_sample(flight, sample);
+  }
+  readers_.submit([this, flight, sample, load] {
+    load();
+    Pool::for_this_thread().end_round();
+    on_worker(flight, [this, flight, sample] { end_sample(flight, sample); });
+  });
+}
+
+void Runner::end_sample(const FlightPtr& flight, int sample) {
+  if (!is_cancelled_) process_sample(flight->iteration, stage_of(*flight), sample);
+  if (--flight->samples_left == 0) resume(flight);
+}
+
+// Waits even after a failure: the lane's memory must not be reused while kernels run.
+void Runner::await_gpu(const FlightPtr& flight) {
+  Iteration& iteration = flight->iteration;
+  try {
+    const gpu::DeviceScope scope(iteration.gpu().device_id());
+    iteration.gpu().finish();
+  } catch (...) {
+    iteration.fail_batch(Error::from(std::current_exception()));
+  }
+  if (iteration.has_failed() || !gpu_gave_up(iteration, stage_of(*flight))) return resume(flight);
+  on_worker(flight, [this, flight] {
+    prepare_again(flight->iteration, stage_of(*flight));
+    advance(flight);
+  });
+}
+
+void Runner::on_worker(const FlightPtr& flight, std::function<void()> work) {
+  engine_.workers.submit(flight->iteration.number(), 1,
+                         [work = std::move(work)](int, int) { work(); });
+}
+
+void Runner::stop_threads(bool wait) {
+  readers_.stop(wait);
+  gpu_waiters_.stop(wait);
+  engine_.workers.stop(wait);
+}
+
+}  // namespace headrace

@@ -1,0 +1,69 @@
+// Carries iterations through the stages, several at a time.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "exec/iteration.h"
+#include "exec/read_monitor.h"
+#include "exec/waiter_pool.h"
+
+namespace headrace {
+
+// No thread belongs to an iteration: whichever ends one stage starts the next. Queued work keeps
+// the runner alive, so a thread that returns from a stalled read still finds it.
+class Runner : public std::enable_shared_from_this<Runner> {
+ public:
+  using Done = std::function<void(int64_t number, Result result)>;
+
+  explicit Runner(PipelineDef def);
+
+  Engine& engine() { return engine_; }
+
+  // Tickets must be numbered from 0 without gaps. `done` is called once, on any thread, perhaps
+  // before this returns.
+  void start(Ticket ticket, Done done);
+
+  // Iterations in flight skip the work that they have left, and end with an error.
+  void cancel() { is_cancelled_ = true; }
+
+  bool is_reading() const { return reads_.is_reading(); }
+
+  void stop_threads(bool wait);
+
+ private:
+  struct Flight;
+  using FlightPtr = std::shared_ptr<Flight>;
+
+  // Lets iterations into an ordered stage one by one, without holding up a thread.
+  struct Turnstile {
+    std::mutex mutex;
+    int64_t next = 0;
+    std::map<int64_t, FlightPtr> waiting;
+  };
+
+  void advance(const FlightPtr& flight);
+  bool take_turn(const FlightPtr& flight);
+  void leave_stage(const FlightPtr& flight);
+  bool run_stage(const FlightPtr& flight);
+  void resume(const FlightPtr& flight);
+
+  void start_sample(const FlightPtr& flight, int sample);
+  void end_sample(const FlightPtr& flight, int sample);
+  void await_gpu(const FlightPtr& flight);
+  void on_worker(const FlightPtr& flight, std::function<void()> work);
+
+  const Stage& stage_of(const Flight& flight) const;
+
+  Engine engine_;
+  std::vector<Turnstile> turnstiles_;  // for each stage
+  ReadMonitor reads_;
+  WaiterPool readers_, gpu_waiters_;
+  std::atomic<bool> is_cancelled_ = false;
+};
+
+}  // namespace headrace

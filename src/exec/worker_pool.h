@@ -1,0 +1,39 @@
+// The threads that compute. They share one queue, and serve the oldest iteration first.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <thread>
+#include <vector>
+
+namespace headrace {
+
+class WorkerPool {
+ public:
+  using Work = std::function<void(int index, int thread)>;
+
+  explicit WorkerPool(int num_threads);
+  ~WorkerPool() { stop(false); }
+
+  // Has `work`, which must not throw, called for each index below `count`.
+  void submit(int64_t iteration, int count, Work work);
+
+  // The same from a worker, which takes part and returns when all calls have ended. It runs only
+  // this work meanwhile, so it cannot be held up by unrelated work. Rethrows the first exception.
+  void run_and_wait(int64_t iteration, int count, const Work& work);
+
+  // Whether the calling thread is one of this pool's.
+  bool is_worker() const;
+
+  // Workers end when the queue is empty, and later work is dropped.
+  void stop(bool wait);
+
+ private:
+  class Queue;
+
+  std::shared_ptr<Queue> queue_;  // shared with the threads, which may outlive the pool
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace headrace
