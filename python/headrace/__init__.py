@@ -1,1 +1,48 @@
 """Fast data loading and augmentation for machine learning."""
+
+import sys
+from typing import Any
+
+from . import (
+    _missing,
+    backend,
+    compat,
+    data_node,
+    errors,
+    external_source,
+    fn,
+    ops,
+    pipeline,
+    tensors,
+    types,
+    version,
+)
+from .pipeline import OperatorConcurrency, Pipeline, StreamPolicy, pipeline_def
+
+__all__ = [
+    "OperatorConcurrency",
+    "Pipeline",
+    "StreamPolicy",
+    "backend",
+    "compat",
+    "data_node",
+    "errors",
+    "external_source",
+    "fn",
+    "ops",
+    "pipeline",
+    "pipeline_def",
+    "tensors",
+    "types",
+    "version",
+]
+
+sys.meta_path.append(_missing.ModuleExplainer())
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        # Scripts that know this module as nvidia.dali compare its version with DALI's releases.
+        aliased = sys.modules.get("nvidia.dali") is sys.modules[__name__]
+        return version.DALI if aliased else version.HEADRACE
+    raise _missing.no_attribute(__name__, name)

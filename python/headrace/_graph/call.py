@@ -1,0 +1,105 @@
+"""A call of an operator: its positional inputs, its device and its results."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .. import _native
+from ..data_node import DataNode
+from ..errors import BadTypeError, BadValueError, Error
+from . import scope
+from .constants import as_node
+from .instance import Arguments, Instance
+
+
+def _is_input_set(value: Any) -> bool:
+    """A list of nodes asks for one operator each; a list of numbers is a constant."""
+    return isinstance(value, list) and any(isinstance(item, DataNode) for item in value)
+
+
+def _input_sets(display_name: str, inputs: Sequence[Any]) -> list[list[Any]]:
+    lengths = {len(value) for value in inputs if _is_input_set(value)} - {1}
+    if len(lengths) > 1:
+        raise BadValueError(
+            f"{display_name}: lists of inputs must be equally long, not {sorted(lengths)}"
+        )
+    return [
+        [value[i % len(value)] if _is_input_set(value) else value for value in inputs]
+        for i in range(max(lengths, default=1))
+    ]
+
+
+def _place_input(info: _native.Input, value: Any, device: str) -> DataNode:
+    follows_operator = info.device == "operator"
+    if follows_operator and device == "gpu":
+        return as_node(value, "gpu").gpu()
+    node = as_node(value)
+    if follows_operator and node.device == "gpu":
+        raise Error(f'it is on the GPU, but device="{device}" reads from the host')
+    return node
+
+
+def _place_inputs(
+    schema: _native.Schema, display_name: str, values: Sequence[Any], device: str
+) -> list[DataNode]:
+    infos = schema.inputs
+    if len(values) > schema.max_inputs:
+        raise BadValueError(
+            f"{display_name}: expected at most {schema.max_inputs} input(s), got {len(values)}"
+        )
+    nodes = []
+    for i, value in enumerate(values):
+        try:
+            nodes.append(_place_input(infos[min(i, len(infos) - 1)], value, device))
+        except BadTypeError:
+            raise BadTypeError(
+                f"{display_name}: input {i} must be a data node, a list of them, a number or an "
+                f"array, not {type(value).__name__}"
+            ) from None
+        except Error as error:
+            raise type(error)(f"{display_name}: input {i}: {error}") from None
+    return nodes
+
+
+def infer_device(inputs: Sequence[Any]) -> str:
+    values = (item for value in inputs for item in (value if _is_input_set(value) else [value]))
+    on_gpu = any(isinstance(value, DataNode) and value.device == "gpu" for value in values)
+    return "gpu" if on_gpu else "cpu"
+
+
+def call_operator(
+    schema: _native.Schema,
+    display_name: str,
+    inputs: Sequence[Any],
+    arguments: Arguments,
+    *,
+    device: str,
+    name: str | None = None,
+    preserve: bool = False,
+) -> Any:
+    """Returns a node, or a list with one entry for each output.
+
+    With lists of inputs, each node is in turn a list. Their operators draw the same random
+    numbers, so that an image and its mask get the same crop.
+    """
+    inputs = list(inputs)
+    while len(inputs) > schema.min_inputs and inputs[-1] is None:
+        inputs.pop()
+    sets = _input_sets(display_name, inputs)
+    seed = arguments.get("seed", [-1])
+    if len(sets) > 1 and schema.is_random and isinstance(seed, list) and seed == [-1]:
+        arguments = {**arguments, "seed": [scope.current_graph().make_seed()]}
+
+    by_set = [
+        Instance(
+            schema,
+            display_name,
+            _place_inputs(schema, display_name, values, device),
+            arguments,
+            device=device,
+            name=name if i == 0 else None,
+            preserve=preserve,
+        ).outputs
+        for i, values in enumerate(sets)
+    ]
+    outputs = by_set[0] if len(sets) == 1 else [list(nodes) for nodes in zip(*by_set, strict=True)]
+    return outputs[0] if len(outputs) == 1 else outputs or None

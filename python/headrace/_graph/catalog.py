@@ -1,0 +1,35 @@
+"""The registry's operators under their Python names."""
+
+import re
+
+from .. import _native
+from .._missing import not_built
+
+_WORD_START = re.compile(r"(?<=[^_])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z]+$)")
+_ONE_WORD = {"b_box": "bbox", "mx_net": "mxnet", "tf_record": "tfrecord"}
+
+
+def get_schema(name: str) -> _native.Schema:
+    schema = _native.find_schema(name)
+    if schema is None:
+        raise not_built(f"the operator {name}")
+    return schema
+
+
+def class_path(schema_name: str) -> str:
+    """The path under `ops`: "decoders.ImageCrop" for "decoders__ImageCrop"."""
+    return schema_name.replace("__", ".")
+
+
+def function_path(name: str) -> str:
+    """The path under `fn`, from a schema's name or a path under `ops`."""
+    modules, dot, operator = class_path(name).rpartition(".")
+    operator = _WORD_START.sub("_", operator).lower()
+    for words, word in _ONE_WORD.items():
+        operator = operator.replace(words, word)
+    return modules + dot + operator
+
+
+def public_schemas() -> list[_native.Schema]:
+    """Read afresh each time, since plugins add to them."""
+    return [schema for schema in _native.schemas() if not schema.is_hidden]

@@ -1,0 +1,140 @@
+"""Constants: scalars that become arguments, and arrays that become nodes."""
+
+from __future__ import annotations
+
+import operator
+from typing import TYPE_CHECKING, Any
+
+from .._enums import FLOATING, TYPESTR, DALIDataType, to_dali_type
+from ..data_node import DataNode
+from ..errors import BadTypeError, BadValueError
+from .catalog import get_schema
+from .instance import Instance
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+class ScalarConstant:
+    """A number with an element type: by default bool, int32 or float32."""
+
+    def __init__(self, value: Any, dtype: DALIDataType | None = None) -> None:
+        array = to_array(value)
+        if array.ndim != 0:
+            raise BadTypeError(f"expected one number, got an array of shape {array.shape}")
+        self.dtype = _natural_type(array) if dtype is None else to_dali_type(dtype)
+        if self.dtype not in TYPESTR:
+            raise BadTypeError(f"a constant cannot be of type {self.dtype}")
+        kind = bool if self.dtype == DALIDataType.BOOL else float if self.dtype in FLOATING else int
+        self.value = kind(array.item())
+        self.shape: list[int] = []
+
+    def __repr__(self) -> str:
+        return f"ScalarConstant({self.value}, {self.dtype})"
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def __int__(self) -> int:
+        return int(self.value)
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __getattr__(self, name: str) -> Any:
+        """`constant.uint8()` and so on give the value another type."""
+        if not name.startswith(("bool", "int", "uint", "float")):
+            raise AttributeError(f"'ScalarConstant' object has no attribute {name!r}")
+        return lambda: ScalarConstant(self.value, to_dali_type(name))
+
+
+def to_array(value: Any) -> NDArray[Any]:
+    """A number, nested lists of numbers or any library's host array, as a NumPy array."""
+    import numpy as np
+
+    if isinstance(value, ScalarConstant):
+        return np.asarray(value.value, TYPESTR[value.dtype])
+    if isinstance(value, list | tuple):
+        value = [item.value if isinstance(item, ScalarConstant) else item for item in value]
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise BadValueError(f"the values do not form an array: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise BadTypeError(f"expected numbers, got {type(value).__name__} {value!r:.60}")
+    return array
+
+
+def _natural_type(array: NDArray[Any]) -> DALIDataType:
+    """64-bit types narrow to 32 bits, unless that would change an integer."""
+    dtype = to_dali_type(array.dtype)
+    if dtype == DALIDataType.FLOAT64:
+        return DALIDataType.FLOAT
+    narrow = {DALIDataType.INT64: DALIDataType.INT32, DALIDataType.UINT64: DALIDataType.UINT32}
+    if dtype in narrow and (array.astype(TYPESTR[narrow[dtype]]) == array).all():
+        return narrow[dtype]
+    return dtype
+
+
+def ConstantNode(
+    device: str | None,
+    value: Any,
+    dtype: DALIDataType | None,
+    shape: Any,
+    layout: str | None,
+    *,
+    name: str | None = None,
+    preserve: bool = False,
+) -> DataNode:
+    """A node that gives `value` for every sample. See `Constant`."""
+    array = to_array(value)
+    if dtype is None:
+        dtype = value.dtype if isinstance(value, ScalarConstant) else _natural_type(array)
+    if shape is None:
+        shape = array.shape
+    extents = [operator.index(n) for n in (shape if hasattr(shape, "__len__") else [shape])]
+
+    arguments: dict[str, list[Any]] = {"shape": extents, "dtype": [int(to_dali_type(dtype))]}
+    if array.dtype.kind == "f":
+        arguments["fdata"] = array.ravel().tolist()
+    elif array.size and int(array.max()) >= 2**63:
+        raise BadValueError(f"a constant cannot hold {array.max()}, which needs all 64 bits")
+    else:
+        arguments["idata"] = array.ravel().astype("int64").tolist()
+    if layout:
+        arguments["layout"] = [layout]
+    instance = Instance(
+        get_schema("Constant"),
+        "types.Constant",
+        [],
+        arguments,
+        device=device or "cpu",
+        name=name,
+        preserve=preserve,
+    )
+    return instance.outputs[0]
+
+
+def Constant(
+    value: Any,
+    dtype: DALIDataType | None = None,
+    shape: Any = None,
+    layout: str | None = None,
+    device: str | None = None,
+    **kwargs: Any,
+) -> ScalarConstant | DataNode:
+    """Wraps a number or an array for use in a pipeline.
+
+    A lone number gives a `ScalarConstant`. An array, or a number with a `shape`, `layout`,
+    `device` or `name`, gives a node; the number then fills the shape. Without a `dtype`, 64-bit
+    values narrow to 32 bits.
+    """
+    if shape is layout is device is None and not kwargs and to_array(value).ndim == 0:
+        if dtype is None and isinstance(value, ScalarConstant):
+            return value
+        return ScalarConstant(value, dtype)
+    return ConstantNode(device, value, dtype, shape, layout, **kwargs)
+
+
+def as_node(value: Any, device: str = "cpu") -> DataNode:
+    return value if isinstance(value, DataNode) else ConstantNode(device, value, None, None, None)

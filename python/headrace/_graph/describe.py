@@ -1,0 +1,98 @@
+"""Docstrings and signatures from schemas."""
+
+import inspect
+import textwrap
+from inspect import Parameter
+from typing import Any
+
+from .. import _native
+from .._enums import DALIDataType, DALIImageType, DALIInterpType
+from .catalog import function_path
+
+_ENUMS = {"dtype": DALIDataType, "image_type": DALIImageType, "interpolation": DALIInterpType}
+
+_COMMON = (
+    ("device", None, "str", "Where the operator runs."),
+    ("name", None, "str", "Names the operator in its pipeline."),
+    ("preserve", False, "bool", "Runs the operator even if no output needs it."),
+)
+
+
+def _default(info: _native.Argument) -> Any:
+    def shown(value: Any) -> Any:
+        if info.kind in _ENUMS:
+            return _ENUMS[info.kind](value)
+        return float(f"{value:.7g}") if info.kind == "float" else value  # stored in 32 bits
+
+    if info.default is None:
+        return None
+    return [shown(item) for item in info.default] if info.is_list else shown(info.default)
+
+
+def signature(schema: _native.Schema) -> inspect.Signature:
+    taken = {info.name for info in schema.arguments} | {name for name, *_ in _COMMON}
+    parameters = [
+        Parameter(
+            f"{info.name}_input" if info.name in taken else info.name,
+            Parameter.POSITIONAL_ONLY,
+            default=None if info.is_optional else Parameter.empty,
+        )
+        for info in schema.inputs
+    ]
+    if schema.max_inputs > len(parameters):
+        parameters.append(Parameter("more_inputs", Parameter.VAR_POSITIONAL))
+    parameters += [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=default) for name, default, *_ in _COMMON
+    ]
+    parameters += [
+        Parameter(
+            info.name,
+            Parameter.KEYWORD_ONLY,
+            default=Parameter.empty if info.required else _default(info),
+        )
+        for info in sorted(schema.arguments, key=lambda info: info.name)
+    ]
+    return inspect.Signature(parameters)
+
+
+def _entry(heading: str, text: str) -> str:
+    return f"{heading}\n{textwrap.indent(textwrap.fill(text, 90), '    ')}"
+
+
+def _input_entry(info: _native.Input) -> str:
+    layouts = f", layout {' or '.join(info.layouts)}" if info.layouts else ""
+    optional = ", optional" if info.is_optional else ""
+    return _entry(f"{info.name} : DataNode{layouts}{optional}", info.doc)
+
+
+def _argument_entry(info: _native.Argument) -> str:
+    node = " or DataNode" if info.per_sample else ""
+    default = _default(info)
+    shown = repr(default) if isinstance(default, str) else default
+    need = "required" if info.required else "optional" if default is None else f"default {shown}"
+    return _entry(f"{info.name} : {info.type_name}{node}, {need}", info.doc)
+
+
+def docstring(schema: _native.Schema) -> str:
+    parts = [schema.doc]
+    if schema.alias_of:
+        parts.append(f"An old name of `fn.{function_path(schema.alias_of)}`.")
+    parts.append("Devices: " + ", ".join(f'"{backend}"' for backend in schema.backends) + ".")
+    entries = [
+        *map(_input_entry, schema.inputs),
+        *map(_argument_entry, schema.arguments),
+        *(_entry(f"{name} : {kind}, optional", doc) for name, _, kind, doc in _COMMON),
+    ]
+    parts.append("\n".join(["Parameters", "----------", *entries]))
+    return "\n\n".join(parts) + "\n"
+
+
+def constructor_signature(schema: _native.Schema) -> inspect.Signature:
+    """A class takes no inputs, and any argument may wait for the call."""
+    return inspect.Signature(
+        [
+            parameter.replace(default=None) if parameter.default is Parameter.empty else parameter
+            for parameter in signature(schema).parameters.values()
+            if parameter.kind is Parameter.KEYWORD_ONLY
+        ]
+    )

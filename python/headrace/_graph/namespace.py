@@ -1,0 +1,81 @@
+"""Modules whose operators and submodules come from the registry when they are first asked for.
+
+No miss is remembered, so the operators that a plugin adds appear by themselves.
+"""
+
+import importlib
+import sys
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+from .. import _missing, _native
+from . import catalog
+
+
+class Namespace:
+    """The tree under `fn` or `ops`. It is also the finder and loader of its modules."""
+
+    def __init__(
+        self, root: str, path_of: Callable[[str], str], wrap: Callable[[_native.Schema], Any]
+    ) -> None:
+        self._root = root
+        self._path_of = path_of
+        self._wrap = wrap
+        sys.meta_path.insert(0, self)
+
+    def _members(self, module: str) -> dict[str, _native.Schema | None]:
+        """A submodule has no schema."""
+        members: dict[str, _native.Schema | None] = {}
+        for schema in catalog.public_schemas():
+            path = f"{self._root}.{self._path_of(schema.name)}"
+            if path.startswith(module + "."):
+                name, dot, _ = path.removeprefix(module + ".").partition(".")
+                members.setdefault(name, None if dot else schema)
+        return members
+
+    def _lacking(self, fullname: str) -> str | None:
+        path = catalog.function_path(fullname.removeprefix(self._root + "."))
+        if not _missing.is_dali_operator(path):
+            return None
+        return str(_missing.not_built(f"DALI's `{fullname.removeprefix('headrace.')}`"))
+
+    def names(self, module: str) -> list[str]:
+        written = vars(sys.modules[module]).get("_WRITTEN_BY_HAND", ())
+        return sorted({*self._members(module), *written})
+
+    def get(self, module: str, name: str) -> Any:
+        if name == "__all__":
+            return self.names(module)
+        members = {} if name.startswith("__") else self._members(module)
+        if name not in members:
+            hint = _missing.suggestion(name, members) if members else ""
+            raise AttributeError(
+                self._lacking(f"{module}.{name}")
+                or f"module {module!r} has no attribute {name!r}{hint}"
+            )
+        schema = members[name]
+        if schema is None:
+            return importlib.import_module(f"{module}.{name}")
+        return vars(sys.modules[module]).setdefault(name, self._wrap(schema))
+
+    def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if not fullname.startswith(self._root + "."):
+            return None
+        if self._members(fullname):
+            return ModuleSpec(fullname, self, is_package=True)  # type: ignore[arg-type]
+        parent, _, name = fullname.rpartition(".")
+        if name not in self._members(parent) and (message := self._lacking(fullname)):
+            # With no `name`, this also gets through `from fn import operator`.
+            raise ModuleNotFoundError(message)
+        return None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module).update(
+            __getattr__=lambda name: self.get(module.__name__, name),
+            __dir__=lambda: self.names(module.__name__),
+        )

@@ -1,0 +1,54 @@
+"""Finds the lines of the user's code that errors and warnings should point at."""
+
+import sys
+import warnings
+from types import FrameType
+from typing import NamedTuple
+
+_MAX_FRAMES = 6
+
+
+class Frame(NamedTuple):
+    file: str
+    line: int
+    function: str
+    code: str
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] == "headrace"
+
+
+def _user_frame() -> tuple[FrameType | None, int]:
+    """The user's innermost frame, and how far it is from this function's caller."""
+    frame: FrameType | None = sys._getframe(1)
+    distance = 0
+    while frame is not None and _is_ours(frame):
+        frame, distance = frame.f_back, distance + 1
+    return frame, distance
+
+
+def user_stack() -> list[Frame]:
+    """The user's calls that led here, from the graph's function inwards."""
+    import linecache
+
+    frames: list[Frame] = []
+    frame, _ = _user_frame()
+    while frame is not None and not _is_ours(frame) and len(frames) < _MAX_FRAMES:
+        file, line = frame.f_code.co_filename, frame.f_lineno
+        code = linecache.getline(file, line, frame.f_globals).strip()
+        # The native side holds text in the file system's encoding, which may be narrow.
+        encoding = sys.getfilesystemencoding()
+        function, code = (
+            text.encode(encoding, "backslashreplace").decode(encoding)
+            for text in (frame.f_code.co_name, code)
+        )
+        frames.append(Frame(file, line, function, code))
+        if function == "<module>":
+            break
+        frame = frame.f_back
+    return frames[::-1]
+
+
+def warn(message: str, category: type[Warning] = RuntimeWarning) -> None:
+    warnings.warn(message, category, stacklevel=_user_frame()[1] + 1)

@@ -1,0 +1,62 @@
+"""The graph that is being defined on this thread."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..pipeline import Pipeline
+    from .instance import Instance
+
+
+class Graph:
+    """What operators share while one pipeline is defined."""
+
+    def __init__(self, seed: int | None = None, name_infix: str = "") -> None:
+        self.sinks: list[Instance] = []  # they run even if no output needs them
+        self.input_names: set[str] = set()  # of external sources, needed or not
+        self._seed = seed
+        self._name_infix = name_infix
+        self._numbers = itertools.count()
+
+    def make_name(self, schema_name: str) -> str:
+        operator = schema_name.rpartition("__")[2]
+        return f"__{operator}_{self._name_infix}{next(self._numbers)}"
+
+    def make_seed(self) -> int:
+        """A seed for several operators that must draw the same numbers."""
+        import random
+
+        key = None if self._seed is None else f"{self._seed} {next(self._numbers)}"
+        return random.Random(key).getrandbits(62)
+
+
+class _Scopes(threading.local):
+    def __init__(self) -> None:
+        self.stack: list[tuple[Pipeline | None, Graph]] = []
+
+
+_scopes = _Scopes()
+
+# Operators may be called outside any pipeline, and their outputs used in one later.
+DETACHED = Graph(name_infix="detached_")
+
+
+def push(pipeline: Pipeline | None, graph: Graph) -> None:
+    _scopes.stack.append((pipeline, graph))
+
+
+def pop() -> None:
+    if not _scopes.stack:
+        raise RuntimeError("there is no current pipeline")
+    _scopes.stack.pop()
+
+
+def current_pipeline() -> Pipeline | None:
+    return _scopes.stack[-1][0] if _scopes.stack else None
+
+
+def current_graph() -> Graph:
+    return _scopes.stack[-1][1] if _scopes.stack else DETACHED

@@ -1,0 +1,1 @@
+"""Getting the user's data into a pipeline's external sources."""

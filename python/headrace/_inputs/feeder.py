@@ -1,0 +1,66 @@
+"""Turns the user's data into batches for the engine's inputs."""
+
+from collections.abc import Container, Sequence
+from typing import Any, NamedTuple
+
+from .. import _native
+from .._arrays import import_batch
+from .._streams import stream_handle
+from ..errors import BadValueError, Error
+from .sources import Source
+
+
+class Delivery(NamedTuple):
+    """The arguments of `Engine.feed`."""
+
+    input: str
+    batch: _native.Batch
+    stream: int
+
+
+class Feeder:
+    """Serves the inputs that one call of `external_source` made."""
+
+    def __init__(
+        self, names: Sequence[str], is_multiple: bool, source: Source | None, stream: Any
+    ) -> None:
+        self.source = source
+        self._names = names
+        self._is_multiple = is_multiple  # the source gives a tuple, even for one input
+        self._stream = stream  # held, so that its handle stays valid
+
+    def deliver(self, name: str, data: Any, layout: str | None, stream: Any) -> Delivery:
+        handle = stream_handle(self._stream if stream is None else stream)
+        try:
+            batch = import_batch(data, handle)
+            return Delivery(name, batch.with_layout(layout) if layout else batch, handle)
+        except Error as error:
+            raise type(error)(f'external source "{name}": {error}') from None
+
+    def fetch(
+        self, needed: Container[str], batch_size: int, iteration: int, epoch: int
+    ) -> list[Delivery]:
+        """Calls the source for one iteration."""
+        assert self.source is not None
+        data = self.source.fetch(batch_size, iteration, epoch)
+        if not self._is_multiple:
+            batches = [data]
+        elif self.source.gives_batches:
+            batches = self._split(data)
+        else:
+            batches = list(zip(*map(self._split, data), strict=True))
+        return [
+            self.deliver(name, batch, None, None)
+            for name, batch in zip(self._names, batches, strict=True)
+            if name in needed
+        ]
+
+    def _split(self, outputs: Any) -> list[Any]:
+        count = len(self._names)
+        found = len(outputs) if hasattr(outputs, "__len__") else type(outputs).__name__
+        if found != count:
+            raise BadValueError(
+                f'external source "{self._names[0]}": `num_outputs` is {count}, '
+                f"but the source gave {found}"
+            )
+        return [outputs[i] for i in range(count)]

@@ -1,0 +1,1 @@
+"""The folder that `headrace run` puts on PYTHONPATH, to reach child processes."""

@@ -1,0 +1,60 @@
+"""Run a script, module or command with Headrace in the place of nvidia.dali."""
+
+import argparse
+import os
+import shutil
+import signal
+import sys
+import sysconfig
+
+from .. import compat
+
+# A shell's exit codes.
+_CANNOT_EXECUTE, _NOT_FOUND = 126, 127
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [--cpu] (SCRIPT | -m MODULE | COMMAND) [ARGUMENT ...]"
+    parser.add_argument(
+        "--cpu", action="store_true", help="run pipelines written for the GPU on the CPU"
+    )
+    parser.add_argument(
+        "-m", dest="is_module", action="store_true", help="run a module, as python -m does"
+    )
+    parser.add_argument(
+        "words", nargs=argparse.REMAINDER, metavar="...", help="what to run, and its arguments"
+    )
+
+
+def _command_line(target: str) -> list[str] | None:
+    if target.endswith((".py", ".pyw", ".pyc", ".pyz")):
+        return [sys.executable, target]
+    # This environment's commands are found even if it has not been activated.
+    program = shutil.which(target) or shutil.which(target, path=sysconfig.get_path("scripts"))
+    if program:
+        return [program]
+    if os.path.isfile(target) and os.access(target, os.X_OK):
+        return [os.path.abspath(target)]
+    return [sys.executable, target] if os.path.exists(target) else None
+
+
+def main(args: argparse.Namespace) -> int:
+    words = args.words[1:] if args.words[:1] == ["--"] else args.words
+    if not words:
+        args.parser.error("name a script, a module or a command")
+    target, *arguments = words
+    command = [sys.executable, "-m", target] if args.is_module else _command_line(target)
+    if command is None:
+        print(f"headrace run: {target}: no such script or command", file=sys.stderr)
+        return _NOT_FOUND
+
+    compat.install()
+    if args.cpu:
+        os.environ["HEADRACE_DEVICE"] = "cpu"
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, which exec would keep
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        os.execv(command[0], command + arguments)  # so exit codes and signals need no relay
+    except OSError as error:
+        print(f"headrace run: {target}: {error.strerror}", file=sys.stderr)
+        return _CANNOT_EXECUTE

@@ -1,0 +1,20 @@
+"""Operators as functions, such as `fn.resize` and `fn.readers.file`."""
+
+from typing import Any as _Any
+
+from ._graph import catalog as _catalog
+from ._graph import namespace as _namespace
+from ._graph import wrappers as _wrappers
+from .external_source import external_source as external_source
+
+__path__: list[str] = []  # a package, whose submodules have no files
+_WRITTEN_BY_HAND = ("external_source",)
+_operators = _namespace.Namespace(__name__, _catalog.function_path, _wrappers.make_function)
+
+
+def __getattr__(name: str) -> _Any:
+    return _operators.get(__name__, name)
+
+
+def __dir__() -> list[str]:
+    return _operators.names(__name__)

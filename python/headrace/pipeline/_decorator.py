@@ -1,0 +1,73 @@
+"""Pipelines from functions."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, overload
+
+from .._missing import not_built
+from ._pipeline import Pipeline
+
+GraphFunction = Callable[..., Any]
+Factory = Callable[..., Pipeline]
+
+
+def _split_arguments(
+    function: GraphFunction, given: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The function's and the pipeline's. A name that both take is the function's."""
+    import inspect
+
+    named = {
+        name
+        for name, parameter in inspect.signature(function).parameters.items()
+        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    }
+    options = {*inspect.signature(Pipeline).parameters, "enable_conditionals", "debug"} - named
+    return (
+        {name: value for name, value in given.items() if name not in options},
+        {name: value for name, value in given.items() if name in options},
+    )
+
+
+@overload
+def pipeline_def(fn: GraphFunction, **pipeline_kwargs: Any) -> Factory: ...
+@overload
+def pipeline_def(fn: None = None, **pipeline_kwargs: Any) -> Callable[[GraphFunction], Factory]: ...
+
+
+def pipeline_def(
+    fn: GraphFunction | None = None, *, enable_conditionals: bool = False, **pipeline_kwargs: Any
+) -> Any:
+    """Turns a function that returns data nodes into one that returns a `Pipeline`.
+
+    The result takes the function's arguments and, by keyword, those of `Pipeline`, which override
+    the ones given here::
+
+        @pipeline_def(batch_size=64, num_threads=4)
+        def images(folder):
+            files, labels = fn.readers.file(file_root=folder)
+            return fn.decoders.image(files), labels
+
+        pipe = images("photos", seed=1)
+    """
+    if fn is None:
+        return functools.partial(
+            pipeline_def, enable_conditionals=enable_conditionals, **pipeline_kwargs
+        )
+
+    @functools.wraps(fn)
+    def create_pipeline(*args: Any, **kwargs: Any) -> Pipeline:
+        own, overrides = _split_arguments(fn, kwargs)
+        options = {**pipeline_kwargs, **overrides}
+        if options.pop("enable_conditionals", enable_conditionals):
+            raise not_built("conditionals (enable_conditionals=True)")
+        if options.pop("debug", False):
+            raise not_built("the debug mode (debug=True)")
+        pipeline = Pipeline(**options)
+        with pipeline:
+            outputs = fn(*args, **own)
+            if outputs is not None:
+                pipeline.set_outputs(*(outputs if isinstance(outputs, tuple) else [outputs]))
+        return pipeline
+
+    return create_pipeline

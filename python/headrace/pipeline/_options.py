@@ -1,0 +1,104 @@
+"""The options of a pipeline, and their checks."""
+
+import operator
+from enum import Enum
+from typing import Any, NamedTuple
+
+from ..errors import BadTypeError, BadValueError
+
+
+class StreamPolicy(Enum):
+    """A tuning hint of DALI's. Headrace gives each batch in flight a stream."""
+
+    UNSPECIFIED = 0
+    SINGLE = 16
+    PER_BACKEND = 32
+    PER_OPERATOR = 48
+
+
+class OperatorConcurrency(Enum):
+    """A tuning hint of DALI's. Headrace runs side by side all that can."""
+
+    UNSPECIFIED = 0
+    NONE = 2
+    BACKEND = 4
+    FULL = 6
+
+
+class Options(NamedTuple):
+    max_batch_size: int | None
+    num_threads: int | None
+    device_id: int | None
+    seed: int | None
+    prefetch_queue_depth: Any  # as given
+    cpu_queue_size: int
+    gpu_queue_size: int
+    exec_pipelined: bool
+    set_affinity: bool
+    output_dtype: Any
+    output_ndim: Any
+    output_layout: Any
+    py_num_workers: int
+    py_start_method: str
+
+    # These choose among DALI's executors, and are only read back.
+    exec_async: bool
+    exec_dynamic: bool
+    enable_memory_stats: bool
+    max_streams: int | None
+    default_cuda_stream_priority: int | None
+    stream_policy: StreamPolicy | None
+    concurrency: OperatorConcurrency | None
+
+    @property
+    def depth(self) -> int:
+        """The number of iterations in flight."""
+        return max(self.cpu_queue_size, self.gpu_queue_size) if self.exec_pipelined else 1
+
+
+def _integer(name: str, value: Any, bits: int) -> int:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise BadTypeError(f"`{name}` must be an integer, not {value!r}") from None
+    if number >= 2 ** (bits - 1):
+        raise BadValueError(f"`{name}` is {number}, which does not fit in {bits} bits")
+    return number
+
+
+def optional_integer(name: str, value: Any, bits: int = 32) -> int | None:
+    """Older scripts write a negative number for "not set"."""
+    number = -1 if value is None else _integer(name, value, bits)
+    return None if number < 0 else number
+
+
+def positive_integer(name: str, value: Any) -> int:
+    if value is None:
+        raise BadValueError(f"the pipeline needs a `{name}`")
+    number = _integer(name, value, 32)
+    if number < 1:
+        raise BadValueError(f"`{name}` must be positive, not {number}")
+    return number
+
+
+def queue_sizes(depth: Any) -> tuple[int, int]:
+    """For the CPU and the GPU."""
+    if not isinstance(depth, dict):
+        depth = {"cpu_size": depth, "gpu_size": depth}
+    if depth.keys() != {"cpu_size", "gpu_size"}:
+        raise BadValueError('a `prefetch_queue_depth` dict needs "cpu_size" and "gpu_size"')
+    return (
+        positive_integer("prefetch_queue_depth", depth["cpu_size"]),
+        positive_integer("prefetch_queue_depth", depth["gpu_size"]),
+    )
+
+
+def per_output(name: str, value: Any, count: int) -> list[Any]:
+    """One value for all outputs, or a list, as a list."""
+    if not isinstance(value, list | tuple):
+        return [value] * count
+    if len(value) != count:
+        raise BadValueError(f"`{name}` has {len(value)} entries for {count} output(s)")
+    return list(value)

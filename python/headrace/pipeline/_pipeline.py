@@ -1,0 +1,351 @@
+"""The Pipeline class."""
+
+from __future__ import annotations
+
+from typing import Any, Generic, TypeVar
+
+from .._enums import DALIDataType
+from .._graph import scope
+from .._graph.instance import needed_by, producer
+from .._missing import not_built, suggestion
+from ..data_node import DataNode
+from ..errors import Error, UnknownNameError
+from ._definition import declared_dtypes, declared_ranks, output_nodes
+from ._options import OperatorConcurrency, Options, StreamPolicy, optional_integer, queue_sizes
+from ._runner import Outputs, Runner
+
+_Value = TypeVar("_Value")
+_Self = TypeVar("_Self", bound="Pipeline")
+
+
+class _State:
+    """All that a pipeline stores, under one name that subclasses will not pick."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.graph = scope.Graph(options.seed)
+        self.outputs: list[DataNode] | None = None
+        self.runner: Runner | None = None
+
+
+class _Option(Generic[_Value]):
+    """A read-only attribute that shows an option."""
+
+    def __init__(self, field: str = "") -> None:
+        self._field = field
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._field = self._field or name
+
+    def __get__(self, pipeline: Pipeline | None, owner: type | None = None) -> _Value:
+        value = self if pipeline is None else getattr(pipeline._headrace.options, self._field)
+        return value  # type: ignore[return-value]
+
+    def __set__(self, pipeline: Pipeline, value: _Value) -> None:
+        raise AttributeError(f"`{self._field}` is set by the constructor of Pipeline")
+
+
+class Pipeline:
+    """A graph of operators, and the workers that run it ahead of the caller.
+
+    Define the graph with `pipeline_def`, with `set_outputs` inside `with pipe:`, or by overriding
+    `define_graph`. Then each `run` returns a batch.
+
+    Parameters
+    ----------
+    batch_size : int
+        The number of samples in a batch; external sources may give fewer.
+    num_threads : int
+        The number of CPU workers.
+    device_id : int, optional
+        The GPU. By default the current one, if the graph needs any.
+    seed : int, optional
+        Fixes all random numbers, whatever the number of threads.
+    exec_pipelined : bool
+        If False, nothing is prefetched.
+    prefetch_queue_depth : int or dict
+        The number of batches in flight. Of "cpu_size" and "gpu_size", the larger counts.
+    output_dtype, output_ndim, output_layout : optional
+        What the outputs must have: one value, or a list with one or None for each output.
+
+    The other arguments tune DALI's executors and change nothing here.
+    """
+
+    def __init__(
+        self,
+        batch_size: int | None = None,
+        num_threads: int | None = None,
+        device_id: int | None = None,
+        seed: int | None = None,
+        exec_pipelined: bool = True,
+        prefetch_queue_depth: int | dict[str, int] = 2,
+        exec_async: bool = True,
+        bytes_per_sample: int = 0,
+        set_affinity: bool = False,
+        max_streams: int | None = None,
+        default_cuda_stream_priority: int | None = None,
+        *,
+        enable_memory_stats: bool = False,
+        enable_checkpointing: bool = False,
+        checkpoint: bytes | None = None,
+        py_num_workers: int = 1,
+        py_start_method: str = "fork",
+        py_callback_pickler: Any = None,
+        output_dtype: Any = None,
+        output_ndim: Any = None,
+        output_layout: Any = None,
+        exec_dynamic: bool | None = None,
+        experimental_exec_dynamic: bool | None = None,
+        stream_policy: StreamPolicy | None = None,
+        concurrency: OperatorConcurrency | None = None,
+    ) -> None:
+        if enable_checkpointing or checkpoint is not None:
+            raise not_built("checkpoints")
+        cpu_queue_size, gpu_queue_size = queue_sizes(prefetch_queue_depth)
+        options = Options(
+            max_batch_size=optional_integer("batch_size", batch_size),
+            num_threads=optional_integer("num_threads", num_threads),
+            device_id=optional_integer("device_id", device_id),
+            seed=optional_integer("seed", seed, bits=64),
+            prefetch_queue_depth=prefetch_queue_depth,
+            cpu_queue_size=cpu_queue_size,
+            gpu_queue_size=gpu_queue_size,
+            exec_pipelined=bool(exec_pipelined),
+            set_affinity=bool(set_affinity),
+            output_dtype=output_dtype,
+            output_ndim=output_ndim,
+            output_layout=output_layout,
+            py_num_workers=py_num_workers,
+            py_start_method=py_start_method,
+            exec_async=exec_async,
+            exec_dynamic=False not in (exec_dynamic, experimental_exec_dynamic),
+            enable_memory_stats=enable_memory_stats,
+            max_streams=max_streams,
+            default_cuda_stream_priority=default_cuda_stream_priority,
+            stream_policy=stream_policy,
+            concurrency=concurrency,
+        )
+        self._headrace = _State(options)
+
+    batch_size = _Option[int | None]("max_batch_size")
+    max_batch_size = _Option[int | None]()
+    num_threads = _Option[int | None]()
+    device_id = _Option[int | None]()
+    seed = _Option[int | None]()
+    prefetch_queue_depth = _Option[int | dict[str, int]]()
+    cpu_queue_size = _Option[int]()
+    gpu_queue_size = _Option[int]()
+    set_affinity = _Option[bool]()
+    py_num_workers = _Option[int]()
+    py_start_method = _Option[str]()
+    exec_pipelined = _Option[bool]()
+    exec_async = _Option[bool]()
+    exec_dynamic = _Option[bool]()
+    enable_memory_stats = _Option[bool]()
+    max_streams = _Option[int | None]()
+    default_cuda_stream_priority = _Option[int | None]()
+    stream_policy = _Option[StreamPolicy | None]()
+    concurrency = _Option[OperatorConcurrency | None]()
+
+    @property
+    def exec_separated(self) -> bool:
+        return isinstance(self._headrace.options.prefetch_queue_depth, dict)
+
+    @property
+    def is_restored_from_checkpoint(self) -> bool:
+        return False
+
+    # Defining the graph.
+
+    @staticmethod
+    def current() -> Pipeline | None:
+        """The pipeline that is being defined on this thread."""
+        return scope.current_pipeline()
+
+    @staticmethod
+    def push_current(pipeline: Pipeline | None) -> Pipeline | None:
+        """Makes a pipeline current, and returns the one that was."""
+        previous = scope.current_pipeline()
+        scope.push(pipeline, scope.DETACHED if pipeline is None else pipeline._headrace.graph)
+        return previous
+
+    @staticmethod
+    def pop_current() -> None:
+        scope.pop()
+
+    def __enter__(self: _Self) -> _Self:
+        scope.push(self, self._headrace.graph)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        scope.pop()
+
+    def define_graph(self) -> Any:
+        """For subclasses: calls operators and returns the output nodes."""
+        raise NotImplementedError(
+            "the pipeline has no outputs: call `set_outputs`, or override `define_graph`"
+        )
+
+    def set_outputs(self, *output_data_nodes: Any) -> None:
+        if self._headrace.runner is not None:
+            raise Error("the outputs cannot change once the pipeline is built")
+        with self:
+            self._headrace.outputs = output_nodes(output_data_nodes)
+
+    def add_sink(self, edge: DataNode) -> None:
+        """Runs the node's operator even if no output needs it."""
+        self._headrace.graph.sinks.append(producer(edge))
+
+    def __defined_outputs(self) -> list[DataNode]:
+        state = self._headrace
+        if state.outputs is None:
+            with self:
+                outputs = self.define_graph()
+                if state.outputs is None:  # it may have called `set_outputs` itself
+                    listed = isinstance(outputs, list | tuple)
+                    state.outputs = output_nodes(outputs if listed else [outputs])
+        return state.outputs
+
+    def __runner(self) -> Runner:
+        state = self._headrace
+        if state.runner is None:
+            outputs = self.__defined_outputs()
+            operators = needed_by([*map(producer, outputs), *state.graph.sinks])
+            state.runner = Runner(state.options, operators, outputs, state.graph.input_names)
+        return state.runner
+
+    def build(self) -> None:
+        """Checks the graph, lists the readers' files and starts the workers.
+
+        Any method that needs a built pipeline builds it.
+        """
+        self.__runner()
+
+    def start_py_workers(self) -> None:
+        """Defines the graph. Only parallel external sources would need Python workers."""
+        self.__defined_outputs()
+
+    # Asking about it.
+
+    @property
+    def num_outputs(self) -> int:
+        return len(self.__defined_outputs())
+
+    def output_dtype(self) -> list[DALIDataType | None]:
+        """As declared to the constructor."""
+        return declared_dtypes(self._headrace.options, len(self.__defined_outputs()))
+
+    def output_ndim(self) -> list[int | None]:
+        """As declared to the constructor."""
+        return declared_ranks(self._headrace.options, len(self.__defined_outputs()))
+
+    def output_stream(self) -> None:
+        """There is no stream to wait for: outputs are complete when they are returned."""
+        return None
+
+    def reader_meta(self, name: str | None = None) -> dict[str, Any]:
+        """The size and sharding of the named reader, or a dict of those of all readers."""
+        readers = self.__runner().engine.readers()
+        if name is None:
+            return readers
+        if name not in readers:
+            raise UnknownNameError(f'there is no reader named "{name}"{suggestion(name, readers)}')
+        return readers[name]
+
+    def epoch_size(self, name: str | None = None) -> Any:
+        """The named reader's samples in all shards, padding included, or a dict for all readers."""
+        if name is None:
+            return {key: meta["epoch_size_padded"] for key, meta in self.reader_meta().items()}
+        return self.reader_meta(name)["epoch_size_padded"]
+
+    def input_feed_count(self, input_name: str) -> int:
+        """How many batches fill the queue before the first run. One is enough to run."""
+        return self.__runner().depth
+
+    def empty(self) -> bool:
+        """Whether all scheduled iterations have been returned."""
+        runner = self._headrace.runner
+        return runner is None or runner.engine.num_scheduled == 0
+
+    # Running it.
+
+    def iter_setup(self) -> None:
+        """For subclasses: feeds the inputs of one iteration, or raises `StopIteration`."""
+
+    def feed_input(
+        self,
+        data_node: DataNode | str,
+        data: Any,
+        layout: str | None = None,
+        cuda_stream: Any = None,
+        use_copy_kernel: bool = False,
+    ) -> None:
+        """Queues a batch for an external source, given as its node or its name.
+
+        The data is copied before this returns, unless the source has `no_copy`. `cuda_stream`
+        produces GPU data, for arrays that do not say. `use_copy_kernel` changes nothing.
+        """
+        name = data_node.name if isinstance(data_node, DataNode) else data_node
+        self.__runner().feed(name, data, layout, cuda_stream)
+
+    def run(self, cuda_stream: Any = None, /, **pipeline_inputs: Any) -> Outputs:
+        """Returns the next batch of each output, after feeding `pipeline_inputs` by name.
+
+        Raises `StopIteration` once a source has, and the batches before that have been returned.
+        `cuda_stream` is the stream that will use the outputs, for consumers that do not say.
+        """
+        runner = self.__runner()
+        for name, data in pipeline_inputs.items():
+            runner.feed(name, data)
+            runner.depth = 1  # with `repeat_last`, a prefetched iteration would take stale data
+        runner.fill_queue(self.iter_setup)
+        return runner.pop(cuda_stream)
+
+    def schedule_run(self) -> None:
+        """Starts one more iteration without waiting; the first call fills the queue."""
+        self.__runner().schedule_next(self.iter_setup)
+
+    def share_outputs(self, cuda_stream: Any = None) -> Outputs:
+        """Waits for the oldest scheduled iteration. Raises `StopIteration` if there is none."""
+        return self.__runner().pop(cuda_stream)
+
+    def outputs(self, cuda_stream: Any = None) -> Outputs:
+        """The same as `share_outputs`."""
+        return self.__runner().pop(cuda_stream)
+
+    def release_outputs(self) -> None:
+        """Not needed: outputs own their memory, which is reused once they are dropped."""
+
+    def enable_api_check(self, enable: bool) -> None:
+        """Not needed: `run` and `schedule_run` can be mixed."""
+
+    def reset(self) -> None:
+        """Starts the next epoch if a source has raised `StopIteration`; else does nothing."""
+        if self._headrace.runner is not None:
+            self._headrace.runner.reset()
+
+    # Not built.
+
+    def serialize(self, define_graph: Any = None, filename: Any = None) -> bytes:
+        raise not_built("serialized pipelines")
+
+    @classmethod
+    def deserialize(
+        cls, serialized_pipeline: bytes | None = None, filename: Any = None, **kwargs: Any
+    ) -> Pipeline:
+        raise not_built("serialized pipelines")
+
+    def deserialize_and_build(self, serialized_pipeline: bytes) -> None:
+        raise not_built("serialized pipelines")
+
+    def checkpoint(self, filename: Any = None) -> bytes:
+        raise not_built("checkpoints")
+
+    def save_graph_to_dot_file(self, filename: Any, **options: Any) -> None:
+        raise not_built("drawings of graphs")
+
+    def executor_statistics(self) -> dict[str, Any]:
+        raise not_built("memory statistics")
+
+    def external_source_shm_statistics(self) -> dict[str, Any]:
+        raise not_built("external sources with parallel=True")

@@ -1,0 +1,116 @@
+"""Drives a built engine: calls the sources, schedules iterations and hands out their results."""
+
+from collections import deque
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from .. import _native
+from .._graph.instance import Instance
+from .._graph.origin import warn
+from .._inputs.feeder import Delivery
+from .._missing import suggestion
+from .._streams import stream_handle
+from ..data_node import DataNode
+from ..errors import Error, UnknownNameError
+from ..tensors._batch import TensorListCPU, TensorListGPU, wrap_output
+from ._definition import make_definition
+from ._options import Options
+
+Outputs = tuple[TensorListCPU | TensorListGPU, ...]
+
+
+def _pass_on_warnings() -> None:
+    for message in _native.take_warnings():
+        warn(message)
+
+
+class Runner:
+    def __init__(
+        self,
+        options: Options,
+        operators: Sequence[Instance],
+        outputs: Sequence[DataNode],
+        input_names: Collection[str],
+    ) -> None:
+        self.engine = _native.Engine(make_definition(options, operators, outputs))
+        _pass_on_warnings()
+        self.depth = options.depth
+        self.epoch = 0
+        self.iteration = 0  # the next one to be scheduled, counted in the epoch
+        self._batch_size = options.max_batch_size or 0
+        self._on_gpu = [node.device == "gpu" for node in outputs]
+        self._input_names = input_names  # with those that no output needs
+        self._feeders = {op.name: op.feeder for op in operators if op.feeder is not None}
+        self._callers = [f for f in dict.fromkeys(self._feeders.values()) if f.source is not None]
+        self._is_primed = False
+        self._has_ended = False
+
+        # The next iteration's data. It survives an exception, Ctrl-C included, so that on another
+        # try no source is asked twice and the inputs stay in step.
+        self._num_fetched = 0
+        self._fetched: deque[Delivery] = deque()
+
+    def feed(self, name: str, data: Any, layout: str | None = None, stream: Any = None) -> None:
+        feeder = self._feeders.get(name)
+        if feeder is None:
+            if name in self._input_names:
+                return
+            raise UnknownNameError(
+                f'there is no external source named "{name}"{suggestion(name, self._feeders)}'
+            )
+        if feeder.source is not None:
+            raise Error(f'external source "{name}" has a `source`, so it cannot be fed')
+        self.engine.feed(*feeder.deliver(name, data, layout, stream))
+
+    def _call_sources(self) -> None:
+        # Nothing is fed until all have answered, since any of them may end the epoch.
+        for feeder in self._callers[self._num_fetched :]:
+            self._fetched += feeder.fetch(
+                self._feeders, self._batch_size, self.iteration, self.epoch
+            )
+            self._num_fetched += 1
+
+    def _schedule(self, count: int, iter_setup: Callable[[], None]) -> None:
+        for _ in range(0 if self._has_ended else count):
+            try:
+                self._call_sources()
+                iter_setup()
+            except StopIteration:
+                self._has_ended = True
+                self._fetched.clear()
+                self._num_fetched = 0
+                return
+            while self._fetched:
+                self.engine.feed(*self._fetched[0])
+                self._fetched.popleft()
+            self._num_fetched = 0
+            self.iteration += 1
+            self._is_primed = True
+            self.engine.schedule()
+
+    def fill_queue(self, iter_setup: Callable[[], None]) -> None:
+        self._schedule(self.depth - self.engine.num_scheduled, iter_setup)
+
+    def schedule_next(self, iter_setup: Callable[[], None]) -> None:
+        """One more iteration or, at the start of an epoch, a queue full."""
+        count = 1 if self._is_primed else max(1, self.depth - self.engine.num_scheduled)
+        self._schedule(count, iter_setup)
+
+    def pop(self, stream: Any) -> Outputs:
+        if self.engine.num_scheduled == 0:
+            raise StopIteration
+        consumer = None if stream is None else stream_handle(stream)
+        try:
+            batches = self.engine.pop()
+        finally:
+            _pass_on_warnings()
+        if consumer is not None:
+            for batch in batches:
+                batch.used_on(consumer)
+        return tuple(map(wrap_output, batches, self._on_gpu))
+
+    def reset(self) -> None:
+        if self._has_ended:
+            self._has_ended = self._is_primed = False
+            self.iteration = 0
+            self.epoch += 1

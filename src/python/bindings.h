@@ -1,0 +1,27 @@
+// The parts of the module `headrace._native`, and the conversions that they share.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/gpu.h"
+
+namespace headrace::python {
+
+namespace nb = nanobind;
+
+void bind_schemas(nb::module_& module);
+void bind_tensors(nb::module_& module);
+void bind_pipeline(nb::module_& module);
+
+// Native text is bytes that may hold a file's name, so it converts as by os.fsencode and
+// os.fsdecode. `to_bytes` takes a str, bytes or a path.
+std::string to_bytes(nb::handle text);
+nb::str to_text(std::string_view bytes);
+
+inline gpu::Stream to_stream(uintptr_t handle) { return reinterpret_cast<gpu::Stream>(handle); }
+
+}  // namespace headrace::python

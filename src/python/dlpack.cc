@@ -1,0 +1,135 @@
+// DLPack capsules, in and out.
+#include <dlpack/dlpack.h>
+
+#include <memory>
+#include <type_traits>
+
+#include "python/exchange.h"
+
+namespace headrace::python {
+namespace {
+
+// The distributions' header predates DLPack 1.0 and these parts of it.
+constexpr uint8_t kBoolCode = 6;
+constexpr uint64_t kIsCopiedFlag = 2;
+struct VersionedTensor {
+  uint32_t major = 1, minor = 0;
+  void* manager_ctx = nullptr;
+  void (*deleter)(VersionedTensor*) = nullptr;
+  uint64_t flags = 0;
+  DLTensor dl_tensor{};
+};
+
+template <class Managed>
+constexpr bool kIsVersioned = std::is_same_v<Managed, VersionedTensor>;
+template <class Managed>
+constexpr const char* kFreshName = kIsVersioned<Managed> ? "dltensor_versioned" : "dltensor";
+template <class Managed>
+constexpr const char* kUsedName =
+    kIsVersioned<Managed> ? "used_dltensor_versioned" : "used_dltensor";
+
+DLDataType encode(DType dtype) {
+  const uint8_t code = dtype == DType::kBool     ? kBoolCode
+                       : is_floating(dtype)      ? uint8_t{kDLFloat}
+                       : dtype <= DType::kUint64 ? uint8_t{kDLUInt}
+                                                 : uint8_t{kDLInt};
+  return {code, static_cast<uint8_t>(8 * size_of(dtype)), 1};
+}
+
+DType decode(DLDataType type) {
+  for (int number = 0; is_element_type(static_cast<DType>(number)); number++) {
+    const DLDataType known = encode(static_cast<DType>(number));
+    if (known.code == type.code && known.bits == type.bits && type.lanes == 1) {
+      return static_cast<DType>(number);
+    }
+  }
+  if (type.code == kDLBfloat) fail(ErrorKind::kType, "tensors cannot hold bfloat16");
+  fail(ErrorKind::kType, "tensors cannot hold DLPack type {} of {} bits and {} lane(s)", type.code,
+       type.bits, type.lanes);
+}
+
+Place decode(DLDevice device) {
+  switch (device.device_type) {
+    case kDLCPU:
+    case kDLCUDAHost: return Place::host();
+    case kDLCUDA:
+    case kDLCUDAManaged: return Place::gpu(device.device_id);
+    default:
+      fail(ErrorKind::kType, "DLPack device type {} is neither the CPU nor a CUDA GPU",
+           static_cast<int>(device.device_type));
+  }
+}
+
+template <class Managed>
+PlacedTensor consume(nb::handle capsule, gpu::Stream producer) {
+  auto* managed = static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), kFreshName<Managed>));
+  if constexpr (kIsVersioned<Managed>) {
+    require(managed->major == 1, "DLPack version {} is newer than Headrace knows", managed->major);
+  }
+  const DLTensor& tensor = managed->dl_tensor;
+  StridedArray array{static_cast<std::byte*>(tensor.data) + tensor.byte_offset,
+                     Shape(std::span(tensor.shape, tensor.ndim)),
+                     {},
+                     decode(tensor.dtype),
+                     decode(tensor.device)};
+  array.strides =
+      tensor.strides ? Shape(std::span(tensor.strides, tensor.ndim)) : array.shape.strides();
+
+  PyCapsule_SetName(capsule.ptr(), kUsedName<Managed>);
+  return adopt(array, producer, [managed] {
+    if (managed->deleter) managed->deleter(managed);
+  });
+}
+
+// It holds no Python object, so a consumer may delete it on any thread, and after shutdown.
+template <class Managed>
+struct Export {
+  Managed managed{};
+  BufferPtr owner;
+  Shape shape, strides;
+};
+
+template <class Managed>
+void delete_unless_consumed(PyObject* capsule) {
+  if (!PyCapsule_IsValid(capsule, kFreshName<Managed>)) return;
+  auto* managed = static_cast<Managed*>(PyCapsule_GetPointer(capsule, kFreshName<Managed>));
+  managed->deleter(managed);
+}
+
+template <class Managed>
+nb::object produce(const PlacedTensor& tensor, uint64_t flags) {
+  auto exported = std::make_unique<Export<Managed>>(
+      Export<Managed>{{}, tensor.owner, tensor.shape, tensor.shape.strides()});
+  Managed& managed = exported->managed;
+  const DLDevice device =
+      tensor.place.on_gpu() ? DLDevice{kDLCUDA, tensor.place.gpu_id} : DLDevice{kDLCPU, 0};
+  managed.dl_tensor = {
+      tensor.data,           device, tensor.rank(), encode(tensor.dtype), &exported->shape[0],
+      &exported->strides[0], 0};
+  managed.deleter = [](Managed* self) { delete static_cast<Export<Managed>*>(self->manager_ctx); };
+  if constexpr (kIsVersioned<Managed>) managed.flags = flags;
+
+  PyObject* capsule = PyCapsule_New(&managed, kFreshName<Managed>, delete_unless_consumed<Managed>);
+  if (capsule == nullptr) nb::raise_python_error();
+  managed.manager_ctx = exported.release();
+  return nb::steal(capsule);
+}
+
+}  // namespace
+
+PlacedTensor from_dlpack(nb::handle capsule, gpu::Stream producer) {
+  if (PyCapsule_IsValid(capsule.ptr(), kFreshName<VersionedTensor>)) {
+    return consume<VersionedTensor>(capsule, producer);
+  }
+  if (PyCapsule_IsValid(capsule.ptr(), kFreshName<DLManagedTensor>)) {
+    return consume<DLManagedTensor>(capsule, producer);
+  }
+  fail(ErrorKind::kValue, "expected a DLPack capsule that has not been used yet");
+}
+
+nb::object to_dlpack(const PlacedTensor& tensor, bool versioned, bool is_copy) {
+  return versioned ? produce<VersionedTensor>(tensor, is_copy ? kIsCopiedFlag : 0)
+                   : produce<DLManagedTensor>(tensor, 0);
+}
+
+}  // namespace headrace::python

@@ -1,0 +1,43 @@
+// A pipeline as Python holds it: calls release the GIL, waits heed Ctrl-C, and the workers stop
+// when the interpreter ends.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <shared_mutex>
+
+#include "exec/pipeline.h"
+#include "python/gil.h"
+
+namespace headrace::python {
+
+// Made, used and destroyed with the GIL held.
+class Engine {
+ public:
+  explicit Engine(PipelineDef def);
+  ~Engine();
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+
+  // Returns `function(pipeline)`, run without the GIL.
+  template <class Function>
+  auto call(Function function) {
+    const WithoutGil unlocked;
+    const std::shared_lock lock(mutex_);
+    return function(direct());
+  }
+
+  // For quick calls. Another thread that got the GIL might keep it for milliseconds.
+  Pipeline& direct();
+
+  Outputs pop();
+
+  // Stops the engines that are left when the interpreter has ended, ahead of CUDA's own teardown.
+  static void stop_all_at_exit();
+
+ private:
+  std::shared_timed_mutex mutex_;  // daemon threads may be inside a call when the process ends
+  std::unique_ptr<Pipeline> pipeline_;
+};
+
+}  // namespace headrace::python
