@@ -5,7 +5,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(headrace VERSION ${version} LANGUAGES CXX)
 
 option(HEADRACE_CUDA "Build the GPU paths if nvcc is found" ON)
-option(HEADRACE_PYTHON "Build the Python module" ${SKBUILD})
+option(HEADRACE_PYTHON "Build the Python module" OFF)
 option(HEADRACE_TESTS "Build the C++ tests and benchmarks" OFF)
 set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
 
