@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from headrace import Pipeline, fn
+from headrace import Pipeline, fn, pipeline_def
 
 
 def samples_of(batch):
@@ -33,3 +33,13 @@ def apply(graph, *batches, **options):
     """`run_graph` for a graph with one output, as a list of arrays."""
     (output,) = run_graph(graph, *batches, **options)
     return samples_of(output)
+
+
+def pipeline_of(graph, **options):
+    """A pipeline, with batches of two by default, whose outputs are what `graph()` returns."""
+    return pipeline_def(graph)(**{"batch_size": 2, "num_threads": 2, **options})
+
+
+def values_of(outputs):
+    """What `run` returned, as nested lists."""
+    return [[sample.tolist() for sample in samples_of(batch)] for batch in outputs]
