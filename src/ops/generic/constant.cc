@@ -49,6 +49,7 @@ struct Constant {
       tensor = make_tensor(*std::exchange(idata, {}), DType::kInt32);
     }
     if (node.backend() == Backend::kGpu) tensor = copy_to_gpu(tensor, node.device_id);
+    tensor.owner->keep_private();
   }
 
   void run(Sample& sample) const { sample.share_output(0, tensor); }
