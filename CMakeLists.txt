@@ -15,15 +15,17 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
 
 headrace_glob(sources src/core src/kernels src/codecs src/io src/op src/ops src/graph src/exec)
 add_library(headrace SHARED ${sources})
-target_include_directories(headrace PUBLIC src)
+target_include_directories(headrace PUBLIC src PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_compile_definitions(headrace PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(headrace PUBLIC fmt::fmt
-                      PRIVATE Threads::Threads JPEG::JPEG PNG::PNG PkgConfig::HWY)
+                      PRIVATE Threads::Threads JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::HWY)
 # The CUDA runtime inside stays private, so that it cannot clash with a framework's.
 target_link_options(headrace PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions
                     LINKER:-z,nodelete)

@@ -49,10 +49,13 @@ void check_operator(OpSpec& spec, const Names& all_edges, Names& made_edges) {
 
 }  // namespace
 
+void check_params(const PipelineParams& params) {
+  check_range("batch_size", params.max_batch_size, kMaxBatchSize);
+  check_range("num_threads", params.num_threads, kMaxThreads);
+  check_range("prefetch_queue_depth", params.prefetch_depth, kMaxPrefetchDepth);
+}
+
 void check_definition(PipelineDef& def) {
-  check_range("batch_size", def.params.max_batch_size, kMaxBatchSize);
-  check_range("num_threads", def.params.num_threads, kMaxThreads);
-  check_range("prefetch_queue_depth", def.params.prefetch_depth, kMaxPrefetchDepth);
   require(!def.outputs.empty(), "a pipeline needs at least one output");
 
   Names all_edges, made_edges, instances;

@@ -7,8 +7,10 @@
 
 namespace headrace {
 
-// Normalizes each operator's arguments, and throws unless the parameters are in range, names are
-// unique, and each edge has one producer that comes before its consumers.
+void check_params(const PipelineParams& params);
+
+// Normalizes each operator's arguments, and throws unless names are unique and each edge has one
+// producer that comes before its consumers.
 void check_definition(PipelineDef& def);
 
 // For each operator of a checked definition, whether an output or a side effect depends on it.

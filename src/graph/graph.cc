@@ -101,6 +101,7 @@ class Wiring {
     graph_.nodes.push_back({
         .spec = {.schema = schema.name, .backend = backend, .origin = reader.origin},
         .schema = &schema,
+        .is_inserted = true,
         .inputs = {input},
         .outputs = {output},
     });
@@ -175,6 +176,7 @@ void mark_outputs(Graph& graph) {
 }  // namespace
 
 Graph build_graph(PipelineDef def) {
+  check_params(def.params);
   check_definition(def);
   if (cpu_is_forced()) move_to_cpu(def);
 

@@ -17,7 +17,11 @@ struct PipelineParams {
   std::optional<int> device_id;  // if none, the current GPU, should the graph need one
   std::optional<int64_t> seed;   // if none, each build draws one
   int prefetch_depth = 2;
-  bool set_affinity = false;  // a hint that is saved with the pipeline; the system places workers
+  bool enable_checkpointing = false;
+
+  // Hints that tune DALI. They are saved with the pipeline and change nothing here.
+  bool set_affinity = false;
+  int executor_type = 11;
 };
 
 struct OutputSpec {

@@ -16,6 +16,7 @@ struct OpSchema;
 struct Node {
   OpSpec spec;  // arguments have their schema's types and current names
   const OpSchema* schema = nullptr;
+  bool is_inserted = false;  // by the graph, to move its one input
 
   // Edges, by their number in the graph.
   std::vector<int> inputs, outputs;

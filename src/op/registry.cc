@@ -45,7 +45,9 @@ const OpSchema* find(std::string_view name) {
 
 const OpSchema& get(std::string_view name) {
   const OpSchema* schema = find(name);
-  require(schema != nullptr, "unknown operator {}: Headrace does not have it", name);
+  require(schema != nullptr,
+          "unknown operator {}: Headrace does not have it; if it is a plugin's, load that first",
+          name);
   return *schema;
 }
 

@@ -23,6 +23,7 @@ struct ExternalSource {
           "Wait for a batch to be fed, instead of failing when there is none.");
     s.arg(&ExternalSource::repeat_last, "repeat_last", false,
           "Give the last batch again when no new one has been fed.");
+    s.hint("use_copy_kernel", false, "Accepted for compatibility; runs of samples are one copy.");
   }
 
   void init(const Node& /*node*/) {

@@ -1,0 +1,67 @@
+// The field numbers and conventions of saved pipelines, shared by their reader and writer.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace headrace::wire {
+
+enum class PipelineField : uint32_t {
+  kNumThreads = 1,
+  kBatchSize = 2,
+  kOp = 5,
+  kOldInput = 6,
+  kOutput = 7,
+  kDeviceId = 8,
+  kSeed = 9,
+  kCheckpointing = 10,
+  kExecutorType = 11,
+  kExecutorFlags = 12,
+  kCpuDepth = 13,
+  kGpuDepth = 14,
+  kBytesHint = 15,
+
+  // Ours; DALI skips them. The first opens a file and the second closes it, since a protobuf
+  // message that is cut between two fields is still a valid one.
+  kFormatVersion = 1000,
+  kEnd = 1001,
+};
+
+enum class OpField : uint32_t { kSchema = 1, kInput, kOutput, kArgument, kName, kLogicalId };
+
+enum class EdgeField : uint32_t {
+  kName = 1,
+  kDevice,
+  kIsArgument,
+  kArgumentName,
+  kDType,
+  kRank,
+  kLayout,
+};
+
+enum class ArgumentField : uint32_t {
+  kName = 1,
+  kType,
+  kFloats,
+  kInts,
+  kStrings,
+  kBools,
+  kElement,
+  kIsList,
+};
+
+constexpr int kFormatVersion = 1;
+constexpr int32_t kNoDevice = -99999;
+constexpr int64_t kAffinityFlag = 1, kDefaultExecutorFlags = 4;
+
+// Arguments that describe the node itself.
+constexpr std::string_view kDevice = "device", kPreserve = "preserve",
+                           kNamedByUser = "preserve_name", kModule = "_module",
+                           kDisplayName = "_display_name", kOriginFiles = "_origin_stack_filename",
+                           kOriginLines = "_origin_stack_lineno",
+                           kOriginFunctions = "_origin_stack_name",
+                           kOriginCode = "_origin_stack_line";
+
+constexpr std::string_view kPackagePrefix = "nvidia.dali.";
+
+}  // namespace headrace::wire
