@@ -40,6 +40,7 @@ void run_action(Iteration& iteration, const Action& action) {
   try {
     if (action.batch != nullptr) {
       action.batch->run(batch);
+      iteration.note_state(*action.task->node, *action.batch);
     } else if (action.sample != nullptr) {
       batch.for_each([&](Sample& sample) { action.sample->run(sample); });
     } else {

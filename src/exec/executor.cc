@@ -21,15 +21,18 @@ Executor::Executor(PipelineDef def) : runner_(std::make_shared<Runner>(std::move
     const Node& node = *task.node;
     try {
       if (task.as<Input>() != nullptr) inputs_.try_emplace(node.spec.name, graph(), task);
-      if (const auto* source = task.as<Source>()) {
-        readers_.push_back(
-            {static_cast<int>(&task - graph().tasks.data()), source,
-             Sampler(source->sampling(), source->size(), node.max_batch_size, node.seed)});
-      }
+      if (task.as<Source>() != nullptr) readers_.push_back(make_reader(task));
     } catch (const Error& error) {
       throw blame(node.spec, error);
     }
   }
+  if (params().enable_checkpointing) checkpointer_.emplace(runner_->engine().graph);
+}
+
+Executor::Reader Executor::make_reader(const Task& task) const {
+  const Source* source = task.as<Source>();
+  return {static_cast<int>(&task - graph().tasks.data()), source,
+          Sampler(source->sampling(), source->size(), params().max_batch_size, task.node->seed)};
 }
 
 std::vector<InputDescription> Executor::inputs() const {
@@ -40,6 +43,7 @@ std::vector<InputDescription> Executor::inputs() const {
 }
 
 std::map<std::string, ReaderMeta> Executor::readers() const {
+  const std::lock_guard lock(mutex_);
   std::map<std::string, ReaderMeta> result;
   for (const Reader& reader : readers_) {
     const SamplingOptions& options = reader.source->sampling();
@@ -160,10 +164,33 @@ std::optional<Outputs> Executor::pop(std::chrono::nanoseconds timeout) {
 
   Result result = std::move(*results_.front());
   results_.pop_front();
+  if (checkpointer_) checkpointer_->note_popped(result.progress);
   lock.unlock();
   changed_.notify_all();  // another thread's pop may now have nothing to wait for
-  if (const auto* error = std::get_if<Error>(&result)) throw *error;
-  return std::get<Outputs>(std::move(result));
+  if (const auto* error = std::get_if<Error>(&result.outcome)) throw *error;
+  return std::get<Outputs>(std::move(result.outcome));
+}
+
+void Executor::require_checkpointing() const {
+  require(checkpointer_.has_value(), "checkpoints need `enable_checkpointing` on the pipeline");
+}
+
+Checkpoint Executor::checkpoint() const {
+  require_checkpointing();
+  const std::lock_guard lock(mutex_);
+  return checkpointer_->current();
+}
+
+void Executor::restore(const Checkpoint& checkpoint) {
+  require_checkpointing();
+  const std::lock_guard lock(mutex_);
+  require(started_ == 0, "a checkpoint can be restored only before the pipeline runs");
+  checkpointer_->restore(checkpoint);
+  samples_started_ = checkpoint.samples;
+  for (Reader& reader : readers_) {
+    reader = make_reader(graph().tasks[reader.task]);
+    reader.sampler.seek(checkpoint.samples);
+  }
 }
 
 void Executor::shut_down() {

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "exec/checkpointer.h"
 #include "exec/input_queue.h"
 #include "exec/pipeline.h"
 #include "exec/runner.h"
@@ -31,6 +32,9 @@ class Executor : public std::enable_shared_from_this<Executor> {
   int num_scheduled() const;
   std::optional<Outputs> pop(std::chrono::nanoseconds timeout);
 
+  Checkpoint checkpoint() const;
+  void restore(const Checkpoint& checkpoint);
+
   void shut_down();
 
  private:
@@ -42,6 +46,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
 
   const Graph& graph() const { return runner_->engine().graph; }
 
+  Reader make_reader(const Task& task) const;
+  void require_checkpointing() const;
   void start_waiting(std::unique_lock<std::mutex> lock);
   bool can_start() const;
   Ticket issue_ticket();
@@ -55,6 +61,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   std::condition_variable changed_;
   std::map<std::string, InputQueue, std::less<>> inputs_;
   std::vector<Reader> readers_;
+  std::optional<Checkpointer> checkpointer_;
   int waiting_ = 0, running_ = 0;
   std::deque<std::optional<Result>> results_;  // of started iterations that are not yet popped
   int64_t started_ = 0;

@@ -132,6 +132,12 @@ void Iteration::release(int sample, const std::vector<int>& edges) {
   for (const int edge : edges) value(sample, edge) = {};
 }
 
+void Iteration::note_state(const Node& node, BatchOperator& op) {
+  if (engine_.graph.params.enable_checkpointing && !op.is_pure()) {
+    progress_.states.emplace_back(&node, op.save_state());
+  }
+}
+
 TensorList Iteration::collect_output(int output) {
   const auto& [edge, spec] = engine_.graph.outputs[output];
   std::vector<Tensor> samples;
@@ -152,7 +158,7 @@ TensorList Iteration::collect_output(int output) {
   return list;
 }
 
-Result Iteration::result() {
+std::variant<Outputs, Error> Iteration::outcome() {
   // The first sample's error, so that it does not matter which thread was faster.
   for (const auto& failure : failures_) {
     if (failure) return *failure;
@@ -172,13 +178,14 @@ Result Iteration::result() {
 }
 
 Result Iteration::finish() {
-  Result outcome = result();
+  progress_.samples = size();
+  Result result{outcome(), std::move(progress_)};
   values_.clear();
   prepared_.clear();
   dense_outputs_.clear();
   ticket_.fed.clear();
   engine_.memory.end_round(std::move(lane_));
-  return outcome;
+  return result;
 }
 
 }  // namespace headrace

@@ -24,7 +24,7 @@ struct Engine {
         memory(graph),
         workers(graph.params.num_threads) {}
 
-  const Graph graph;
+  Graph graph;  // only a restored checkpoint changes it, before any iteration
   const Schedule schedule;
   Memory memory;
   WorkerPool workers;
@@ -41,7 +41,16 @@ struct Ticket {
   std::optional<Error> error;
 };
 
-using Result = std::variant<Outputs, Error>;
+// What popping an iteration changes in a checkpoint.
+struct Progress {
+  int samples = 0;
+  std::vector<std::pair<const Node*, std::string>> states;
+};
+
+struct Result {
+  std::variant<Outputs, Error> outcome;
+  Progress progress;
+};
 
 class Iteration final : public Workspace {
  public:
@@ -74,6 +83,9 @@ class Iteration final : public Workspace {
     return prepared_[task][sample];
   }
 
+  // Keeps the state that an operator has after this iteration, if checkpoints need it.
+  void note_state(const Node& node, BatchOperator& op);
+
   // Gives back all memory but the outputs'. The GPU must be done.
   Result finish();
 
@@ -87,10 +99,11 @@ class Iteration final : public Workspace {
   void start();
   bool place_in_output(int sample, int output, Tensor& tensor);
   TensorList collect_output(int output);
-  Result result();
+  std::variant<Outputs, Error> outcome();
 
   Engine& engine_;
   Ticket ticket_;
+  Progress progress_;
   std::unique_ptr<GpuQueue> lane_;
   std::vector<DenseOutput> dense_outputs_;
   std::vector<std::unique_ptr<Error>> failures_;  // for each sample

@@ -31,7 +31,7 @@ const PipelineParams& Pipeline::params() const { return executor_->params(); }
 
 std::vector<InputDescription> Pipeline::inputs() const { return executor_->inputs(); }
 
-std::map<std::string, ReaderMeta> Pipeline::readers() const { return executor_->readers(); }
+std::map<std::string, ReaderMeta> Pipeline::readers() const { return executor().readers(); }
 
 void Pipeline::feed(std::string_view input, const TensorList& batch, const FeedOptions& options) {
   executor().feed(input, batch, options);
@@ -44,5 +44,9 @@ int Pipeline::num_scheduled() const { return executor().num_scheduled(); }
 std::optional<Outputs> Pipeline::pop(std::chrono::nanoseconds timeout) {
   return executor().pop(timeout);
 }
+
+Checkpoint Pipeline::checkpoint() const { return executor().checkpoint(); }
+
+void Pipeline::restore(const Checkpoint& checkpoint) { executor().restore(checkpoint); }
 
 }  // namespace headrace

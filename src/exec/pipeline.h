@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/tensor_list.h"
+#include "exec/checkpoint.h"
 #include "graph/pipeline_def.h"
 
 namespace headrace {
@@ -83,6 +84,12 @@ class Pipeline {
   // iteration's error, after which the next one can be popped as usual. If nothing is scheduled,
   // or an input that is not `blocking` has not been fed, throws kOutOfRange and drops the request.
   std::optional<Outputs> pop(std::chrono::nanoseconds timeout);
+
+  // The state after the last iteration that was popped, however far the workers have run ahead.
+  Checkpoint checkpoint() const;
+
+  // Before the first iteration starts. Throws, with the reason, unless it is this graph's.
+  void restore(const Checkpoint& checkpoint);
 
  private:
   // Throws in a forked child, which has none of the workers.

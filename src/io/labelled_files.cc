@@ -3,23 +3,10 @@
 #include <climits>
 
 #include "core/error.h"
-#include "core/random.h"
+#include "core/hash.h"
 #include "io/file.h"
 
 namespace headrace::io {
-namespace {
-
-uint64_t hash_text(uint64_t hash, std::string_view text) {
-  hash = mix_seed(hash, text.size());
-  for (size_t start = 0; start < text.size(); start += sizeof(uint64_t)) {
-    uint64_t word = 0;
-    for (const uint8_t byte : text.substr(start, sizeof word)) word = word << 8 | byte;
-    hash = mix_seed(hash, word);
-  }
-  return hash;
-}
-
-}  // namespace
 
 void LabelledFiles::add(std::string_view name, int32_t label) {
   require(!name.empty(), "the file name is empty");

@@ -102,6 +102,14 @@ class AsBatchOperator final : public BatchOperator {
   void run(Batch& batch) override { op_.run(batch); }
   bool is_pure() const override { return kPure; }
 
+  std::string save_state() override {
+    if constexpr (requires { op_.save_state(); }) return op_.save_state();
+    return BatchOperator::save_state();
+  }
+  void restore_state([[maybe_unused]] std::string_view state) override {
+    if constexpr (requires { op_.restore_state(state); }) op_.restore_state(state);
+  }
+
  private:
   static constexpr bool kPure = requires(const Op op, Batch batch) { op.run(batch); };
   Op op_;
@@ -113,6 +121,7 @@ class AsSource final : public Source {
   explicit AsSource(Op op) : op_(std::move(op)) {}
   const SamplingOptions& sampling() const override { return op_.sampling(); }
   int64_t size() const override { return op_.size(); }
+  uint64_t fingerprint() const override { return op_.fingerprint(); }
   void load(int64_t record, Sample& sample) const override { op_.load(record, sample); }
 
  private:

@@ -6,7 +6,7 @@
 //                                        copy says so if it `pads()` or `converts()`.
 //   void run(Sample&) const              does its own work on the host, or only shares its input
 //   void run(Batch&)                     needs the whole batch; pure if const
-//   void load(int64_t, Sample&) const    a reader, with `size()` and `sampling()` (source.h)
+//   void load(int64_t, Sample&) const    a reader, with the other methods of source.h
 #pragma once
 
 #include <memory>

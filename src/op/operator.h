@@ -4,6 +4,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <string>
+#include <string_view>
 
 #include "op/batch.h"
 #include "op/sample.h"
@@ -29,6 +32,13 @@ class BatchOperator : public Operator {
   // A pure operator has no state and no side effect, so it may run for several iterations at once,
   // and twice for one. Any other runs once for each iteration, in order.
   virtual bool is_pure() const { return true; }
+
+  // With checkpoints enabled, an operator that is not pure saves its state when the pipeline is
+  // built and after each run.
+  virtual std::string save_state() {
+    fail("it cannot save its state, which `enable_checkpointing` asks for");
+  }
+  virtual void restore_state(std::string_view /*state*/) {}
 };
 
 // Reads host memory and writes GPU memory. Its host work runs sample by sample on the workers.

@@ -15,6 +15,9 @@ class Source : public Operator {
   // The number of records in all shards together.
   virtual int64_t size() const = 0;
 
+  // Tells data sets apart, wherever they are stored. It must stay the same in every release.
+  virtual uint64_t fingerprint() const = 0;
+
   // Fills the outputs. May block, and is called for many records at once.
   virtual void load(int64_t record, Sample& sample) const = 0;
 };
