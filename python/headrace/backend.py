@@ -1,5 +1,7 @@
 """The names of DALI's native module that scripts use."""
 
+from typing import Any
+
 from . import _native
 from .tensors import TensorCPU, TensorGPU, TensorListCPU, TensorListGPU
 
@@ -40,3 +42,9 @@ def RegisteredGPUOps() -> list[str]:
 
 def RegisteredMixedOps() -> list[str]:
     return _schema_names("mixed")
+
+
+def __getattr__(name: str) -> Any:
+    raise AttributeError(
+        f"Headrace does not have `backend.{name}`; of DALI's backend it has {', '.join(__all__)}"
+    )

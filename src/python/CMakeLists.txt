@@ -9,5 +9,8 @@ nanobind_add_module(_native NB_DOMAIN headrace NB_SUPPRESS_WARNINGS ${module_sou
 target_include_directories(_native SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 target_link_libraries(_native PRIVATE headrace Threads::Threads)
 set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN)
+# A RUNPATH would hide the interpreter's own RPATH. Under conda the system's older libstdc++ would
+# then be loaded, and PyTorch could not be imported after us.
+target_link_options(_native PRIVATE LINKER:--disable-new-dtags)
 
 install(TARGETS headrace _native LIBRARY DESTINATION headrace)

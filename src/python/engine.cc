@@ -1,12 +1,11 @@
 #include "python/engine.h"
 
 #include <algorithm>
+#include <chrono>
 #include <future>
 #include <set>
 #include <thread>
 #include <utility>
-
-#include "python/keep_alive.h"
 
 namespace headrace::python {
 namespace {
@@ -36,12 +35,15 @@ std::unique_ptr<Pipeline> build(PipelineDef def) {
       [def = std::move(def)]() mutable { return std::make_unique<Pipeline>(std::move(def)); });
   auto built = task.get_future();
   std::thread builder(std::move(task));
-  try {
-    wait_interruptibly(
-        [&](auto slice) { return built.wait_for(slice) == std::future_status::ready; });
-  } catch (...) {
-    builder.detach();
-    throw;
+  const auto is_done = [&built] {
+    const WithoutGil unlocked;
+    return built.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
+  };
+  while (!is_done()) {
+    if (PyErr_CheckSignals() != 0) {
+      builder.detach();
+      nanobind::raise_python_error();
+    }
   }
   builder.join();
   return built.get();
@@ -60,17 +62,6 @@ Engine::~Engine() {
 Pipeline& Engine::direct() {
   require(pipeline_ != nullptr, "the process is ending");
   return *pipeline_;
-}
-
-Outputs Engine::pop() {
-  std::optional<Outputs> outputs;
-  wait_interruptibly([&](auto slice) {
-    const std::shared_lock lock(mutex_);
-    outputs = direct().pop(slice);
-    return outputs.has_value();
-  });
-  release_borrowed_memory();
-  return std::move(outputs).value_or(Outputs{});
 }
 
 void Engine::stop_all_at_exit() {

@@ -1,4 +1,4 @@
-// A pipeline as Python holds it: calls release the GIL, waits heed Ctrl-C, and the workers stop
+// A pipeline as Python holds it: calls release the GIL, Ctrl-C ends a build, and the workers stop
 // when the interpreter ends.
 #pragma once
 
@@ -29,8 +29,6 @@ class Engine {
 
   // For quick calls. Another thread that got the GIL might keep it for milliseconds.
   Pipeline& direct();
-
-  Outputs pop();
 
   // Stops the engines that are left when the interpreter has ended, ahead of CUDA's own teardown.
   static void stop_all_at_exit();

@@ -5,8 +5,6 @@
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
-#include <chrono>
-
 namespace headrace::python {
 
 class WithoutGil {
@@ -28,16 +26,5 @@ class WithoutGil {
  private:
   PyThreadState* thread_;
 };
-
-// Calls `wait_for(timeout)` without the GIL until it returns true. Signal handlers run between the
-// calls, so Ctrl-C ends the wait.
-template <class Wait>
-void wait_interruptibly(Wait wait_for) {
-  constexpr std::chrono::milliseconds kSlice{50};
-  while (true) {
-    if (const WithoutGil unlocked; wait_for(kSlice)) return;
-    if (PyErr_CheckSignals() != 0) nanobind::raise_python_error();
-  }
-}
 
 }  // namespace headrace::python

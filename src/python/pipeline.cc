@@ -27,9 +27,13 @@ void feed(Engine& engine, nb::handle input, const TensorList& batch, uintptr_t s
   release_borrowed_memory();
 }
 
-nb::list pop(Engine& engine) {
+std::optional<nb::list> pop(Engine& engine, int timeout_ms) {
+  std::optional<Outputs> outputs = engine.call(
+      [&](Pipeline& pipeline) { return pipeline.pop(std::chrono::milliseconds(timeout_ms)); });
+  release_borrowed_memory();
+  if (!outputs) return std::nullopt;
   nb::list batches;
-  for (TensorList& batch : engine.pop().lists) batches.append(std::move(batch));
+  for (TensorList& batch : outputs->lists) batches.append(std::move(batch));
   return batches;
 }
 
@@ -72,7 +76,8 @@ void bind_pipeline(nb::module_& module) {
            nb::arg("rank").none(), nb::arg("layout").none());
 
   nb::class_<Engine>(module, "Engine")
-      .def(nb::init<PipelineDef>())
+      // Empties the definition, which may list millions of files.
+      .def("__init__", [](Engine* self, PipelineDef& def) { new (self) Engine(std::move(def)); })
       .def("feed", feed)
       .def("schedule",
            [](Engine& self) { self.call([](Pipeline& pipeline) { pipeline.schedule(); }); })

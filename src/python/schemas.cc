@@ -52,10 +52,10 @@ nb::object to_python(const T& value) {
 }
 
 template <class T>
-nb::object to_python(const std::vector<T>& values) {
+nb::list to_python(const std::vector<T>& values) {
   nb::list items;
   for (const T& value : values) items.append(value);
-  return std::move(items);
+  return items;
 }
 
 template <class Items, class Convert>
@@ -84,8 +84,9 @@ void bind_parameters(nb::module_& module) {
       .def_prop_ro("default",
                    [](const ArgInfo& self) -> nb::object {
                      if (!self.default_value) return nb::none();
-                     return std::visit([](const auto& value) { return to_python(value); },
-                                       *self.default_value);
+                     return std::visit(
+                         [](const auto& value) -> nb::object { return to_python(value); },
+                         *self.default_value);
                    })
       .def_ro("required", &ArgInfo::required)
       .def_ro("per_sample", &ArgInfo::per_sample)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Generic, TypeVar
 
-from .._enums import DALIDataType
+from .._enums import DALIDataType, PipelineAPIType
 from .._graph import scope
 from .._graph.instance import needed_by, producer
 from .._missing import not_built, suggestion
@@ -318,6 +319,10 @@ class Pipeline:
 
     def enable_api_check(self, enable: bool) -> None:
         """Not needed: `run` and `schedule_run` can be mixed."""
+
+    def _check_api_type_scope(self, api_type: PipelineAPIType) -> AbstractContextManager[None]:
+        """Scripts that have their own iterator class wrap its calls in this."""
+        return nullcontext()
 
     def reset(self) -> None:
         """Starts the next epoch if a source has raised `StopIteration`; else does nothing."""

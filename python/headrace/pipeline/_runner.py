@@ -18,6 +18,8 @@ from ._options import Options
 
 Outputs = tuple[TensorListCPU | TensorListGPU, ...]
 
+_WAIT_SLICE_MS = 50  # between slices, Ctrl-C and warnings about a stalled read get through
+
 
 def _pass_on_warnings() -> None:
     for message in _native.take_warnings():
@@ -45,8 +47,8 @@ class Runner:
         self._is_primed = False
         self._has_ended = False
 
-        # The next iteration's data. It survives an exception, Ctrl-C included, so that on another
-        # try no source is asked twice and the inputs stay in step.
+        # The next iteration's data. It survives an exception, so that on another try no
+        # source is asked twice and the inputs stay in step.
         self._num_fetched = 0
         self._fetched: deque[Delivery] = deque()
 
@@ -81,8 +83,12 @@ class Runner:
                 self._num_fetched = 0
                 return
             while self._fetched:
-                self.engine.feed(*self._fetched[0])
-                self._fetched.popleft()
+                delivery = self._fetched.popleft()
+                try:
+                    self.engine.feed(*delivery)
+                except Error:
+                    self._fetched.appendleft(delivery)
+                    raise
             self._num_fetched = 0
             self.iteration += 1
             self._is_primed = True
@@ -101,7 +107,8 @@ class Runner:
             raise StopIteration
         consumer = None if stream is None else stream_handle(stream)
         try:
-            batches = self.engine.pop()
+            while (batches := self.engine.pop(_WAIT_SLICE_MS)) is None:
+                _pass_on_warnings()
         finally:
             _pass_on_warnings()
         if consumer is not None:
