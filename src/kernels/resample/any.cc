@@ -2,16 +2,14 @@
 // into one of floats, and resamples that along the remaining axes while it is in cache.
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <type_traits>
 
-#include "core/error.h"
 #include "core/pool.h"
 #include "kernels/resample/plan.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/resample/any.cc"
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4)
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL)
 #include <hwy/foreach_target.h>  // must precede highway.h
 #include <hwy/highway.h>
 

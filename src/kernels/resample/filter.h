@@ -14,12 +14,14 @@ namespace headrace::kernels::resampling {
 // Integer weights have this many fractional bits, and those of one pixel add up to exactly one.
 constexpr int kWeightBits = 14;
 
-// A product that nvcc cannot merge into a sum, which would round it differently from the host.
+// A product that no compiler can merge into a sum, which would round differently on each target.
 HEADRACE_HOST_DEVICE float rounded_product(float a, float b) {
 #ifdef __CUDA_ARCH__
   return __fmul_rn(a, b);
 #else
-  return a * b;
+  float product = a * b;
+  asm("" : "+r"(product));
+  return product;
 #endif
 }
 

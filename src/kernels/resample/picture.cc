@@ -2,25 +2,24 @@
 // rows into one, filter that along x, and convert it into place.
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstring>
+#include <type_traits>
 
-#include "core/convert.h"
 #include "core/pool.h"
 #include "kernels/resample/plan.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/resample/picture.cc"
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4)
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL)
 #include <hwy/foreach_target.h>  // must precede highway.h
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace headrace::kernels::resampling::HWY_NAMESPACE {
-namespace {
 
-constexpr int kFirstRounding = 1 << (PictureJob::kFirstShift - 1);
-constexpr int kSecondRounding = 1 << (PictureJob::kSecondShift - 1);
+// These targets have vectors of 128-bit blocks, and pack them block by block.
+#if HWY_TARGET <= HWY_AVX2 || HWY_TARGET == HWY_NEON
+namespace {
 
 // The input rows that make one output row. `weights` ends in a spare zero.
 struct RowBlend {
@@ -45,28 +44,13 @@ struct Normalization {
 
 void blend_rows_plainly(const RowBlend& blend, int count, int16_t* out) {
   for (int i = 0; i < count; i++) {
-    int sum = kFirstRounding;
-    for (int k = 0; k < blend.rows; k++)
+    int sum = PictureJob::kFirstRounding;
+    for (int k = 0; k < blend.rows; k++) {
       sum += blend.weights[k] * blend.first_row[k * blend.stride + i];
+    }
     out[i] = static_cast<int16_t>(sum >> PictureJob::kFirstShift);
   }
 }
-
-// Without a Normalization the levels are stored as they are.
-template <class Out>
-void store_plainly(const int32_t* levels, int count, const Normalization* normalization, Out* out) {
-  for (int i = 0; i < count; i++) {
-    auto value = static_cast<float>(std::clamp(levels[i], 0, 255));
-    if (normalization != nullptr) {
-      const unsigned phase = i % Normalization::kPeriod;
-      value = std::fma(value, normalization->scale[phase], normalization->shift[phase]);
-    }
-    out[i] = convert<Out>(value);
-  }
-}
-
-// These targets have vectors of 128-bit blocks, and pack them block by block.
-#if HWY_TARGET <= HWY_AVX2 || HWY_TARGET == HWY_NEON
 
 namespace hn = hwy::HWY_NAMESPACE;
 using D32 = hn::ScalableTag<int32_t>;
@@ -106,10 +90,10 @@ struct BlendSums {
   }
 };
 
-void blend_rows(const RowBlend blend, int count, int16_t* out) {
+HWY_NOINLINE void blend_rows(const RowBlend blend, int count, int16_t* out) {
   constexpr int kVector = 2 * kLanes, kStep = 2 * kVector;
   if (count < kStep) return blend_rows_plainly(blend, count, out);
-  const V32 rounding = hn::Set(d32, kFirstRounding);
+  const V32 rounding = hn::Set(d32, PictureJob::kFirstRounding);
   for (int next = 0; next < count; next += kStep) {
     const int i = std::min(next, count - kStep);  // the last step overlaps the one before
     BlendSums left{rounding, rounding}, right{rounding, rounding};
@@ -155,7 +139,7 @@ class ColumnFilter {
         taps_per_round_(channels_ == 1 ? 8 : 2),
         rounds_((job.x.window() + taps_per_round_ - 1) / taps_per_round_),
         groups_((job.x.out_size + kLanes - 1) / kLanes),
-        offsets_(scratch<int32_t>(size_t{kLanes} * groups_)),
+        offsets_(scratch<int32_t>(size_t{kLanes} * rounds_ * groups_)),
         weights_(scratch<int16_t>(size_t{kRoundWeights} * rounds_ * groups_)) {
     const AxisFilter& x = job.x;
     const int row_start = x.span().begin;
@@ -165,20 +149,22 @@ class ColumnFilter {
       const int group = slot / kLanes, place = slot % kLanes;
       const int pixel = planar ? group * kLanes + place % kBlocks * 4 + place / kBlocks : slot;
       const int i = std::min(pixel, x.out_size - 1);
-      offsets_[slot] = (x.window_start(i) - row_start) * channels_;
+      const int start = x.window_start(i) - row_start;
       x.write_weights(i, weights.data(), 1);
-      int16_t* block = &weights_[size_t{kRoundWeights} * rounds_ * group + place * 8];
-      for (int round = 0; round < rounds_; round++, block += kRoundWeights) {
+      for (int round = 0; round < rounds_; round++) {
+        const size_t block = (size_t{1} * group * rounds_ + round) * kLanes + place;
+        const int tap = round * taps_per_round_;
+        offsets_[block] = (start + tap) * channels_;
         for (int lane = 0; lane < 8; lane += 2) {
-          const int tap = round * taps_per_round_ + lane % taps_per_round_;
-          std::memcpy(block + lane, &weights[tap], 2 * sizeof(int16_t));
+          std::memcpy(&weights_[block * 8 + lane], &weights[tap + (channels_ == 1 ? lane : 0)],
+                      2 * sizeof(int16_t));
         }
       }
     }
   }
 
   // Writes unclamped levels: interleaved, or as planes that are `pitch` apart.
-  void apply(const int16_t* row, int32_t* levels, int pitch) const {
+  HWY_NOINLINE void apply(const int16_t* row, int32_t* levels, int pitch) const {
     if (channels_ == 1) {
       for_each_group(row, [&](int x, V32 a, V32 b, V32 c, V32 d) HWY_ATTR {
         transpose(a, b, c, d);
@@ -230,13 +216,14 @@ class ColumnFilter {
     const V16 order = pairing();
     const int16_t* weights = weights_.data();
     const int32_t* offsets = offsets_.data();
-    const int advance = taps_per_round_ * channels_, width = groups_ * kLanes;
-    const int16_t* const end = row + rounds_ * advance;
+    // A grey pixel's four lanes are added up afterwards.
+    const V32 rounding = hn::Set(d32, PictureJob::kSecondRounding / (channels_ == 1 ? 4 : 1));
+    const int rounds = rounds_, width = groups_ * kLanes;
     for (int x = 0; x < width; x += kLanes) {
-      V32 a = hn::Zero(d32), b = a, c = a, d = a;
-      for (const int16_t* taps = row; taps != end; taps += advance, weights += kRoundWeights) {
+      V32 a = rounding, b = a, c = a, d = a;
+      for (int round = 0; round < rounds; round++, offsets += kLanes, weights += kRoundWeights) {
         const auto add = [&](V32 sums, int vector) HWY_ATTR {
-          const V16 values = load_blocks(d16, taps, offsets + x + vector * kBlocks);
+          const V16 values = load_blocks(d16, row, offsets + vector * kBlocks);
           return add_pairs(sums, hn::TableLookupBytes(values, order),
                            hn::Load(d16, weights + vector * kVectorWeights));
         };
@@ -260,14 +247,15 @@ class ColumnFilter {
   }
 
   static HWY_INLINE V32 to_levels(V32 sums) {
-    return hn::ShiftRight<PictureJob::kSecondShift>(hn::Add(sums, hn::Set(d32, kSecondRounding)));
+    return hn::ShiftRight<PictureJob::kSecondShift>(sums);
   }
 
   int channels_, out_channels_;
   bool planar_;
   int taps_per_round_, rounds_, groups_;
-  Array<int32_t> offsets_;  // into the row, for each block
-  Array<int16_t> weights_;  // by group, round, vector and block
+  // For each block, by group, round and vector.
+  Array<int32_t> offsets_;
+  Array<int16_t> weights_;
 };
 
 HWY_INLINE void store_vector(hn::Vec<decltype(df)> values, float* out) {
@@ -291,9 +279,9 @@ HWY_INLINE void store_vector(hn::Vec<decltype(df)> values, uint8_t* out) {
   store_vector(hn::ConvertTo(d32, nudged), out);
 }
 
+// Takes a vector's worth or more. Without a Normalization, levels are stored as they are.
 template <class Out>
 void store_row(const int32_t* levels, int count, const Normalization* normalization, Out* out) {
-  if (count < kLanes) return store_plainly(levels, count, normalization, out);
   const auto for_each_vector = [count](const auto& store) HWY_ATTR {
     unsigned phase = 0;
     for (int i = 0; i < count - kLanes; i += kLanes) {
@@ -316,57 +304,9 @@ void store_row(const int32_t* levels, int count, const Normalization* normalizat
   });
 }
 
-#else  // plain loops, with the same results
-
-constexpr int kLanes = 1;
-
-void blend_rows(const RowBlend& blend, int count, int16_t* out) {
-  blend_rows_plainly(blend, count, out);
-}
-
-class ColumnFilter {
- public:
-  static constexpr int kSpareInputs = 0, kSpareOutputs = 0;
-
-  ColumnFilter(const PictureJob& job, bool planar)
-      : job_(job),
-        planar_(planar),
-        weights_(scratch<int16_t>(size_t{1} * job.x.window() * job.x.out_size)) {
-    for (int i = 0; i < job.x.out_size; i++) job.x.write_weights(i, weights_of(i), 1);
-  }
-
-  void apply(const int16_t* row, int32_t* levels, int pitch) const {
-    const int channels = job_.channels, taps = job_.x.window(), row_start = job_.x.span().begin;
-    for (int i = 0; i < job_.x.out_size; i++) {
-      const int16_t* values = row + (job_.x.window_start(i) - row_start) * channels;
-      const int16_t* weights = weights_of(i);
-      for (int c = 0; c < job_.out_channels; c++) {
-        int sum = kSecondRounding;
-        for (int k = 0; k < taps && c < channels; k++) sum += weights[k] * values[k * channels + c];
-        levels[planar_ ? c * pitch + i : i * job_.out_channels + c] =
-            sum >> PictureJob::kSecondShift;
-      }
-    }
-  }
-
- private:
-  int16_t* weights_of(int64_t i) const { return &weights_[i * job_.x.window()]; }
-
-  const PictureJob& job_;
-  bool planar_;
-  Array<int16_t> weights_;
-};
-
-template <class Out>
-void store_row(const int32_t* levels, int count, const Normalization* normalization, Out* out) {
-  store_plainly(levels, count, normalization, out);
-}
-
-#endif
-
 // Stores `count` levels from element `index` of the output on.
-void store_output(const PictureJob& job, const int32_t* levels, int count,
-                  const Normalization& normalization, int64_t index) {
+HWY_NOINLINE void store_output(const PictureJob& job, const int32_t* levels, int count,
+                               const Normalization& normalization, int64_t index) {
   if (job.dtype == DType::kFloat32) {
     store_row(levels, count, &normalization, static_cast<float*>(job.out) + index);
   } else if (job.dtype == DType::kFloat16) {
@@ -389,11 +329,13 @@ RowBlend trimmed(RowBlend blend) {
 void resample_picture_rows(const PictureJob& job) {
   const bool planar = job.planar || job.channels == 1;
   const int height = job.y.out_size, width = job.x.out_size;
-  const ColumnFilter columns(job, planar);
 
   // An output row is one run of interleaved values, or one run for each channel.
   const int runs = planar ? job.out_channels : 1, run_channels = job.out_channels / runs;
   const int run_length = width * run_channels;
+  if (run_length < kLanes) return resample_picture_plainly(job);
+
+  const ColumnFilter columns(job, planar);
   std::array<Normalization, PictureJob::kMaxChannels> normalizations;
   for (int run = 0; run < runs; run++) {
     normalizations[run].assign(job.scale + run, job.shift + run, run_channels);
@@ -424,6 +366,11 @@ void resample_picture_rows(const PictureJob& job) {
   }
 }
 
+#else
+
+void resample_picture_rows(const PictureJob& job) { resample_picture_plainly(job); }
+
+#endif
 }  // namespace headrace::kernels::resampling::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

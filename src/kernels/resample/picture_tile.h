@@ -125,7 +125,7 @@ class Tile {
     } else {
       HEADRACE_NO_UNROLL
       for (int i = lane; i < span_.size() * kChannels; i += kWarp) {
-        int sum = kFirstRounding;
+        int sum = PictureJob::kFirstRounding;
         for (int k = 0; k < taps; k++) sum += weights[k] * in[int64_t{k} * stride + i];
         memory_.blended[slot][i % kChannels][i / kChannels] =
             static_cast<int16_t>(sum >> PictureJob::kFirstShift);
@@ -143,7 +143,7 @@ class Tile {
       const int column = item < width_ ? item : item - width_;
       Sums sums;
       HEADRACE_UNROLL
-      for (int i = 0; i < kRowsPerThread * kChannels; i++) sums[i] = kSecondRounding;
+      for (int i = 0; i < kRowsPerThread * kChannels; i++) sums[i] = PictureJob::kSecondRounding;
       // Rows below the tile hold stale values; their sums wrap harmlessly and are dropped.
       const int16_t* values = &memory_.blended[slot][0][0] + memory_.column_start[column];
       const int16_t* weight = memory_.column_weights + column;
@@ -166,8 +166,6 @@ class Tile {
   }
 
  private:
-  static constexpr int kFirstRounding = 1 << (PictureJob::kFirstShift - 1);
-  static constexpr int kSecondRounding = 1 << (PictureJob::kSecondShift - 1);
   using Sums = uint32_t[kRowsPerThread * kChannels];
   using Words = uint32_t[kChannels];
 
@@ -194,7 +192,7 @@ class Tile {
                                                      int16_t* out) {
     int sums[4 * kChannels];
     HEADRACE_UNROLL
-    for (int& sum : sums) sum = kFirstRounding;
+    for (int& sum : sums) sum = PictureJob::kFirstRounding;
     HEADRACE_NO_UNROLL
     for (int k = 0; k < taps; k += 2, in += 2 * int64_t{stride}) {
       Words a, b;

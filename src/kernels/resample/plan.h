@@ -41,6 +41,8 @@ struct PictureJob {
   static constexpr int kBlendBits = 6;  // fractional bits between the passes
   static constexpr int kFirstShift = kWeightBits - kBlendBits;
   static constexpr int kSecondShift = kWeightBits + kBlendBits;
+  static constexpr int kFirstRounding = 1 << (kFirstShift - 1);
+  static constexpr int kSecondRounding = 1 << (kSecondShift - 1);
 
   const uint8_t* in = nullptr;
   void* out = nullptr;
@@ -66,6 +68,7 @@ CopyJob finishing_copy(const ResampleJob& job, void* data);
 
 // One sample, on the CPU.
 void resample_picture(const PictureJob& job);
+void resample_picture_plainly(const PictureJob& job);  // the same bytes, without SIMD
 void resample_any(const Plan& plan, const void* in, void* out);
 
 }  // namespace headrace::kernels::resampling

@@ -4,37 +4,44 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <numbers>
 #include <vector>
 
 #include "core/convert.h"
 #include "core/random.h"
+#include "kernels/guarded_bytes.h"
 #include "kernels/resample.h"
 
 namespace headrace::kernels::resample_test {
 
 using Bytes = std::vector<uint8_t>;
 
-// A job with its input. The buffers have their exact size, for the sanitizers.
+// A job with its input.
 struct Case {
   ResampleJob job;
   Bytes input;
 
-  ResampleJob bound_to(Bytes& output) const {
-    output.assign(job.out.bytes(), 0xA5);
-    ResampleJob bound = job;
-    bound.in.data = const_cast<uint8_t*>(input.data());
-    bound.out.data = output.data();
-    return bound;
+  // Runs `kernel` on buffers that touch inaccessible pages, above and then below.
+  template <class Kernel>
+  Bytes run(const Kernel& kernel) const {
+    static GuardedBytes in, out;
+    std::array<Bytes, 2> outputs;
+    for (const bool at_end : {false, true}) {
+      ResampleJob bound = job;
+      bound.in.data = std::memcpy(in.take(input.size(), at_end), input.data(), input.size());
+      bound.out.data = out.take(job.out.bytes(), at_end);
+      kernel(bound);
+      outputs[at_end].assign(bound.out.raw().begin(), bound.out.raw().end());
+    }
+    EXPECT_TRUE(outputs[0] == outputs[1]);
+    return outputs[0];
   }
 
-  Bytes run() const {
-    Bytes output;
-    resample(bound_to(output));
-    return output;
-  }
+  Bytes run() const { return run(resample); }
 
   Case unfinished() const {
     Case plain = *this;
@@ -45,9 +52,10 @@ struct Case {
 
   // Resamples, and then finishes in a pass of its own.
   Bytes run_unfused() const {
-    Bytes result = unfinished().run(), output;
-    copy({{result.data(), job.params.shape, job.params.dtype}, bound_to(output).out, job.finish});
-    return output;
+    Bytes result = unfinished().run();
+    return run([&](const ResampleJob& bound) {
+      copy({{result.data(), job.params.shape, job.params.dtype}, bound.out, job.finish});
+    });
   }
 };
 

@@ -125,14 +125,16 @@ TEST(Resample, GpuTilesGiveTheBytesOfTheCpu) {
     SCOPED_TRACE(seed);
     CaseMaker maker(seed);
     const Case test = maker.finished(seed % 3 == 0 ? maker.anything(seed) : maker.picture(), seed);
-    Bytes output;
-    const ResampleJob job = test.bound_to(output);
-    auto picture = resampling::as_picture_job(resampling::make_plan(job), job.in);
-    if (!picture || !resampling::fuse_finish(*picture, job)) continue;
-    const resampling::TiledJob tiled(*picture);
-    (picture->channels == 1   ? run_tiles<1>
-     : picture->channels == 3 ? run_tiles<3>
-                              : run_tiles<4>)(tiled);
+    auto picture = resampling::as_picture_job(resampling::make_plan(test.job), test.job.in);
+    if (!picture || !resampling::fuse_finish(*picture, test.job)) continue;
+    const Bytes output = test.run([fused = *picture](const ResampleJob& job) {
+      resampling::TiledJob tiled(fused);
+      tiled.picture.in = job.in.as<uint8_t>();
+      tiled.picture.out = job.out.data;
+      (fused.channels == 1   ? run_tiles<1>
+       : fused.channels == 3 ? run_tiles<3>
+                             : run_tiles<4>)(tiled);
+    });
     EXPECT_TRUE(output == test.run());
     compared++;
   }
