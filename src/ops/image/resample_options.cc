@@ -8,6 +8,9 @@ namespace {
 // For one picture or volume. More is surely a mistake, and would exhaust memory.
 constexpr double kMaxPixels = 0x1p31;
 
+// Up to here a scale is 1 with rounding noise, and the axis does not count as shrinking.
+constexpr double kUnitScale = 1 + 1e-6;
+
 }  // namespace
 
 void ResampleOptions::describe(Schema<ResampleOptions>& s) {
@@ -42,8 +45,8 @@ kernels::ResampleParams ResampleOptions::plan(Sample& sample, const SpatialAxes&
     const AxisMapping& mapping = mappings[i];
     const auto size = static_cast<double>(mapping.size);
     const double scale = size > 0 ? (mapping.end - mapping.start) / size : 1;
-    params.axes[spatial.first + i] = {true, mapping.start, scale,
-                                      std::abs(scale) > 1 ? shrinking : growing, antialias_};
+    params.axes[spatial.first + i] = {
+        true, mapping.start, scale, std::abs(scale) > kUnitScale ? shrinking : growing, antialias_};
     params.shape[spatial.first + i] = mapping.size;
     pixels *= size;
   }

@@ -129,9 +129,9 @@ Mappings ResizeGeometry::map(const Sample& sample, const SpatialAxes& spatial) c
             static_cast<int>(kMaxSize));
     mapping.size = std::max<int64_t>(1, std::llround(exact));
     if (size[i] < 0) std::swap(mapping.start, mapping.end);
-    if (subpixel_scale_) {
-      scale_about_centre(mapping,
-                         std::min(static_cast<double>(mapping.size) / exact, kMaxSubpixelGrowth));
+    if (subpixel_scale_ && exact != static_cast<double>(mapping.size)) {
+      scale_about_centre(mapping, std::min(static_cast<double>(mapping.size) / std::abs(size[i]),
+                                           kMaxSubpixelGrowth));
     }
   }
   return mappings;
@@ -191,19 +191,22 @@ void ResizeGeometry::complete(Extents& size, const Extents& region, int count) c
     least = std::min(least, scale);
     greatest = std::max(greatest, scale);
   }
+  if (given == 0) {
+    size = region;  // a size of zero turns resizing off, `max_size` included
+    return;
+  }
   const Extents limit = max_size_ ? per_axis(*max_size_, count, "max_size")
                                   : Extents{kInfinity, kInfinity, kInfinity};
 
   if (mode_ == Mode::kDefault || mode_ == Mode::kStretch) {
     for (int i = 0; i < count; i++) {
       if (size[i] == 0) {
-        size[i] = region[i] *
-                  (mode_ == Mode::kStretch || given == 0 ? 1 : std::pow(product, 1.0 / given));
+        size[i] = region[i] * (mode_ == Mode::kStretch ? 1 : std::pow(product, 1.0 / given));
       }
       size[i] = std::clamp(size[i], -limit[i], limit[i]);
     }
   } else {
-    double scale = given == 0 ? 1 : mode_ == Mode::kNotLarger ? least : greatest;
+    double scale = mode_ == Mode::kNotLarger ? least : greatest;
     for (int i = 0; i < count; i++) {
       if (region[i] > 0) scale = std::min(scale, limit[i] / region[i]);
     }
