@@ -1,0 +1,17 @@
+# Each NAME_fuzzer.cc becomes a libFuzzer program; scripts/fuzz runs them.
+file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cc)
+add_custom_target(fuzzers)
+foreach(source IN LISTS fuzzers)
+  cmake_path(GET source STEM name)
+  if(HEADRACE_FUZZ)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  else()
+    # Never built, but known to the linter.
+    add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source})
+  endif()
+  target_include_directories(${name} PRIVATE ../cpp)
+  target_link_libraries(${name} PRIVATE headrace JPEG::JPEG ZLIB::ZLIB)
+  add_dependencies(fuzzers ${name})
+endforeach()
