@@ -38,7 +38,7 @@ ArgValue list_from(const nb::list& items) {
 
 // Python passes every value as a list of one type; normalizing unwraps the scalars.
 ArgValue value_from(const nb::list& items) {
-  if (items.size() == 0) return std::vector<int64_t>{};
+  if (nb::len(items) == 0) return std::vector<int64_t>{};
   const nb::object first = items[0];
   if (PyBool_Check(first.ptr())) return list_from<bool>(items);
   if (PyLong_Check(first.ptr())) return list_from<int64_t>(items);

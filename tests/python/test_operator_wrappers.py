@@ -4,6 +4,7 @@ import enum
 import importlib
 import inspect
 import os
+import pickle
 import traceback
 
 import headrace
@@ -91,7 +92,7 @@ def test_objects_made_outside_a_pipeline_give_a_new_operator_for_each_call():
 
 def test_compose(device):
     chain = ops.Compose([ops.Flip(), ops.Compose([ops.Cast(dtype=types.FLOAT, device=device)])])
-    (result,) = apply(chain, [IMAGE], layout="HWC")
+    (result,) = apply(pickle.loads(pickle.dumps(chain)), [IMAGE], layout="HWC")
     np.testing.assert_array_equal(result, IMAGE[:, ::-1].astype(np.float32), strict=True)
 
 

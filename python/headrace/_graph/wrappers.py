@@ -52,12 +52,15 @@ class Operator:
         preserve: bool = False,
         **kwargs: Any,
     ) -> None:
-        self._schema = catalog.get_schema(self.schema_name)
         self._display_name = f"ops.{catalog.class_path(self.schema_name)}"
         self._arguments = convert_arguments(self._schema, self._display_name, kwargs)
         self._device = device
         self._name = name
         self._preserve = preserve
+
+    @property
+    def _schema(self) -> _native.Schema:
+        return catalog.get_schema(self.schema_name)  # not stored, so that objects can be pickled
 
     @property
     def device(self) -> str:

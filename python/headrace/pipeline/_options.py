@@ -64,7 +64,7 @@ def _integer(name: str, value: Any, bits: int) -> int:
     except TypeError:
         raise BadTypeError(f"`{name}` must be an integer, not {value!r}") from None
     if number >= 2 ** (bits - 1):
-        raise BadValueError(f"`{name}` is {number}, which does not fit in {bits} bits")
+        raise BadValueError(f"`{name}` is {number}, which does not fit in int{bits}")
     return number
 
 

@@ -23,17 +23,10 @@ _Self = TypeVar("_Self", bound="TensorList[Any]")
 _SAMPLES_SHOWN = 4
 
 
-class TensorList(Generic[_Sample]):
+class TensorList(_common.Data[_native.Batch], Generic[_Sample]):
     """A batch, which stays valid for as long as it or a view of it is held."""
 
     _sample_class: type[_Sample]
-    _handle: _native.Batch
-
-    @classmethod
-    def _wrap(cls: type[_Self], native: _native.Batch) -> _Self:
-        self = cls.__new__(cls)
-        self._handle = native
-        return self
 
     def _import(self, data: Any, layout: str | None, stream: int, device_id: int) -> None:
         self._handle = import_batch(data, stream)
@@ -41,6 +34,9 @@ class TensorList(Generic[_Sample]):
             _common.accept(self._handle, self._sample_class._on_gpu, stream, device_id)
         if layout is not None:
             self.set_layout(layout)
+
+    def _as_batch(self) -> _native.Batch:
+        return self._handle
 
     def _packed(self) -> _native.Batch:
         return self._handle if self._handle.is_contiguous else self._handle.clone(to_host=False)
@@ -64,30 +60,14 @@ class TensorList(Generic[_Sample]):
     def __iter__(self) -> Iterator[_Sample]:
         return (self[i] for i in range(len(self)))
 
-    @property
-    def dtype(self) -> DALIDataType:
-        return DALIDataType(self._handle.dtype)
-
-    @property
-    def stream(self) -> None:
-        """There is no stream to wait for: the data is complete."""
-        return None
-
     def shape(self) -> list[tuple[int, ...]]:
         return self._handle.shapes
 
     def ndim(self) -> int:
         return self._handle.rank
 
-    def layout(self) -> str:
-        return self._handle.layout
-
     def set_layout(self, layout: str | None) -> None:
         self._handle = self._handle.with_layout(layout or "")
-
-    def device_id(self) -> int | None:
-        """The GPU that holds the data, or None."""
-        return self._handle.gpu_id
 
     def is_dense_tensor(self) -> bool:
         """Whether all samples have one shape, so that `as_tensor` works."""
@@ -113,19 +93,6 @@ class TensorList(Generic[_Sample]):
         if not self._handle.is_contiguous:
             raise Error("the samples of this batch lie apart, so it has no one address")
         return self[0].data_ptr() if len(self) else 0
-
-    def copy_to_external(
-        self,
-        ptr: Any,
-        cuda_stream: Any = None,
-        non_blocking: bool = False,
-        use_copy_kernel: bool = False,
-    ) -> None:
-        """Packs the samples at an address, in the order of `cuda_stream` or the default stream.
-
-        `use_copy_kernel` is a tuning hint of DALI's, and changes nothing.
-        """
-        _common.copy_out(self._handle, ptr, cuda_stream, non_blocking)
 
     def reinterpret(self, new_type: DALIDataType) -> None:
         """Views the bytes as another type of the same size, in place."""

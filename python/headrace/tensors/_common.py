@@ -1,12 +1,65 @@
 """What samples and batches do alike."""
 
 import os
-from typing import Any
+from abc import abstractmethod
+from typing import Any, Generic, TypeVar
 
 from .. import _native
 from .._enums import DALIDataType, element_size
 from .._streams import address_of, stream_handle
 from ..errors import BadTypeError, BadValueError
+
+_Handle = TypeVar("_Handle", _native.Tensor, _native.Batch)
+_Self = TypeVar("_Self", bound="Data[Any]")
+
+
+class Data(Generic[_Handle]):
+    _handle: _Handle
+
+    @classmethod
+    def _wrap(cls: type[_Self], handle: _Handle) -> _Self:
+        self = cls.__new__(cls)
+        self._handle = handle
+        return self
+
+    @abstractmethod
+    def _as_batch(self) -> _native.Batch: ...
+
+    @property
+    def dtype(self) -> DALIDataType:
+        return DALIDataType(self._handle.dtype)
+
+    @property
+    def stream(self) -> None:
+        """There is no stream to wait for: the data is complete."""
+        return None
+
+    def layout(self) -> str:
+        return self._handle.layout
+
+    def device_id(self) -> int | None:
+        """The GPU that holds the data, or None."""
+        return self._handle.gpu_id
+
+    def copy_to_external(
+        self,
+        ptr: Any,
+        cuda_stream: Any = None,
+        non_blocking: bool = False,
+        use_copy_kernel: bool = False,
+    ) -> None:
+        """Packs the data at an address, in the order of `cuda_stream` or the default stream.
+
+        `use_copy_kernel` is a tuning hint of DALI's, and changes nothing.
+        """
+        # Asking where a pointer is starts CUDA, which plain CPU programs must be spared.
+        may_be_gpu = (
+            self._handle.gpu_id is not None
+            or cuda_stream is not None
+            or os.environ.get("HEADRACE_DEVICE") == "cpu"
+        )
+        stream = stream_handle(cuda_stream)
+        self._as_batch().copy_to(address_of(ptr), may_be_gpu, stream, not non_blocking)
 
 
 def accept(data: _native.Tensor | _native.Batch, on_gpu: bool, stream: int, device_id: int) -> None:
@@ -18,14 +71,6 @@ def accept(data: _native.Tensor | _native.Batch, on_gpu: bool, stream: int, devi
         if device_id >= 0 and device_id != data.gpu_id:
             raise BadValueError(f"`device_id` is {device_id}, but the data is on GPU {data.gpu_id}")
         _native.wait_for_stream(data.gpu_id, stream)
-
-
-def copy_out(batch: _native.Batch, pointer: Any, stream: Any, non_blocking: bool) -> None:
-    # Asking where a pointer is starts CUDA, which plain CPU programs must be spared.
-    may_be_gpu = (
-        batch.gpu_id is not None or stream is not None or os.environ.get("HEADRACE_DEVICE") == "cpu"
-    )
-    batch.copy_to(address_of(pointer), may_be_gpu, stream_handle(stream), not non_blocking)
 
 
 def retyped(tensor: _native.Tensor, dtype: DALIDataType) -> _native.Tensor:

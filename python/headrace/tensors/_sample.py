@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from .. import _native
 from .._arrays import DLPACK_CPU, DLPACK_CUDA, import_array
@@ -14,20 +14,11 @@ from . import _common
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_Self = TypeVar("_Self", bound="Tensor")
 
-
-class Tensor:
+class Tensor(_common.Data[_native.Tensor]):
     """Packed row-major data, which stays valid for as long as it or a view of it is held."""
 
     _on_gpu: ClassVar[bool]
-    _handle: _native.Tensor
-
-    @classmethod
-    def _wrap(cls: type[_Self], native: _native.Tensor) -> _Self:
-        self = cls.__new__(cls)
-        self._handle = native
-        return self
 
     def _import(self, array: Any, layout: str | None, stream: int, device_id: int) -> None:
         self._handle = import_array(array, stream)
@@ -47,23 +38,11 @@ class Tensor:
             "version": 3,
         }
 
-    @property
-    def dtype(self) -> DALIDataType:
-        return DALIDataType(self._handle.dtype)
-
-    @property
-    def stream(self) -> None:
-        """There is no stream to wait for: the data is complete."""
-        return None
-
     def shape(self) -> list[int]:
         return list(self._handle.shape)
 
     def ndim(self) -> int:
         return len(self._handle.shape)
-
-    def layout(self) -> str:
-        return self._handle.layout
 
     def set_layout(self, layout: str | None) -> None:
         self._handle = self._handle.view_as(self._handle.shape, self.dtype, layout or "")
@@ -74,10 +53,6 @@ class Tensor:
 
     def get_property(self, name: str) -> str | None:
         return {"layout": self.layout(), "source_info": self.source_info()}.get(name)
-
-    def device_id(self) -> int | None:
-        """The GPU that holds the data, or None."""
-        return self._handle.gpu_id
 
     def data_ptr(self) -> int:
         """The address. Hold the tensor until work on any stream but the default one is done."""
@@ -107,19 +82,6 @@ class Tensor:
         if isinstance(self, TensorCPU):
             return self
         return TensorCPU._wrap(self._as_batch().clone(to_host=True).sample(0))
-
-    def copy_to_external(
-        self,
-        ptr: Any,
-        cuda_stream: Any = None,
-        non_blocking: bool = False,
-        use_copy_kernel: bool = False,
-    ) -> None:
-        """Copies the data to an address, in the order of `cuda_stream` or the default stream.
-
-        `use_copy_kernel` is a tuning hint of DALI's, and changes nothing.
-        """
-        _common.copy_out(self._as_batch(), ptr, cuda_stream, non_blocking)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         gpu_id = self._handle.gpu_id
