@@ -8,18 +8,26 @@
 namespace headrace::kernels {
 namespace {
 
+// Caps the registers, so that enough loads are in flight to keep memory busy.
+constexpr int kResidentBlocks = 5;
+
 template <class Copy>
-__global__ void __launch_bounds__(kCopyBlockThreads)
+__global__ void __launch_bounds__(kCopyBlockThreads, kResidentBlocks)
     copy_kernel(Copy copy, const CopyTask* __restrict__ tasks,
                 const uint32_t* __restrict__ task_of_block,
                 const TaskChannel* __restrict__ channels) {
   __shared__ CopyTask task;
+  __shared__ uint32_t deferred[kCopyBlockGroups], deferred_count;
+  if (threadIdx.x == 0) deferred_count = 0;
   if (threadIdx.x < sizeof task / sizeof(uint4)) {
     reinterpret_cast<uint4*>(&task)[threadIdx.x] =
         reinterpret_cast<const uint4*>(tasks + task_of_block[blockIdx.x])[threadIdx.x];
   }
   __syncthreads();
-  run_copy_thread(copy, task, channels, blockIdx.x - task.first_block, threadIdx.x);
+  copy_regular_groups(copy, task, channels, blockIdx.x - task.first_block, threadIdx.x,
+                      [&](uint32_t group) { deferred[atomicAdd(&deferred_count, 1)] = group; });
+  __syncthreads();
+  copy_deferred_groups(copy, task, channels, deferred, deferred_count, threadIdx.x);
 }
 
 template <class Copy>

@@ -32,12 +32,15 @@ Gather::Gather(const RowPattern& pattern, std::span<const uint8_t> input)
   const PlanAxis& channels = pattern.channels;
   contiguous_ = pattern.pixel_stride == pattern.pixel_bytes() && !channels.pads() &&
                 (channels.extent == 1 || channels.stride == pattern.element_size);
-  if (contiguous_ || input.size() < kVector || !can_shuffle()) return;
+  if (contiguous_ || input.size() < kVector) return;
 
   const int64_t most = kVector / pattern.pixel_bytes();
   if (most > 0 && build_shuffle(most)) return;
-  transposes_ = channels.extent == 1 && pattern.row_stride == pattern.element_size;
-  for (int64_t pixels = most / 2; !transposes_ && pixels * channels.extent > 2; pixels /= 2) {
+  if (channels.extent == 1 && pattern.row_stride == pattern.element_size) {
+    transpose_loop_ = find_transpose_loop(pattern.element_size);
+    return;
+  }
+  for (int64_t pixels = most / 2; pixels * channels.extent > 2; pixels /= 2) {
     if (build_shuffle(pixels)) return;
   }
 }
@@ -74,16 +77,16 @@ bool Gather::build_shuffle(int64_t pixels) {
     }
   }
   shuffle_ = shuffle;
+  shuffle_loop_ = find_shuffle_loop(shuffle.loads);
   shuffled_pixels_ = pixels;
   return true;
 }
 
 void Gather::operator()(int64_t offset, uint8_t* out, int64_t out_pitch, int64_t rows,
                         int64_t pixels) const {
-  if (transposes_ && rows == rows_at_once()) {
+  if (transpose_loop_ != nullptr && rows == rows_at_once()) {
     const int64_t squares = pixels / rows, done = squares * rows;
-    transpose_squares(pattern_.element_size, &input_[offset], pattern_.pixel_stride, out, out_pitch,
-                      squares);
+    transpose_loop_(&input_[offset], pattern_.pixel_stride, out, out_pitch, squares);
     offset += done * pattern_.pixel_stride;
     out += done * pattern_.element_size;
     pixels -= done;
@@ -92,7 +95,7 @@ void Gather::operator()(int64_t offset, uint8_t* out, int64_t out_pitch, int64_t
     const int64_t from = offset + y * pattern_.row_stride;
     if (contiguous_) {
       std::memcpy(out + y * out_pitch, &input_[from], pixels * pattern_.pixel_bytes());
-    } else if (shuffled_pixels_ > 0) {
+    } else if (shuffle_loop_ != nullptr) {
       shuffle_row(from, out + y * out_pitch, pixels);
     } else {
       pick_row(from, out + y * out_pitch, pixels);
@@ -118,20 +121,20 @@ void Gather::shuffle_row(int64_t offset, uint8_t* out, int64_t pixels) const {
   while (direct > first && (direct - 1) * out_step + kVector > row_bytes) direct--;
 
   const uint8_t* in = input_.data() + offset;
-  pick_row(offset, out, first * shuffled_pixels_);
-  run_shuffle(shuffle_, in + first * in_step, out + first * out_step, direct - first);
+  if (first > 0) pick_row(offset, out, first * shuffled_pixels_);
+  shuffle_loop_(shuffle_, in + first * in_step, out + first * out_step, direct - first);
   if (direct < last) {
     std::array<uint8_t, 2 * kVector> tail;
-    run_shuffle(shuffle_, in + direct * in_step, tail.data(), last - direct);
+    shuffle_loop_(shuffle_, in + direct * in_step, tail.data(), last - direct);
     std::memcpy(out + direct * out_step, tail.data(),
                 std::min(last * out_step, row_bytes) - direct * out_step);
   }
-  pick_row(offset + last * in_step, out + std::min(last * out_step, row_bytes),
-           pixels - last * shuffled_pixels_);
+  if (const int64_t left = pixels - last * shuffled_pixels_; left > 0) {
+    pick_row(offset + last * in_step, out + last * out_step, left);
+  }
 }
 
 void Gather::pick_row(int64_t offset, uint8_t* out, int64_t pixels) const {
-  if (pixels <= 0) return;
   const uint8_t* in = &input_[offset];
   switch (pattern_.element_size) {
     case 1: return pick_elements<1>(pattern_, in, out, pixels);

@@ -31,7 +31,9 @@ class Gather {
   bool is_contiguous() const { return contiguous_; }
 
   // How many rows are best done in one call.
-  int64_t rows_at_once() const { return transposes_ ? Shuffle::kBytes / pattern_.element_size : 1; }
+  int64_t rows_at_once() const {
+    return transpose_loop_ != nullptr ? Shuffle::kBytes / pattern_.element_size : 1;
+  }
 
   // `offset` is that of the first element that is read.
   void operator()(int64_t offset, uint8_t* out, int64_t out_pitch, int64_t rows,
@@ -44,9 +46,11 @@ class Gather {
 
   RowPattern pattern_;
   std::span<const uint8_t> input_;
-  bool contiguous_ = false, transposes_ = false;
+  bool contiguous_ = false;
+  TransposeLoop transpose_loop_ = nullptr;
+  ShuffleLoop shuffle_loop_ = nullptr;
   Shuffle shuffle_;
-  int64_t shuffled_pixels_ = 0;  // in one repetition; 0 if there is no shuffle
+  int64_t shuffled_pixels_ = 0;  // in one repetition
 };
 
 }  // namespace headrace::kernels

@@ -49,7 +49,8 @@ ChannelValues channel_values(const CopyParams& params, int64_t channel) {
   const auto pick = [channel](const std::vector<float>& values, float fallback) {
     return values.empty() ? fallback : values[values.size() > 1 ? channel : 0];
   };
-  return {pick(params.scale, 1), pick(params.shift, 0), pick(params.fill, 0)};
+  return {pick(params.scale, 1), pick(params.shift, params.scale.empty() ? -0.0f : 0),
+          pick(params.fill, 0)};
 }
 
 uint64_t fill_bits(float fill, DType dtype) {

@@ -32,6 +32,7 @@ struct ChannelValues {
   float scale, shift, fill;
 };
 
+// Without a scale and a shift, these change no float: not even -0.
 ChannelValues channel_values(const CopyParams& params, int64_t channel);
 
 // A fill value as an element of type `dtype`, in the first bytes of the result.

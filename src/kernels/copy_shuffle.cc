@@ -17,13 +17,10 @@ namespace hn = hwy::HWY_NAMESPACE;
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 || \
     !(HWY_ARCH_X86 || HWY_TARGET == HWY_NEON)
 
-bool has_vectors() { return false; }
-void shuffle_any(const Shuffle&, const uint8_t*, uint8_t*, int64_t) {}
-void transpose_any(int, const uint8_t*, int64_t, uint8_t*, int64_t, int64_t) {}
+ShuffleLoop shuffle_loop(int /*loads*/) { return nullptr; }
+TransposeLoop transpose_loop(int /*element_size*/) { return nullptr; }
 
 #else
-
-bool has_vectors() { return true; }
 
 template <int kLoads>
 void shuffle_from(const Shuffle& shuffle, const uint8_t* in, uint8_t* out, int64_t repetitions) {
@@ -35,6 +32,7 @@ void shuffle_from(const Shuffle& shuffle, const uint8_t* in, uint8_t* out, int64
   const auto offsets = shuffle.offsets;
   const int64_t in_step = shuffle.in_step, out_step = shuffle.out_step;
 
+#pragma GCC unroll 2
   for (int64_t i = 0; i < repetitions; i++) {
     auto bytes = constant;
 #pragma GCC unroll 4
@@ -46,9 +44,9 @@ void shuffle_from(const Shuffle& shuffle, const uint8_t* in, uint8_t* out, int64
   }
 }
 
-void shuffle_any(const Shuffle& shuffle, const uint8_t* in, uint8_t* out, int64_t repetitions) {
+ShuffleLoop shuffle_loop(int loads) {
   constexpr std::array kLoops{shuffle_from<1>, shuffle_from<2>, shuffle_from<3>, shuffle_from<4>};
-  kLoops[shuffle.loads - 1](shuffle, in, out, repetitions);
+  return kLoops[loads - 1];
 }
 
 // Interleaving the upper half of the rows with the lower, log2(n) times over, transposes them.
@@ -81,12 +79,10 @@ void transpose_of(const uint8_t* in, int64_t in_pitch, uint8_t* out, int64_t out
   }
 }
 
-void transpose_any(int element_size, const uint8_t* in, int64_t in_pitch, uint8_t* out,
-                   int64_t out_pitch, int64_t count) {
+TransposeLoop transpose_loop(int element_size) {
   constexpr std::array kLoops{transpose_of<uint8_t>, transpose_of<uint16_t>, transpose_of<uint32_t>,
                               transpose_of<uint64_t>};
-  kLoops[std::countr_zero(static_cast<unsigned>(element_size))](in, in_pitch, out, out_pitch,
-                                                                count);
+  return kLoops[std::countr_zero(static_cast<unsigned>(element_size))];
 }
 
 #endif
@@ -98,19 +94,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace headrace::kernels {
 
-HWY_EXPORT(has_vectors);
-HWY_EXPORT(shuffle_any);
-HWY_EXPORT(transpose_any);
+HWY_EXPORT(shuffle_loop);
+HWY_EXPORT(transpose_loop);
 
-bool can_shuffle() { return HWY_DYNAMIC_DISPATCH(has_vectors)(); }
+ShuffleLoop find_shuffle_loop(int loads) { return HWY_DYNAMIC_DISPATCH(shuffle_loop)(loads); }
 
-void run_shuffle(const Shuffle& shuffle, const uint8_t* in, uint8_t* out, int64_t repetitions) {
-  HWY_DYNAMIC_DISPATCH(shuffle_any)(shuffle, in, out, repetitions);
-}
-
-void transpose_squares(int element_size, const uint8_t* in, int64_t in_pitch, uint8_t* out,
-                       int64_t out_pitch, int64_t count) {
-  HWY_DYNAMIC_DISPATCH(transpose_any)(element_size, in, in_pitch, out, out_pitch, count);
+TransposeLoop find_transpose_loop(int element_size) {
+  return HWY_DYNAMIC_DISPATCH(transpose_loop)(element_size);
 }
 
 }  // namespace headrace::kernels

@@ -20,14 +20,16 @@ struct Shuffle {
   int64_t in_step = 0, out_step = 0;         // from one repetition to the next
 };
 
-// False on a CPU without 16-byte vectors, where the functions below must not be called.
-bool can_shuffle();
-
 // Each repetition stores all 16 bytes, even if `out_step` is less.
-void run_shuffle(const Shuffle& shuffle, const uint8_t* in, uint8_t* out, int64_t repetitions);
+using ShuffleLoop = void (*)(const Shuffle& shuffle, const uint8_t* in, uint8_t* out,
+                             int64_t repetitions);
 
 // Transposes a column of `count` squares, each 16 bytes wide, into a row of them.
-void transpose_squares(int element_size, const uint8_t* in, int64_t in_pitch, uint8_t* out,
-                       int64_t out_pitch, int64_t count);
+using TransposeLoop = void (*)(const uint8_t* in, int64_t in_pitch, uint8_t* out, int64_t out_pitch,
+                               int64_t count);
+
+// Both are null on a CPU without suitable vectors.
+ShuffleLoop find_shuffle_loop(int loads);
+TransposeLoop find_transpose_loop(int element_size);
 
 }  // namespace headrace::kernels

@@ -24,6 +24,13 @@ struct Divisor {
     return (static_cast<uint32_t>(uint64_t{number} * multiplier >> 32) + number) >> shift;
   }
 
+  // Leaves the quotient in `number`, and returns the remainder.
+  HEADRACE_HOST_DEVICE uint32_t split(uint32_t& number) const {
+    const uint32_t quotient = divide(number), remainder = number - quotient * value;
+    number = quotient;
+    return remainder;
+  }
+
   uint32_t value, multiplier, shift;
 };
 
