@@ -17,11 +17,14 @@ Shape complete(Shape shape, const Tensor& input) {
     open = axis;
     shape[axis] = 1;
   }
-  const auto known = static_cast<int64_t>(checked_bytes(shape, DType::kUint8));
+  int64_t known = 1;
+  bool overflows = false;
+  for (const int64_t extent : shape) overflows |= __builtin_mul_overflow(known, extent, &known);
   if (open >= 0 && known > 0) shape[open] = input.shape.volume() / known;
-  require(shape.volume() == input.shape.volume(),
+  require(!overflows && shape.volume() == input.shape.volume(),
           "cannot give shape {} to an input of shape {}, which has {} elements", wanted,
           input.shape, input.shape.volume());
+  checked_bytes(shape, input.dtype);  // an empty tensor's strides must not overflow either
   return shape;
 }
 

@@ -1,0 +1,23 @@
+// Decoding of a window that a user's arguments have placed, and that may therefore be wrong.
+#pragma once
+
+#include "ops/decoders/decoder_options.h"
+#include "ops/generic/out_of_bounds.h"
+
+namespace headrace {
+
+// `place(sample, shape, layout)` gives a box in the picture's height and width.
+template <class Placer>
+codecs::DecodeParams decode_box(Sample& sample, const DecoderOptions& options,
+                                const Placer& place) {
+  const codecs::ImageInfo info = probe_input(sample);
+  const Shape size{info.height, info.width};
+  const Box box = place(sample, size, "HW");
+  require_inside(box, size);
+  require(box.extent.volume() > 0, "cannot decode the empty window {}", box.extent);
+  return options.plan(sample, info,
+                      {static_cast<int>(box.start[0]), static_cast<int>(box.start[1]),
+                       static_cast<int>(box.extent[0]), static_cast<int>(box.extent[1])});
+}
+
+}  // namespace headrace

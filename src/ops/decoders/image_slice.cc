@@ -1,0 +1,26 @@
+// decoders.image_slice: decodes a window given by its corners.
+#include "op/op.h"
+#include "ops/decoders/decode_box.h"
+#include "ops/generic/slice_window.h"
+
+namespace headrace {
+namespace {
+
+struct ImageSlice {
+  DecoderOptions options;
+  SliceWindow window;
+
+  static void describe(Schema<ImageSlice>& s) {
+    s.doc("Decodes a window that is given as for `slice`, and skips what it can of the rest.");
+    s.alias("ImageDecoderSlice");
+    s.include(&ImageSlice::options);
+    s.include(&ImageSlice::window);
+  }
+
+  codecs::DecodeParams plan(Sample& sample) const { return decode_box(sample, options, window); }
+};
+
+const auto registered = register_op<ImageSlice>("decoders__ImageSlice");
+
+}  // namespace
+}  // namespace headrace
