@@ -21,9 +21,10 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
 
-headrace_glob(sources src/core src/kernels src/codecs src/io src/op src/ops src/graph src/exec)
+headrace_glob(sources src/core src/kernels src/codecs src/io src/op src/ops src/graph src/exec
+              src/capi)
 add_library(headrace SHARED ${sources})
-target_include_directories(headrace PUBLIC src PRIVATE ${PROTOZERO_INCLUDE_DIR})
+target_include_directories(headrace PUBLIC src include PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_compile_definitions(headrace PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(headrace PUBLIC fmt::fmt
                       PRIVATE Threads::Threads JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::HWY)
@@ -37,6 +38,9 @@ if(CMAKE_CUDA_COMPILER)
   target_compile_definitions(headrace PUBLIC HEADRACE_WITH_CUDA)
   target_link_libraries(headrace PRIVATE CUDA::cudart_static)
 endif()
+
+include(cmake/c_libraries.cmake)
+include(cmake/install.cmake)
 
 if(HEADRACE_PYTHON)
   add_subdirectory(src/python)

@@ -13,4 +13,4 @@ set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN)
 # then be loaded, and PyTorch could not be imported after us.
 target_link_options(_native PRIVATE LINKER:--disable-new-dtags)
 
-install(TARGETS headrace _native LIBRARY DESTINATION headrace)
+install(TARGETS _native LIBRARY DESTINATION headrace)

@@ -1,0 +1,56 @@
+# libdali.so and libdali_operators.so, which C clients link. They have DALI's sonames and symbol
+# versions, and each of their functions is one jump into libheadrace.so.
+#
+# libheadrace.so itself exports those functions under other names, and needs neither library. So a
+# process can hold it beside the real DALI, and neither takes the other's calls.
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  set(jump "hint 34; b NAME")
+else()
+  set(jump "endbr64; jmp NAME@PLT")
+endif()
+
+# Adds `library`, with the functions that some headers declare. The other arguments are pairs of a
+# header and the symbol version of its functions.
+function(headrace_c_library library)
+  set(source "")
+  set(versions "")
+  set(aliases "")
+  while(ARGN)
+    list(POP_FRONT ARGN header version)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/${header})
+    file(READ include/${header} text)
+    string(REGEX MATCHALL "\n(DALI_API|DLL_PUBLIC) [^(]+" names "${text}")
+    list(TRANSFORM names REPLACE ".*[ \n*]" "")
+    string(APPEND versions "${version} { global: ${names}; };\n")
+    set_property(TARGET headrace APPEND PROPERTY C_FUNCTIONS ${names})
+    foreach(name IN LISTS names)
+      string(REPLACE NAME ${name}_impl body "${jump}")
+      string(APPEND source "asm(\".text; .globl ${name}; .type ${name}, %function; "
+                           "${name}: ${body}; .size ${name}, . - ${name}\");\n")
+      string(APPEND aliases "--defsym=${name}_impl=${name}\n")
+    endforeach()
+  endwhile()
+
+  set(stem ${PROJECT_BINARY_DIR}/c_libraries/${library})
+  file(CONFIGURE OUTPUT ${stem}.cc CONTENT "\${source}")
+  file(CONFIGURE OUTPUT ${stem}.map CONTENT "\${versions}")
+  file(CONFIGURE OUTPUT ${stem}.aliases CONTENT "\${aliases}")
+
+  target_link_options(headrace PRIVATE LINKER:@${stem}.aliases)
+  set_property(TARGET headrace APPEND PROPERTY LINK_DEPENDS ${stem}.aliases)
+
+  add_library(${library} SHARED ${stem}.cc)
+  target_include_directories(${library} INTERFACE include)
+  target_link_libraries(${library} PRIVATE headrace)
+  target_link_options(${library} PRIVATE LINKER:--version-script=${stem}.map LINKER:--as-needed)
+  set_target_properties(${library} PROPERTIES INSTALL_RPATH $ORIGIN LINK_DEPENDS ${stem}.map)
+endfunction()
+
+headrace_c_library(dali dali/operators.h DALI_1.53.0)
+headrace_c_library(dali_operators dali/operators.h DALI_OPERATORS_1.53.0)
+
+get_target_property(functions headrace C_FUNCTIONS)
+set(hidden ${PROJECT_BINARY_DIR}/c_libraries/headrace.map)
+file(CONFIGURE OUTPUT ${hidden} CONTENT "{ local: \${functions}; };\n")
+target_link_options(headrace PRIVATE LINKER:--version-script=${hidden})

@@ -1,0 +1,3 @@
+#include "dali/operators.h"
+
+void daliInitOperators(void) {}
