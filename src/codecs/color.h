@@ -38,18 +38,13 @@ constexpr ColorMix studio_y_mix() { return {65.481 / 255, 128.553 / 255, 24.966 
 constexpr ColorMix studio_cb_mix() { return {-37.79684 / 255, -74.20316 / 255, 112. / 255, 128}; }
 constexpr ColorMix studio_cr_mix() { return {112. / 255, -93.78602 / 255, -18.21398 / 255, 128}; }
 
-HEADRACE_HOST_DEVICE int clamp_to_byte(int value) {
-  return value < 0 ? 0 : value > 255 ? 255 : value;
-}
-
-// JPEG's full-range YCbCr, rounded as libjpeg rounds it.
+// From JPEG's full-range YCbCr, rounded as libjpeg rounds it. The result may not fit bytes.
 HEADRACE_HOST_DEVICE Rgb jpeg_ycbcr_to_rgb(int y, int cb, int cr) {
   const int luma = (y << 16) + (1 << 15);
   cb -= 128;
   cr -= 128;
-  return {clamp_to_byte((luma + 91881 * cr) >> 16),
-          clamp_to_byte((luma - 22554 * cb - 46802 * cr) >> 16),
-          clamp_to_byte((luma + 116130 * cb) >> 16)};
+  return {(luma + 91881 * cr) >> 16, (luma - 22554 * cb - 46802 * cr) >> 16,
+          (luma + 116130 * cb) >> 16};
 }
 
 }  // namespace headrace::codecs

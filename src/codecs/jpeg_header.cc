@@ -132,7 +132,10 @@ class HeaderReader {
       require_intact(h >= 1 && h <= 4 && v >= 1 && v <= 4, "sampling factor");
       JpegHeader::Component& component = header_.components[c];
       component = {.id = fields[0], .quant_table = fields[2]};
-      if (count == 1) break;  // the factors of a lone component mean nothing
+      if (count == 1) {  // the factors of a lone component change nothing in the data
+        header_.mcu_rows_at_once = v;
+        break;
+      }
       component.h = h;
       component.v = v;
       header_.max_h = std::max(header_.max_h, h);

@@ -23,6 +23,7 @@ struct JpegHeader {
   int component_count = 0;
   std::array<Component, 4> components;
   int max_h = 1, max_v = 1;
+  int mcu_rows_at_once = 1;  // that libjpeg reads
   bool progressive = false, arithmetic = false;
   bool stored_as_rgb = false;
 

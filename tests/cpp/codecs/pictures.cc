@@ -160,6 +160,19 @@ DecodeParams draw_params(std::mt19937& random, Bytes file) {
   return params;
 }
 
+std::vector<File> harmlessly_flawed_jpegs() {
+  const File file = make_jpeg({.restart_interval = 2});
+  File no_tables = file, no_end = file, filled = file, padded = file, trailer = file;
+  no_tables.erase(no_tables.begin() + find_marker(file, 0xC4),
+                  no_tables.begin() + find_marker(file, 0xDD));
+  no_end.resize(file.size() - 2);
+  filled.insert(filled.begin() + find_marker(file, 0xD3), 40, 0xFF);
+  padded.insert(padded.end() - 2, 300, 0);
+  const File second = make_jpeg({.height = 200, .width = 200, .restart_interval = 1});
+  trailer.insert(trailer.end(), second.begin(), second.end());
+  return {no_tables, no_end, filled, padded, trailer};
+}
+
 File damage(std::mt19937& random, File file) {
   const int scan = static_cast<int>(find_marker(file, 0xDA));
   const int first = draw(random, 0, 3) == 0 || scan == std::ssize(file) ? 2 : scan;

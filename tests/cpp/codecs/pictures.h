@@ -52,6 +52,9 @@ JpegRecipe draw_recipe(std::mt19937& random, int largest_side);
 DecodeParams whole_picture(Bytes file, ImageType type = ImageType::kRgb);
 DecodeParams draw_params(std::mt19937& random, Bytes file);
 
+// Colour pictures of one scan that lack something, or have something extra, and lose no pixel.
+std::vector<File> harmlessly_flawed_jpegs();
+
 // Overwrites, drops or inserts a few bytes, mostly in the pixel data.
 File damage(std::mt19937& random, File file);
 

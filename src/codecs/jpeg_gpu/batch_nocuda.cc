@@ -1,0 +1,11 @@
+#include "codecs/jpeg_gpu/batch.h"
+
+#include "core/error.h"
+
+namespace headrace::codecs::jpeg_gpu {
+
+void decode_batch(GpuQueue& /*gpu*/, std::span<Job> /*jobs*/) {
+  fail(ErrorKind::kCuda, "Headrace was built without CUDA");
+}
+
+}  // namespace headrace::codecs::jpeg_gpu

@@ -1,0 +1,231 @@
+// Walks over the blocks of one piece of the stream: to find where it ends, or to record them.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "codecs/jpeg_gpu/bits.h"
+#include "codecs/jpeg_gpu/huffman.h"
+#include "codecs/jpeg_gpu/job.h"
+
+namespace headrace::codecs::jpeg_gpu {
+
+// A walk ends, and stays within kOverhangWords of its piece, whatever the stream holds and wherever
+// it starts.
+class Walker {
+ public:
+  // `bits` and `tables` are the job's own, or copies in faster memory.
+  HEADRACE_HOST_DEVICE Walker(const Job& job, Bits bits, const TablePair* tables)
+      : bits_(bits),
+        tables_(tables),
+        interval_ends_(job.interval_ends),
+        intervals_(job.plan.scan.intervals_needed),
+        stream_bits_(job.stream_bits()),
+        block_pairs_(job.plan.scan.block_pairs),
+        period_(job.plan.scan.period),
+        flat_bits_(job.plan.scan.flat_bits) {}
+
+  HEADRACE_HOST_DEVICE static Cursor guess_entry(uint32_t piece) { return {piece * kPieceBits, 0}; }
+
+  HEADRACE_HOST_DEVICE Piece skim(uint32_t piece, Cursor entry) const {
+    const uint32_t end = end_of(piece);
+    BlockCounter counter;
+    const Cursor exit = walk(skip_flat_area(entry, end, counter), end, counter);
+    return {entry, exit, counter.blocks};
+  }
+
+  // Tells `visitor` of what it meets; see BlockCounter.
+  template <class Visitor>
+  HEADRACE_HOST_DEVICE void visit(uint32_t piece, Cursor entry, Visitor& visitor) const {
+    walk(entry, end_of(piece), visitor);
+  }
+
+ private:
+  struct BlockCounter {
+    uint32_t blocks = 0;
+
+    // The interval in which the walk starts, and each that it enters later.
+    HEADRACE_HOST_DEVICE void start_in(uint32_t /*interval*/) {}
+    HEADRACE_HOST_DEVICE void restart(uint32_t /*interval*/) {}
+
+    // False ends the walk.
+    HEADRACE_HOST_DEVICE bool block(const BitReader& /*reader*/, const HuffmanTable& /*dc*/) {
+      ++blocks;
+      return true;
+    }
+
+    // The last block has an invalid code, or runs over the end of its interval.
+    HEADRACE_HOST_DEVICE void flaw() {}
+  };
+
+  struct Place {
+    BitReader reader;
+    uint32_t phase;
+    uint32_t interval, interval_end;
+  };
+
+  HEADRACE_HOST_DEVICE uint32_t end_of(uint32_t piece) const {
+    return std::min((piece + 1) * kPieceBits, stream_bits_);
+  }
+
+  HEADRACE_HOST_DEVICE uint32_t interval_at(uint32_t position) const {
+    uint32_t low = 0;
+    for (uint32_t high = intervals_ - 1; low < high;) {
+      const uint32_t middle = (low + high) / 2;
+      if (interval_ends_[middle] > position) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    return low;
+  }
+
+  // Returns the first block that starts at or after `end`.
+  template <class Visitor>
+  HEADRACE_HOST_DEVICE Cursor walk(Cursor entry, uint32_t end, Visitor& visitor) const {
+    if (entry.position >= end) return entry;
+    const uint32_t interval = interval_at(entry.position);
+    Place at{{bits_, entry.position}, entry.phase, interval, interval_ends_[interval]};
+    visitor.start_in(interval);
+
+    // One loop over symbols, and no inner one for a block: the threads of a warp would each wait
+    // for the longest of their blocks.
+    const TablePair* pair = tables_;
+    const HuffmanTable* table = nullptr;
+    uint32_t coefficient = kBlockSize;
+    uint32_t clear_until = 0;  // no piece or interval ends before this
+    for (;;) {
+      if (coefficient >= kBlockSize) {
+        if (at.reader.position() >= clear_until) {
+          if (!pass_interval_ends(at, visitor) || at.reader.position() >= end) break;
+          clear_until = std::min(end, at.interval_end - 7);
+        }
+        pair = tables_ + (block_pairs_ >> (2 * at.phase) & 3);
+        table = &pair->dc;
+        if (!visitor.block(at.reader, *table)) break;
+        at.phase = at.phase + 1 == period_ ? 0 : at.phase + 1;
+        coefficient = 0;
+      }
+      const Step step = table->look_up(at.reader.peek()).longest_from(coefficient);
+      if (step.advance() == Step::kInvalid) visitor.flaw();
+      at.reader.skip(step.bits());
+      coefficient += step.advance();
+      table = &pair->ac;
+    }
+    return {at.reader.position(), at.phase};
+  }
+
+  // Moves on to the next interval if only padding is left of this one. That puts a walk from a wrong
+  // guess right, too. False at the end of the stream.
+  template <class Visitor>
+  HEADRACE_HOST_DEVICE bool pass_interval_ends(Place& at, Visitor& visitor) const {
+    for (;;) {
+      const auto left = static_cast<int32_t>(at.interval_end - at.reader.position());
+      // Padding is all ones, and no code is.
+      if (left >= 8 || (left > 0 && ~at.reader.peek() >> (32 - left) != 0)) return true;
+      if (left < 0) visitor.flaw();
+      at.reader = {bits_, at.interval_end};
+      at.phase = 0;
+      if (++at.interval == intervals_) return false;
+      at.interval_end = interval_ends_[at.interval];
+      visitor.restart(at.interval);
+    }
+  }
+
+  // An area of one colour repeats a few bits, in which a wrong guess may never fall into step. The
+  // right start then has to be handed through piece by piece, so such pieces must be quick: if one
+  // repeat brings the walk back to the same phase, so will all the others.
+  HEADRACE_HOST_DEVICE Cursor skip_flat_area(Cursor entry, uint32_t end,
+                                             BlockCounter& counter) const {
+    if (flat_bits_ == 0 || entry.position + flat_bits_ >= end) return entry;
+    BitReader earlier(bits_, entry.position), later(bits_, entry.position + flat_bits_);
+    for (; later.position() < end; earlier.skip(32), later.skip(32)) {
+      if (earlier.peek() != later.peek()) return entry;
+    }
+    if (interval_ends_[interval_at(entry.position)] < end + 8) return entry;
+
+    BlockCounter once;
+    const Cursor again{entry.position + flat_bits_, entry.phase};
+    if (walk(entry, again.position, once) != again) return entry;
+    const uint32_t repeats = (end - entry.position) / flat_bits_;
+    counter.blocks += repeats * once.blocks;
+    return {entry.position + repeats * flat_bits_, entry.phase};
+  }
+
+  Bits bits_;
+  const TablePair* tables_;
+  const uint32_t* interval_ends_;
+  uint32_t intervals_, stream_bits_;
+  uint32_t block_pairs_, period_, flat_bits_;
+};
+
+// The visitor of the last walk, when entries are right and blocks have their numbers.
+class BlockRecorder {
+ public:
+  HEADRACE_HOST_DEVICE BlockRecorder(const Job& job, uint32_t first_block)
+      : scan_(job.plan.scan),
+        starts_(job.block_starts),
+        block_(first_block),
+        block_in_mcu_(first_block % scan_.blocks_per_mcu) {}
+
+  HEADRACE_HOST_DEVICE bool valid() const { return valid_; }
+  HEADRACE_HOST_DEVICE DcSums sums() const {
+    return {{static_cast<uint16_t>(sums_[0]), static_cast<uint16_t>(sums_[1]),
+             static_cast<uint16_t>(sums_[2])},
+            restarted_};
+  }
+
+  HEADRACE_HOST_DEVICE void start_in(uint32_t interval) {
+    if (block_ < interval * scan_.blocks_per_interval) valid_ = false;
+    end_block_ = std::min(scan_.blocks_needed, (interval + 1) * scan_.blocks_per_interval);
+  }
+
+  HEADRACE_HOST_DEVICE void restart(uint32_t interval) {
+    start_in(interval);
+    sums_[0] = sums_[1] = sums_[2] = 0;
+    restarted_ = true;
+  }
+
+  HEADRACE_HOST_DEVICE bool block(const BitReader& reader, const HuffmanTable& dc) {
+    if (block_ >= end_block_) {
+      if (end_block_ < scan_.blocks_needed) valid_ = false;  // the interval has too many
+      return false;
+    }
+    const Step step = dc.look_up(reader.peek()).symbol;
+    const uint32_t component = scan_.block_components >> (2 * block_in_mcu_) & 3;
+    uint32_t sum = step.value(reader.peek());
+    HEADRACE_UNROLL
+    for (uint32_t c = 0; c < kMostComponents; ++c) {  // an index would take them out of registers
+      if (c == component) sum = sums_[c] += sum;
+    }
+    if (const uint32_t kept = block_ - scan_.first_kept_block; kept < scan_.kept_blocks) {
+      starts_[kept] = {reader.position(), static_cast<uint16_t>(sum),
+                       static_cast<uint8_t>(step.bits()), restarted_};
+    }
+    ++block_;
+    block_in_mcu_ = block_in_mcu_ + 1 == scan_.blocks_per_mcu ? 0 : block_in_mcu_ + 1;
+    return true;
+  }
+
+  HEADRACE_HOST_DEVICE void flaw() { valid_ = false; }
+
+ private:
+  ScanLayout scan_;
+  BlockStart* starts_;
+  uint32_t block_, block_in_mcu_, end_block_ = 0;
+  uint32_t sums_[kMostComponents] = {};
+  bool restarted_ = false, valid_ = true;
+};
+
+// The sums over two runs of blocks, one after the other.
+struct JoinDcSums {
+  HEADRACE_HOST_DEVICE DcSums operator()(DcSums first, DcSums second) const {
+    if (second.restarted != 0) return second;
+    HEADRACE_UNROLL
+    for (int c = 0; c < kMostComponents; ++c) first.sums[c] += second.sums[c];
+    return first;
+  }
+};
+
+}  // namespace headrace::codecs::jpeg_gpu

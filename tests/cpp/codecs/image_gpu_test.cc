@@ -1,0 +1,116 @@
+#include "codecs/image_gpu.h"
+
+#include <gtest/gtest.h>
+
+#include "codecs/jpeg_gpu/plan.h"
+#include "codecs/pictures.h"
+#include "core/error.h"
+#include "gpu_test.h"
+
+namespace headrace::codecs {
+namespace {
+
+class ImageGpu : public GpuTest {
+ protected:
+  struct Case {
+    File file;
+    DecodeParams params;
+  };
+
+  void add(const File& file) { cases_.push_back({file, draw_params(random_, file)}); }
+  void add_whole(const File& file) { cases_.push_back({file, whole_picture(file)}); }
+
+  // Decodes all cases as one batch, and compares those that are not flagged with the CPU's bytes.
+  // Returns the flagged ones.
+  std::vector<size_t> decode_and_compare(bool on_host = false) {
+    constexpr uint8_t kGuard = 0x5A;  // a byte of it lies between the outputs
+    std::vector<std::shared_ptr<const StagedImage>> staged;
+    std::vector<size_t> offsets = {1};
+    for (const auto& [file, params] : cases_) {
+      staged.push_back(stage_image(queue(), file, params, on_host));
+      const size_t pixels = static_cast<size_t>(params.window.height) * params.window.width;
+      offsets.push_back(offsets.back() + pixels * output_channels(params.info, params.type) + 1);
+    }
+    const auto out = queue().stage<uint8_t>(offsets.back());
+    std::fill_n(out.host, offsets.back(), kGuard);
+    std::vector<DecodeJob> jobs(cases_.size());
+    for (size_t i = 0; i < jobs.size(); ++i) jobs[i] = {staged[i].get(), out.device + offsets[i]};
+    const int32_t* flags = decode_images(queue(), jobs);
+    const Pixels all = download(out.device, offsets.back());
+
+    std::vector<size_t> flagged;
+    for (size_t i = 0; i < cases_.size(); ++i) {
+      const uint8_t *begin = &all[offsets[i]], *end = &all[offsets[i + 1] - 1];
+      EXPECT_TRUE(begin[-1] == kGuard && *end == kGuard) << "case " << i;
+      if (flags[i] != 0) {
+        flagged.push_back(i);
+      } else {
+        EXPECT_EQ(Pixels(begin, end), decode(cases_[i].file, cases_[i].params)) << "case " << i;
+      }
+    }
+    queue().reset();
+    return flagged;
+  }
+
+  static inline const std::vector<size_t> kNone;
+  std::mt19937 random_{1};
+  std::vector<Case> cases_;
+};
+
+TEST_F(ImageGpu, GivesTheBytesOfTheCpu) {
+  for (int i = 0; i < 400; ++i) add(make_jpeg(draw_recipe(random_, i % 10 == 0 ? 600 : 100)));
+  for (const File& file : harmlessly_flawed_jpegs()) add_whole(file);
+  EXPECT_EQ(decode_and_compare(), kNone);
+}
+
+TEST_F(ImageGpu, DecodesLargeAndFlatPictures) {
+  for (const Scene scene : {Scene::kMixed, Scene::kFlat}) {
+    for (const Tables tables : {Tables::kStandard, Tables::kOptimized}) {
+      for (const int interval : {0, 125}) {
+        add_whole(make_jpeg({.height = 1500, .width = 2000, .scene = scene, .tables = tables,
+                             .restart_interval = interval}));
+      }
+    }
+  }
+  EXPECT_EQ(decode_and_compare(), kNone);
+}
+
+TEST_F(ImageGpu, MixesInPicturesThatTheHostDecodes) {
+  EXPECT_EQ(decode_and_compare(), kNone);  // an empty batch
+  add(make_jpeg({.scans = Scans::kProgressive}));
+  add(make_jpeg({}));
+  add(make_jpeg({.stored = Stored::kYcck}));
+  EXPECT_EQ(decode_and_compare(), kNone);
+  EXPECT_EQ(decode_and_compare(/*on_host=*/true), kNone);
+}
+
+TEST_F(ImageGpu, FlagsDamageOrAgreesWithTheCpu) {
+  for (int picture = 0; picture < 60; ++picture) {
+    const File intact = make_jpeg(draw_recipe(random_, picture % 10 == 0 ? 400 : 80));
+    for (int trial = 0; trial < 10; ++trial) {
+      const File file = damage(random_, intact);
+      try {
+        const DecodeParams params = draw_params(random_, file);
+        if (jpeg_gpu::plan_picture(file, params)) cases_.push_back({file, params});
+      } catch (const Error&) {
+        continue;  // a damaged header never reaches the GPU
+      }
+    }
+  }
+  const size_t flagged = decode_and_compare().size();
+  EXPECT_GT(flagged, cases_.size() / 10);
+  EXPECT_LT(flagged, cases_.size() * 9 / 10);
+}
+
+TEST_F(ImageGpu, DecodesOutsidePictures) {
+  for (const auto& path : outside_pictures()) {
+    if (path.filename().string().starts_with("bad_")) continue;
+    add(read_file(path));
+    add_whole(read_file(path));
+  }
+  if (cases_.empty()) GTEST_SKIP() << "no outside pictures";
+  EXPECT_EQ(decode_and_compare(), kNone);
+}
+
+}  // namespace
+}  // namespace headrace::codecs

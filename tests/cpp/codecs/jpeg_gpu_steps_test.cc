@@ -1,0 +1,150 @@
+// Runs what each GPU thread does, one thread after another on the CPU.
+#include <gtest/gtest.h>
+
+#include <optional>
+
+#include "codecs/jpeg_gpu/block.h"
+#include "codecs/jpeg_gpu/pixels.h"
+#include "codecs/jpeg_gpu/unstuff.h"
+#include "codecs/jpeg_gpu/walk.h"
+#include "codecs/pictures.h"
+#include "core/error.h"
+
+namespace headrace::codecs::jpeg_gpu {
+namespace {
+
+bool unstuff(const Job& job) {
+  Tally before{};
+  for (uint32_t i = 0; i < ByteGroup::count(job.plan); ++i) {
+    const ByteGroup group(job, i);
+    if (!group.record_markers(job, before)) return false;
+    uint8_t data[ByteGroup::kSize];
+    group.copy_data(data);
+    for (uint32_t k = 0; k < group.tally().bytes; ++k) {
+      reinterpret_cast<uint8_t*>(job.stream)[stream_address(before.bytes + k)] = data[k];
+    }
+    before = before + group.tally();
+  }
+  return true;
+}
+
+void build_tables(const Job& job) {
+  for (uint32_t pair = 0; pair < job.plan.scan.pair_count; ++pair) {
+    const auto& [dc, ac] = job.coding->codes[pair];
+    for (uint32_t prefix = 0; prefix < HuffmanTable::kPrefixes; ++prefix) {
+      job.tables[pair].dc.build(prefix, dc, ac);
+      job.tables[pair].ac.build(prefix, ac, ac);
+    }
+  }
+}
+
+bool index_blocks(const Job& job) {
+  const Walker walker(job, {job.stream}, job.tables);
+  Cursor entry = Walker::guess_entry(0);
+  uint32_t blocks = 0;
+  DcSums sums{};
+  for (uint32_t i = 0; i < job.piece_count() && blocks < job.plan.scan.blocks_needed; ++i) {
+    // Even a wrong guess must hand the next piece a start that lies in it, or past it.
+    EXPECT_GE(walker.skim(i, Walker::guess_entry(i)).exit.position,
+              std::min((i + 1) * kPieceBits, job.stream_bits()));
+    BlockRecorder recorder(job, blocks);
+    walker.visit(i, entry, recorder);
+    if (!recorder.valid()) return false;
+    job.dc_sums[i] = sums;
+    sums = JoinDcSums()(sums, recorder.sums());
+    const Piece piece = walker.skim(i, entry);
+    entry = piece.exit;
+    blocks += piece.blocks;
+  }
+  return blocks >= job.plan.scan.blocks_needed;
+}
+
+bool decode_blocks(const Job& job) {
+  for (int c = 0; c < job.plan.plane_count; ++c) {
+    const Plane& plane = job.plan.planes[c];
+    for (int block = 0; block < plane.blocks(); ++block) {
+      int16_t zeros[kBlockSize] = {};
+      if (!decode_block(job, c, block, job.tables[plane.pair].ac, job.coding->quant[c],
+                        Coefficients<1>{zeros})) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+// Nothing if the GPU would leave the picture to the host.
+std::optional<Pixels> decode_in_steps(const File& file, const DecodeParams& params) {
+  const auto picture = plan_picture(file, params);
+  if (!picture) return {};
+  const Window& window = params.window;
+  const size_t misalignment = file.size() % 4;
+  Pixels out(misalignment + size_t{1} * window.height * window.width * picture->plan.channels);
+  Job job{picture->plan, &picture->coding, file.data(), out.data() + misalignment};
+  std::vector<std::vector<uint8_t>> memory;
+  job.for_each_array([&]<class T>(T*& array, size_t count) {
+    array = reinterpret_cast<T*>(memory.emplace_back(count * sizeof(T), 0xA5).data());
+  });
+
+  build_tables(job);
+  if (!unstuff(job) || !index_blocks(job) || !decode_blocks(job)) return {};
+  for (int row = 0; row < window.height; ++row) {
+    const RowWriter writer(job, row);
+    for (int group = 0; group < writer.groups(); ++group) writer.write(group);
+  }
+  return Pixels(job.out, out.data() + out.size());
+}
+
+TEST(JpegGpuSteps, GiveTheBytesOfLibjpeg) {
+  std::mt19937 random(1);
+  for (int picture = 0; picture < 800; ++picture) {
+    const File file = make_jpeg(draw_recipe(random, picture % 20 == 0 ? 400 : 90));
+    for (int window = 0; window < 3; ++window) {
+      const DecodeParams params = draw_params(random, file);
+      ASSERT_EQ(decode_in_steps(file, params), decode(file, params)) << "picture " << picture;
+    }
+  }
+}
+
+TEST(JpegGpuSteps, TakeHarmlessFlaws) {
+  for (const File& file : harmlessly_flawed_jpegs()) {
+    EXPECT_EQ(decode_in_steps(file, whole_picture(file)), libjpeg_pixels(file, 3));
+  }
+}
+
+TEST(JpegGpuSteps, LeaveOtherKindsToTheHost) {
+  for (const JpegRecipe& recipe : std::vector<JpegRecipe>{{.stored = Stored::kCmyk},
+                                                          {.scans = Scans::kOnePerComponent},
+                                                          {.scans = Scans::kProgressive},
+                                                          {.arithmetic = true}}) {
+    const File file = make_jpeg(recipe);
+    EXPECT_FALSE(plan_picture(file, whole_picture(file)));
+  }
+}
+
+TEST(JpegGpuSteps, GiveUpOnDamageOrAgreeWithTheHost) {
+  std::mt19937 random(2);
+  int agreed = 0, given_up = 0;
+  for (int picture = 0; picture < 200; ++picture) {
+    const File intact = make_jpeg(draw_recipe(random, 70));
+    for (int trial = 0; trial < 15; ++trial) {
+      const File file = damage(random, intact);
+      DecodeParams params;
+      try {
+        params = draw_params(random, file);
+      } catch (const Error&) {
+        continue;
+      }
+      const auto pixels = decode_in_steps(file, params);
+      ++(pixels ? agreed : given_up);
+      if (!pixels) continue;
+      ASSERT_EQ(error_of(file, params.window), "") << "picture " << picture << ", trial " << trial;
+      ASSERT_EQ(pixels, decode(file, params)) << "picture " << picture << ", trial " << trial;
+    }
+  }
+  EXPECT_GT(agreed, 300);
+  EXPECT_GT(given_up, 300);
+}
+
+}  // namespace
+}  // namespace headrace::codecs::jpeg_gpu
