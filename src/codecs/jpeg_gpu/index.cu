@@ -69,7 +69,8 @@ __device__ bool settle(const Walker& walker, Piece* pieces, uint32_t first, uint
   }
 }
 
-// Calls `write(i, join of read(0) to read(i - 1))` for each i below `count`; returns the join of all.
+// Calls `write(i, join of read(0) to read(i - 1))` for each i below `count`; returns the join of
+// all.
 template <class T, class Join, class Read, class Write>
 __device__ T scan_pieces(uint32_t count, Join join, Read read, Write write) {
   using Scan = cub::BlockScan<T, kThreadsPerJob, cub::BLOCK_SCAN_WARP_SCANS>;

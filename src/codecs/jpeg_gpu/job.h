@@ -1,16 +1,18 @@
 // One picture on its way through the GPU's JPEG decoder, whose steps are:
 //
-// 1. Unstuff (unstuff.h). Drops stuffed zeros and markers from the scan, which leaves a plain stream
+// 1. Unstuff (unstuff.h). Drops stuffed zeros and markers from the scan, which leaves a plain
+// stream
 //    of bits, and notes where each restart interval ends.
 // 2. Index (walk.h). Cuts the stream into equal pieces and skims each from a guessed start. Huffman
 //    codes fall into step by themselves, so most pieces end in the right place even so. A piece is
-//    skimmed again whenever the one before it ends somewhere new; the first is right from the start,
-//    so all are once nothing changes. A prefix sum then numbers the blocks, and one more walk checks
-//    them and records the position and DC value of each.
+//    skimmed again whenever the one before it ends somewhere new; the first is right from the
+//    start, so all are once nothing changes. A prefix sum then numbers the blocks, and one more
+//    walk checks them and records the position and DC value of each.
 // 3. Blocks (block.h). A thread decodes and transforms each block that the window draws on.
 // 4. Pixels (pixels.h). Upsamples, converts colours and writes the window.
 //
-// Those headers hold what one thread does, and also compile for the CPU. The .cu files share it out.
+// Those headers hold what one thread does, and also compile for the CPU. The .cu files share it
+// out.
 #pragma once
 
 #include <cstddef>
@@ -66,7 +68,7 @@ struct Job {
   const Coding* coding;
   const uint8_t* file;  // aligned to 16 bytes
   uint8_t* out;
-  int32_t* failed;  // zero at first; any step may set it, and the later ones then do nothing
+  int32_t* failed;   // zero at first; any step may set it, and the later ones then do nothing
   int32_t* verdict;  // where the host reads the last value of `failed`
 
   TablePair* tables;

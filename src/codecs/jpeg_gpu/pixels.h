@@ -77,8 +77,10 @@ class RowSampler {
     const uint32_t right_bias = smooth_y_ ? 0x00070007 : 0x00080008;
     const bool starts_even = (x & 1) == 0;
     const uint32_t leftward = even_bytes((3 * columns_1_2 + columns_0_1 + left_bias) >> 4);
-    const uint32_t rightward = even_bytes(
-        ((starts_even ? 3 * columns_1_2 + columns_2_3 : 3 * columns_0_1 + columns_1_2) + right_bias) >> 4);
+    const uint32_t rightward =
+        even_bytes(((starts_even ? 3 * columns_1_2 + columns_2_3 : 3 * columns_0_1 + columns_1_2) +
+                    right_bias) >>
+                   4);
     return starts_even ? leftward | rightward << 8 : rightward | leftward << 8;
   }
 
@@ -147,7 +149,8 @@ class RowWriter {
     }
     if (type_ == ImageType::kBgr || type_ == ImageType::kYCbCr) {
       HEADRACE_UNROLL
-      for (Rgb& pixel : p) pixel = type_ == ImageType::kBgr ? Rgb{pixel.b, pixel.g, pixel.r} : to_studio(pixel);
+      for (Rgb& pixel : p)
+        pixel = type_ == ImageType::kBgr ? Rgb{pixel.b, pixel.g, pixel.r} : to_studio(pixel);
     }
     words[0] = pack_clamped(p[0].r, p[0].g, p[0].b, p[1].r);
     words[1] = pack_clamped(p[1].g, p[1].b, p[2].r, p[2].g);

@@ -69,8 +69,8 @@ class ByteGroup {
     }
   }
 
-  // Any marker ends an interval. False if the next one is needed and this is not its restart marker.
-  // `before` is the tally of all groups before this one.
+  // Any marker ends an interval. False if the next one is needed and this is not its restart
+  // marker. `before` is the tally of all groups before this one.
   HEADRACE_HOST_DEVICE bool record_markers(const Job& job, Tally before) const {
     if ((markers_ | filled_data_) == 0) return true;
     const uint32_t needed = job.plan.scan.intervals_needed;
@@ -103,7 +103,8 @@ class ByteGroup {
     HEADRACE_UNROLL
     for (int i = 0; i < kSize / 4; ++i) {
       const uint32_t difference = bytes_.words[i] ^ (value * 0x01010101);
-      const uint32_t top_bits = ~(((difference & 0x7F7F7F7F) + 0x7F7F7F7F) | difference) & 0x80808080;
+      const uint32_t top_bits =
+          ~(((difference & 0x7F7F7F7F) + 0x7F7F7F7F) | difference) & 0x80808080;
       found |= top_bits * 0x00204081 >> 28 << (4 * i);  // gathers the four at the top
     }
     return found;

@@ -116,8 +116,8 @@ class Walker {
     return {at.reader.position(), at.phase};
   }
 
-  // Moves on to the next interval if only padding is left of this one. That puts a walk from a wrong
-  // guess right, too. False at the end of the stream.
+  // Moves on to the next interval if only padding is left of this one. That puts a walk from a
+  // wrong guess right, too. False at the end of the stream.
   template <class Visitor>
   HEADRACE_HOST_DEVICE bool pass_interval_ends(Place& at, Visitor& visitor) const {
     for (;;) {

@@ -67,7 +67,10 @@ TEST_F(ImageGpu, DecodesLargeAndFlatPictures) {
   for (const Scene scene : {Scene::kMixed, Scene::kFlat}) {
     for (const Tables tables : {Tables::kStandard, Tables::kOptimized}) {
       for (const int interval : {0, 125}) {
-        add_whole(make_jpeg({.height = 1500, .width = 2000, .scene = scene, .tables = tables,
+        add_whole(make_jpeg({.height = 1500,
+                             .width = 2000,
+                             .scene = scene,
+                             .tables = tables,
                              .restart_interval = interval}));
       }
     }
