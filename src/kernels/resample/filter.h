@@ -120,11 +120,17 @@ struct AxisFilter {
     return rounded_product(1 - x, 1 + rounded_product(x, 1 - rounded_product(1.5f, x)));
   }
 
-  // sinc(x) sinc(x / 3) from one sine, by the triple-angle formula.
+  // sinc(x) sinc(x / 3), from the one sine of pi u by the triple-angle formula. The sine is v times
+  // a polynomial in v, good to 3e-8: quicker than the library's, and the same on both devices.
   static HEADRACE_HOST_DEVICE float lanczos3(float x) {
     if (x >= 3) return 0;
-    const float angle = std::max(x, 1e-6f) * (3.14159265f / 3), sine = std::sin(angle);
-    return (sine * sine) / (angle * angle) * (1 - 4.0f / 3 * sine * sine);
+    const float u = rounded_product(x, 1.0f / 3), v = rounded_product(u, 1 - u);
+    float ratio = 0.20454489f + rounded_product(v, 0.024227362f);
+    ratio = 1.1155006f + rounded_product(v, ratio);
+    ratio = 3.1415915f + rounded_product(v, ratio);
+    ratio = 3.1415927f + rounded_product(v, ratio);
+    const float sine = v * ratio, sine_over_u = (1 - u) * ratio;
+    return rounded_product(sine_over_u * sine_over_u, 0.75f - rounded_product(sine, sine));
   }
 
   // Cut off at 1, with a short ramp to zero.

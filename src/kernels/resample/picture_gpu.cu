@@ -9,7 +9,7 @@ namespace headrace::kernels::resampling {
 namespace {
 
 template <int kChannels>
-__global__ void __launch_bounds__(kTileThreads, 5)
+__global__ void __launch_bounds__(kTileThreads, 4)
     resample_tiles(const TiledJob* __restrict__ jobs, const int* __restrict__ job_of_tile) {
   __shared__ TileMemory<kChannels> memory;
   const Tile<kChannels> tile(jobs[job_of_tile[blockIdx.x]], blockIdx.x, memory);

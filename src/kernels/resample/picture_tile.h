@@ -11,12 +11,10 @@
 #include "kernels/resample/plan.h"
 #include "kernels/resample/words.h"
 
-#ifdef __CUDA_ARCH__
-#define HEADRACE_UNROLL _Pragma("unroll")
-#define HEADRACE_NO_UNROLL _Pragma("unroll 1")
+#ifdef __CUDACC__
+#define HEADRACE_HOST_DEVICE_NOINLINE __host__ __device__ __noinline__
 #else
-#define HEADRACE_UNROLL
-#define HEADRACE_NO_UNROLL
+#define HEADRACE_HOST_DEVICE_NOINLINE
 #endif
 
 namespace headrace::kernels::resampling {
@@ -112,24 +110,16 @@ class Tile {
     const int64_t rows = job_.y.in_size;
     const int64_t first =
         (plane_ * rows + memory_.row_start[row]) * stride + span_.begin * kChannels;
-    const uint8_t* in = job_.in + first;
-    const int16_t* weights = row_weights(row);
+    const Rows blend{job_.in + first, stride, row_weights(row), taps, span_.size()};
+    int16_t* out = &memory_.blended[slot][0][0];
 
     // Whole aligned words reach a little past the pixels, which the input's two ends do not allow.
+    const int64_t size = job_.planes * rows * stride;
     const int64_t reach = first + int64_t{taps - 1} * stride + (span_.size() + 3) * kChannels + 4;
-    if (first >= misalignment(in) && reach <= job_.planes * rows * stride) {
-      HEADRACE_NO_UNROLL
-      for (int x = 4 * lane; x < span_.size(); x += 4 * kWarp) {
-        blend_four_pixels(in + x * kChannels, stride, weights, taps, &memory_.blended[slot][0][x]);
-      }
+    if (first >= misalignment(blend.first) && reach <= size) {
+      blend_row(blend, lane, word::Reader(), out);
     } else {
-      HEADRACE_NO_UNROLL
-      for (int i = lane; i < span_.size() * kChannels; i += kWarp) {
-        int sum = PictureJob::kFirstRounding;
-        for (int k = 0; k < taps; k++) sum += weights[k] * in[int64_t{k} * stride + i];
-        memory_.blended[slot][i % kChannels][i / kChannels] =
-            static_cast<int16_t>(sum >> PictureJob::kFirstShift);
-      }
+      blend_row_at_edge(blend, lane, {job_.in, job_.in + size}, out);
     }
   }
 
@@ -169,6 +159,13 @@ class Tile {
   using Sums = uint32_t[kRowsPerThread * kChannels];
   using Words = uint32_t[kChannels];
 
+  struct Rows {
+    const uint8_t* first;
+    int stride;
+    const int16_t* weights;
+    int count, width;
+  };
+
   HEADRACE_HOST_DEVICE int16_t* row_weights(int row) const {
     return memory_.row_weights + row * ((job_.y.window() + 1) & ~1);
   }
@@ -177,28 +174,47 @@ class Tile {
     return static_cast<int>(reinterpret_cast<uintptr_t>(bytes) % 4);
   }
 
-  static HEADRACE_HOST_DEVICE void load_four_pixels(const uint8_t* pixels, Words& words) {
+  template <class Reader>
+  static HEADRACE_HOST_DEVICE void load_four_pixels(const uint8_t* pixels, Reader read,
+                                                    Words& words) {
     const int skip = misalignment(pixels);
     uint32_t aligned[kChannels + 1];
     HEADRACE_UNROLL
-    for (int i = 0; i <= kChannels; i++) aligned[i] = word::load_input(pixels - skip + 4 * i);
+    for (int i = 0; i <= kChannels; i++) aligned[i] = read(pixels - skip + 4 * i);
     HEADRACE_UNROLL
     for (int i = 0; i < kChannels; i++)
       words[i] = word::funnel(aligned[i], aligned[i + 1], 8 * skip);
   }
 
-  static HEADRACE_HOST_DEVICE void blend_four_pixels(const uint8_t* in, int stride,
-                                                     const int16_t* weights, int taps,
+  template <class Reader>
+  static HEADRACE_HOST_DEVICE void blend_row(const Rows& rows, int lane, Reader read,
+                                             int16_t* out) {
+    HEADRACE_NO_UNROLL
+    for (int x = 4 * lane; x < rows.width; x += 4 * kWarp) {
+      blend_four_pixels(rows, x, read, out + x);
+    }
+  }
+
+  // Out of line, or this rare case would cost the common one registers.
+  static HEADRACE_HOST_DEVICE_NOINLINE void blend_row_at_edge(Rows rows, int lane,
+                                                              word::BoundedReader read,
+                                                              int16_t* out) {
+    blend_row(rows, lane, read, out);
+  }
+
+  template <class Reader>
+  static HEADRACE_HOST_DEVICE void blend_four_pixels(const Rows& rows, int x, Reader read,
                                                      int16_t* out) {
+    const uint8_t* in = rows.first + x * kChannels;
     int sums[4 * kChannels];
     HEADRACE_UNROLL
     for (int& sum : sums) sum = PictureJob::kFirstRounding;
     HEADRACE_NO_UNROLL
-    for (int k = 0; k < taps; k += 2, in += 2 * int64_t{stride}) {
+    for (int k = 0; k < rows.count; k += 2, in += 2 * int64_t{rows.stride}) {
       Words a, b;
-      load_four_pixels(in, a);
-      load_four_pixels(k + 1 < taps ? in + stride : in, b);
-      const auto pair = word::load<uint32_t>(weights + k);
+      load_four_pixels(in, read, a);
+      load_four_pixels(k + 1 < rows.count ? in + rows.stride : in, read, b);
+      const auto pair = word::load<uint32_t>(rows.weights + k);
       HEADRACE_UNROLL
       for (int i = 0; i < kChannels; i++) {
         word::add_pairs(pair, word::pick_bytes(a[i], b[i], 0x5140), sums[4 * i], sums[4 * i + 1]);

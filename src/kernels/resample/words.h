@@ -8,15 +8,32 @@
 
 namespace headrace::kernels::resampling::word {
 
-HEADRACE_HOST_DEVICE uint32_t load_input(const uint8_t* aligned) {
+// Reads input that does not change while the kernel runs.
+struct Reader {
+  HEADRACE_HOST_DEVICE uint32_t operator()(const uint8_t* aligned) const {
 #ifdef __CUDA_ARCH__
-  return __ldg(reinterpret_cast<const uint32_t*>(aligned));
+    return __ldg(reinterpret_cast<const uint32_t*>(aligned));
 #else
-  uint32_t value = 0;
-  std::memcpy(&value, aligned, sizeof value);
-  return value;
+    uint32_t value = 0;
+    std::memcpy(&value, aligned, sizeof value);
+    return value;
 #endif
-}
+  }
+};
+
+// Leaves out the bytes that lie outside [begin, end).
+struct BoundedReader {
+  const uint8_t *begin, *end;
+
+  HEADRACE_HOST_DEVICE uint32_t operator()(const uint8_t* aligned) const {
+    uint32_t value = 0;
+    HEADRACE_UNROLL
+    for (int i = 0; i < 4; i++) {
+      if (aligned + i >= begin && aligned + i < end) value |= uint32_t{aligned[i]} << 8 * i;
+    }
+    return value;
+  }
+};
 
 // Four bytes from `bits % 32` bits into the eight.
 HEADRACE_HOST_DEVICE uint32_t funnel(uint32_t low, uint32_t high, uint32_t bits) {

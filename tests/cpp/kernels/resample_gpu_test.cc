@@ -9,7 +9,7 @@ namespace {
 
 bool has_exact_weights(const Case& test) {
   return std::ranges::none_of(test.job.params.axes, [](const ResampleAxis& axis) {
-    return axis.filter == Interpolation::kLanczos3 || axis.filter == Interpolation::kGaussian;
+    return axis.filter == Interpolation::kGaussian;
   });
 }
 
@@ -39,7 +39,7 @@ class ResampleGpu : public GpuTest {
       if (has_exact_weights(batch[i])) {
         EXPECT_TRUE(actual == expected);
       } else if (batch[i].job.finish.scale.empty() && out.dtype == batch[i].job.params.dtype) {
-        // The devices' sines and exponentials differ in the last bit.
+        // The devices' exponentials differ in the last bit.
         EXPECT_LE(
             largest_difference(as_doubles(actual, out.dtype), as_doubles(expected, out.dtype)), 1);
       }
