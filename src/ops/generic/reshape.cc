@@ -100,7 +100,7 @@ struct Reshape {
       require(factor < 0 || axis < base.rank(),
               "`rel_shape` has {} values for shape {}; `src_dims` can add axes", factors.size(),
               base);
-      const double extent = factor < 0 ? -1 : std::round(factor * static_cast<double>(base[axis]));
+      const double extent = factor < 0 ? -1 : std::round(factor * static_cast<float>(base[axis]));
       require(extent < 0x1p62, "`rel_shape` has {}, which is out of range", factor);
       result.push_back(static_cast<int64_t>(extent));
     }

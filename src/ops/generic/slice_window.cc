@@ -120,14 +120,26 @@ SliceWindow::Coordinates SliceWindow::stop(const Sample& sample) const {
 Box SliceWindow::operator()(const Sample& sample, const Shape& shape, Layout layout) const {
   const std::vector<int> axes = chosen_axes(sample, shape.rank(), layout);
   const Coordinates starts = start(sample), stops = stop(sample);
-  const bool sized = sample.num_inputs() > 1 || shape_.given() || rel_shape_.given();
+  const bool by_inputs = sample.num_inputs() > 1;
+  const bool sized = by_inputs || shape_.given() || rel_shape_.given();
 
   Box window{Shape::filled(shape.rank(), 0), shape};
   for (size_t i = 0; i < axes.size(); i++) {
     const int axis = axes[i];
     const auto extent = static_cast<double>(shape[axis]);
-    const double from = starts.at(i, axes.size()) * (starts.relative ? extent : 1);
-    const double to = stops.at(i, axes.size()) * (stops.relative ? extent : 1) + (sized ? from : 0);
+    const double first = starts.at(i, axes.size()), second = stops.at(i, axes.size());
+
+    // Each product has the precision that it has in DALI, since that decides whether 0.9 of 5
+    // rounds to 4 or to 5.
+    const auto scaled = [&](double fraction) -> double {
+      return by_inputs ? fraction * extent : static_cast<float>(fraction * extent);
+    };
+    const double from = starts.relative ? scaled(first) : first;
+    double to = (stops.relative ? scaled(second) : second) + (sized ? from : 0);
+    if (sized && starts.relative && stops.relative && second > 0) {
+      to = std::max(from, (first + second) * extent);
+    }
+
     window.start[axis] = to_coordinate(std::round(from), "the start of the window");
     window.extent[axis] =
         to_coordinate(std::round(to), "the end of the window") - window.start[axis];

@@ -143,6 +143,11 @@ def test_reshapes(device, arguments, shape, layout):
     np.testing.assert_array_equal(samples_of(output)[0], data.reshape(shape), strict=True)
 
 
+def test_relative_extent_rounds_as_in_dali():
+    (output,) = apply(lambda x: fn.reshape(x, rel_shape=[0.35, -1]), [noise((10, 2))])
+    assert output.shape == (4, 5)
+
+
 def test_new_shape_may_differ_by_sample(device):
     batch = [noise((4, 6)), noise((0, 6))]
     outputs = run_graph(

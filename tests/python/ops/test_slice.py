@@ -60,6 +60,20 @@ def test_window_from_inputs(device, anchor, shape, arguments, window):
     np.testing.assert_array_equal(output, DATA[window], strict=True)
 
 
+@pytest.mark.parametrize(
+    ("size", "arguments", "start", "end"),
+    [
+        (5, {"rel_start": 0.9}, 5, 5),
+        (30, {"start": 10, "rel_shape": 0.35}, 10, 21),
+        (10, {"rel_start": 0.35, "rel_shape": 0.5}, 4, 8),
+        (10, {"rel_start": 0.9, "rel_shape": 0}, 9, 9),
+    ],
+)
+def test_fractions_near_a_half_round_as_in_dali(size, arguments, start, end):
+    (output,) = apply(lambda x: fn.slice(x, axes=[0], **arguments), [np.arange(size)])
+    assert output.tolist() == list(range(start, end))
+
+
 def test_window_may_be_on_the_same_device_as_the_data(device):
     def graph(x, anchor, shape):
         return fn.slice(x, *(node.gpu() if device == "gpu" else node for node in (anchor, shape)))
