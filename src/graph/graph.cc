@@ -122,6 +122,12 @@ void choose_device(Graph& graph) {
   gpu::require_device(*device_id);
 }
 
+std::optional<uint64_t> own_seed(const OpSpec& spec) {
+  const auto given = spec.arguments.find("seed");
+  const auto* seed = given == spec.arguments.end() ? nullptr : std::get_if<int64_t>(&given->second);
+  return seed == nullptr || *seed == -1 ? std::nullopt : std::optional<uint64_t>(*seed);
+}
+
 void configure_nodes(Graph& graph) {
   PipelineParams& params = graph.params;
   if (!params.seed) {
@@ -129,17 +135,20 @@ void configure_nodes(Graph& graph) {
     params.seed = int64_t{entropy()} << 31 ^ entropy();
   }
   // Only random operators are counted, so that adding any other changes nobody's numbers.
-  uint64_t position = 0;
+  uint64_t count = 0;
+  std::map<std::string_view, uint64_t> groups;
   for (Node& node : graph.nodes) {
     node.max_batch_size = params.max_batch_size;
     node.num_threads = params.num_threads;
     node.device_id = params.device_id.value_or(-1);
 
-    const auto own = node.spec.arguments.find("seed");
-    const auto* seed =
-        own == node.spec.arguments.end() ? nullptr : std::get_if<int64_t>(&own->second);
-    node.seed = seed != nullptr && *seed != -1 ? *seed : mix_seed(*params.seed, position);
-    position += node.schema->is_random;
+    uint64_t position = count;
+    if (node.schema->is_random) {
+      const std::string& group = node.spec.seed_group;
+      if (!group.empty()) position = groups.try_emplace(group, count).first->second;
+      count += position == count;
+    }
+    node.seed = own_seed(node.spec).value_or(mix_seed(*params.seed, position));
   }
 }
 

@@ -157,6 +157,9 @@ OpSpec read_op(std::string_view bytes, size_t position) {
     if (field == OpField::kName) spec.name = message.bytes();
     if (field == OpField::kArgument) arguments.push_back(message.bytes());
     if (field == OpField::kOutput) spec.outputs.push_back(read_edge(message.bytes()).spec.edge);
+    if (field == OpField::kLogicalId) {
+      if (const int64_t id = message.integer(); id >= 0) spec.seed_group = std::to_string(id);
+    }
     if (field != OpField::kInput) return;
     const SavedEdge input = read_edge(message.bytes());
     if (!input.argument) return spec.inputs.push_back(input.spec.edge);
@@ -165,7 +168,9 @@ OpSpec read_op(std::string_view bytes, size_t position) {
   });
 
   // Before the arguments, whose types an unknown operator may have to itself.
-  spec.schema = registry::get(required(schema, "an operator's name")).name;
+  const OpSchema& known = registry::get(required(schema, "an operator's name"));
+  require(known.can_be_saved, "operator {} runs Python code, and a file never may", known.name);
+  spec.schema = known.name;
   if (spec.name.empty()) spec.name = fmt::format("__{}_unnamed_{}", spec.schema, position);
   for (const std::string_view saved : arguments) {
     SavedArgument argument;

@@ -1,11 +1,14 @@
 #include <protozero/pbf_builder.hpp>
 
+#include <map>
 #include <type_traits>
 #include <utility>
 
 #include "graph/checks.h"
 #include "graph/wire_fields.h"
 #include "graph/wire_format.h"
+#include "op/blame.h"
+#include "op/registry.h"
 
 namespace headrace {
 namespace {
@@ -123,9 +126,16 @@ std::string serialize_pipeline(PipelineDef def) {
   message.add_int32(PipelineField::kFormatVersion, kFormatVersion);
   message.add_int64(PipelineField::kNumThreads, params.num_threads);
   message.add_int32(PipelineField::kBatchSize, params.max_batch_size);
-  for (size_t i = 0; i < def.ops.size(); i++) {
+  std::map<std::string, int> groups;
+  for (int i = 0; i < std::ssize(def.ops); i++) {
+    OpSpec& spec = def.ops[i];
     if (!needed[i]) continue;
-    write_op({message, PipelineField::kOp}, std::move(def.ops[i]), static_cast<int>(i));
+    if (!registry::get(spec.schema).can_be_saved) {
+      throw blame(spec, {ErrorKind::kFailure, "it runs Python code, which cannot be serialized"});
+    }
+    const int id =
+        spec.seed_group.empty() ? i : groups.try_emplace(spec.seed_group, i).first->second;
+    write_op({message, PipelineField::kOp}, std::move(spec), id);
   }
   for (const OutputSpec& output : def.outputs) {
     write_output({message, PipelineField::kOutput}, output);

@@ -69,6 +69,7 @@ struct OpSchema {
   bool is_random = false;     // its results depend on its seed
   bool never_pruned = false;  // it has side effects
   bool is_hidden = false;     // Python offers it only through syntax or a wrapper of its own
+  bool can_be_saved = true;   // false if it refers to objects of this process
   bool is_input = false;      // users feed it
   bool shares_inputs =
       false;                  // its output is an input's memory, so that may as well be the batch's

@@ -32,6 +32,9 @@ struct OpSpec {
   bool preserve = false;       // keep the operator even if no output needs it
   bool named_by_user = false;  // `name` was not made up
 
+  // Operators of one group, such as those for an image and its mask, draw the same numbers.
+  std::string seed_group;
+
   // For messages.
   std::string display_name;        // such as "fn.decoders.image"
   std::vector<StackFrame> origin;  // the user's calls that made the node, outermost first

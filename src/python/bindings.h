@@ -15,12 +15,16 @@ namespace nb = nanobind;
 
 void bind_schemas(nb::module_& module);
 void bind_tensors(nb::module_& module);
+void bind_definition(nb::module_& module);
 void bind_pipeline(nb::module_& module);
 
 // Native text is bytes that may hold a file's name, so it converts as by os.fsencode and
 // os.fsdecode. `to_bytes` takes a str, bytes or a path.
 std::string to_bytes(nb::handle text);
 nb::str to_text(std::string_view bytes);
+
+inline std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+inline nb::bytes to_binary(std::string_view bytes) { return nb::bytes(bytes.data(), bytes.size()); }
 
 inline gpu::Stream to_stream(uintptr_t handle) { return reinterpret_cast<gpu::Stream>(handle); }
 

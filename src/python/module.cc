@@ -63,5 +63,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   });
   bind_schemas(module);
   bind_tensors(module);
+  bind_definition(module);
   bind_pipeline(module);
 }

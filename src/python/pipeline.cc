@@ -1,4 +1,4 @@
-// Pipeline definitions, and the engines built from them.
+// Built pipelines.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 
@@ -12,14 +12,6 @@
 namespace headrace::python {
 namespace {
 
-void add_output(PipelineDef& def, const EdgeRef& edge, std::optional<int> dtype,
-                std::optional<int> rank, std::optional<std::string_view> layout) {
-  OutputSpec output{.edge = edge, .rank = rank};
-  if (dtype) output.dtype = static_cast<DType>(*dtype);
-  if (layout) output.layout = Layout(*layout);
-  def.outputs.push_back(std::move(output));
-}
-
 void feed(Engine& engine, nb::handle input, const TensorList& batch, uintptr_t stream) {
   const std::string name = to_bytes(input);
   engine.call(
@@ -27,14 +19,40 @@ void feed(Engine& engine, nb::handle input, const TensorList& batch, uintptr_t s
   release_borrowed_memory();
 }
 
-std::optional<nb::list> pop(Engine& engine, int timeout_ms) {
+std::optional<Outputs> pop(Engine& engine, int timeout_ms) {
   std::optional<Outputs> outputs = engine.call(
       [&](Pipeline& pipeline) { return pipeline.pop(std::chrono::milliseconds(timeout_ms)); });
   release_borrowed_memory();
-  if (!outputs) return std::nullopt;
+  return outputs;
+}
+
+nb::list take_batches(Outputs& outputs) {
   nb::list batches;
-  for (TensorList& batch : outputs->lists) batches.append(std::move(batch));
+  for (TensorList& batch : std::exchange(outputs.lists, {})) batches.append(std::move(batch));
   return batches;
+}
+
+nb::list traces(const Outputs& outputs) {
+  nb::list list;
+  for (const Trace& trace : outputs.traces) {
+    list.append(
+        nb::make_tuple(to_text(trace.operator_name), to_text(trace.key), to_text(trace.value)));
+  }
+  return list;
+}
+
+nb::bytes checkpoint(Engine& engine, const nb::bytes& pipeline_data,
+                     const nb::bytes& iterator_data) {
+  Checkpoint state = engine.direct().checkpoint();
+  state.pipeline_data = view_of(pipeline_data);
+  state.iterator_data = view_of(iterator_data);
+  return to_binary(serialize_checkpoint(state));
+}
+
+nb::tuple restore(Engine& engine, const nb::bytes& bytes) {
+  const Checkpoint state = parse_checkpoint(view_of(bytes));
+  engine.call([&](Pipeline& pipeline) { pipeline.restore(state); });
+  return nb::make_tuple(to_binary(state.pipeline_data), to_binary(state.iterator_data));
 }
 
 nb::dict readers(Engine& engine) {
@@ -57,23 +75,7 @@ nb::dict readers(Engine& engine) {
 void bind_pipeline(nb::module_& module) {
   Engine::stop_all_at_exit();
 
-  nb::class_<PipelineDef>(module, "Definition")
-      .def(
-          "__init__",
-          [](PipelineDef* self, int max_batch_size, int num_threads, std::optional<int> device_id,
-             std::optional<int64_t> seed, int prefetch_depth, bool set_affinity) {
-            new (self) PipelineDef{{.max_batch_size = max_batch_size,
-                                    .num_threads = num_threads,
-                                    .device_id = device_id,
-                                    .seed = seed,
-                                    .prefetch_depth = prefetch_depth,
-                                    .set_affinity = set_affinity}};
-          },
-          nb::arg("max_batch_size"), nb::arg("num_threads"), nb::arg("device_id").none(),
-          nb::arg("seed").none(), nb::arg("prefetch_depth"), nb::arg("set_affinity"))
-      .def("add_operator", [](PipelineDef& self, const OpSpec& op) { self.ops.push_back(op); })
-      .def("add_output", add_output, nb::arg("edge"), nb::arg("dtype").none(),
-           nb::arg("rank").none(), nb::arg("layout").none());
+  nb::class_<Outputs>(module, "Outputs").def("take_batches", take_batches).def("traces", traces);
 
   nb::class_<Engine>(module, "Engine")
       // Empties the definition, which may list millions of files.
@@ -83,6 +85,8 @@ void bind_pipeline(nb::module_& module) {
            [](Engine& self) { self.call([](Pipeline& pipeline) { pipeline.schedule(); }); })
       .def_prop_ro("num_scheduled", [](Engine& self) { return self.direct().num_scheduled(); })
       .def("pop", pop)
+      .def("checkpoint", checkpoint)
+      .def("restore", restore)
       .def("readers", readers);
 }
 

@@ -149,6 +149,11 @@ void bind_spec(nb::module_& module) {
                                .backend = backend_named(backend),
                                .display_name = display_name};
            })
+      .def_prop_ro("name", [](const OpSpec& self) { return to_text(self.name); })
+      .def_prop_ro("is_input",
+                   [](const OpSpec& self) { return registry::get(self.schema).is_input; })
+      .def("join_seed_group",
+           [](OpSpec& self, nb::handle group) { self.seed_group = to_bytes(group); })
       .def_rw("preserve", &OpSpec::preserve)
       .def_rw("named_by_user", &OpSpec::named_by_user)
       .def("add_input", [](OpSpec& self, const EdgeRef& edge) { self.inputs.push_back(edge); })

@@ -1,6 +1,7 @@
 """Short ways to run a graph once."""
 
 import numpy as np
+
 from headrace import Pipeline, fn, pipeline_def
 
 

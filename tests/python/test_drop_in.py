@@ -6,8 +6,9 @@ import subprocess
 import sys
 import textwrap
 
-import headrace
 import pytest
+
+import headrace
 
 PRINT_NAME = "import nvidia.dali; print(nvidia.dali.__name__)"
 

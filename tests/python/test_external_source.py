@@ -6,6 +6,7 @@ import weakref
 
 import numpy as np
 import pytest
+
 from headrace import fn, ops, types
 from headrace.tensors import TensorListCPU
 from helpers import pipeline_of, samples_of, values_of

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from cuda_driver import DeviceArray, Stream
 from headrace import fn, types
 from headrace.tensors import TensorCPU, TensorGPU, TensorListGPU

@@ -7,9 +7,10 @@ import os
 import pickle
 import traceback
 
-import headrace
 import numpy as np
 import pytest
+
+import headrace
 from headrace import Pipeline, fn, ops, types
 from headrace._graph.catalog import function_path, public_schemas
 from helpers import apply, pipeline_of, samples_of, values_of
@@ -53,8 +54,9 @@ def test_every_operator_has_a_documented_function_and_class():
 
 
 def test_modules_behave_as_written_ones():
-    from headrace.fn import readers
     from headrace.fn.readers import file
+
+    from headrace.fn import readers
 
     assert readers is fn.readers and file is fn.readers.file
     assert {"flip", "readers", "external_source"} <= set(dir(fn)) and "file" in dir(readers)

@@ -4,9 +4,10 @@ import gc
 import inspect
 import threading
 
-import headrace
 import numpy as np
 import pytest
+
+import headrace
 from headrace import Pipeline, fn, ops, pipeline_def, types
 from helpers import pipeline_of, values_of
 

@@ -6,12 +6,13 @@ import weakref
 
 import numpy as np
 import pytest
-from headrace import fn, types
-from headrace.tensors import TensorCPU, TensorListCPU, TensorListGPU
-from helpers import pipeline_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
+
+from headrace import fn, types
+from headrace.tensors import TensorCPU, TensorListCPU, TensorListGPU
+from helpers import pipeline_of
 
 DTYPES = [types.to_numpy_type(types.DALIDataType(number)) for number in range(types.BOOL + 1)]
 

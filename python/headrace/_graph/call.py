@@ -6,7 +6,6 @@ from typing import Any
 from .. import _native
 from ..data_node import DataNode
 from ..errors import BadTypeError, BadValueError, Error
-from . import scope
 from .constants import as_node
 from .instance import Arguments, Instance
 
@@ -85,11 +84,7 @@ def call_operator(
     while len(inputs) > schema.min_inputs and inputs[-1] is None:
         inputs.pop()
     sets = _input_sets(display_name, inputs)
-    seed = arguments.get("seed", [-1])
-    if len(sets) > 1 and schema.is_random and isinstance(seed, list) and seed == [-1]:
-        arguments = {**arguments, "seed": [scope.current_graph().make_seed()]}
-
-    by_set = [
+    instances = [
         Instance(
             schema,
             display_name,
@@ -98,8 +93,11 @@ def call_operator(
             device=device,
             name=name if i == 0 else None,
             preserve=preserve,
-        ).outputs
+        )
         for i, values in enumerate(sets)
     ]
+    for instance in instances:
+        instance.spec.join_seed_group(instances[0].name)
+    by_set = [instance.outputs for instance in instances]
     outputs = by_set[0] if len(sets) == 1 else [list(nodes) for nodes in zip(*by_set, strict=True)]
     return outputs[0] if len(outputs) == 1 else outputs or None

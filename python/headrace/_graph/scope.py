@@ -14,23 +14,15 @@ if TYPE_CHECKING:
 class Graph:
     """What operators share while one pipeline is defined."""
 
-    def __init__(self, seed: int | None = None, name_infix: str = "") -> None:
+    def __init__(self, name_infix: str = "") -> None:
         self.sinks: list[Instance] = []  # they run even if no output needs them
         self.input_names: set[str] = set()  # of external sources, needed or not
-        self._seed = seed
         self._name_infix = name_infix
         self._numbers = itertools.count()
 
     def make_name(self, schema_name: str) -> str:
         operator = schema_name.rpartition("__")[2]
         return f"__{operator}_{self._name_infix}{next(self._numbers)}"
-
-    def make_seed(self) -> int:
-        """A seed for several operators that must draw the same numbers."""
-        import random
-
-        key = None if self._seed is None else f"{self._seed} {next(self._numbers)}"
-        return random.Random(key).getrandbits(62)
 
 
 class _Scopes(threading.local):

@@ -78,7 +78,7 @@ class Source:
 
         self.gives_batches = batch
         self._batch_info = batch_info
-        self._takes_argument = False
+        self.takes_position = False
         self._function: Callable[..., Any]
 
         mode = _cycle_mode(cycle)
@@ -98,16 +98,16 @@ class Source:
             raise BadValueError("`cycle` needs a `source` that is iterable or a generator function")
         else:
             self._function = source
-            self._takes_argument = _takes_argument(source)
+            self.takes_position = _takes_argument(source)
 
     def fetch(self, batch_size: int, iteration: int, epoch: int) -> Any:
         """What one call gives or, for a source of samples, a list of what each call gives."""
         function = self._function
         if self.gives_batches:
-            if not self._takes_argument:
+            if not self.takes_position:
                 return function()
             return function(BatchInfo(iteration, epoch) if self._batch_info else iteration)
-        if not self._takes_argument:
+        if not self.takes_position:
             return [function() for _ in range(batch_size)]
         first = iteration * batch_size
         return [function(SampleInfo(first + i, i, iteration, epoch)) for i in range(batch_size)]

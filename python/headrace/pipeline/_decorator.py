@@ -70,4 +70,5 @@ def pipeline_def(
                 pipeline.set_outputs(*(outputs if isinstance(outputs, tuple) else [outputs]))
         return pipeline
 
+    create_pipeline._is_pipeline_def = True  # type: ignore[attr-defined]
     return create_pipeline

@@ -1,15 +1,32 @@
 """From output nodes and options to the definition that the engine is built from."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 from .. import _native
 from .._enums import DALIDataType, to_dali_type
 from .._graph.constants import as_node
-from .._graph.instance import Instance, edge
+from .._graph.instance import edge, needed_by, producer
+from .._graph.scope import Graph
+from .._inputs.feeder import Feeder
 from ..data_node import DataNode
 from ..errors import BadTypeError
 from ._options import Options, optional_integer, per_output, positive_integer
+
+
+class Parts(NamedTuple):
+    """A finished graph, whether it was defined here or loaded."""
+
+    specs: list[_native.Spec]
+    outputs: list[DataNode]
+    feeders: dict[str, Feeder]  # by the name of the input
+    input_names: Collection[str]  # with those that no output needs
+
+    @staticmethod
+    def of(graph: Graph, outputs: list[DataNode]) -> "Parts":
+        operators = needed_by([*map(producer, outputs), *graph.sinks])
+        feeders = {op.name: op.feeder for op in operators if op.feeder is not None}
+        return Parts([op.spec for op in operators], outputs, feeders, graph.input_names)
 
 
 def output_nodes(outputs: Sequence[Any]) -> list[DataNode]:
@@ -45,19 +62,25 @@ def declared_ranks(options: Options, count: int) -> list[int | None]:
     return [optional_integer("output_ndim", rank) for rank in ranks]
 
 
-def make_definition(
-    options: Options, operators: Sequence[Instance], outputs: Sequence[DataNode]
-) -> _native.Definition:
-    definition = _native.Definition(
-        max_batch_size=positive_integer("batch_size", options.max_batch_size),
-        num_threads=positive_integer("num_threads", options.num_threads),
-        device_id=options.device_id,
-        seed=options.seed,
-        prefetch_depth=options.depth,
-        set_affinity=options.set_affinity,
-    )
-    for operator in operators:
-        definition.add_operator(operator.spec)
+def _params(options: Options) -> _native.Params:
+    params = _native.Params()
+    params.max_batch_size = positive_integer("batch_size", options.max_batch_size)
+    params.num_threads = positive_integer("num_threads", options.num_threads)
+    params.device_id = options.device_id
+    params.seed = options.seed
+    params.prefetch_depth = options.depth
+    params.enable_checkpointing = options.enable_checkpointing
+    params.set_affinity = options.set_affinity
+    params.executor_type = options.executor_type
+    return params
+
+
+def make_definition(options: Options, parts: Parts) -> _native.Definition:
+    definition = _native.Definition()
+    definition.params = _params(options)
+    for spec in parts.specs:
+        definition.add_operator(spec)
+    outputs = parts.outputs
     for node, dtype, rank, layout in zip(
         outputs,
         declared_dtypes(options, len(outputs)),

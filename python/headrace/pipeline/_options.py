@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 from ..errors import BadTypeError, BadValueError
 
+# The bits of DALI's executor type.
+PIPELINED, ASYNC, DYNAMIC = 1, 2, 8
+
 
 class StreamPolicy(Enum):
     """A tuning hint of DALI's. Headrace gives each batch in flight a stream."""
@@ -34,6 +37,7 @@ class Options(NamedTuple):
     cpu_queue_size: int
     gpu_queue_size: int
     exec_pipelined: bool
+    enable_checkpointing: bool
     set_affinity: bool
     output_dtype: Any
     output_ndim: Any
@@ -54,6 +58,15 @@ class Options(NamedTuple):
     def depth(self) -> int:
         """The number of iterations in flight."""
         return max(self.cpu_queue_size, self.gpu_queue_size) if self.exec_pipelined else 1
+
+    @property
+    def executor_type(self) -> int:
+        """For DALI, should it load the saved pipeline."""
+        if not self.exec_pipelined:
+            return 0
+        if not self.exec_async:
+            return PIPELINED
+        return PIPELINED | ASYNC | (DYNAMIC if self.exec_dynamic else 0)
 
 
 def _integer(name: str, value: Any, bits: int) -> int:

@@ -7,13 +7,14 @@ from typing import Any, Generic, TypeVar
 
 from .._enums import DALIDataType, PipelineAPIType
 from .._graph import scope
-from .._graph.instance import needed_by, producer
+from .._graph.instance import producer
 from .._missing import not_built, suggestion
 from ..data_node import DataNode
-from ..errors import Error, UnknownNameError
-from ._definition import declared_dtypes, declared_ranks, output_nodes
+from ..errors import BadTypeError, Error, UnknownNameError
+from ._definition import Parts, declared_dtypes, declared_ranks, make_definition, output_nodes
 from ._options import OperatorConcurrency, Options, StreamPolicy, optional_integer, queue_sizes
 from ._runner import Outputs, Runner
+from ._saved import as_bytes, load, saved_to
 
 _Value = TypeVar("_Value")
 _Self = TypeVar("_Self", bound="Pipeline")
@@ -22,9 +23,11 @@ _Self = TypeVar("_Self", bound="Pipeline")
 class _State:
     """All that a pipeline stores, under one name that subclasses will not pick."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, checkpoint: bytes | None) -> None:
         self.options = options
-        self.graph = scope.Graph(options.seed)
+        self.checkpoint = checkpoint
+        self.graph = scope.Graph()
+        self.loaded: Parts | None = None
         self.outputs: list[DataNode] | None = None
         self.runner: Runner | None = None
 
@@ -66,6 +69,10 @@ class Pipeline:
         If False, nothing is prefetched.
     prefetch_queue_depth : int or dict
         The number of batches in flight. Of "cpu_size" and "gpu_size", the larger counts.
+    enable_checkpointing : bool
+        Allows `checkpoint()`.
+    checkpoint : bytes, optional
+        Continue from this result of `checkpoint()`. The graph and the data set must be the same.
     output_dtype, output_ndim, output_layout : optional
         What the outputs must have: one value, or a list with one or None for each output.
 
@@ -100,8 +107,8 @@ class Pipeline:
         stream_policy: StreamPolicy | None = None,
         concurrency: OperatorConcurrency | None = None,
     ) -> None:
-        if enable_checkpointing or checkpoint is not None:
-            raise not_built("checkpoints")
+        if checkpoint is not None:
+            checkpoint = as_bytes("checkpoint", checkpoint)
         cpu_queue_size, gpu_queue_size = queue_sizes(prefetch_queue_depth)
         options = Options(
             max_batch_size=optional_integer("batch_size", batch_size),
@@ -112,6 +119,7 @@ class Pipeline:
             cpu_queue_size=cpu_queue_size,
             gpu_queue_size=gpu_queue_size,
             exec_pipelined=bool(exec_pipelined),
+            enable_checkpointing=bool(enable_checkpointing) or checkpoint is not None,
             set_affinity=bool(set_affinity),
             output_dtype=output_dtype,
             output_ndim=output_ndim,
@@ -126,7 +134,7 @@ class Pipeline:
             stream_policy=stream_policy,
             concurrency=concurrency,
         )
-        self._headrace = _State(options)
+        self._headrace = _State(options, checkpoint)
 
     batch_size = _Option[int | None]("max_batch_size")
     max_batch_size = _Option[int | None]()
@@ -154,7 +162,7 @@ class Pipeline:
 
     @property
     def is_restored_from_checkpoint(self) -> bool:
-        return False
+        return self._headrace.checkpoint is not None
 
     # Defining the graph.
 
@@ -207,12 +215,17 @@ class Pipeline:
                     state.outputs = output_nodes(outputs if listed else [outputs])
         return state.outputs
 
+    def __parts(self) -> Parts:
+        state = self._headrace
+        return state.loaded or Parts.of(state.graph, self.__defined_outputs())
+
     def __runner(self) -> Runner:
         state = self._headrace
         if state.runner is None:
-            outputs = self.__defined_outputs()
-            operators = needed_by([*map(producer, outputs), *state.graph.sinks])
-            state.runner = Runner(state.options, operators, outputs, state.graph.input_names)
+            runner = Runner(state.options, self.__parts())
+            if state.checkpoint is not None:
+                runner.restore(state.checkpoint)
+            state.runner = runner
         return state.runner
 
     def build(self) -> None:
@@ -314,6 +327,10 @@ class Pipeline:
         """The same as `share_outputs`."""
         return self.__runner().pop(cuda_stream)
 
+    def traces(self) -> dict[str, dict[str, str]]:
+        """The notes that operators attached to the last batch returned, by operator and key."""
+        return self.__runner().traces()
+
     def release_outputs(self) -> None:
         """Not needed: outputs own their memory, which is reused once they are dropped."""
 
@@ -329,22 +346,63 @@ class Pipeline:
         if self._headrace.runner is not None:
             self._headrace.runner.reset()
 
-    # Not built.
+    # Saving it.
 
     def serialize(self, define_graph: Any = None, filename: Any = None) -> bytes:
-        raise not_built("serialized pipelines")
+        """The graph and its options in DALI's format, also written to `filename` if given.
+
+        `define_graph` stands in for the method of that name. The `source` of an external source
+        is not saved: the loaded pipeline has an input to feed there.
+        """
+        if define_graph is not None:
+            if not callable(define_graph):
+                raise BadTypeError("`define_graph` must be callable; give a path as `filename=`")
+            with self:
+                outputs = define_graph()
+            self.set_outputs(*(outputs if isinstance(outputs, tuple) else [outputs]))
+        definition = make_definition(self._headrace.options, self.__parts())
+        return saved_to(filename, definition.serialize())
 
     @classmethod
     def deserialize(
         cls, serialized_pipeline: bytes | None = None, filename: Any = None, **kwargs: Any
     ) -> Pipeline:
-        raise not_built("serialized pipelines")
+        """A built pipeline from what Headrace or DALI serialized. No code in it is run.
+
+        `kwargs` are arguments of Pipeline, which override the saved ones.
+        """
+        parts, saved = load(serialized_pipeline, filename)
+        given = {name: value for name, value in kwargs.items() if value is not None}
+        pipeline = Pipeline(**{**saved, **given})
+        pipeline.__adopt(parts)
+        return pipeline
 
     def deserialize_and_build(self, serialized_pipeline: bytes) -> None:
-        raise not_built("serialized pipelines")
+        """Takes the graph from saved bytes, and those options that the constructor left unset."""
+        state = self._headrace
+        if state.runner is not None:
+            raise Error("the pipeline is built already")
+        parts, saved = load(serialized_pipeline)
+        defaults = Pipeline(**saved)._headrace.options
+        state.options = Options._make(
+            default if own is None else own
+            for own, default in zip(state.options, defaults, strict=True)
+        )
+        self.__adopt(parts)
+
+    def __adopt(self, parts: Parts) -> None:
+        self._headrace.loaded = parts
+        self._headrace.outputs = parts.outputs
+        self.build()
 
     def checkpoint(self, filename: Any = None) -> bytes:
-        raise not_built("checkpoints")
+        """The state after the last batch returned, for `Pipeline(checkpoint=...)`.
+
+        If `filename` is given, that file is replaced whole or not at all.
+        """
+        return saved_to(filename, self.__runner().checkpoint())
+
+    # Not built.
 
     def save_graph_to_dot_file(self, filename: Any, **options: Any) -> None:
         raise not_built("drawings of graphs")

@@ -1,20 +1,19 @@
 """Drives a built engine: calls the sources, schedules iterations and hands out their results."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from .. import _native
-from .._graph.instance import Instance
 from .._graph.origin import warn
 from .._inputs.feeder import Delivery
 from .._missing import suggestion
 from .._streams import stream_handle
-from ..data_node import DataNode
 from ..errors import Error, UnknownNameError
 from ..tensors._batch import TensorListCPU, TensorListGPU, wrap_output
-from ._definition import make_definition
+from ._definition import Parts, make_definition
 from ._options import Options
+from ._saved import Position
 
 Outputs = tuple[TensorListCPU | TensorListGPU, ...]
 
@@ -27,30 +26,30 @@ def _pass_on_warnings() -> None:
 
 
 class Runner:
-    def __init__(
-        self,
-        options: Options,
-        operators: Sequence[Instance],
-        outputs: Sequence[DataNode],
-        input_names: Collection[str],
-    ) -> None:
-        self.engine = _native.Engine(make_definition(options, operators, outputs))
+    def __init__(self, options: Options, parts: Parts) -> None:
+        self.engine = _native.Engine(make_definition(options, parts))
         _pass_on_warnings()
         self.depth = options.depth
         self.epoch = 0
         self.iteration = 0  # the next one to be scheduled, counted in the epoch
         self._batch_size = options.max_batch_size or 0
-        self._on_gpu = [node.device == "gpu" for node in outputs]
-        self._input_names = input_names  # with those that no output needs
-        self._feeders = {op.name: op.feeder for op in operators if op.feeder is not None}
+        self._on_gpu = [node.device == "gpu" for node in parts.outputs]
+        self._input_names = parts.input_names
+        self._feeders = parts.feeders
         self._callers = [f for f in dict.fromkeys(self._feeders.values()) if f.source is not None]
         self._is_primed = False
         self._has_ended = False
+        self._positions: deque[Position] = deque()  # of the iterations that were last scheduled
+        self._popped: _native.Outputs | None = None
+        self.restored_iterator_data = b""  # an iterator's own part of a checkpoint
 
         # The next iteration's data. It survives an exception, so that on another try no
         # source is asked twice and the inputs stay in step.
         self._num_fetched = 0
         self._fetched: deque[Delivery] = deque()
+
+        if options.enable_checkpointing:
+            self._warn_of_sources_with_state()
 
     def feed(self, name: str, data: Any, layout: str | None = None, stream: Any = None) -> None:
         feeder = self._feeders.get(name)
@@ -90,6 +89,8 @@ class Runner:
                     self._fetched.appendleft(delivery)
                     raise
             self._num_fetched = 0
+            self._forget_popped_positions()
+            self._positions.append(Position(self.epoch, self.iteration))
             self.iteration += 1
             self._is_primed = True
             self.engine.schedule()
@@ -107,10 +108,12 @@ class Runner:
             raise StopIteration
         consumer = None if stream is None else stream_handle(stream)
         try:
-            while (batches := self.engine.pop(_WAIT_SLICE_MS)) is None:
+            while (popped := self.engine.pop(_WAIT_SLICE_MS)) is None:
                 _pass_on_warnings()
         finally:
             _pass_on_warnings()
+        self._popped = popped
+        batches = popped.take_batches()
         if consumer is not None:
             for batch in batches:
                 batch.used_on(consumer)
@@ -121,3 +124,30 @@ class Runner:
             self._has_ended = self._is_primed = False
             self.iteration = 0
             self.epoch += 1
+
+    def traces(self) -> dict[str, dict[str, str]]:
+        by_operator: dict[str, dict[str, str]] = {}
+        for operator, key, value in self._popped.traces() if self._popped else ():
+            by_operator.setdefault(operator, {})[key] = value
+        return by_operator
+
+    def _forget_popped_positions(self) -> None:
+        for _ in range(len(self._positions) - self.engine.num_scheduled):
+            self._positions.popleft()
+
+    def checkpoint(self, iterator_data: bytes = b"") -> bytes:
+        self._forget_popped_positions()
+        upcoming = self._positions[0] if self._positions else Position(self.epoch, self.iteration)
+        return self.engine.checkpoint(upcoming.encode(), iterator_data)
+
+    def restore(self, checkpoint: bytes) -> None:
+        position, self.restored_iterator_data = self.engine.restore(checkpoint)
+        self.epoch, self.iteration = Position.decode(position)
+
+    def _warn_of_sources_with_state(self) -> None:
+        for name, feeder in self._feeders.items():
+            if feeder.source is not None and not feeder.source.takes_position:
+                warn(
+                    f'checkpoints do not cover the `source` of external source "{name}": it will '
+                    "start over, unless it is a function of the iteration, BatchInfo or SampleInfo"
+                )

@@ -85,7 +85,7 @@ struct Repeat {
   }
 };
 
-const Registered kRegistered[] = {
+[[maybe_unused]] const Registered kRegistered[] = {
     register_op<Count>("test__Count"), register_op<Jitter>("test__Jitter"),
     register_op<RunningSum>("test__RunningSum"), register_op<Repeat>("test__Repeat")};
 

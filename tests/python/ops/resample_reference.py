@@ -1,6 +1,7 @@
 """Resampling by its definition, in float64."""
 
 import numpy as np
+
 from headrace import types
 
 KERNELS = {

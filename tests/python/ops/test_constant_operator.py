@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from headrace import Pipeline, types
 from helpers import apply, run_graph
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+
 from headrace import fn, types
 from helpers import run_graph, samples_of
 

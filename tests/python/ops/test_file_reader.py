@@ -7,9 +7,10 @@ import re
 
 import numpy as np
 import pytest
-from headrace import Pipeline, fn
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from headrace import Pipeline, fn
 
 
 def make(root, *names):

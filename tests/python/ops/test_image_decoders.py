@@ -4,9 +4,10 @@ import io
 
 import numpy as np
 import pytest
+from PIL import Image
+
 from headrace import fn, ops, types
 from helpers import apply, run_graph, samples_of
-from PIL import Image
 
 
 @pytest.fixture

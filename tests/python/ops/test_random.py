@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy import stats
+
 from headrace import fn, types
 from helpers import apply, run_graph, samples_of
-from scipy import stats
 
 UNLIKELY = 1e-3
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from resample_reference import assert_matches, noise, resample
+
 from headrace import fn, types
 from helpers import apply
-from resample_reference import assert_matches, noise, resample
 
 
 def windows(height, width, count=8, **arguments):

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+
 from headrace import fn, types
 from helpers import apply, run_graph, samples_of
 

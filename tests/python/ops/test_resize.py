@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from headrace import fn, types
-from helpers import apply, run_graph, samples_of
 from PIL import Image
 from resample_reference import KERNELS, assert_matches, noise, resample
+
+from headrace import fn, types
+from helpers import apply, run_graph, samples_of
 
 EXTENTS = {"F": 2, "C": 3, "D": 7, "H": 19, "W": 34}
 

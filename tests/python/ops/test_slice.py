@@ -4,9 +4,10 @@ import io
 
 import numpy as np
 import pytest
+from PIL import Image
+
 from headrace import fn, ops, types
 from helpers import apply, run_graph, samples_of
-from PIL import Image
 
 DATA = np.arange(4 * 6 * 3, dtype=np.int16).reshape(4, 6, 3)
 

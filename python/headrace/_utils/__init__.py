@@ -1,0 +1,1 @@
+"""Entry points that servers call by DALI's names."""
