@@ -28,6 +28,9 @@ target_include_directories(headrace PUBLIC src include PRIVATE ${PROTOZERO_INCLU
 target_compile_definitions(headrace PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(headrace PUBLIC fmt::fmt
                       PRIVATE Threads::Threads JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::HWY)
+# Lets the compiler vectorise these loops. No result changes.
+set_source_files_properties(src/kernels/arithmetic/loops.cc PROPERTIES COMPILE_OPTIONS
+                            "-fopenmp-simd;-fno-math-errno;-fno-trapping-math")
 # The CUDA runtime inside stays private, so that it cannot clash with a framework's.
 target_link_options(headrace PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions
                     LINKER:-z,nodelete)

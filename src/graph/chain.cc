@@ -30,6 +30,7 @@ void narrow(Recipe& recipe) {
 
 bool Chain::can_take(const Node& node, StepTraits traits) const {
   if (node.outputs.size() != 1 || last().outputs.size() != 1) return false;
+  if (traits.drops_axes && resamples_) return false;  // resampling writes every axis
   switch (traits.kind) {
     case StepTraits::kDecode: return false;
     case StepTraits::kResample: return traits_.kind == StepTraits::kDecode;
@@ -42,6 +43,7 @@ void Chain::append(const Node& node, std::unique_ptr<FusableOperator> op) {
   const bool converted = traits_.converts;
   traits_ = op->traits();
   traits_.converts |= converted;
+  resamples_ |= traits_.kind == StepTraits::kResample;
   members_.push_back({&node, std::move(op)});
 }
 

@@ -42,6 +42,7 @@ class Chain {
 
   std::vector<Member> members_;
   StepTraits traits_;  // the last member's, but `converts` if any does
+  bool resamples_ = false;
 };
 
 }  // namespace headrace

@@ -27,6 +27,9 @@ struct CopyAxis {
 struct CopyParams {
   std::array<CopyAxis, kMaxRank> axes;  // one for each axis of the output; sources are distinct
 
+  // This many more entries follow, for axes that the output lacks. Each reads only at its `start`.
+  int dropped = 0;
+
   // Each of these lists is empty, or has one value, or one for each output index of `channel_axis`.
   int channel_axis = -1;
   std::vector<float> scale, shift;  // out = fma(in, scale, shift) in float; both empty for a cast

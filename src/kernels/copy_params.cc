@@ -46,12 +46,19 @@ CopyParams compose(const CopyParams& first, const CopyParams& second, const Shap
     result.shift = first.shift;
   }
   const bool by_channel = first.scale.size() > 1 || first.shift.size() > 1;
-  for (int i = 0; i < shape.rank(); i++) {
+  const int middle_rank = shape.rank() + second.dropped;
+  std::copy_n(first.axes.begin() + middle_rank, first.dropped, result.axes.begin() + middle_rank);
+  result.dropped += first.dropped;
+  for (int i = 0; i < middle_rank; i++) {
     const CopyAxis& outer = second.axes[i];
     const CopyAxis& inner = first.axes[outer.source];
     result.axes[i] = {inner.source, inner.start + outer.start * inner.step, inner.step * outer.step,
                       outer.begin, outer.end};
-    if (by_channel && outer.source == first.channel_axis) {
+    if (!by_channel || outer.source != first.channel_axis) continue;
+    if (i >= shape.rank()) {
+      result.scale = follow(first.scale, outer, 1);
+      result.shift = follow(first.shift, outer, 1);
+    } else {
       if (second.fill.size() > 1 && second.channel_axis != i) {
         fail(ErrorKind::kInternal, "cannot merge copies that differ in their channel axis");
       }

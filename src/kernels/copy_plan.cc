@@ -17,6 +17,9 @@ CopyPlan::CopyPlan(const CopyJob& job) {
 
   const Shape strides = job.in.shape.strides();
   const auto element = static_cast<int64_t>(size_of(job.in.dtype));
+  for (const CopyAxis& from : std::span(params.axes).subspan(given.size(), params.dropped)) {
+    offset += from.start * strides[from.source] * element;
+  }
   for (int i = 0; i < job.out.rank(); i++) {
     PlanAxis axis{job.out.shape[i], 0, 0, 0};
     if (reads) {

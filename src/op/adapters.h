@@ -77,6 +77,7 @@ class AsFusable final : public FusableOperator {
     StepTraits result{kKind};
     if constexpr (requires { op_.pads(); }) result.pads = op_.pads();
     if constexpr (requires { op_.converts(); }) result.converts = op_.converts();
+    if constexpr (requires { op_.drops_axes(); }) result.drops_axes = op_.drops_axes();
     return result;
   }
   Step plan(Sample& sample) const override { return op_.plan(sample); }

@@ -16,8 +16,9 @@ using Step = std::variant<codecs::DecodeParams, kernels::ResampleParams, kernels
 // What holds for every step that an operator will plan.
 struct StepTraits {
   enum Kind { kDecode, kResample, kCopy } kind = kCopy;
-  bool pads = false;      // a copy that may reach outside its input
-  bool converts = false;  // a copy that may change values or their type
+  bool pads = false;        // a copy that may reach outside its input
+  bool converts = false;    // a copy that may change values or their type
+  bool drops_axes = false;  // a copy whose output has fewer axes than its input
 };
 
 class FusableOperator : public Operator {

@@ -3,7 +3,8 @@
 //
 //   Params plan(Sample&) const           declares the output; a kernel pair fills it (job.h).
 //                                        Params of a decode, resampling or copy are fused, and a
-//                                        copy says so if it `pads()` or `converts()`.
+//                                        copy says so if it `pads()`, `converts()` or
+//                                        `drops_axes()`.
 //   void run(Sample&) const              does its own work on the host, or only shares its input
 //   void run(Batch&)                     needs the whole batch; pure if const
 //   void load(int64_t, Sample&) const    a reader, with the other methods of source.h
@@ -51,6 +52,15 @@ Registered register_op(const char* name, CpuKernel<Params> cpu, GpuKernel<Params
                                 }
                                 return std::make_unique<OnGpu<Op, Params>>(std::move(op), gpu);
                               });
+}
+
+// For an operator with both kinds of `run`: samples on the CPU, and batches on the GPU.
+template <class Op>
+Registered register_by_device(const char* name) {
+  return register_wrapped<Op>(name, {Backend::kCpu, Backend::kGpu}, [](Op op, const Node& node) {
+    return node.backend() == Backend::kCpu ? wrap_in<AsSampleOperator>(std::move(op), node)
+                                           : wrap_in<AsBatchOperator>(std::move(op), node);
+  });
 }
 
 template <class Op>

@@ -37,6 +37,7 @@ struct Reshape {
   static void describe(Schema<Reshape>& s) {
     s.doc("Gives the same data another shape or layout, without copying it.");
     s.backends({Backend::kCpu, Backend::kGpu});
+    s.schema().shares_inputs = true;
     s.input("data", "Any tensors.");
     s.input("shape_input", "The new shape, in place of `shape`.").on(InputDevice::kHost).optional();
     s.arg(&Reshape::shape, "shape", "The new shape. One negative extent takes what is left.");
