@@ -11,12 +11,14 @@ from . import (
     errors,
     external_source,
     fn,
+    math,
     ops,
     pipeline,
     tensors,
     types,
     version,
 )
+from .data_node import newaxis
 from .pipeline import OperatorConcurrency, Pipeline, StreamPolicy, pipeline_def
 
 __all__ = [
@@ -29,6 +31,8 @@ __all__ = [
     "errors",
     "external_source",
     "fn",
+    "math",
+    "newaxis",
     "ops",
     "pipeline",
     "pipeline_def",

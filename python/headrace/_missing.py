@@ -57,7 +57,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 
 def no_attribute(module: str, name: str) -> AttributeError:
-    if name in DALI_MODULES or name == "newaxis":
+    if name in DALI_MODULES:
         return AttributeError(str(not_built(f"DALI's `{name}`")))
     return AttributeError(f"module {module!r} has no attribute {name!r}")
 

@@ -2,14 +2,49 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from ._missing import not_built
+from .errors import BadValueError
 
 if TYPE_CHECKING:
     from ._graph.instance import Instance
 
-__all__ = ["DataNode"]
+__all__ = ["DataNode", "newaxis"]
+
+
+class NewAxis:
+    """In an index, inserts an axis of extent 1. `newaxis("C")` also names it in the layout."""
+
+    def __init__(self, name: str | None = None) -> None:
+        if name is not None and not (isinstance(name, str) and len(name) == 1):
+            raise BadValueError(f"an axis is named by one letter, not {name!r}")
+        self.name = name
+
+    def __call__(self, name: str | None = None) -> NewAxis:
+        return NewAxis(name)
+
+
+newaxis = NewAxis()
+
+
+def _apply(function: str, symbol: str, *operands: Any) -> DataNode:
+    from ._graph.arithmetic import apply
+
+    return apply(function, f"operator `{symbol}`", *operands)
+
+
+def _unary(function: str, symbol: str) -> Callable[[DataNode], DataNode]:
+    return lambda node: _apply(function, symbol, node)
+
+
+def _binary(function: str, symbol: str) -> tuple[Callable[[DataNode, Any], DataNode], ...]:
+    """The methods for a node on the left, and for one on the right."""
+    return (
+        lambda node, other: _apply(function, symbol, node, other),
+        lambda node, other: _apply(function, symbol, other, node),
+    )
 
 
 class DataNode:
@@ -34,30 +69,81 @@ class DataNode:
         return DataNode(self.name, "cpu", self.source)
 
     def __bool__(self) -> NoReturn:
+        from ._graph import scope
+
+        graph, caller = scope.current_graph(), sys._getframe(1).f_code
+        if graph.branch is None:
+            advice = "to decide for each sample, use `pipeline_def(enable_conditionals=True)`"
+        elif caller in graph.without_source:
+            advice = (
+                f"conditionals need the source of `{caller.co_name}`, which is not available from "
+                f"{caller.co_filename}; define it in a file"
+            )
+        else:
+            advice = (
+                "conditionals cover `if`, `and`, `or` and `not` in functions that the pipeline's "
+                "calls, but not in generators, constructors or under `do_not_convert`"
+            )
         raise TypeError(
-            "a DataNode has no value while the pipeline is defined, so it cannot be a condition"
+            "a DataNode has no value while the pipeline is defined, so it cannot be a condition; "
+            + advice
         )
 
     def __iter__(self) -> NoReturn:
         raise TypeError("a DataNode is one output, and cannot be unpacked or iterated")
 
     def __getitem__(self, index: Any) -> DataNode:
-        raise not_built("indexing of data nodes")
+        """Indexes each sample as NumPy would. Integers, also in slices, may be nodes."""
+        from ._graph.indexing import subscript
+
+        return subscript(self, index)
 
     def shape(self, *, dtype: Any = None, device: str = "cpu") -> DataNode:
-        raise not_built("DataNode.shape")
+        """Each sample's shape, by default as int64. No data is copied from the GPU."""
+        return self._describe("_Shape", "DataNode.shape", device, dtype=dtype)
 
     def source_info(self, *, device: str = "cpu") -> DataNode:
-        raise not_built("DataNode.source_info")
+        """Where each sample came from, such as a file's name, as bytes."""
+        return self.property("source_info", device=device)
 
     def property(self, key: str, *, device: str = "cpu") -> DataNode:
-        raise not_built("DataNode.property")
+        """Each sample's "source_info" or "layout", as bytes."""
+        return self._describe("GetProperty", "DataNode.property", device, key=key)
 
-    def _arithmetic(self, other: Any = None) -> Any:
-        raise not_built("arithmetic or comparisons on data nodes")
+    def _describe(self, operator: str, display_name: str, device: str, **given: Any) -> DataNode:
+        from ._graph.arguments import convert_arguments
+        from ._graph.catalog import get_schema
+        from ._graph.instance import Instance, producer
 
-    __neg__ = __pos__ = __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _arithmetic
-    __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __pow__ = __rpow__ = _arithmetic
-    __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = _arithmetic
-    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _arithmetic
+        schema = get_schema(operator)
+        arguments = convert_arguments(schema, display_name, given)
+        unmoved = self.cpu() if producer(self).device == "cpu" else self.gpu()
+        return Instance(schema, display_name, [unmoved], arguments, device=device).outputs[0]
+
+    def __pos__(self) -> DataNode:
+        return self
+
+    __neg__ = _unary("minus", "-")
+    __abs__ = _unary("abs", "abs")
+    __invert__ = _unary("bitnot", "~")
+
+    __add__, __radd__ = _binary("add", "+")
+    __sub__, __rsub__ = _binary("sub", "-")
+    __mul__, __rmul__ = _binary("mul", "*")
+    __truediv__, __rtruediv__ = _binary("fdiv", "/")
+    __floordiv__, __rfloordiv__ = _binary("div", "//")
+    __mod__, __rmod__ = _binary("mod", "%")
+    __pow__, __rpow__ = _binary("pow", "**")
+    __and__, __rand__ = _binary("bitand", "&")
+    __or__, __ror__ = _binary("bitor", "|")
+    __xor__, __rxor__ = _binary("bitxor", "^")
+    __lshift__, __rlshift__ = _binary("lshift", "<<")
+    __rshift__, __rrshift__ = _binary("rshift", ">>")
+
+    __eq__ = _binary("eq", "==")[0]  # type: ignore[assignment]
+    __ne__ = _binary("neq", "!=")[0]  # type: ignore[assignment]
+    __lt__ = _binary("lt", "<")[0]
+    __le__ = _binary("leq", "<=")[0]
+    __gt__ = _binary("gt", ">")[0]
+    __ge__ = _binary("geq", ">=")[0]
     __hash__ = object.__hash__

@@ -98,12 +98,19 @@ class _Rewriter(ast.NodeTransformer):
     def __init__(self, first_parameter: str | None) -> None:
         self._first_parameter = first_parameter
         self._numbers = itertools.count()
+        self.declarations: list[ast.stmt] = []  # they must come before generated assignments
 
     def visit(self, node: ast.AST) -> ast.AST:
         if isinstance(node, _SCOPES) and not isinstance(node, ast.Lambda):
             return node  # converted if and when it is called
         result: ast.AST = super().visit(node)
         return result
+
+    def visit_Global(self, node: ast.Global | ast.Nonlocal) -> ast.stmt:
+        self.declarations.append(node)
+        return _statement("pass", node)
+
+    visit_Nonlocal = visit_Global
 
     def visit_Call(self, node: ast.Call) -> ast.Call:
         is_super = isinstance(node.func, ast.Name) and node.func.id == "super"
@@ -203,5 +210,5 @@ def rewrite(function: Function) -> Function:
     frame = _statement(f"with {RUNTIME}.Call() as {_CALL}: pass", function)
     assert isinstance(frame, ast.With)
     frame.body = body_holder.body
-    function.body, function.decorator_list = [frame], []
+    function.body, function.decorator_list = [*rewriter.declarations, frame], []
     return function

@@ -101,7 +101,7 @@ def merge(
     for value in values:
         if isinstance(value, Undefined):
             value.refuse()
-    if all(isinstance(value, DataNode) for value in values) or all(map(_is_data, values)):
+    if all(map(_is_data, values)):
         parts = [source.take(as_node(v)) for source, v in zip(sources, values, strict=True)]
         return fork.merge(parts, target)
 

@@ -46,6 +46,15 @@ class Instance:
                 f'{display_name}: `device` must be "cpu", "gpu" or "mixed", not {device!r}'
             )
         graph = scope.current_graph()
+        # An operator that reads no node makes a whole batch, even in a branch of a condition.
+        reads_nodes = inputs or any(isinstance(value, DataNode) for value in arguments.values())
+        branch = graph.branch if reads_nodes else None
+        if branch is not None:
+            inputs = [branch.take(node) for node in inputs]
+            arguments = {
+                key: branch.take(value) if isinstance(value, DataNode) else value
+                for key, value in arguments.items()
+            }
         self.serial_number = next(_serial_numbers)  # producers have lower ones than consumers
         self.name = name or graph.make_name(schema.name)
         self.device = device
@@ -69,6 +78,8 @@ class Instance:
         self._num_outputs = self.spec.normalize()
         for node in self.outputs:
             self.spec.add_output(edge(node))
+        if branch is not None:
+            branch.adopt(self.outputs)
         if preserve or schema.never_pruned:
             if graph is scope.DETACHED:
                 raise Error(f"{display_name}: a preserved operator must be made in a pipeline")

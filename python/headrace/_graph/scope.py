@@ -7,6 +7,9 @@ import threading
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from types import CodeType
+
+    from .._conditionals.branches import Branch
     from ..pipeline import Pipeline
     from .instance import Instance
 
@@ -17,6 +20,8 @@ class Graph:
     def __init__(self, name_infix: str = "") -> None:
         self.sinks: list[Instance] = []  # they run even if no output needs them
         self.input_names: set[str] = set()  # of external sources, needed or not
+        self.branch: Branch | None = None  # the samples that new operators see, with conditionals
+        self.without_source: set[CodeType] = set()  # functions that conditionals could not convert
         self._name_infix = name_infix
         self._numbers = itertools.count()
 

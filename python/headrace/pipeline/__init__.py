@@ -1,5 +1,6 @@
 """Defining and running pipelines."""
 
+from .._conditionals.marks import do_not_convert
 from ..data_node import DataNode
 from . import experimental
 from ._decorator import pipeline_def
@@ -12,5 +13,5 @@ __all__ = [
     "Pipeline",
     "StreamPolicy",
     "experimental",
-    "pipeline_def",
+    "do_not_convert", "pipeline_def",
 ]

@@ -49,6 +49,9 @@ def pipeline_def(
             return fn.decoders.image(files), labels
 
         pipe = images("photos", seed=1)
+
+    With `enable_conditionals=True`, data nodes may be the conditions of `if`, `and`, `or` and
+    `not`, here and in called functions. Each sample then takes its own branch.
     """
     if fn is None:
         return functools.partial(
@@ -59,13 +62,16 @@ def pipeline_def(
     def create_pipeline(*args: Any, **kwargs: Any) -> Pipeline:
         own, overrides = _split_arguments(fn, kwargs)
         options = {**pipeline_kwargs, **overrides}
+        graph_function = fn
         if options.pop("enable_conditionals", enable_conditionals):
-            raise not_built("conditionals (enable_conditionals=True)")
+            from .._conditionals.definition import define
+
+            graph_function = functools.partial(define, fn)
         if options.pop("debug", False):
             raise not_built("the debug mode (debug=True)")
         pipeline = Pipeline(**options)
         with pipeline:
-            outputs = fn(*args, **own)
+            outputs = graph_function(*args, **own)
             if outputs is not None:
                 pipeline.set_outputs(*(outputs if isinstance(outputs, tuple) else [outputs]))
         return pipeline

@@ -1,5 +1,6 @@
 // Split and Merge: the two ends of an `if`. A sample is absent from the branch that it does not
 // take, so the operators there skip it. Neither end touches the data.
+#include <array>
 #include <memory>
 #include <mutex>
 
@@ -79,8 +80,8 @@ struct Merge {
   }
 };
 
-const Registered registered[] = {register_op<Split>("_conditional__Split"),
-                                 register_op<Merge>("_conditional__Merge")};
+const auto registered = std::array{register_op<Split>("_conditional__Split"),
+                                   register_op<Merge>("_conditional__Merge")};
 
 }  // namespace
 }  // namespace headrace

@@ -1,4 +1,6 @@
 // What `not`, `and` and `or` need besides Split and Merge. Conditions are read on the host.
+#include <array>
+
 #include "op/op.h"
 #include "ops/conditional/truth.h"
 
@@ -40,8 +42,8 @@ struct ValidateLogical {
   }
 };
 
-const Registered registered[] = {register_op<Not>("_conditional__Not_"),
-                                 register_op<ValidateLogical>("_conditional__ValidateLogical")};
+const auto registered = std::array{register_op<Not>("_conditional__Not_"),
+                                   register_op<ValidateLogical>("_conditional__ValidateLogical")};
 
 }  // namespace
 }  // namespace headrace

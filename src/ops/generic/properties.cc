@@ -1,6 +1,6 @@
 // Shapes and GetProperty: facts about a sample. The host knows them, wherever the data is.
 #include <algorithm>
-#include <cstring>
+#include <array>
 
 #include "core/convert.h"
 #include "core/gpu_queue.h"
@@ -99,9 +99,9 @@ struct Property {
   }
 };
 
-const Registered registered[] = {register_by_device<Report<Extents>>("Shapes"),
-                                 register_by_device<HiddenExtents>("_Shape"),
-                                 register_by_device<Report<Property>>("GetProperty")};
+const auto registered = std::array{register_by_device<Report<Extents>>("Shapes"),
+                                   register_by_device<HiddenExtents>("_Shape"),
+                                   register_by_device<Report<Property>>("GetProperty")};
 
 }  // namespace
 }  // namespace headrace

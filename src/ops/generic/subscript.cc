@@ -164,8 +164,8 @@ struct SubscriptDimCheck {
   }
 };
 
-const Registered registered[] = {register_op<TensorSubscript>("TensorSubscript"),
-                                 register_op<SubscriptDimCheck>("SubscriptDimCheck")};
+const auto registered = std::array{register_op<TensorSubscript>("TensorSubscript"),
+                                   register_op<SubscriptDimCheck>("SubscriptDimCheck")};
 
 }  // namespace
 }  // namespace headrace
