@@ -7,6 +7,7 @@ from collections import namedtuple
 
 import numpy as np
 import pytest
+
 from headrace import fn, pipeline_def, types
 from headrace.pipeline import do_not_convert
 from helpers import samples_of
@@ -143,7 +144,7 @@ def recursive(x, depth=3):
 
 
 def plain_python(x):
-    items = [] or [1]
+    items = [] if isinstance(x, str) else [1]
     if (count := len(items)) and not isinstance(x, str):
         word = "yes" if count else None
     if count > 5:

@@ -16,7 +16,7 @@ def do_not_convert(func: None = None) -> Callable[[Function], Function]: ...
 
 
 def do_not_convert(func: Any = None) -> Any:
-    """A decorator: `enable_conditionals` leaves this function, and all that it calls, as written."""
+    """A decorator: `enable_conditionals` leaves this function, and what it calls, as written."""
     if func is None:
         return do_not_convert
     setattr(func.__func__ if isinstance(func, MethodType) else func, _MARK, True)

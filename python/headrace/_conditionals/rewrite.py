@@ -89,7 +89,9 @@ def _targets(statements: list[ast.stmt]) -> list[str]:
             return is_fixed(node.value)
         if isinstance(node, ast.UnaryOp):
             return is_fixed(node.operand)
-        return node.id not in names if isinstance(node, ast.Name) else isinstance(node, ast.Constant)
+        return (
+            node.id not in names if isinstance(node, ast.Name) else isinstance(node, ast.Constant)
+        )
 
     return sorted(names | {ast.unparse(node) for node in stored if is_fixed(node)})
 
@@ -124,7 +126,9 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
         self.generic_visit(node)
-        return _call(f"{RUNTIME}.not_", node, node.operand) if isinstance(node.op, ast.Not) else node
+        return (
+            _call(f"{RUNTIME}.not_", node, node.operand) if isinstance(node.op, ast.Not) else node
+        )
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         self.generic_visit(node)
@@ -181,7 +185,9 @@ class _Rewriter(ast.NodeTransformer):
             guard.body[0].body += body
             result.append(guard)
             result += [
-                _statement(f"if {state}.changes({label!r}): {target} = {state}.value({label!r})", node)
+                _statement(
+                    f"if {state}.changes({label!r}): {target} = {state}.value({label!r})", node
+                )
                 for label, target in targets.items()
             ]
         end = f"if {state}.has_returned: return {_CALL}.leave({state}.result)"

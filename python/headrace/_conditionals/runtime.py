@@ -29,7 +29,9 @@ class Returned(BaseException):
 def _current_branch() -> Branch:
     branch = scope.current_graph().branch
     if branch is None:
-        raise Error("a data node can be a condition only in a pipeline with enable_conditionals=True")
+        raise Error(
+            "a data node can be a condition only in a pipeline with enable_conditionals=True"
+        )
     return branch
 
 

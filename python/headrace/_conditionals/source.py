@@ -5,7 +5,7 @@ import __future__
 import ast
 import functools
 import linecache
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType
 
 from .rewrite import RUNTIME, Function, rewrite
@@ -45,7 +45,7 @@ def _matches(node: Function, code: CodeType) -> bool:
 
 def _holds(node: Function, code: CodeType) -> bool:
     """Tells apart lambdas on one line, where Python records columns."""
-    positions = getattr(code, "co_positions", tuple)()
+    positions: Iterable[tuple[int, int, int, int]] = getattr(code, "co_positions", tuple)()
     starts = [(line, start) for line, _, start, end in positions if line and end]
     first, last = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
     return bool(starts) and all(first <= start <= last for start in starts)

@@ -15,7 +15,7 @@ def _operand(value: Any) -> DataNode | ScalarConstant:
 
 
 def apply(function: str, display_name: str, *values: Any) -> DataNode:
-    """One of the functions that saved pipelines know. It runs on the GPU if any operand is there."""
+    """One of the functions that saved pipelines know. It runs on the GPU if an operand is."""
     try:
         operands = [_operand(value) for value in values]
     except BadTypeError as error:

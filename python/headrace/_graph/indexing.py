@@ -23,8 +23,10 @@ def _call(schema: str, node: DataNode, arguments: Arguments) -> DataNode:
 def _index(value: Any) -> list[int] | DataNode:
     if isinstance(value, DataNode):
         return value.cpu()
+    if isinstance(value, ScalarConstant):
+        value = value.value
     try:
-        number = operator.index(value.value if isinstance(value, ScalarConstant) else value)
+        number = operator.index(value)
     except TypeError:
         raise BadTypeError(
             "an index must be an integer, a data node, a slice of those, `newaxis` or `...`, "

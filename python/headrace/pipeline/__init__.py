@@ -12,6 +12,7 @@ __all__ = [
     "OperatorConcurrency",
     "Pipeline",
     "StreamPolicy",
+    "do_not_convert",
     "experimental",
-    "do_not_convert", "pipeline_def",
+    "pipeline_def",
 ]

@@ -4,13 +4,14 @@ import operator
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
+
 from headrace import fn, math, types
 from headrace._graph.call import call_operator
 from headrace._graph.catalog import get_schema
 from helpers import apply, run_graph
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from hypothesis.extra import numpy as hnp
 
 DTYPES = [np.dtype(name) for name in "? u1 u2 u4 u8 i1 i2 i4 i8 f2 f4 f8".split()]  # noqa: SIM905
 quick = settings(max_examples=250, deadline=None, derandomize=True, database=None)

@@ -4,12 +4,13 @@ import io
 
 import numpy as np
 import pytest
-from headrace import fn, newaxis, types
-from helpers import apply, run_graph, samples_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 from PIL import Image
+
+from headrace import fn, newaxis, types
+from helpers import apply, run_graph, samples_of
 
 IMAGE = np.arange(60, dtype="u1").reshape(4, 5, 3)
 
