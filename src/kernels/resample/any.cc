@@ -154,8 +154,9 @@ class Resampler {
       const AxisFilter& filter = plan.axes[axis];
       const int64_t taps = filter.window();
       weights_[axis] = scratch<float>(taps * filter.out_size);
-      for (int i = 0; i < filter.out_size; i++)
+      for (int i = 0; i < filter.out_size; i++) {
         filter.write_weights(i, &weights_[axis][i * taps], 1);
+      }
       if (axis < last_) slices_[axis] = scratch<float>(plan.slice_size(axis));
     }
   }

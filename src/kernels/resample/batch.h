@@ -4,15 +4,10 @@
 #include <span>
 
 #include "core/gpu_queue.h"
+#include "kernels/resample/any_pass.h"
 #include "kernels/resample/plan.h"
 
 namespace headrace::kernels::resampling {
-
-struct AnyJob {
-  Plan plan;
-  const void* in;
-  void* out;
-};
 
 void resample_pictures(GpuQueue& gpu, std::span<const PictureJob> jobs);
 void resample_any_batch(GpuQueue& gpu, std::span<const AnyJob> jobs);

@@ -140,8 +140,9 @@ class Tile {
       HEADRACE_NO_UNROLL
       for (int k = 0; k < taps; k++, values++, weight += width_) {
         HEADRACE_UNROLL
-        for (int i = 0; i < kRowsPerThread * kChannels; i++)
+        for (int i = 0; i < kRowsPerThread * kChannels; i++) {
           sums[i] += *weight * values[i * kMaxTileSpan];
+        }
       }
       if (job_.dtype == DType::kFloat16) {
         store<Half, true>(sums, strip + slot, column);
@@ -182,8 +183,9 @@ class Tile {
     HEADRACE_UNROLL
     for (int i = 0; i <= kChannels; i++) aligned[i] = read(pixels - skip + 4 * i);
     HEADRACE_UNROLL
-    for (int i = 0; i < kChannels; i++)
+    for (int i = 0; i < kChannels; i++) {
       words[i] = word::funnel(aligned[i], aligned[i + 1], 8 * skip);
+    }
   }
 
   template <class Reader>

@@ -27,8 +27,9 @@ struct PeekImageShape {
     const View& out = sample.allocate_output(0, {3}, dtype);
     visit_dtype(dtype, [&]<class T>(T) {
       T* next = out.as<T>();
-      for (const int extent : {info.height, info.width, info.channels})
+      for (const int extent : {info.height, info.width, info.channels}) {
         *next++ = convert<T>(extent);
+      }
     });
   }
 };

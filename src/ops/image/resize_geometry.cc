@@ -140,8 +140,9 @@ Mappings ResizeGeometry::map(const Sample& sample, const SpatialAxes& spatial) c
 Mappings ResizeGeometry::region(const Sample& sample, const SpatialAxes& spatial) const {
   const Shape& shape = sample.input(0).shape;
   Mappings mappings;
-  for (int i = 0; i < spatial.count; i++)
+  for (int i = 0; i < spatial.count; i++) {
     mappings[i].end = static_cast<double>(shape[spatial.first + i]);
+  }
   if (!roi_start_.given()) return mappings;
 
   const Extents starts = read_per_axis(roi_start_, sample, spatial.count, "roi_start");

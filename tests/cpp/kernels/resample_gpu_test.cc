@@ -53,8 +53,9 @@ TEST_F(ResampleGpu, Pictures) {
     SCOPED_TRACE(kind);
     CaseMaker maker(kind);
     std::vector<Case> batch(50);
-    for (Case& test : batch)
+    for (Case& test : batch) {
       test = kind < 8 ? maker.finished(maker.picture(), kind) : maker.picture();
+    }
     expect_cpu_results(batch);
   }
 }
@@ -74,8 +75,9 @@ TEST_F(ResampleGpu, AnyTypeAndLayout) {
     SCOPED_TRACE(kind);
     CaseMaker maker(kind);
     std::vector<Case> batch(6);
-    for (Case& test : batch)
+    for (Case& test : batch) {
       test = kind % 3 == 0 ? maker.finished(maker.anything(kind), kind / 3) : maker.anything(kind);
+    }
     expect_cpu_results(batch);
   }
 }

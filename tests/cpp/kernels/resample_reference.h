@@ -143,8 +143,9 @@ inline std::vector<double> expected_result(const Case& test) {
     const double top = params.dtype == DType::kUint8   ? 255
                        : params.dtype == DType::kInt16 ? 32767
                                                        : 65535;
-    for (double& value : values)
+    for (double& value : values) {
       value = std::clamp(value, params.dtype == DType::kInt16 ? -32768 : 0.0, top);
+    }
   }
   return values;
 }

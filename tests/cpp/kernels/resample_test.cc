@@ -2,7 +2,9 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
+#include "kernels/resample/any_pass.h"
 #include "kernels/resample/picture_tile.h"
 #include "kernels/resample_reference.h"
 
@@ -23,6 +25,12 @@ double error_of(const Case& test, const std::vector<double>& expected) {
   return largest_difference(as_doubles(test.run(), test.job.out.dtype), expected);
 }
 
+double tolerance_for(const Case& test) {
+  const double noise = size_of(test.job.in.dtype) == 2 ? 0.1 : 1e-3;
+  if (test.job.out.dtype == DType::kUint8) return 0.6;
+  return noise + (is_integer(test.job.out.dtype) ? 0.5 : 0);
+}
+
 TEST(Resample, PicturesFollowTheDefinitionAndAreTheSameOnEveryTarget) {
   for (int seed = 0; seed < 400; seed++) {
     SCOPED_TRACE(seed);
@@ -40,11 +48,7 @@ TEST(Resample, AnyTypeAndLayoutFollowsTheDefinitionOnEveryTarget) {
     SCOPED_TRACE(seed);
     const Case test = CaseMaker(seed).anything(seed);
     const std::vector<double> expected = expected_result(test);
-    const double noise = size_of(test.job.in.dtype) == 2 ? 0.1 : 1e-3;
-    const double rounding = test.job.out.dtype == DType::kUint8 ? 0.6
-                            : is_integer(test.job.out.dtype)    ? 0.5
-                                                                : 0;
-    for_each_simd_target([&] { EXPECT_LT(error_of(test, expected), noise + rounding); });
+    for_each_simd_target([&] { EXPECT_LT(error_of(test, expected), tolerance_for(test)); });
   }
 }
 
@@ -139,6 +143,26 @@ TEST(Resample, GpuTilesGiveTheBytesOfTheCpu) {
     compared++;
   }
   EXPECT_GT(compared, 300);
+}
+
+void run_passes(const ResampleJob& job) {
+  std::vector<std::vector<float>> memory;
+  resampling::for_each_pass(
+      {resampling::make_plan(job), job.in.data, job.out.data},
+      [&](int64_t floats) { return memory.emplace_back(floats).data(); },
+      [](int, const resampling::Pass& pass) {
+        for (int i = 0; i < pass.filter.out_size; i++) pass.make_weights(i);
+        for (int64_t index = 0; index < pass.out_count(); index++) pass.make_element(index);
+      });
+}
+
+TEST(Resample, GpuPassesFollowTheDefinition) {
+  for (int seed = 0; seed < 400; seed++) {
+    SCOPED_TRACE(seed);
+    const Case test = CaseMaker(seed).anything(seed);
+    const std::vector<double> result = as_doubles(test.run(run_passes), test.job.out.dtype);
+    EXPECT_LT(largest_difference(result, expected_result(test)), tolerance_for(test));
+  }
 }
 
 }  // namespace
