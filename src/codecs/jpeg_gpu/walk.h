@@ -89,10 +89,10 @@ class Walker {
     Place at{{bits_, entry.position}, entry.phase, interval, interval_ends_[interval]};
     visitor.start_in(interval);
 
-    // One loop over symbols, and no inner one for a block: the threads of a warp would each wait
-    // for the longest of their blocks.
+    // In a loop over a block's symbols, the threads of a warp would wait for the longest of their
+    // blocks. With one symbol a turn, they would wait on every turn for some thread to start one.
+    constexpr int kStepsPerTurn = 3;
     const TablePair* pair = tables_;
-    const HuffmanTable* table = nullptr;
     uint32_t coefficient = kBlockSize;
     uint32_t clear_until = 0;  // no piece or interval ends before this
     for (;;) {
@@ -102,16 +102,19 @@ class Walker {
           clear_until = std::min(end, at.interval_end - 7);
         }
         pair = tables_ + (block_pairs_ >> (2 * at.phase) & 3);
-        table = &pair->dc;
-        if (!visitor.block(at.reader, *table)) break;
+        if (!visitor.block(at.reader, pair->dc)) break;
         at.phase = at.phase + 1 == period_ ? 0 : at.phase + 1;
         coefficient = 0;
       }
-      const Step step = table->look_up(at.reader.peek()).longest_from(coefficient);
-      if (step.advance() == Step::kInvalid) visitor.flaw();
-      at.reader.skip(step.bits());
-      coefficient += step.advance();
-      table = &pair->ac;
+      HEADRACE_UNROLL
+      for (int i = 0; i < kStepsPerTurn; ++i) {
+        const HuffmanTable& table = i == 0 && coefficient == 0 ? pair->dc : pair->ac;
+        const Step step = table.look_up(at.reader.peek()).longest_from(coefficient);
+        if (step.advance() == Step::kInvalid) visitor.flaw();
+        at.reader.skip(step.bits());
+        coefficient += step.advance();
+        if (coefficient >= kBlockSize) break;
+      }
     }
     return {at.reader.position(), at.phase};
   }
