@@ -99,7 +99,7 @@ class HeaderReader {
     } else if (marker >= kBaselineFrame && marker <= kLastFrame && marker != kArithmeticTables) {
       read_frame(marker, body);
     } else if (marker == kJfif) {
-      jfif_ |= body.size() >= 14 && starts_with(body, {"JFIF", 5});
+      jfif_ |= body.size() >= 14 && starts_with(body, "JFIF") && body[4] == 0;
     } else if (marker == kAdobe) {
       if (body.size() >= 12 && starts_with(body, "Adobe")) adobe_transform_ = body[11];
     } else if (marker != kComment && (marker < kJfif || marker > kLastApplication)) {

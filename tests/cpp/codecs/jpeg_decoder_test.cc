@@ -12,7 +12,7 @@ namespace {
 Pixels expected_pixels(const File& file, Stored stored, const DecodeParams& params) {
   const int channels = output_channels(params.info, params.type);
   const bool inks = stored >= Stored::kCmyk;
-  const Pixels raw = crop(libjpeg_pixels(file, inks ? 4 : channels, params.fast_idct), params);
+  Pixels raw = crop(libjpeg_pixels(file, inks ? 4 : channels, params.fast_idct), params);
   if (!inks && channels == 1) return raw;
   Pixels rgb = inks ? Pixels() : raw;
   for (size_t i = 0; inks && i < raw.size(); ++i) {
