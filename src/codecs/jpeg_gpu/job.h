@@ -1,8 +1,7 @@
 // One picture on its way through the GPU's JPEG decoder, whose steps are:
 //
 // 1. Unstuff (unstuff.h). Drops stuffed zeros and markers from the scan, which leaves a plain
-// stream
-//    of bits, and notes where each restart interval ends.
+//    stream of bits, and notes where each restart interval ends.
 // 2. Index (walk.h). Cuts the stream into equal pieces and skims each from a guessed start. Huffman
 //    codes fall into step by themselves, so most pieces end in the right place even so. A piece is
 //    skimmed again whenever the one before it ends somewhere new; the first is right from the
@@ -11,8 +10,8 @@
 // 3. Blocks (block.h). A thread decodes and transforms each block that the window draws on.
 // 4. Pixels (pixels.h). Upsamples, converts colours and writes the window.
 //
-// Those headers hold what one thread does, and also compile for the CPU. The .cu files share it
-// out.
+// Those headers hold what one thread does, and also compile for the CPU. The .cu files hold
+// the kernels that call them.
 #pragma once
 
 #include <cstddef>
