@@ -1,7 +1,7 @@
 """Fast data loading and augmentation for machine learning."""
 
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import (
     _missing,
@@ -21,7 +21,11 @@ from . import (
 from .data_node import newaxis
 from .pipeline import OperatorConcurrency, Pipeline, StreamPolicy, pipeline_def
 
+if TYPE_CHECKING:
+    from ._loader.loader import Loader
+
 __all__ = [
+    "Loader",
     "OperatorConcurrency",
     "Pipeline",
     "StreamPolicy",
@@ -45,6 +49,10 @@ sys.meta_path.append(_missing.ModuleExplainer())
 
 
 def __getattr__(name: str) -> Any:
+    if name == "Loader":
+        from ._loader.loader import Loader
+
+        return Loader
     if name == "__version__":
         # Scripts that know this module as nvidia.dali compare its version with DALI's releases.
         aliased = sys.modules.get("nvidia.dali") is sys.modules[__name__]

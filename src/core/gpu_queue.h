@@ -81,6 +81,8 @@ class GpuQueue {
   // Memory that only this queue's stream uses needs no events: stream order protects its reuse.
   Pool& device_pool() const { return *device_pool_; }
 
+  size_t bytes_held() const { return pinned_pool_->bytes() + device_pool_->bytes(); }
+
  private:
   struct Chunk {
     BufferPtr host, device;

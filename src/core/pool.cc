@@ -84,6 +84,7 @@ BufferPtr Pool::acquire(size_t bytes, std::optional<gpu::Stream> stream) {
 
   std::optional<Block> idle = take_idle(bytes);
   const Block block = idle ? std::move(*idle) : allocate(bytes);
+  if (!idle) bytes_ += block.size;
   auto buffer = std::make_shared<Buffer>(
       block.data, bytes, place_,
       [pool = shared_from_this(), data = block.data, size = block.size](auto users) {
@@ -177,7 +178,8 @@ void Pool::free_idle_before(uint64_t round) {
   for (const Block& block : stale) free(block);
 }
 
-void Pool::free(const Block& block) const noexcept {
+void Pool::free(const Block& block) noexcept {
+  bytes_ -= block.size;
   if (place_.on_gpu()) {
     gpu::free_device(block.data);
   } else if (place_.is_pinned()) {

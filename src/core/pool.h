@@ -1,6 +1,7 @@
 // Keeps released memory for reuse, so that a steady pipeline allocates nothing.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -27,6 +28,9 @@ class Pool : public std::enable_shared_from_this<Pool> {
 
   Place place() const { return place_; }
 
+  // In use or idle, without the smallest host blocks.
+  size_t bytes() const { return bytes_; }
+
   // If a block's last users are not done with it, `stream` waits for them; without one, the caller.
   BufferPtr acquire(size_t bytes, std::optional<gpu::Stream> stream = std::nullopt);
 
@@ -51,9 +55,10 @@ class Pool : public std::enable_shared_from_this<Pool> {
   Block allocate(size_t bytes) const;
   void give_back(Block block, std::span<const gpu::Stream> users) noexcept;
   void free_idle_before(uint64_t round);
-  void free(const Block& block) const noexcept;
+  void free(const Block& block) noexcept;
 
   const Place place_;
+  std::atomic<size_t> bytes_ = 0;
   std::mutex mutex_;
   std::vector<Block> idle_;  // in order of release
   uint64_t round_ = 0;

@@ -66,9 +66,15 @@ bool gave_up(Iteration& iteration, const Action& action, int sample) {
 void load_sample(Iteration& iteration, const Stage& stage, int sample) {
   for (const Action& action : stage.actions) {
     if (action.source == nullptr) break;
-    for_live_sample(iteration, action, sample, [&](Sample& view) {
-      action.source->load(iteration.record(action.number, sample), view);
-    });
+    if (!iteration.is_live(sample, *action.task)) return;
+    const int64_t record = iteration.record(action.number, sample);
+    Sample view(iteration, *action.task->node, sample);
+    try {
+      action.source->load(record, view);
+    } catch (...) {
+      iteration.fail_to_load(sample, view.node(), action.source->name(record),
+                             Error::from(std::current_exception()));
+    }
   }
 }
 

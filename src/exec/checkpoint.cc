@@ -3,6 +3,8 @@
 #include <zlib.h>
 #include <protozero/pbf_builder.hpp>
 
+#include <algorithm>
+
 #include "io/protobuf.h"
 #include "op/argument.h"
 
@@ -16,7 +18,14 @@ constexpr std::string_view kMagic = "HEADRACE-CHECKPOINT\n";
 constexpr uint32_t kVersion = 1;
 constexpr size_t kWordSize = 4;
 
-enum class Field : uint32_t { kBatchSize = 1, kSamples, kOperator, kPipelineData, kIteratorData };
+enum class Field : uint32_t {
+  kBatchSize = 1,
+  kSamples,
+  kOperator,
+  kPipelineData,
+  kIteratorData,
+  kOffset
+};
 enum class OpField : uint32_t {
   kSchema = 1,
   kWiring,
@@ -113,6 +122,7 @@ Checkpoint read_checkpoint(std::string_view body) {
     switch (field) {
       case Field::kBatchSize: checkpoint.batch_size = narrow_to_int(message.integer()); break;
       case Field::kSamples: checkpoint.samples = message.integer(); break;
+      case Field::kOffset: checkpoint.offset = narrow_to_int(message.integer()); break;
       case Field::kOperator: checkpoint.operators.push_back(read_operator(message.bytes())); break;
       case Field::kPipelineData: checkpoint.pipeline_data = message.bytes(); break;
       case Field::kIteratorData: checkpoint.iterator_data = message.bytes(); break;
@@ -120,6 +130,8 @@ Checkpoint read_checkpoint(std::string_view body) {
   });
   require(checkpoint.samples >= 0 && checkpoint.samples < int64_t{1} << 62,
           "it is damaged: it counts {} samples", checkpoint.samples);
+  require(checkpoint.offset >= 0 && checkpoint.offset < std::max(checkpoint.batch_size, 1),
+          "it is damaged: it ends at sample {} of a batch", checkpoint.offset);
   return checkpoint;
 }
 
@@ -134,6 +146,7 @@ std::string serialize_checkpoint(const Checkpoint& checkpoint) {
   for (const auto& op : checkpoint.operators) write_operator({message, Field::kOperator}, op);
   message.add_bytes(Field::kPipelineData, checkpoint.pipeline_data);
   message.add_bytes(Field::kIteratorData, checkpoint.iterator_data);
+  message.add_int32(Field::kOffset, checkpoint.offset);
   append_word(bytes, checksum(bytes));
   return bytes;
 }

@@ -28,6 +28,10 @@ struct Checkpoint {
   // Readers and random operators are functions of this count, so they have no other state.
   int64_t samples = 0;
 
+  // After skipping, batches no longer end where iterations do: this many samples of the next
+  // iteration have been received or skipped too.
+  int offset = 0;
+
   std::vector<Operator> operators;
 
   // The front end's own, kept as they are.

@@ -52,6 +52,7 @@ void Checkpointer::restore(const Checkpoint& checkpoint) {
     node.seed = current_.operators[found->second].seed = checkpoint.operators[found->second].seed;
   }
   current_.samples = checkpoint.samples;
+  current_.offset = checkpoint.offset;
 }
 
 }  // namespace headrace

@@ -16,6 +16,7 @@ class Checkpointer {
   explicit Checkpointer(Graph& graph);
 
   void note_popped(const Progress& progress);
+  void set_offset(int offset) { current_.offset = offset; }
   const Checkpoint& current() const { return current_; }
 
   // Gives the graph's operators their saved seeds and states.

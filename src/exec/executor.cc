@@ -16,23 +16,17 @@ constexpr std::chrono::nanoseconds kLongestWait = std::chrono::hours(24 * 365);
 
 }  // namespace
 
-Executor::Executor(PipelineDef def) : runner_(std::make_shared<Runner>(std::move(def))) {
+Executor::Executor(PipelineDef def)
+    : runner_(std::make_shared<Runner>(std::move(def))), readers_(graph()), assembler_(params()) {
   for (const Task& task : graph().tasks) {
-    const Node& node = *task.node;
-    try {
-      if (task.as<Input>() != nullptr) inputs_.try_emplace(node.spec.name, graph(), task);
-      if (task.as<Source>() != nullptr) readers_.push_back(make_reader(task));
-    } catch (const Error& error) {
-      throw blame(node.spec, error);
-    }
+    if (task.as<Input>() != nullptr) inputs_.try_emplace(task.node->spec.name, graph(), task);
   }
   if (params().enable_checkpointing) checkpointer_.emplace(runner_->engine().graph);
 }
 
-Executor::Reader Executor::make_reader(const Task& task) const {
-  const Source* source = task.as<Source>();
-  return {static_cast<int>(&task - graph().tasks.data()), source,
-          Sampler(source->sampling(), source->size(), params().max_batch_size, task.node->seed)};
+bool Executor::is_fed() const {
+  return std::any_of(inputs_.begin(), inputs_.end(),
+                     [](const auto& entry) { return entry.second.description().is_used; });
 }
 
 std::vector<InputDescription> Executor::inputs() const {
@@ -44,14 +38,7 @@ std::vector<InputDescription> Executor::inputs() const {
 
 std::map<std::string, ReaderMeta> Executor::readers() const {
   const std::lock_guard lock(mutex_);
-  std::map<std::string, ReaderMeta> result;
-  for (const Reader& reader : readers_) {
-    const SamplingOptions& options = reader.source->sampling();
-    result[graph().tasks[reader.task].node->spec.name] = {
-        reader.source->size(),  reader.sampler.padded_size(),
-        options.num_shards,     options.shard_id,
-        options.pad_last_batch, options.stick_to_shard || options.shuffle_after_epoch};
-  }
+  std::map<std::string, ReaderMeta> result = readers_.describe();
   return result;
 }
 
@@ -64,22 +51,55 @@ void Executor::feed(std::string_view input, const TensorList& batch, const FeedO
   FedBatch fed = queue.admit(batch, options, runner_->engine().memory);
   std::unique_lock lock(mutex_);
   queue.push(std::move(fed));
-  start_waiting(std::move(lock));
+  start_waiting(lock);
+}
+
+DataSet Executor::data_set() const {
+  require(!is_fed(), "the samples of an external source cannot be chosen; use a reader");
+  const std::lock_guard lock(mutex_);
+  return readers_.data_set();
+}
+
+std::vector<int32_t> Executor::labels() const {
+  const std::lock_guard lock(mutex_);
+  return readers_.labels();
+}
+
+std::vector<SkippedSample> Executor::skipped() const {
+  const std::lock_guard lock(mutex_);
+  return assembler_.skipped();
 }
 
 void Executor::schedule() {
   std::unique_lock lock(mutex_);
-  waiting_++;
-  start_waiting(std::move(lock));
+  promised_++;
+  top_up();
+  start_waiting(lock);
+}
+
+void Executor::schedule(Request request) {
+  std::unique_lock lock(mutex_);
+  readers_.check(request);
+  require(!is_fed() && samples_started_ == 0 && assembler_.offset() == 0,
+          "records can be chosen only in a pipeline that has no inputs and has not run by itself");
+  promised_++;
+  waiting_.push_back(std::move(request));
+  start_waiting(lock);
+}
+
+// Once samples have been skipped, each batch ends in the iteration after its own.
+void Executor::top_up() {
+  const size_t needed = promised_ + (promised_ > 0 && assembler_.offset() > 0);
+  while (waiting_.size() + results_.size() < needed) waiting_.emplace_back();
 }
 
 int Executor::num_scheduled() const {
   const std::lock_guard lock(mutex_);
-  return waiting_ + static_cast<int>(results_.size());
+  return promised_;
 }
 
 // An iteration may end, and come back here, before `start` returns; hence the lock is let go.
-void Executor::start_waiting(std::unique_lock<std::mutex> lock) {
+void Executor::start_waiting(std::unique_lock<std::mutex>& lock) {
   while (can_start()) {
     Ticket ticket = issue_ticket();
     lock.unlock();
@@ -92,24 +112,32 @@ void Executor::start_waiting(std::unique_lock<std::mutex> lock) {
 
 bool Executor::can_start() const {
   // Each running iteration has its own working memory, however many the user asks for at once.
-  if (waiting_ == 0 || running_ > params().prefetch_depth) return false;
+  if (waiting_.empty() || running_ > params().prefetch_depth) return false;
+  if (const auto limit = static_cast<size_t>(params().memory_limit);
+      limit > 0 && !results_.empty()) {
+    if (iteration_bytes_ == 0 || (results_.size() + 1) * iteration_bytes_ > limit) return false;
+  }
   return std::all_of(inputs_.begin(), inputs_.end(), [](const auto& entry) {
     return !entry.second.description().is_used || entry.second.has_batch();
   });
 }
 
 Ticket Executor::issue_ticket() {
+  Request request = std::move(waiting_.front());
+  waiting_.pop_front();
   Ticket ticket{started_, params().max_batch_size, samples_started_};
-  take_inputs(ticket);
-  if (!readers_.empty()) ticket.records.resize(graph().tasks.size());
-  for (Reader& reader : readers_) {
-    std::vector<int64_t>& records = ticket.records[reader.task];
-    records.resize(ticket.size);
-    for (int64_t& record : records) record = reader.sampler.next();
+  if (request.records.empty()) {
+    take_inputs(ticket);
+    if (!ticket.fed.empty()) ticket.replacement = Replacement::kNextInBatch;
+    samples_started_ += ticket.size;
+  } else {
+    ticket.size = static_cast<int>(request.records.size());
+    ticket.keys = std::move(request.keys);
+    ticket.replacement = request.keep_full ? Replacement::kNextInBatch : Replacement::kNothing;
   }
+  readers_.fill(ticket, request);
   results_.emplace_back();
-  waiting_--, running_++, started_++;
-  samples_started_ += ticket.size;
+  running_++, started_++;
   return ticket;
 }
 
@@ -137,38 +165,56 @@ void Executor::take_inputs(Ticket& ticket) {
 
 void Executor::accept(int64_t number, Result result) {
   std::unique_lock lock(mutex_);
+  iteration_bytes_ = std::max(result.bytes + 1, iteration_bytes_ - iteration_bytes_ / 8);
   results_[results_.size() - (started_ - number)] = std::move(result);
   running_--;
   changed_.notify_all();
-  start_waiting(std::move(lock));
+  start_waiting(lock);
 }
 
 void Executor::refuse_if_starved() {
+  if (promised_ == 0) fail(ErrorKind::kOutOfRange, "no iteration is scheduled");
   if (!results_.empty()) return;
-  if (waiting_ == 0) fail(ErrorKind::kOutOfRange, "no iteration is scheduled");
   for (const auto& [name, input] : inputs_) {
     if (!input.description().is_used || input.has_batch() || input.is_blocking()) continue;
-    waiting_--;
+    promised_--;
+    waiting_.pop_front();
     throw blame(input.node().spec,
                 {ErrorKind::kOutOfRange, fmt::format("no data was fed to input \"{}\"", name)});
   }
 }
 
 std::optional<Outputs> Executor::pop(std::chrono::nanoseconds timeout) {
-  std::unique_lock lock(mutex_);
-  const bool is_ready = changed_.wait_for(lock, std::min(timeout, kLongestWait), [&] {
+  const auto deadline = std::chrono::steady_clock::now() + std::min(timeout, kLongestWait);
+  const auto has_result = [&] {
     refuse_if_starved();
     return !results_.empty() && results_.front().has_value();
-  });
-  if (!is_ready) return std::nullopt;
+  };
 
-  Result result = std::move(*results_.front());
-  results_.pop_front();
-  if (checkpointer_) checkpointer_->note_popped(result.progress);
+  std::unique_lock lock(mutex_);
+  std::optional<Assembler::Delivery> delivery;
+  while (!delivery) {
+    if (!changed_.wait_until(lock, deadline, has_result)) return std::nullopt;
+    if (assembler_.absorb(*results_.front())) results_.pop_front();
+    delivery = assembler_.deliver();
+    if (delivery) hand_over(*delivery);
+    top_up();
+    start_waiting(lock);
+  }
   lock.unlock();
   changed_.notify_all();  // another thread's pop may now have nothing to wait for
-  if (const auto* error = std::get_if<Error>(&result.outcome)) throw *error;
-  return std::get<Outputs>(std::move(result.outcome));
+
+  if (const auto* error = std::get_if<Error>(&delivery->outcome)) throw *error;
+  auto& outputs = std::get<Outputs>(delivery->outcome);
+  if (delivery->is_scattered) pack(outputs, runner_->engine().memory);
+  return std::move(outputs);
+}
+
+void Executor::hand_over(const Assembler::Delivery& delivery) {
+  promised_--;
+  if (!checkpointer_) return;
+  for (const Progress& progress : delivery.progress) checkpointer_->note_popped(progress);
+  checkpointer_->set_offset(assembler_.offset());
 }
 
 void Executor::require_checkpointing() const {
@@ -187,16 +233,15 @@ void Executor::restore(const Checkpoint& checkpoint) {
   require(started_ == 0, "a checkpoint can be restored only before the pipeline runs");
   checkpointer_->restore(checkpoint);
   samples_started_ = checkpoint.samples;
-  for (Reader& reader : readers_) {
-    reader = make_reader(graph().tasks[reader.task]);
-    reader.sampler.seek(checkpoint.samples);
-  }
+  readers_ = Readers(graph(), checkpoint.samples);
+  assembler_.set_offset(checkpoint.offset);
 }
 
 void Executor::shut_down() {
   runner_->cancel();
   std::unique_lock lock(mutex_);
-  waiting_ = 0;
+  promised_ = 0;
+  waiting_.clear();
   const auto is_idle = [&] { return running_ == 0; };
   while (!changed_.wait_for(lock, kPatienceWithReads, is_idle) && !runner_->is_reading()) {
   }

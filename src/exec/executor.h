@@ -10,11 +10,12 @@
 #include <string>
 #include <vector>
 
+#include "exec/assembler.h"
 #include "exec/checkpointer.h"
 #include "exec/input_queue.h"
 #include "exec/pipeline.h"
+#include "exec/readers.h"
 #include "exec/runner.h"
-#include "op/sampler.h"
 
 namespace headrace {
 
@@ -29,6 +30,10 @@ class Executor : public std::enable_shared_from_this<Executor> {
 
   void feed(std::string_view input, const TensorList& batch, const FeedOptions& options);
   void schedule();
+  DataSet data_set() const;
+  std::vector<int32_t> labels() const;
+  void schedule(Request request);
+  std::vector<SkippedSample> skipped() const;
   int num_scheduled() const;
   std::optional<Outputs> pop(std::chrono::nanoseconds timeout);
 
@@ -38,31 +43,32 @@ class Executor : public std::enable_shared_from_this<Executor> {
   void shut_down();
 
  private:
-  struct Reader {
-    int task;
-    const Source* source;
-    Sampler sampler;
-  };
-
   const Graph& graph() const { return runner_->engine().graph; }
 
-  Reader make_reader(const Task& task) const;
+  bool is_fed() const;
   void require_checkpointing() const;
-  void start_waiting(std::unique_lock<std::mutex> lock);
+  void start_waiting(std::unique_lock<std::mutex>& lock);
+  void top_up();
   bool can_start() const;
   Ticket issue_ticket();
   void take_inputs(Ticket& ticket);
   void accept(int64_t number, Result result);
   void refuse_if_starved();
+  void hand_over(const Assembler::Delivery& delivery);
 
   const std::shared_ptr<Runner> runner_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::map<std::string, InputQueue, std::less<>> inputs_;
-  std::vector<Reader> readers_;
+  Readers readers_;
+  Assembler assembler_;
   std::optional<Checkpointer> checkpointer_;
-  int waiting_ = 0, running_ = 0;
+
+  int promised_ = 0;             // batches; skipping can make them take more iterations
+  std::deque<Request> waiting_;  // iterations that have not started
+  int running_ = 0;
+  size_t iteration_bytes_ = 0;                 // what recent iterations took; 0 until one has ended
   std::deque<std::optional<Result>> results_;  // of started iterations that are not yet popped
   int64_t started_ = 0;
   uint64_t samples_started_ = 0;

@@ -11,6 +11,11 @@ namespace {
 
 bool is_present(const Tensor& value) { return value.dtype != DType::kNone; }
 
+bool is_about_data(const Error& error) {
+  return error.kind() != ErrorKind::kOutOfMemory && error.kind() != ErrorKind::kCuda &&
+         error.kind() != ErrorKind::kInternal;
+}
+
 void check_declared(const TensorList& list, const OutputSpec& spec) {
   if (list.size() == 0) return;
   require(!spec.dtype || list.dtype == *spec.dtype, "it is declared as {}, but is {}",
@@ -57,6 +62,7 @@ void Iteration::allocate(int sample, int edge) {
     case Storage::kHost: {
       const int output = engine_.graph.edges[edge].output;
       if (output >= 0 && place_in_output(sample, output, tensor)) return;
+      if (output < 0) host_bytes_ += tensor.bytes();
       tensor.owner = engine_.memory.host().acquire(tensor.bytes());
       break;
     }
@@ -96,12 +102,24 @@ Place Iteration::place(int edge) const {
 }
 
 void Iteration::fail(int sample, const Node& node, const std::exception_ptr& exception) {
-  std::string subject;
+  const Error cause = Error::from(exception);
+  std::string source, subject;
   if (!node.inputs.empty()) {
-    const auto& source = value(sample, node.inputs[0]).source;
-    subject = source && !source->empty() ? *source : fmt::format("sample {}", sample);
+    if (const auto& known = value(sample, node.inputs[0]).source) source = *known;
+    subject = source.empty() ? fmt::format("sample {}", sample) : source;
   }
-  failures_[sample] = std::make_unique<Error>(blame(node.spec, Error::from(exception), subject));
+  failures_[sample].reset(new Failure{sample,
+                                      blame(node.spec, cause, subject),
+                                      {std::move(source), node.spec.name, cause.what()},
+                                      node.schema->is_decoder && is_about_data(cause)});
+}
+
+// A reader's own errors name the record.
+void Iteration::fail_to_load(int sample, const Node& node, std::string record, const Error& cause) {
+  failures_[sample].reset(new Failure{sample,
+                                      blame(node.spec, cause),
+                                      {std::move(record), node.spec.name, cause.what()},
+                                      is_about_data(cause)});
 }
 
 void Iteration::fail_batch(Error error) {
@@ -143,7 +161,7 @@ TensorList Iteration::collect_output(int output) {
   std::vector<Tensor> samples;
   samples.reserve(size());
   for (int i = 0; i < size(); i++) {
-    if (is_present(value(i, edge))) samples.push_back(value(i, edge));
+    if (!failures_[i] && is_present(value(i, edge))) samples.push_back(value(i, edge));
   }
   TensorList list = TensorList::of(place(edge), std::move(samples));
   check_declared(list, spec);
@@ -152,7 +170,9 @@ TensorList Iteration::collect_output(int output) {
   const bool is_uniform = list.is_uniform();
   std::atomic<size_t>& limit = engine_.memory.dense_limit(output);
   limit = is_uniform ? list.samples[0].bytes() : 0;
-  if (list.is_private() || (is_uniform && !list.is_contiguous())) {
+  const bool is_packed_later = std::any_of(failures_.begin(), failures_.end(),
+                                           [](const auto& failure) { return failure != nullptr; });
+  if (list.is_private() || (is_uniform && !list.is_contiguous() && !is_packed_later)) {
     return list.clone(engine_.memory.host());
   }
   return list;
@@ -161,7 +181,9 @@ TensorList Iteration::collect_output(int output) {
 std::variant<Outputs, Error> Iteration::outcome() {
   // The first sample's error, so that it does not matter which thread was faster.
   for (const auto& failure : failures_) {
-    if (failure) return *failure;
+    if (failure && !(failure->can_be_skipped && engine_.graph.params.skip_bad_samples)) {
+      return failure->error;
+    }
   }
   if (ticket_.error) return *ticket_.error;
 
@@ -178,8 +200,19 @@ std::variant<Outputs, Error> Iteration::outcome() {
 }
 
 Result Iteration::finish() {
-  progress_.samples = size();
-  Result result{outcome(), std::move(progress_)};
+  progress_.samples = ticket_.keys.empty() ? size() : 0;
+  Result result{.outcome = outcome(),
+                .size = size(),
+                .replacement = ticket_.replacement,
+                .may_be_empty = !ticket_.keys.empty(),
+                .bytes = host_bytes_ + (lane_ ? lane_->bytes_held() : 0),
+                .progress = std::move(progress_)};
+  if (const auto* outputs = std::get_if<Outputs>(&result.outcome)) {
+    for (const TensorList& list : outputs->lists) result.bytes += list.bytes();
+    for (const auto& failure : failures_) {
+      if (failure) result.failures.push_back(std::move(*failure));
+    }
+  }
   values_.clear();
   prepared_.clear();
   dense_outputs_.clear();

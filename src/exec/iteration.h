@@ -1,6 +1,7 @@
 // One batch on its way through the stages: its values, its failures and, at the end, its outputs.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -35,6 +36,8 @@ struct Ticket {
   int64_t number = 0;
   int size = 0;
   uint64_t first_key = 0;
+  std::vector<uint64_t> keys;  // a request's; without them, keys count up from the first
+  Replacement replacement = Replacement::kNextRecord;
   std::vector<std::pair<int, FedBatch>> fed;  // by edge
   std::vector<std::vector<int64_t>> records;  // for each task that is a source
   std::vector<Trace> traces;
@@ -47,8 +50,20 @@ struct Progress {
   std::vector<std::pair<const Node*, std::string>> states;
 };
 
+struct Failure {
+  int sample = 0;
+  Error error;                // as it is raised
+  SkippedSample description;  // as it is listed
+  bool can_be_skipped = false;
+};
+
 struct Result {
   std::variant<Outputs, Error> outcome;
+  std::vector<Failure> failures;  // of samples that the outputs leave out, in order
+  int size = 0;                   // with those
+  Replacement replacement = Replacement::kNextRecord;
+  bool may_be_empty = false;
+  size_t bytes = 0;  // the memory that it took
   Progress progress;
 };
 
@@ -60,7 +75,9 @@ class Iteration final : public Workspace {
   int size() const { return ticket_.size; }
   int64_t record(int task, int sample) const { return ticket_.records[task][sample]; }
 
-  uint64_t key(int sample) const override { return ticket_.first_key + sample; }
+  uint64_t key(int sample) const override {
+    return ticket_.keys.empty() ? ticket_.first_key + sample : ticket_.keys[sample];
+  }
   void allocate(int sample, int edge) override;
   Pool& pool(int edge) override;
   Place place(int edge) const override;
@@ -68,6 +85,8 @@ class Iteration final : public Workspace {
   void fail(int sample, const Node& node, const std::exception_ptr& exception) override;
   void set_trace(const Node& node, std::string key, std::string value) override;
   void parallel_for(int count, const std::function<void(int, int)>& task) override;
+
+  void fail_to_load(int sample, const Node& node, std::string record, const Error& cause);
 
   // For what no single sample is to blame for. The remaining stages are skipped.
   void fail_batch(Error error);
@@ -106,7 +125,8 @@ class Iteration final : public Workspace {
   Progress progress_;
   std::unique_ptr<GpuQueue> lane_;
   std::vector<DenseOutput> dense_outputs_;
-  std::vector<std::unique_ptr<Error>> failures_;  // for each sample
+  std::atomic<size_t> host_bytes_ = 0;              // between stages
+  std::vector<std::unique_ptr<Failure>> failures_;  // for each sample
   std::vector<std::vector<std::unique_ptr<MixedOperator::Prepared>>> prepared_;
   std::mutex traces_mutex_;
 };

@@ -39,6 +39,14 @@ void Pipeline::feed(std::string_view input, const TensorList& batch, const FeedO
 
 void Pipeline::schedule() { executor().schedule(); }
 
+DataSet Pipeline::data_set() const { return executor().data_set(); }
+
+std::vector<int32_t> Pipeline::labels() const { return executor().labels(); }
+
+void Pipeline::schedule(Request request) { executor().schedule(std::move(request)); }
+
+std::vector<SkippedSample> Pipeline::skipped() const { return executor().skipped(); }
+
 int Pipeline::num_scheduled() const { return executor().num_scheduled(); }
 
 std::optional<Outputs> Pipeline::pop(std::chrono::nanoseconds timeout) {

@@ -11,6 +11,7 @@
 
 #include "core/tensor_list.h"
 #include "exec/checkpoint.h"
+#include "exec/request.h"
 #include "graph/pipeline_def.h"
 
 namespace headrace {
@@ -77,6 +78,11 @@ class Pipeline {
   // Asks for one more iteration. It starts as soon as every input has a batch for it.
   void schedule();
 
+  // For a caller that orders the samples itself; only in a pipeline without inputs.
+  DataSet data_set() const;
+  std::vector<int32_t> labels() const;  // of each record; empty if no reader knows them
+  void schedule(Request request);
+
   // Iterations that are scheduled and not yet popped.
   int num_scheduled() const;
 
@@ -84,6 +90,9 @@ class Pipeline {
   // iteration's error, after which the next one can be popped as usual. If nothing is scheduled,
   // or an input that is not `blocking` has not been fed, throws kOutOfRange and drops the request.
   std::optional<Outputs> pop(std::chrono::nanoseconds timeout);
+
+  // Each different failure once, in the order of the batches that were popped.
+  std::vector<SkippedSample> skipped() const;
 
   // The state after the last iteration that was popped, however far the workers have run ahead.
   Checkpoint checkpoint() const;

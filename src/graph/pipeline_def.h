@@ -19,6 +19,13 @@ struct PipelineParams {
   int prefetch_depth = 2;
   bool enable_checkpointing = false;
 
+  // Replace samples that cannot be read or decoded, until more than `max_skipped` have failed.
+  bool skip_bad_samples = false;
+  int max_skipped = 1000;
+
+  // In bytes, for the batches in flight and waiting; one batch is always allowed. 0 is no limit.
+  int64_t memory_limit = 0;
+
   // Hints that tune DALI. They are saved with the pipeline and change nothing here.
   bool set_affinity = false;
   int executor_type = 11;

@@ -25,6 +25,8 @@ enum class PipelineField : uint32_t {
   // message that is cut between two fields is still a valid one.
   kFormatVersion = 1000,
   kEnd = 1001,
+  kMaxSkipped = 1002,  // present if bad samples are skipped
+  kMemoryLimit = 1003,
 };
 
 enum class OpField : uint32_t { kSchema = 1, kInput, kOutput, kArgument, kName, kLogicalId };

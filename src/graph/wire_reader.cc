@@ -211,6 +211,11 @@ PipelineDef read_pipeline(std::string_view bytes) {
         is_open = true;
         break;
       case PipelineField::kEnd: is_open = !message.boolean(); break;
+      case PipelineField::kMaxSkipped:
+        params.skip_bad_samples = true;
+        params.max_skipped = number();
+        break;
+      case PipelineField::kMemoryLimit: params.memory_limit = message.integer(); break;
       case PipelineField::kNumThreads: params.num_threads = number(); break;
       case PipelineField::kBatchSize: batch_size = number(); break;
       case PipelineField::kOp: def.ops.push_back(read_op(message.bytes(), def.ops.size())); break;

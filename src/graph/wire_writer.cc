@@ -148,6 +148,8 @@ std::string serialize_pipeline(PipelineDef def) {
                     kDefaultExecutorFlags | (params.set_affinity ? kAffinityFlag : 0));
   message.add_int32(PipelineField::kCpuDepth, params.prefetch_depth);
   message.add_int32(PipelineField::kGpuDepth, params.prefetch_depth);
+  if (params.skip_bad_samples) message.add_int32(PipelineField::kMaxSkipped, params.max_skipped);
+  if (params.memory_limit > 0) message.add_int64(PipelineField::kMemoryLimit, params.memory_limit);
   message.add_bool(PipelineField::kEnd, true);
   return bytes;
 }

@@ -125,6 +125,15 @@ class AsSource final : public Source {
   uint64_t fingerprint() const override { return op_.fingerprint(); }
   void load(int64_t record, Sample& sample) const override { op_.load(record, sample); }
 
+  std::string name(int64_t record) const override {
+    if constexpr (requires { op_.name(record); }) return std::string(op_.name(record));
+    return Source::name(record);
+  }
+  std::optional<int32_t> label(int64_t record) const override {
+    if constexpr (requires { op_.label(record); }) return op_.label(record);
+    return Source::label(record);
+  }
+
  private:
   Op op_;
 };

@@ -70,6 +70,7 @@ struct OpSchema {
   bool never_pruned = false;  // it has side effects
   bool is_hidden = false;     // Python offers it only through syntax or a wrapper of its own
   bool can_be_saved = true;   // false if it refers to objects of this process
+  bool is_decoder = false;    // its failures, like a reader's, can be skipped as bad samples
   bool is_input = false;      // users feed it
   bool shares_inputs =
       false;                  // its output is an input's memory, so that may as well be the batch's

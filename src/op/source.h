@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 
 #include "op/operator.h"
 #include "op/sampler.h"
@@ -17,6 +19,12 @@ class Source : public Operator {
 
   // Tells data sets apart, wherever they are stored. It must stay the same in every release.
   virtual uint64_t fingerprint() const = 0;
+
+  // Lets the user find a record that could not be loaded.
+  virtual std::string name(int64_t record) const { return fmt::format("record {}", record); }
+
+  // For class-balanced sampling, if the class is known without loading the record.
+  virtual std::optional<int32_t> label(int64_t /*record*/) const { return std::nullopt; }
 
   // Fills the outputs. May block, and is called for many records at once.
   virtual void load(int64_t record, Sample& sample) const = 0;

@@ -48,6 +48,9 @@ void bind_definition(nb::module_& module) {
       .def_rw("seed", &PipelineParams::seed, nb::arg().none())
       .def_rw("prefetch_depth", &PipelineParams::prefetch_depth)
       .def_rw("enable_checkpointing", &PipelineParams::enable_checkpointing)
+      .def_rw("skip_bad_samples", &PipelineParams::skip_bad_samples)
+      .def_rw("max_skipped", &PipelineParams::max_skipped)
+      .def_rw("memory_limit", &PipelineParams::memory_limit)
       .def_rw("set_affinity", &PipelineParams::set_affinity)
       .def_rw("executor_type", &PipelineParams::executor_type);
 

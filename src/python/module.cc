@@ -65,4 +65,5 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_tensors(module);
   bind_definition(module);
   bind_pipeline(module);
+  bind_sampling(module);
 }

@@ -41,6 +41,15 @@ nb::list traces(const Outputs& outputs) {
   return list;
 }
 
+nb::list skipped(Engine& engine) {
+  nb::list list;
+  for (const SkippedSample& sample : engine.direct().skipped()) {
+    list.append(nb::make_tuple(to_text(sample.source), to_text(sample.cause),
+                               to_text(sample.operator_name)));
+  }
+  return list;
+}
+
 nb::bytes checkpoint(Engine& engine, const nb::bytes& pipeline_data,
                      const nb::bytes& iterator_data) {
   Checkpoint state = engine.direct().checkpoint();
@@ -85,6 +94,7 @@ void bind_pipeline(nb::module_& module) {
            [](Engine& self) { self.call([](Pipeline& pipeline) { pipeline.schedule(); }); })
       .def_prop_ro("num_scheduled", [](Engine& self) { return self.direct().num_scheduled(); })
       .def("pop", pop)
+      .def("skipped", skipped)
       .def("checkpoint", checkpoint)
       .def("restore", restore)
       .def("readers", readers);

@@ -70,6 +70,9 @@ def _params(options: Options) -> _native.Params:
     params.seed = options.seed
     params.prefetch_depth = options.depth
     params.enable_checkpointing = options.enable_checkpointing
+    params.skip_bad_samples = options.on_error == "skip"
+    params.max_skipped = options.max_skipped
+    params.memory_limit = options.memory_limit or 0
     params.set_affinity = options.set_affinity
     params.executor_type = options.executor_type
     return params

@@ -38,6 +38,9 @@ class Options(NamedTuple):
     gpu_queue_size: int
     exec_pipelined: bool
     enable_checkpointing: bool
+    on_error: str
+    max_skipped: int
+    memory_limit: int | None
     set_affinity: bool
     output_dtype: Any
     output_ndim: Any
@@ -87,13 +90,26 @@ def optional_integer(name: str, value: Any, bits: int = 32) -> int | None:
     return None if number < 0 else number
 
 
-def positive_integer(name: str, value: Any) -> int:
+def positive_integer(name: str, value: Any, bits: int = 32) -> int:
     if value is None:
         raise BadValueError(f"the pipeline needs a `{name}`")
-    number = _integer(name, value, 32)
+    number = _integer(name, value, bits)
     if number < 1:
         raise BadValueError(f"`{name}` must be positive, not {number}")
     return number
+
+
+def natural_number(name: str, value: Any, bits: int = 32) -> int:
+    number = _integer(name, value, bits)
+    if number < 0:
+        raise BadValueError(f"`{name}` must not be negative, and is {number}")
+    return number
+
+
+def error_policy(on_error: Any) -> str:
+    if on_error not in ("raise", "skip"):
+        raise BadValueError(f'`on_error` must be "raise" or "skip", not {on_error!r}')
+    return str(on_error)
 
 
 def queue_sizes(depth: Any) -> tuple[int, int]:

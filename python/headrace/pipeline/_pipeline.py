@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from .._enums import DALIDataType, PipelineAPIType
 from .._graph import scope
@@ -12,12 +12,27 @@ from .._missing import not_built, suggestion
 from ..data_node import DataNode
 from ..errors import BadTypeError, Error, UnknownNameError
 from ._definition import Parts, declared_dtypes, declared_ranks, make_definition, output_nodes
-from ._options import OperatorConcurrency, Options, StreamPolicy, optional_integer, queue_sizes
+from ._options import (
+    OperatorConcurrency,
+    Options,
+    StreamPolicy,
+    error_policy,
+    natural_number,
+    optional_integer,
+    positive_integer,
+    queue_sizes,
+)
 from ._runner import Outputs, Runner
 from ._saved import as_bytes, load, saved_to
 
 _Value = TypeVar("_Value")
 _Self = TypeVar("_Self", bound="Pipeline")
+
+
+class SkippedSample(NamedTuple):
+    source: str  # such as the file's name; empty if unknown
+    cause: str
+    operator: str
 
 
 class _State:
@@ -75,6 +90,13 @@ class Pipeline:
         Continue from this result of `checkpoint()`. The graph and the data set must be the same.
     output_dtype, output_ndim, output_layout : optional
         What the outputs must have: one value, or a list with one or None for each output.
+    on_error : "raise" or "skip"
+        With "skip", a sample that cannot be read or decoded is replaced by the next good one, with
+        a warning. `skipped_samples` lists them.
+    max_skipped : int
+        More different bad samples than this, or more in a row, are an error after all.
+    memory_limit : int, optional
+        Prefetches fewer batches if they would take more bytes than this, host and GPU together.
 
     The other arguments tune DALI's executors and change nothing here.
     """
@@ -106,7 +128,12 @@ class Pipeline:
         experimental_exec_dynamic: bool | None = None,
         stream_policy: StreamPolicy | None = None,
         concurrency: OperatorConcurrency | None = None,
+        on_error: str = "raise",
+        max_skipped: int = 1000,
+        memory_limit: int | None = None,
     ) -> None:
+        if memory_limit is not None:
+            memory_limit = positive_integer("memory_limit", memory_limit, bits=64)
         if checkpoint is not None:
             checkpoint = as_bytes("checkpoint", checkpoint)
         cpu_queue_size, gpu_queue_size = queue_sizes(prefetch_queue_depth)
@@ -120,6 +147,9 @@ class Pipeline:
             gpu_queue_size=gpu_queue_size,
             exec_pipelined=bool(exec_pipelined),
             enable_checkpointing=bool(enable_checkpointing) or checkpoint is not None,
+            on_error=error_policy(on_error),
+            max_skipped=natural_number("max_skipped", max_skipped),
+            memory_limit=memory_limit,
             set_affinity=bool(set_affinity),
             output_dtype=output_dtype,
             output_ndim=output_ndim,
@@ -331,6 +361,10 @@ class Pipeline:
         """The notes that operators attached to the last batch returned, by operator and key."""
         return self.__runner().traces()
 
+    def skipped_samples(self) -> list[SkippedSample]:
+        """What `on_error="skip"` has left out of the batches returned so far, each once."""
+        return [SkippedSample(*fields) for fields in self.__runner().engine.skipped()]
+
     def release_outputs(self) -> None:
         """Not needed: outputs own their memory, which is reused once they are dropped."""
 
@@ -345,6 +379,15 @@ class Pipeline:
         """Starts the next epoch if a source has raised `StopIteration`; else does nothing."""
         if self._headrace.runner is not None:
             self._headrace.runner.reset()
+
+    def _headrace_lend(self) -> Runner:
+        """Hands the scheduling of iterations to a Loader."""
+        state = self._headrace
+        if state.runner is None and state.options.seed is None:
+            state.options = state.options._replace(seed=0)  # the Loader's seed is in each key
+        runner = self.__runner()
+        runner.lend()
+        return runner
 
     # Saving it.
 

@@ -37,6 +37,7 @@ class Runner:
         self._input_names = parts.input_names
         self._feeders = parts.feeders
         self._callers = [f for f in dict.fromkeys(self._feeders.values()) if f.source is not None]
+        self._is_lent = False
         self._is_primed = False
         self._has_ended = False
         self._positions: deque[Position] = deque()  # of the iterations that were last scheduled
@@ -72,6 +73,7 @@ class Runner:
             self._num_fetched += 1
 
     def _schedule(self, count: int, iter_setup: Callable[[], None]) -> None:
+        self._check_not_lent()
         for _ in range(0 if self._has_ended else count):
             try:
                 self._call_sources()
@@ -125,6 +127,16 @@ class Runner:
             self.iteration = 0
             self.epoch += 1
 
+    def lend(self) -> None:
+        self._check_not_lent()
+        if self._is_primed:
+            raise Error("a Loader needs a pipeline that has not been run")
+        self._is_lent = True
+
+    def _check_not_lent(self) -> None:
+        if self._is_lent:
+            raise Error("a Loader runs this pipeline; iterate over that, and use its `state_dict`")
+
     def traces(self) -> dict[str, dict[str, str]]:
         by_operator: dict[str, dict[str, str]] = {}
         for operator, key, value in self._popped.traces() if self._popped else ():
@@ -136,6 +148,7 @@ class Runner:
             self._positions.popleft()
 
     def checkpoint(self, iterator_data: bytes = b"") -> bytes:
+        self._check_not_lent()
         self._forget_popped_positions()
         upcoming = self._positions[0] if self._positions else Position(self.epoch, self.iteration)
         return self.engine.checkpoint(upcoming.encode(), iterator_data)

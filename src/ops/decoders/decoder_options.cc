@@ -11,6 +11,7 @@ codecs::ImageInfo probe_input(const Sample& sample) {
 }
 
 void DecoderOptions::describe(Schema<DecoderOptions>& s) {
+  s.schema().is_decoder = true;
   s.input("encoded", "The bytes of a JPEG or PNG file.").on(InputDevice::kHost);
   s.arg(&DecoderOptions::output_type, "output_type", ImageType::kRgb,
         "Colour space of the result. ANY_DATA keeps the channels that the file has.");

@@ -11,6 +11,7 @@ struct PeekImageShape {
 
   static void describe(Schema<PeekImageShape>& s) {
     s.doc("Gives the height, width and stored channels of pictures without decoding them.");
+    s.schema().is_decoder = true;
     s.input("encoded", "The bytes of a JPEG or PNG file.");
     s.arg(&PeekImageShape::dtype, "dtype", DType::kInt64,
           "Type of the three numbers: any of 32 or 64 bits.");

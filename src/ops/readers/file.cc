@@ -100,15 +100,16 @@ struct FileReader {
   const SamplingOptions& sampling() const { return options; }
   int64_t size() const { return entries.size(); }
   uint64_t fingerprint() const { return entries.fingerprint(); }
+  std::string_view name(int64_t record) const { return entries.name(record); }
+  int32_t label(int64_t record) const { return entries.label(record); }
 
   void load(int64_t record, Sample& sample) const {
-    const std::string_view name = entries.name(record);
-    const io::File file(io::join_path(root, name));
+    const io::File file(io::join_path(root, name(record)));
     const View& bytes =
         sample.allocate_output(0, {static_cast<int64_t>(file.size())}, DType::kUint8);
-    sample.set_source(0, std::string(name));
+    sample.set_source(0, std::string(name(record)));
     file.read(0, {bytes.as<char>(), file.size()});
-    *sample.allocate_output(1, {1}, DType::kInt32).as<int32_t>() = entries.label(record);
+    *sample.allocate_output(1, {1}, DType::kInt32).as<int32_t>() = label(record);
   }
 };
 

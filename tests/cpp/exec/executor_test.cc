@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 using Values = std::vector<int64_t>;
 
 std::atomic<bool> reads_are_stalled = false;
-std::atomic<int> reads_in_flight = 0, most_reads_in_flight = 0;
+std::atomic<int> reads_in_flight = 0, most_reads_in_flight = 0, reads_ended = 0;
 
 // Gives its record numbers.
 struct Count {
@@ -34,7 +34,7 @@ struct Count {
     most_reads_in_flight = std::max<int>(most_reads_in_flight, ++reads_in_flight);
     std::this_thread::sleep_for(delay_us * 1us);
     while (reads_are_stalled) std::this_thread::sleep_for(1ms);
-    reads_in_flight--;
+    reads_in_flight--, reads_ended++;
     *sample.allocate_output(0, {}, DType::kInt64).as<int64_t>() = record;
     sample.set_source(0, fmt::format("record {}", record));
   }
@@ -197,6 +197,24 @@ TEST(Executor, AStalledReadHoldsUpNeitherPopNorDestruction) {
   }
   reads_are_stalled = false;
   while (reads_in_flight > 0) std::this_thread::yield();
+}
+
+TEST(Executor, AMemoryLimitCapsPrefetchingButNeverStopsIt) {
+  constexpr int64_t kBatchBytes = 4 * sizeof(int64_t);
+  for (const auto& [limit, batches] : {std::pair{int64_t{1}, 1}, {3 * kBatchBytes + 8, 3}}) {
+    PipelineBuilder b(4, 2, 8);
+    b.def.params.memory_limit = limit;
+    Pipeline pipeline(b.with_outputs({b.add("test__Count", "count")}));
+    reads_ended = 0;
+    for (int i = 0; i < 8; i++) pipeline.schedule();
+    for (int popped = 0; popped < 8; popped++) {
+      const int allowed = 4 * std::min(8, popped + batches);
+      while (reads_ended < allowed) std::this_thread::yield();
+      std::this_thread::sleep_for(1ms);
+      ASSERT_EQ(reads_ended, allowed);
+      EXPECT_EQ(values_of(pop(pipeline).lists[0])[0], 4 * popped);
+    }
+  }
 }
 
 TEST(Executor, AForkedChildGetsAnError) {

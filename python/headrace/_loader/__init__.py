@@ -1,0 +1,1 @@
+"""`headrace.Loader`: exact epochs on any number of ranks."""

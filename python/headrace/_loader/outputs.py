@@ -1,0 +1,39 @@
+"""Turns batches into a framework's arrays, without a copy."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..errors import BadValueError
+
+Convert = Callable[[Any], Any]
+
+
+def _importer(framework: str) -> Convert:
+    if framework == "torch":
+        from ..plugin.pytorch._tensors import share
+
+        return lambda tensor: share(tensor._handle)
+    if framework == "jax":
+        import jax.numpy
+
+        return jax.numpy.from_dlpack
+    if framework == "numpy":
+        import numpy
+
+        return lambda tensor: numpy.asarray(tensor.as_cpu())
+    raise BadValueError(f'`framework` must be "torch", "jax", "numpy" or None, not {framework!r}')
+
+
+def converter(framework: str | None) -> Convert:
+    """Samples of one shape become one array, and others a list of arrays."""
+    if framework is None:
+        return lambda batch: batch
+    try:
+        convert = _importer(framework)
+    except ImportError as error:
+        raise ImportError(
+            f'the Loader cannot import {framework} ({error}); install it, or pass framework="numpy"'
+        ) from error
+    return lambda batch: (
+        convert(batch.as_tensor()) if batch.is_dense_tensor() else list(map(convert, batch))
+    )

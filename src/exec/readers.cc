@@ -1,0 +1,94 @@
+#include "exec/readers.h"
+
+#include "op/blame.h"
+
+namespace headrace {
+
+Readers::Readers(const Graph& graph, int64_t position) : graph_(&graph) {
+  for (const Task& task : graph.tasks) {
+    const Source* source = task.as<Source>();
+    if (source == nullptr) continue;
+    try {
+      Sampler sampler(source->sampling(), source->size(), graph.params.max_batch_size,
+                      task.node->seed);
+      if (position > 0) sampler.seek(position);
+      readers_.push_back({&task, source, std::move(sampler)});
+    } catch (const Error& error) {
+      throw blame(task.node->spec, error);
+    }
+  }
+}
+
+std::map<std::string, ReaderMeta> Readers::describe() const {
+  std::map<std::string, ReaderMeta> result;
+  for (const Reader& reader : readers_) {
+    const SamplingOptions& options = reader.source->sampling();
+    result[reader.task->node->spec.name] = {
+        .epoch_size = reader.source->size(),
+        .epoch_size_padded = reader.sampler.padded_size(),
+        .num_shards = options.num_shards,
+        .shard_id = options.shard_id,
+        .pad_last_batch = options.pad_last_batch,
+        .stick_to_shard = options.stick_to_shard || options.shuffle_after_epoch,
+    };
+  }
+  return result;
+}
+
+DataSet Readers::data_set() const {
+  require(!readers_.empty(), "the pipeline has no reader");
+  DataSet data{readers_[0].source->size()};
+  for (const Reader& reader : readers_) {
+    const SamplingOptions& options = reader.source->sampling();
+    try {
+      require(reader.source->size() == data.size,
+              "it has {} samples and another reader has {}, so they cannot be paired",
+              reader.source->size(), data.size);
+      require(
+          options.num_shards == 1 && !options.pad_last_batch,
+          "leave out `num_shards`, `shard_id` and `pad_last_batch`: the Loader shards by itself");
+    } catch (const Error& error) {
+      throw blame(reader.task->node->spec, error);
+    }
+    data.fingerprint = mix_seed(data.fingerprint, reader.source->fingerprint());
+    data.is_shuffled |= options.random_shuffle || options.shuffle_after_epoch;
+  }
+  return data;
+}
+
+std::vector<int32_t> Readers::labels() const {
+  for (const Reader& reader : readers_) {
+    if (!reader.source->label(0)) continue;
+    std::vector<int32_t> labels(reader.source->size());
+    for (int64_t i = 0; i < std::ssize(labels); i++)
+      labels[i] = reader.source->label(i).value_or(0);
+    return labels;
+  }
+  return {};
+}
+
+void Readers::check(const Request& request) const {
+  const int64_t count = std::ssize(request.records);
+  if (count < 1 || count > graph_->params.max_batch_size || count != std::ssize(request.keys)) {
+    fail(ErrorKind::kValue, "a batch must have from 1 to {} records with a key each, got {} and {}",
+         graph_->params.max_batch_size, count, request.keys.size());
+  }
+  for (const Reader& reader : readers_) {
+    for (const int64_t record : request.records) {
+      if (record >= 0 && record < reader.source->size()) continue;
+      fail(ErrorKind::kOutOfRange, "there is no record {} among {}", record, reader.source->size());
+    }
+  }
+}
+
+void Readers::fill(Ticket& ticket, const Request& request) {
+  if (!readers_.empty()) ticket.records.resize(graph_->tasks.size());
+  for (Reader& reader : readers_) {
+    std::vector<int64_t>& records = ticket.records[reader.task - graph_->tasks.data()];
+    records = request.records;
+    records.reserve(ticket.size);
+    while (std::ssize(records) < ticket.size) records.push_back(reader.sampler.next());
+  }
+}
+
+}  // namespace headrace
