@@ -7,6 +7,7 @@
 #include <span>
 
 #include "codecs/color_rows.h"
+#include "codecs/jpeg_cpu/decoder.h"
 #include "codecs/jpeg_header.h"
 #include "codecs/jpeg_reader.h"
 #include "core/error.h"
@@ -130,6 +131,10 @@ ImageInfo probe_jpeg(Bytes file) {
 }
 
 void decode_jpeg(Bytes file, const DecodeParams& params, uint8_t* out) {
+  if (!jpeg_cpu::try_decode(file, params, out)) decode_with_libjpeg(file, params, out);
+}
+
+void decode_with_libjpeg(Bytes file, const DecodeParams& params, uint8_t* out) {
   WindowDecoder(file, params).decode(out);
 }
 

@@ -1,4 +1,4 @@
-// `probe_image` and `decode_image` for JPEG files, with libjpeg-turbo.
+// `probe_image` and `decode_image` for JPEG files.
 #pragma once
 
 #include <cstdint>
@@ -9,5 +9,8 @@ namespace headrace::codecs {
 
 ImageInfo probe_jpeg(Bytes file);
 void decode_jpeg(Bytes file, const DecodeParams& params, uint8_t* out);
+
+// What `decode_jpeg` falls back on, and the reference for our own decoders' pixels.
+void decode_with_libjpeg(Bytes file, const DecodeParams& params, uint8_t* out);
 
 }  // namespace headrace::codecs
