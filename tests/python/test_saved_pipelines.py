@@ -137,3 +137,47 @@ def test_dali_runs_what_we_save(tmp_path):
     graph().serialize(filename=tmp_path / "model.dali")
     subprocess.run([outside("HEADRACE_TEST_DALI_PYTHON"), "-c", script], cwd=tmp_path, check=True)
     np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), graph().run()[0].as_array())
+
+
+def test_arithmetic_saved_by_dali():
+    pipe = Pipeline.deserialize(filename=outside("HEADRACE_TEST_PIPELINES") / "arithmetic.dali")
+    x = np.float32([[1, 2, 3], [40, 50, -60]])
+    for _ in range(2):
+        pipe.feed_input("x", [x, x / 2])
+        pipe.feed_input("k", np.int32([1, 2]))
+    assert [batch.as_array().tolist() for batch in pipe.run()] == [
+        [[[3.5, 6, 8.5], [100, 100, 0]], [[3.25, 4.5, 5.75], [52, 64.5, 0]]],
+        [[[-60, 50, 40]], [[-30, 25, 20]]],
+        [[2, 4, 6], [1.5, 3, 4.5]],
+        [False, True],
+    ]
+
+
+def test_conditionals_saved_by_dali():
+    pipe = Pipeline.deserialize(filename=outside("HEADRACE_TEST_PIPELINES") / "conditional.dali")
+    for _ in range(2):
+        pipe.feed_input("images", [np.uint8([[[1], [2]], [[3], [4]]])] * 4)
+        pipe.feed_input("flag", np.array([True, True, False, False]))
+        pipe.feed_input("veto", np.array([False, True, False, True]))
+    assert pipe.run()[0].as_array().reshape(4, 4).tolist() == [[2, 1, 4, 3]] + [[3, 4, 1, 2]] * 3
+
+
+def test_dali_runs_our_expressions_and_conditionals(tmp_path):
+    @pipeline_def(batch_size=16, num_threads=1, enable_conditionals=True)
+    def graph():
+        files, k = fn.readers.file(files=[tmp_path / "a"] * 16, labels=list(range(16)))
+        k = k[0]
+        if k > 3 and not k == 7:  # noqa: SIM201
+            if k & 1:
+                return files[1:, None] * 0.5
+            k += files.shape(dtype=types.INT32)[0]
+        return files[:0:-1, None] / (k + 1)
+
+    (tmp_path / "a").write_bytes(b"abcd")
+    script = (
+        "import numpy; from nvidia.dali import Pipeline;"
+        "numpy.save('out', Pipeline.deserialize(filename='model.dali').run()[0].as_array())"
+    )
+    graph().serialize(filename=tmp_path / "model.dali")
+    subprocess.run([outside("HEADRACE_TEST_DALI_PYTHON"), "-c", script], cwd=tmp_path, check=True)
+    np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), graph().run()[0].as_array())

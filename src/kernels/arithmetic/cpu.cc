@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <type_traits>
 
 #include "kernels/arithmetic.h"
 #include "kernels/arithmetic/loops.h"
@@ -16,6 +17,22 @@ constexpr int64_t kTileBytes = 4096;
 
 int64_t work_size(const Signature& signature) {
   return signature.is_wide ? 16 : static_cast<int64_t>(size_of(signature.work));
+}
+
+// One value for each pixel, spread over three channels: too common to leave to the general loop.
+template <size_t kSize>
+void triple(const std::byte* in, int64_t pixels, std::byte* out) {
+  using Bits = std::conditional_t<
+      kSize == 1, uint8_t,
+      std::conditional_t<kSize == 2, uint16_t, std::conditional_t<kSize == 4, uint32_t, uint64_t>>>;
+  // Four copies make one store. The next pixel overwrites the spare one.
+  using Four [[gnu::vector_size(4 * kSize)]] = Bits;
+  for (int64_t i = 0; i < pixels; i++) {
+    Bits value = 0;
+    std::memcpy(&value, in + i * kSize, kSize);
+    const Four copies = {value, value, value, value};
+    std::memcpy(out + 3 * i * kSize, &copies, sizeof copies);
+  }
 }
 
 // Copies the operand's elements for `count` elements of the output, from `index` on.
@@ -51,7 +68,10 @@ class Feed {
         size_(static_cast<int64_t>(size_of(operand.dtype))),
         work_size_(work_size(job.signature)),
         spread_(operand.shape, job.out.shape),
-        is_dense_(operand.shape.volume() == job.out.shape.volume()) {
+        is_dense_(operand.shape.volume() == job.out.shape.volume()),
+        is_per_pixel_(spread_.rank == 2 && spread_.axes[0].stride == 0 &&
+                      spread_.axes[0].extent == 3 &&
+                      3 * operand.shape.volume() == job.out.shape.volume()) {
     const DType stored = operand.dtype == DType::kBool ? DType::kUint8 : operand.dtype;
     if (stored != job.signature.work || job.signature.is_wide) {
       widen_ = widen_loop(stored, job.signature);
@@ -85,20 +105,30 @@ class Feed {
   }
 
   const std::byte* gathered(int64_t index, int64_t count) {
-    const auto copy = size_ == 1   ? gather<1>
-                      : size_ == 2 ? gather<2>
-                      : size_ == 4 ? gather<4>
-                                   : gather<8>;
-    copy(data_, spread_, index, count, gathered_);
+    return size_ == 1   ? gathered<1>(index, count)
+           : size_ == 2 ? gathered<2>(index, count)
+           : size_ == 4 ? gathered<4>(index, count)
+                        : gathered<8>(index, count);
+  }
+
+  template <size_t kSize>
+  const std::byte* gathered(int64_t index, int64_t count) {
+    if (is_per_pixel_) {
+      const int64_t first = index / 3;
+      triple<kSize>(data_ + first * kSize, (index + count + 2) / 3 - first, gathered_);
+      return gathered_ + index % 3 * kSize;
+    }
+    gather<kSize>(data_, spread_, index, count, gathered_);
     return gathered_;
   }
 
   alignas(64) std::byte widened_[2 * kTileBytes];
-  alignas(64) std::byte gathered_[2 * kTileBytes];  // int64 is twice the size of float32
+  // int64 is twice the size of float32, and `triple` writes a little on both sides of a tile.
+  alignas(64) std::byte gathered_[2 * kTileBytes + 64];
   const std::byte* data_;
   int64_t size_, work_size_;
   Spread spread_;
-  bool is_dense_;
+  bool is_dense_, is_per_pixel_;
   int64_t period_ = 0;
   WidenLoop widen_ = nullptr;
 };

@@ -76,6 +76,17 @@ HEADRACE_HOST_DEVICE void visit_stored(DType dtype, Visitor visitor) {
   }
 }
 
+// Truncates. CPUs have no vector division of integers, but doubles are exact for those of int32.
+template <class T>
+HEADRACE_HOST_DEVICE T quotient(T a, T b) {
+#ifndef __CUDA_ARCH__
+  if constexpr (sizeof(T) < 4 || std::is_same_v<T, int32_t>) {
+    return static_cast<T>(static_cast<int32_t>(static_cast<double>(a) / b));
+  }
+#endif
+  return a / b;
+}
+
 // Integers wrap. Dividing by zero gives zero, as in NumPy.
 template <Function kFunction, class T>
 HEADRACE_HOST_DEVICE T apply_to_integers(T a, T b) {
@@ -100,10 +111,11 @@ HEADRACE_HOST_DEVICE T apply_to_integers(T a, T b) {
   if constexpr (kFunction == kBitXor) result = x ^ y;
   if constexpr (kFunction == kShiftLeft) result = y < kWidth ? x << y : 0;
   if constexpr (kFunction == kShiftRight) result = y < kWidth ? a >> y : 0 - Bits{a_is_negative};
-  if constexpr (kFunction == kDiv) result = b == 0 ? 0 : by_minus_one ? 0 - x : a / b;
-  if constexpr (kFunction == kMod) {
-    result = b == 0 || by_minus_one ? 0 : a % b;
-    if (result != 0 && a_is_negative != b_is_negative) result += y;
+  if constexpr (kFunction == kDiv || kFunction == kMod) {
+    const Bits whole = widen<Bits>(quotient(a, b == 0 || by_minus_one ? T{1} : b));
+    const Bits ratio = by_minus_one ? 0 - whole : whole, rest = x - ratio * y;
+    const Bits modulus = rest != 0 && a_is_negative != b_is_negative ? rest + y : rest;
+    result = b == 0 ? 0 : kFunction == kDiv ? ratio : modulus;
   }
   if constexpr (kFunction == kPow) {
     // A negative power truncates to zero, unless the base is 1 or -1.
