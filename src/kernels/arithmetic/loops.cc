@@ -40,14 +40,18 @@ void visit_work(const Signature& signature, Visitor visitor) {
   });
 }
 
+template <Function kFunction, class T>
+constexpr FunctionLoop loop_of() {
+  if constexpr (kWorksIn<kFunction, T>) {
+    return apply_all<kFunction, T>;
+  } else {
+    return nullptr;
+  }
+}
+
 template <class T, int... kIndex>
 FunctionLoop loop_in(Function function, std::integer_sequence<int, kIndex...> /*all*/) {
-  constexpr auto kLoopOf = []<Function kFunction>() -> FunctionLoop {
-    if constexpr (kWorksIn<kFunction, T>) return apply_all<kFunction, T>;
-    return nullptr;
-  };
-  static constexpr FunctionLoop kLoops[] = {
-      kLoopOf.template operator()<static_cast<Function>(kIndex)>()...};
+  static constexpr FunctionLoop kLoops[] = {loop_of<static_cast<Function>(kIndex), T>()...};
   return kLoops[static_cast<int>(function)];
 }
 

@@ -93,14 +93,15 @@ HEADRACE_HOST_DEVICE void load(const TaskOperand& operand, uint32_t first, bool 
 template <class T, class Store>
 HEADRACE_HOST_DEVICE void visit_result(DType dtype, Store store) {
   if (dtype == DType::kBool || dtype == DType::kUint8 || dtype == DType::kInt8) {
-    store(uint8_t{});
-  } else if constexpr (std::is_same_v<T, float>) {
-    dtype == DType::kFloat16 ? store(Half{}) : store(T{});
-  } else if constexpr (sizeof(T) == 4) {
-    dtype == DType::kUint16 || dtype == DType::kInt16 ? store(uint16_t{}) : store(T{});
-  } else if constexpr (sizeof(T) == 8) {
-    store(T{});
+    return store(uint8_t{});
   }
+  if constexpr (std::is_same_v<T, float>) {
+    if (dtype == DType::kFloat16) return store(Half{});
+  }
+  if constexpr (std::is_same_v<T, int32_t>) {
+    if (dtype == DType::kUint16 || dtype == DType::kInt16) return store(uint16_t{});
+  }
+  if constexpr (!std::is_same_v<T, Wide>) store(T{});
 }
 
 template <class To, class T>
