@@ -27,13 +27,13 @@ struct CopyAxis {
 struct CopyParams {
   std::array<CopyAxis, kMaxRank> axes;  // one for each axis of the output; sources are distinct
 
-  // This many more entries follow, for axes that the output lacks. Each reads only at its `start`.
-  int dropped = 0;
-
   // Each of these lists is empty, or has one value, or one for each output index of `channel_axis`.
   int channel_axis = -1;
   std::vector<float> scale, shift;  // out = fma(in, scale, shift) in float; both empty for a cast
   std::vector<float> fill;          // output values for padding; zero if empty
+
+  // This many more `axes` follow, which the output lacks. Each reads only at its `start`.
+  int dropped = 0;
 
   static CopyParams identity(const Shape& shape);
 };
