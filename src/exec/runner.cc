@@ -26,7 +26,8 @@ Runner::Runner(PipelineDef def)
     : engine_(std::move(def)),
       turnstiles_(engine_.schedule.stages.size()),
       readers_("headrace-read", kMaxReaders),
-      gpu_waiters_("headrace-gpu", engine_.graph.params.prefetch_depth + 1) {}
+      gpu_waiters_("headrace-gpu", engine_.graph.params.prefetch_depth + 1),
+      sleepers_("headrace-sleep", static_cast<int>(turnstiles_.size())) {}
 
 const Stage& Runner::stage_of(const Flight& flight) const {
   return engine_.schedule.stages[flight.stage];
@@ -90,6 +91,13 @@ bool Runner::run_stage(const FlightPtr& flight) {
                            [this, flight](int sample, int) { start_sample(flight, sample); });
     return false;
   }
+  if (stage.is_ordered && stage.actions.front().batch->sleeps()) {
+    sleepers_.submit([this, flight, &stage] {
+      run_batch(flight->iteration, stage);
+      stage.kind == Stage::kGpu ? await_gpu(flight) : resume(flight);
+    });
+    return false;
+  }
   if (!engine_.workers.is_worker()) {
     on_worker(flight, [this, flight] { advance(flight); });
     return false;
@@ -145,7 +153,15 @@ void Runner::on_worker(const FlightPtr& flight, std::function<void()> work) {
                          [work = std::move(work)](int, int) { work(); });
 }
 
+void Runner::cancel() {
+  is_cancelled_ = true;
+  for (const Task& task : engine_.graph.tasks) {
+    if (auto* op = task.as<BatchOperator>()) op->cancel();
+  }
+}
+
 void Runner::stop_threads(bool wait) {
+  sleepers_.stop(wait);
   readers_.stop(wait);
   gpu_waiters_.stop(wait);
   engine_.workers.stop(wait);

@@ -29,7 +29,7 @@ class Runner : public std::enable_shared_from_this<Runner> {
   void start(Ticket ticket, Done done);
 
   // Iterations in flight skip the work that they have left, and end with an error.
-  void cancel() { is_cancelled_ = true; }
+  void cancel();
 
   bool is_reading() const { return reads_.is_reading(); }
 
@@ -62,7 +62,7 @@ class Runner : public std::enable_shared_from_this<Runner> {
   Engine engine_;
   std::vector<Turnstile> turnstiles_;  // for each stage
   ReadMonitor reads_;
-  WaiterPool readers_, gpu_waiters_;
+  WaiterPool readers_, gpu_waiters_, sleepers_;
   std::atomic<bool> is_cancelled_ = false;
 };
 

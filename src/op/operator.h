@@ -39,6 +39,11 @@ class BatchOperator : public Operator {
     fail("it cannot save its state, which `enable_checkpointing` asks for");
   }
   virtual void restore_state(std::string_view /*state*/) {}
+
+  // An operator that is not pure may sleep until something outside the pipeline answers. It then
+  // runs on a thread that is no worker, and `cancel` must end that sleep and any later one.
+  virtual bool sleeps() const { return false; }
+  virtual void cancel() {}
 };
 
 // Reads host memory and writes GPU memory. Its host work runs sample by sample on the workers.
