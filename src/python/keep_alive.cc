@@ -71,10 +71,12 @@ void give_back(Returned returned) {
 }  // namespace
 
 BufferPtr borrow_memory(void* data, size_t size, Place place, std::function<void()> release) {
-  return std::make_shared<Buffer>(data, size, place,
-                                  [place, release = std::move(release)](auto users) mutable {
-                                    give_back({std::move(release), record_events(place, users)});
-                                  });
+  auto buffer = std::make_shared<Buffer>(
+      data, size, place, [place, release = std::move(release)](auto users) mutable {
+        give_back({std::move(release), record_events(place, users)});
+      });
+  buffer->keep_private();  // its owner will reuse it, while outputs must never change
+  return buffer;
 }
 
 void release_borrowed_memory() {
