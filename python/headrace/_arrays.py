@@ -64,10 +64,10 @@ def import_array(array: Any, stream: int) -> _native.Tensor:
         return _native.from_dlpack(array, stream)
     if isinstance(array, bytes | bytearray | memoryview):
         return _native.from_buffer(array)
-    return _from_buffer(_to_numpy(array))
+    return _from_buffer(to_numpy(array))
 
 
-def _to_numpy(value: Any) -> Any:
+def to_numpy(value: Any) -> Any:
     import numpy as np
 
     if isinstance(value, float):

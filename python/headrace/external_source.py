@@ -8,7 +8,6 @@ from ._graph.catalog import get_schema
 from ._graph.instance import Instance
 from ._inputs.feeder import Feeder
 from ._inputs.sources import Source
-from ._missing import not_built
 from .errors import BadValueError, Error
 
 __all__ = ["ExternalSource", "external_source"]
@@ -78,13 +77,19 @@ def external_source(
         If False, the source gives one sample at a time.
     repeat_last : bool
         An iteration that has not been fed takes the last batch again.
+    parallel : bool, optional
+        Calls `source` in the pipeline's `py_num_workers` processes. They share out the samples of
+        a batch, or take whole batches in turn; an iterable stays in one of them.
+    prefetch_queue_depth : int, optional
+        How many batches those processes make beyond the pipeline's own prefetching. By default
+        one or, if they take whole batches, one each.
     no_copy : bool, optional
-        Uses the arrays in place. They must not change while the pipeline or its outputs need them.
-    use_copy_kernel, prefetch_queue_depth, bytes_per_sample_hint : optional
+        Uses the arrays in place. They must not change until their iteration has been returned.
+    use_copy_kernel, bytes_per_sample_hint : optional
         Tuning hints of DALI's, which change nothing.
     """
-    if parallel:
-        raise not_built("external sources with parallel=True")
+    if parallel and source is None:
+        raise BadValueError(f"{_DISPLAY_NAME}: `parallel` needs a `source`")
     if num_outputs is not None and name is not None:
         raise Error(f"{_DISPLAY_NAME}: one `name` cannot serve `num_outputs` inputs")
     if num_outputs is not None and num_outputs < 1:
@@ -96,13 +101,15 @@ def external_source(
     try:
         batched = batch is None or bool(batch)
         callback = None if source is None else Source(source, cycle, batched, bool(batch_info))
+        if parallel and callback is not None:
+            callback.make_parallel(prefetch_queue_depth)
     except Error as error:
         raise type(error)(f"{_DISPLAY_NAME}: {error}") from None
 
     schema = get_schema("ExternalSource")
     count = num_outputs or 1
     shared = {
-        "no_copy": no_copy,
+        "no_copy": True if parallel and no_copy is None else no_copy,
         "blocking": blocking,
         "repeat_last": repeat_last or None,
         **kwargs,

@@ -2,13 +2,15 @@
 
 from typing import Any as _Any
 
+from ._functions.operators import dl_tensor_python_function as dl_tensor_python_function
+from ._functions.operators import python_function as python_function
 from ._graph import catalog as _catalog
 from ._graph import namespace as _namespace
 from ._graph import wrappers as _wrappers
 from .external_source import external_source as external_source
 
 __path__: list[str] = []  # a package, whose submodules have no files
-_WRITTEN_BY_HAND = ("external_source",)
+_WRITTEN_BY_HAND = ("dl_tensor_python_function", "external_source", "python_function")
 _operators = _namespace.Namespace(__name__, _catalog.function_path, _wrappers.make_function)
 
 

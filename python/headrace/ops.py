@@ -2,6 +2,8 @@
 
 from typing import Any as _Any
 
+from ._functions.operators import DLTensorPythonFunction as DLTensorPythonFunction
+from ._functions.operators import PythonFunction as PythonFunction
 from ._graph import catalog as _catalog
 from ._graph import namespace as _namespace
 from ._graph import wrappers as _wrappers
@@ -9,7 +11,7 @@ from ._graph.compose import Compose as Compose
 from .external_source import ExternalSource as ExternalSource
 
 __path__: list[str] = []  # a package, whose submodules have no files
-_WRITTEN_BY_HAND = ("Compose", "ExternalSource")
+_WRITTEN_BY_HAND = ("Compose", "DLTensorPythonFunction", "ExternalSource", "PythonFunction")
 _operators = _namespace.Namespace(__name__, _catalog.class_path, _wrappers.make_class)
 
 

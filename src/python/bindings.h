@@ -18,6 +18,7 @@ void bind_tensors(nb::module_& module);
 void bind_definition(nb::module_& module);
 void bind_pipeline(nb::module_& module);
 void bind_sampling(nb::module_& module);
+void bind_callbacks(nb::module_& module);
 
 // Native text is bytes that may hold a file's name, so it converts as by os.fsencode and
 // os.fsdecode. `to_bytes` takes a str, bytes or a path.

@@ -66,4 +66,5 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_definition(module);
   bind_pipeline(module);
   bind_sampling(module);
+  bind_callbacks(module);
 }

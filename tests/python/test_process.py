@@ -105,3 +105,33 @@ def test_ctrl_c_ends_a_wait(graph, dead_mount, monkeypatch):
     process.send_signal(signal.SIGINT)
     code, errors = finish(process)
     assert code == -signal.SIGINT and errors.endswith("KeyboardInterrupt\n"), errors
+
+
+@pytest.mark.parametrize("work", ["sleep(0.01)", "np.sort(np.random.rand(100_000))"])
+def test_exit_while_a_python_function_runs(work):
+    script = f"""
+        pipe = make(lambda: fn.python_function(function=lambda: [{work}, 0][1]))
+        pipe.run()
+    """
+    assert finish(start(script)) == (0, "")
+
+
+@pytest.mark.parametrize(
+    "ending, code", [(signal.SIGINT, 0), (signal.SIGKILL, -signal.SIGKILL)], ids=["ctrl-c", "kill"]
+)
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_no_stuck_worker_outlives_its_parent(method, ending, code):
+    process = start(f"""
+        def stuck(info):
+            os.write(1, b"stuck\\n")
+            sum(range(10**15))  # never lets go of the GIL
+
+        graph = pipeline_def(lambda: fn.external_source(stuck, batch=False, parallel=True))
+        try:
+            graph(batch_size=2, num_threads=1, py_num_workers=2, py_start_method="{method}").run()
+        except KeyboardInterrupt:
+            pass
+    """)
+    assert [process.stdout.readline() for _ in range(2)] == ["stuck\n"] * 2
+    process.send_signal(ending)
+    assert finish(process) == (code, "")  # which waits until no worker holds the pipes

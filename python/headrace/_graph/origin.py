@@ -52,3 +52,16 @@ def user_stack() -> list[Frame]:
 
 def warn(message: str, category: type[Warning] = RuntimeWarning) -> None:
     warnings.warn(message, category, stacklevel=_user_frame()[1] + 1)
+
+
+def describe_exception(error: BaseException) -> str:
+    """A line that names the error, then its traceback from the user's first frame on."""
+    import traceback
+
+    start = error.__traceback__
+    while start is not None and _is_ours(start.tb_frame):
+        start = start.tb_next
+    summary = f"{type(error).__name__}: {error}"
+    if start is None:
+        return summary
+    return summary + "\n" + "".join(traceback.format_exception(type(error), error, start)).rstrip()

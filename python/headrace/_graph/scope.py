@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from types import CodeType
 
     from .._conditionals.branches import Branch
+    from .._functions.function import Function
     from ..pipeline import Pipeline
     from .instance import Instance
 
@@ -22,6 +23,7 @@ class Graph:
         self.input_names: set[str] = set()  # of external sources, needed or not
         self.branch: Branch | None = None  # the samples that new operators see, with conditionals
         self.without_source: set[CodeType] = set()  # functions that conditionals could not convert
+        self.functions: dict[int, Function] = {}  # of Python operators, by `function_id`
         self._name_infix = name_infix
         self._numbers = itertools.count()
 

@@ -37,12 +37,9 @@ class Feeder:
         except Error as error:
             raise type(error)(f'external source "{name}": {error}') from None
 
-    def fetch(
-        self, needed: Container[str], batch_size: int, iteration: int, epoch: int
-    ) -> list[Delivery]:
-        """Calls the source for one iteration."""
+    def distribute(self, data: Any, needed: Container[str]) -> list[Delivery]:
+        """`data` is what the source gave for one iteration."""
         assert self.source is not None
-        data = self.source.fetch(batch_size, iteration, epoch)
         if not self._is_multiple:
             batches = [data]
         elif self.source.gives_batches:

@@ -76,6 +76,9 @@ class Source:
     def __init__(self, source: Any, cycle: Any, batch: bool, batch_info: bool) -> None:
         import inspect
 
+        self.arguments = (source, cycle, batch, batch_info)  # from which a worker makes its own
+        self.is_parallel = False
+        self.prefetch_depth: int | None = None  # of a parallel source, if the user chose one
         self.gives_batches = batch
         self._batch_info = batch_info
         self.takes_position = False
@@ -100,14 +103,25 @@ class Source:
             self._function = source
             self.takes_position = _takes_argument(source)
 
-    def fetch(self, batch_size: int, iteration: int, epoch: int) -> Any:
+    def make_parallel(self, prefetch_depth: int | None) -> None:
+        if not self.takes_position and not isinstance(self._function, _Passes):
+            raise BadTypeError(
+                "with `parallel`, a callable `source` must take the iteration, a BatchInfo or a "
+                "SampleInfo, since each worker calls a copy of its own"
+            )
+        if prefetch_depth is not None and prefetch_depth < 1:
+            raise BadValueError(f"`prefetch_queue_depth` must be positive, not {prefetch_depth}")
+        self.is_parallel, self.prefetch_depth = True, prefetch_depth
+
+    def fetch(self, batch_size: int, iteration: int, epoch: int, part: range | None = None) -> Any:
         """What one call gives or, for a source of samples, a list of what each call gives."""
         function = self._function
         if self.gives_batches:
             if not self.takes_position:
                 return function()
             return function(BatchInfo(iteration, epoch) if self._batch_info else iteration)
+        samples = range(batch_size) if part is None else part
         if not self.takes_position:
-            return [function() for _ in range(batch_size)]
+            return [function() for _ in samples]
         first = iteration * batch_size
-        return [function(SampleInfo(first + i, i, iteration, epoch)) for i in range(batch_size)]
+        return [function(SampleInfo(first + i, i, iteration, epoch)) for i in samples]

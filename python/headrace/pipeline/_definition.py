@@ -1,14 +1,16 @@
 """From output nodes and options to the definition that the engine is built from."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .. import _native
 from .._enums import DALIDataType, to_dali_type
+from .._functions.function import Function
 from .._graph.constants import as_node
 from .._graph.instance import edge, needed_by, producer
 from .._graph.scope import Graph
 from .._inputs.feeder import Feeder
+from .._inputs.sources import Source
 from ..data_node import DataNode
 from ..errors import BadTypeError
 from ._options import Options, optional_integer, per_output, positive_integer
@@ -21,12 +23,18 @@ class Parts(NamedTuple):
     outputs: list[DataNode]
     feeders: dict[str, Feeder]  # by the name of the input
     input_names: Collection[str]  # with those that no output needs
+    functions: Mapping[int, Function]
 
     @staticmethod
     def of(graph: Graph, outputs: list[DataNode]) -> "Parts":
         operators = needed_by([*map(producer, outputs), *graph.sinks])
         feeders = {op.name: op.feeder for op in operators if op.feeder is not None}
-        return Parts([op.spec for op in operators], outputs, feeders, graph.input_names)
+        return Parts(
+            [op.spec for op in operators], outputs, feeders, graph.input_names, graph.functions
+        )
+
+    def sources(self) -> dict[Feeder, Source]:
+        return {f: f.source for f in self.feeders.values() if f.source is not None}
 
 
 def output_nodes(outputs: Sequence[Any]) -> list[DataNode]:

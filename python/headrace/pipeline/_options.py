@@ -47,6 +47,7 @@ class Options(NamedTuple):
     output_layout: Any
     py_num_workers: int
     py_start_method: str
+    py_callback_pickler: Any
 
     # These choose among DALI's executors, and are only read back.
     exec_async: bool

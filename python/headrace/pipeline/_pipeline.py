@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from .._enums import DALIDataType, PipelineAPIType
 from .._graph import scope
@@ -25,6 +25,9 @@ from ._options import (
 from ._runner import Outputs, Runner
 from ._saved import as_bytes, load, saved_to
 
+if TYPE_CHECKING:
+    from .._workers.prefetcher import Workers
+
 _Value = TypeVar("_Value")
 _Self = TypeVar("_Self", bound="Pipeline")
 
@@ -44,6 +47,7 @@ class _State:
         self.graph = scope.Graph()
         self.loaded: Parts | None = None
         self.outputs: list[DataNode] | None = None
+        self.workers: Workers | None = None
         self.runner: Runner | None = None
 
 
@@ -88,6 +92,12 @@ class Pipeline:
         Allows `checkpoint()`.
     checkpoint : bytes, optional
         Continue from this result of `checkpoint()`. The graph and the data set must be the same.
+    py_num_workers : int
+        The number of processes that call parallel external sources.
+    py_start_method : "fork", "spawn" or "forkserver"
+    py_callback_pickler : optional
+        Pickles those sources unless the method is "fork": a module with `dumps` and `loads`, or a
+        tuple of it and keyword arguments for the two. By default `pickle`, then `cloudpickle`.
     output_dtype, output_ndim, output_layout : optional
         What the outputs must have: one value, or a list with one or None for each output.
     on_error : "raise" or "skip"
@@ -156,6 +166,7 @@ class Pipeline:
             output_layout=output_layout,
             py_num_workers=py_num_workers,
             py_start_method=py_start_method,
+            py_callback_pickler=py_callback_pickler,
             exec_async=exec_async,
             exec_dynamic=False not in (exec_dynamic, experimental_exec_dynamic),
             enable_memory_stats=enable_memory_stats,
@@ -226,8 +237,8 @@ class Pipeline:
         )
 
     def set_outputs(self, *output_data_nodes: Any) -> None:
-        if self._headrace.runner is not None:
-            raise Error("the outputs cannot change once the pipeline is built")
+        if self._headrace.runner is not None or self._headrace.workers is not None:
+            raise Error("the outputs cannot change once the pipeline is built or has workers")
         with self:
             self._headrace.outputs = output_nodes(output_data_nodes)
 
@@ -252,7 +263,9 @@ class Pipeline:
     def __runner(self) -> Runner:
         state = self._headrace
         if state.runner is None:
-            runner = Runner(state.options, self.__parts())
+            parts = self.__parts()
+            self.__start_workers(parts)
+            runner = Runner(state.options, parts, state.workers)
             if state.checkpoint is not None:
                 runner.restore(state.checkpoint)
             state.runner = runner
@@ -266,8 +279,32 @@ class Pipeline:
         self.__runner()
 
     def start_py_workers(self) -> None:
-        """Defines the graph. Only parallel external sources would need Python workers."""
-        self.__defined_outputs()
+        """Starts the processes of parallel external sources, which `build` would do too.
+
+        With "fork", call this before the program starts threads or uses CUDA.
+        """
+        if self._headrace.runner is None:
+            self.__start_workers(self.__parts())
+
+    def __start_workers(self, parts: Parts) -> None:
+        state, options = self._headrace, self._headrace.options
+        sources = [source for source in parts.sources().values() if source.is_parallel]
+        if sources and state.workers is None:
+            from .._workers.prefetcher import Workers  # multiprocessing is slow to import
+
+            size = positive_integer("py_num_workers", options.py_num_workers)
+            state.workers = Workers(
+                sources, size, options.py_start_method, options.py_callback_pickler
+            )
+
+    def external_source_shm_statistics(self) -> dict[str, list[int]]:
+        """The sizes of the workers' blocks of shared memory, whole and per sample."""
+        workers = self._headrace.workers
+        blocks = workers.blocks() if workers else []
+        return {
+            "capacities": [size for size, _ in blocks],
+            "per_sample_capacities": [size // samples for size, samples in blocks],
+        }
 
     # Asking about it.
 
@@ -403,7 +440,10 @@ class Pipeline:
             with self:
                 outputs = define_graph()
             self.set_outputs(*(outputs if isinstance(outputs, tuple) else [outputs]))
-        definition = make_definition(self._headrace.options, self.__parts())
+        parts = self.__parts()
+        if parts.functions:
+            raise Error("a pipeline that calls a Python function cannot be serialized")
+        definition = make_definition(self._headrace.options, parts)
         return saved_to(filename, definition.serialize())
 
     @classmethod
@@ -452,6 +492,3 @@ class Pipeline:
 
     def executor_statistics(self) -> dict[str, Any]:
         raise not_built("memory statistics")
-
-    def external_source_shm_statistics(self) -> dict[str, Any]:
-        raise not_built("external sources with parallel=True")

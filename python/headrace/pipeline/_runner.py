@@ -2,9 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import _native
+from .._functions.server import Server
 from .._graph.origin import warn
 from .._inputs.feeder import Delivery
 from .._missing import suggestion
@@ -14,6 +15,9 @@ from ..tensors._batch import TensorListCPU, TensorListGPU, wrap_output
 from ._definition import Parts, make_definition
 from ._options import Options
 from ._saved import Position
+
+if TYPE_CHECKING:
+    from .._workers.prefetcher import Workers
 
 Outputs = tuple[TensorListCPU | TensorListGPU, ...]
 
@@ -26,8 +30,11 @@ def _pass_on_warnings() -> None:
 
 
 class Runner:
-    def __init__(self, options: Options, parts: Parts) -> None:
+    def __init__(self, options: Options, parts: Parts, workers: "Workers | None") -> None:
+        self._server = Server(parts.functions) if parts.functions else None
         self.engine = _native.Engine(make_definition(options, parts))
+        if self._server is not None:
+            self._server.start()
         _pass_on_warnings()
         self.depth = options.depth
         self.epoch = 0
@@ -36,8 +43,11 @@ class Runner:
         self._on_gpu = [node.device == "gpu" for node in parts.outputs]
         self._input_names = parts.input_names
         self._feeders = parts.feeders
-        self._callers = [f for f in dict.fromkeys(self._feeders.values()) if f.source is not None]
         self._is_lent = False
+        self._callers = [
+            (feeder, workers.prefetchers[source] if workers and source.is_parallel else source)
+            for feeder, source in parts.sources().items()
+        ]
         self._is_primed = False
         self._has_ended = False
         self._positions: deque[Position] = deque()  # of the iterations that were last scheduled
@@ -46,7 +56,7 @@ class Runner:
 
         # The next iteration's data. It survives an exception, so that on another try no
         # source is asked twice and the inputs stay in step.
-        self._num_fetched = 0
+        self._num_fetched = self._num_ended = 0
         self._fetched: deque[Delivery] = deque()
 
         if options.enable_checkpointing:
@@ -65,12 +75,17 @@ class Runner:
         self.engine.feed(*feeder.deliver(name, data, layout, stream))
 
     def _call_sources(self) -> None:
-        # Nothing is fed until all have answered, since any of them may end the epoch.
-        for feeder in self._callers[self._num_fetched :]:
-            self._fetched += feeder.fetch(
-                self._feeders, self._batch_size, self.iteration, self.epoch
-            )
+        # Nothing is fed until all have answered, since any of them may end the epoch. The rest
+        # are asked even then, so that sources of one length start over together.
+        for feeder, source in self._callers[self._num_fetched :]:
+            try:
+                data = source.fetch(self._batch_size, self.iteration, self.epoch)
+                self._fetched += feeder.distribute(data, self._feeders)
+            except StopIteration:
+                self._num_ended += 1
             self._num_fetched += 1
+        if self._num_ended:
+            raise StopIteration
 
     def _schedule(self, count: int, iter_setup: Callable[[], None]) -> None:
         self._check_not_lent()
@@ -81,7 +96,7 @@ class Runner:
             except StopIteration:
                 self._has_ended = True
                 self._fetched.clear()
-                self._num_fetched = 0
+                self._num_fetched = self._num_ended = 0
                 return
             while self._fetched:
                 delivery = self._fetched.popleft()

@@ -52,7 +52,7 @@ def load(serialized_pipeline: Any, filename: Any = None) -> tuple[Parts, dict[st
     }
     specs = definition.operators
     feeders = {spec.name: Feeder([spec.name], False, None, None) for spec in specs if spec.is_input}
-    return Parts(specs, list(map(DataNode, names, devices)), feeders, ()), arguments
+    return Parts(specs, list(map(DataNode, names, devices)), feeders, (), {}), arguments
 
 
 def saved_to(filename: Any, content: bytes) -> bytes:

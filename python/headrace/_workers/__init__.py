@@ -1,0 +1,1 @@
+"""Worker processes that call parallel external sources."""
