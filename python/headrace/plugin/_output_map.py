@@ -1,0 +1,31 @@
+"""Gives a pipeline's outputs the names of an iterator's `output_map`."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from ..errors import BadValueError, Error
+from ..pipeline._runner import Outputs
+
+_Value = TypeVar("_Value")
+
+
+def checked_names(output_map: Sequence[str]) -> list[str]:
+    names = list(output_map)
+    if len(set(names)) != len(names):
+        raise BadValueError(f"the names in `output_map` must differ, got {names}")
+    return names
+
+
+def by_name(
+    names: Sequence[str], outputs: Outputs, convert: Callable[[int], _Value]
+) -> dict[str, _Value]:
+    """Calls `convert` with the number of each output."""
+    if len(names) != len(outputs):
+        raise BadValueError(f"`output_map` has {len(names)} name(s) for {len(outputs)} output(s)")
+    named = {}
+    for i, name in enumerate(names):
+        try:
+            named[name] = convert(i)
+        except Error as error:
+            raise type(error)(f'output "{name}": {error}') from None
+    return named

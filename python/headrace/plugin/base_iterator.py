@@ -1,0 +1,272 @@
+"""What the iterators of all frameworks share: where an epoch ends, and what its last batch is."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from enum import Enum
+from typing import Any, TypeVar
+
+from .._graph.origin import warn
+from ..errors import BadTypeError, BadValueError, Error
+from ..pipeline import Pipeline
+from ..pipeline._runner import Outputs, Runner
+from ._shards import Shards, round_up
+
+__all__ = ["LastBatchPolicy"]
+
+_Self = TypeVar("_Self", bound="_DaliBaseIterator")
+
+_STATE_VERSION = 1
+
+
+class LastBatchPolicy(Enum):
+    """What becomes of the batch in which an epoch ends."""
+
+    FILL = 0  # it is returned whole, with padding or samples of the next epoch
+    DROP = 1  # it is left out, unless the epoch fills it
+    PARTIAL = 2  # it is cut at the end of the epoch
+
+
+def _pipeline_list(pipelines: Any) -> list[Pipeline]:
+    pipes = list(pipelines) if isinstance(pipelines, list | tuple) else [pipelines]
+    if not pipes or not all(isinstance(pipe, Pipeline) for pipe in pipes):
+        raise BadTypeError(f"`pipelines` must be a Pipeline or a list of them, not {pipelines!r}")
+    if len(sizes := {pipe.max_batch_size for pipe in pipes}) > 1:
+        raise BadValueError(f"the pipelines must have one batch size, not {sizes}")
+    return pipes
+
+
+def _policy(last_batch_policy: Any, fill_last_batch: bool | None) -> LastBatchPolicy:
+    if fill_last_batch is not None:
+        return LastBatchPolicy.FILL if fill_last_batch else LastBatchPolicy.PARTIAL
+    if not isinstance(last_batch_policy, LastBatchPolicy):
+        raise BadValueError(
+            f"`last_batch_policy` must be a LastBatchPolicy, not {last_batch_policy!r}"
+        )
+    return last_batch_policy
+
+
+def _runner(pipe: Pipeline) -> Runner:
+    assert pipe._headrace.runner is not None
+    return pipe._headrace.runner
+
+
+class _DaliBaseIterator:
+    """Cuts the pipelines' batches into epochs. A subclass makes tensors of `_next_outputs`.
+
+    Scripts subclass the iterators and read the attributes with one underscore, which therefore
+    have DALI's names and meanings. All else is kept out of their way.
+    """
+
+    def __init__(
+        self,
+        pipelines: Pipeline | Sequence[Pipeline],
+        size: int = -1,
+        reader_name: str | None = None,
+        auto_reset: bool | str | None = False,
+        fill_last_batch: bool | None = None,
+        last_batch_padded: bool = False,
+        last_batch_policy: LastBatchPolicy = LastBatchPolicy.FILL,
+        prepare_first_batch: bool = True,
+    ) -> None:
+        self._pipes = _pipeline_list(pipelines)
+        self._num_gpus = len(self._pipes)
+        self._size = int(size)
+        self._reader_name = reader_name
+        self._auto_reset = "yes" if auto_reset in (True, "yes") else "no"
+        self._last_batch_padded = last_batch_padded
+        self._last_batch_policy = _policy(last_batch_policy, fill_last_batch)
+        self._prepare_first_batch = prepare_first_batch
+        self._counter = 0  # samples of this epoch: in each pipeline with a reader, else in all
+        if auto_reset not in (True, False, None, "yes", "no"):
+            raise BadValueError(f'`auto_reset` must be a bool, "yes" or "no", not {auto_reset!r}')
+        if self._size == 0:
+            raise BadValueError("`size` cannot be 0; -1 leaves it to the reader or the sources")
+        if reader_name and (self._size > 0 or last_batch_padded):
+            raise BadValueError("with `reader_name`, leave out `size` and `last_batch_padded`")
+        if not reader_name and self._size < 0 and self._num_gpus > 1:
+            raise BadValueError("several pipelines need a `reader_name` or a `size`")
+
+        for pipe in self._pipes:  # all forks come before any pipeline starts threads or CUDA
+            pipe.start_py_workers()
+        for pipe in self._pipes:
+            pipe.build()
+        self.batch_size = self.__batch_size = self._pipes[0].max_batch_size or 0
+        self.__stride = self.__batch_size * (1 if reader_name else self._num_gpus)
+        self.__shards = Shards(self._pipes, reader_name) if reader_name else None
+        self.__has_stepped = False  # in this epoch
+        self.__is_started = False
+        self.__popped: list[Outputs | Error] = []  # survives a Ctrl-C between two pipelines
+        if self.__shards:
+            self._size_no_pad = self.__shards.num_samples
+            self._shards_num = self.__shards.count
+            self._is_stick_to_shard = self.__shards.is_sticky
+            self._last_batch_padded = self.__shards.is_padded
+        elif self._size < 0:
+            self._last_batch_policy, self._last_batch_padded = LastBatchPolicy.FILL, False
+
+        self.__restore()
+        if prepare_first_batch:
+            self.__start()
+            if self.__is_finished() and not self._pipes[0].is_restored_from_checkpoint:
+                raise Error(
+                    "the first epoch has no batch: a source is empty, or the policy is DROP and "
+                    "the shard is smaller than a batch"
+                )
+
+    # Epochs.
+
+    @property
+    def size(self) -> int:
+        """The samples of this epoch, which for a reader are those of one shard; or -1."""
+        return self._size
+
+    def __len__(self) -> int:
+        """The steps of this epoch, or 0 if only the sources know."""
+        size = max(self._size, 0)
+        if self._last_batch_policy is not LastBatchPolicy.DROP:
+            size = round_up(size, self.__stride)
+        return size // self.__stride
+
+    def __follow_shards(self) -> None:
+        if not (shards := self.__shards):
+            return
+        self._shards_id = shards.ids()
+        if self._last_batch_policy is LastBatchPolicy.DROP:
+            self._size = shards.smallest
+        elif shards.is_padded:
+            self._size = shards.largest
+        else:
+            self._size = round_up(shards.most_left(), self.__stride)
+
+    def __is_finished(self) -> bool:
+        drops = self._last_batch_policy is LastBatchPolicy.DROP
+        if 0 <= self._size < self._counter + (self.__stride if drops else 1):
+            return True
+        # The queues are kept full, so an empty one means that a source has ended its epoch.
+        return self.__is_started and any(pipe.empty() for pipe in self._pipes)
+
+    def reset(self) -> None:
+        """Starts the next epoch. In the middle of one of known size, it only warns."""
+        if self.__has_stepped:
+            self.__start()
+        if not self.__is_finished():
+            if not self.__has_stepped:
+                return
+            if self._size > 0:
+                warn("reset() has no effect in the middle of an epoch")
+                return
+        if self._last_batch_policy is LastBatchPolicy.DROP and self._counter < self._size:
+            self.__start()
+            with suppress(Error, StopIteration):  # nobody needs the samples, good or bad
+                self.__advance()
+
+        carries = self._last_batch_policy is LastBatchPolicy.FILL and not self._last_batch_padded
+        carries = carries and 0 < self._size <= self._counter
+        if shards := self.__shards:
+            shards.next_epoch(self._counter - min(shards.ahead) if carries else None)
+            self._counter = min(shards.ahead)
+            self.__follow_shards()
+        else:
+            self._counter = self._counter % self._size if carries else 0
+        self.__has_stepped = self.__is_started = False
+        for pipe in self._pipes:
+            pipe.reset()
+        self.__start()
+
+    def __iter__(self: _Self) -> _Self:
+        if self.__has_stepped:
+            self.__start()
+            if self.__is_finished():
+                self.reset()
+        return self
+
+    # Steps.
+
+    def __start(self) -> None:
+        if not self.__is_started:
+            for pipe in self._pipes:
+                if pipe.empty():
+                    pipe.schedule_run()
+            self.__is_started = True
+
+    def __advance(self) -> list[Outputs]:
+        """A batch that failed counts too, so that pipelines and epochs stay in step."""
+        for pipe in self._pipes[len(self.__popped) :]:
+            pipe.schedule_run()  # first, so that a source's exception loses no batch
+        for pipe in self._pipes[len(self.__popped) :]:
+            try:
+                self.__popped.append(pipe.share_outputs())
+            except Error as error:
+                self.__popped.append(error)
+        popped, self.__popped = self.__popped, []
+        self._counter += self.__stride
+        self.__has_stepped = True
+        outputs = []
+        for outcome in popped:
+            if isinstance(outcome, Error):
+                raise outcome
+            outputs.append(outcome)
+        return outputs
+
+    def _next_outputs(self) -> list[tuple[Outputs, int | None]]:
+        """For each pipeline, its outputs and, if they are to be cut, how many samples stay."""
+        self.__start()
+        if self.__is_finished():
+            self.__has_stepped = True
+            if self._auto_reset == "yes":
+                self.reset()
+            raise StopIteration
+        before = self._counter
+        outputs = self.__advance()
+        if self._last_batch_policy is not LastBatchPolicy.PARTIAL or self._counter < self._size:
+            return [(batches, None) for batches in outputs]
+        if shards := self.__shards:
+            counts = [shards.size(shard) - before for shard in shards.ids()]
+        else:
+            counts = list(range(self._size - before, 0, -self.__batch_size))
+        return list(zip(outputs, counts, strict=False))
+
+    def __next__(self) -> Any:
+        raise NotImplementedError("a framework's iterator provides `__next__`")
+
+    def next(self) -> Any:
+        return self.__next__()
+
+    # Checkpoints.
+
+    def checkpoints(self) -> list[bytes]:
+        """For each pipeline, a `checkpoint=` from which a new iterator goes on where this is."""
+        if not all(pipe._headrace.options.enable_checkpointing for pipe in self._pipes):
+            raise BadValueError("checkpoints need `enable_checkpointing` on every pipeline")
+        state: dict[str, Any] = {
+            "version": _STATE_VERSION,
+            "counter": self._counter,
+            "stepped": self.__has_stepped,
+        }
+        if self.__shards:
+            state |= {"epoch": self.__shards.epoch, "ahead": self.__shards.ahead}
+        return [_runner(pipe).checkpoint(json.dumps(state).encode()) for pipe in self._pipes]
+
+    def __restore(self) -> None:
+        saved = {_runner(pipe).restored_iterator_data for pipe in self._pipes}
+        if len(saved) > 1:
+            raise BadValueError("the pipelines must come from one call of `checkpoints()`")
+        if data := saved.pop():
+            try:
+                self.__adopt(json.loads(data))
+            except (ValueError, KeyError, TypeError) as error:
+                raise BadValueError(f"cannot restore the iterator: {error}") from None
+        self.__follow_shards()
+
+    def __adopt(self, state: dict[str, Any]) -> None:
+        if state["version"] != _STATE_VERSION:
+            raise ValueError(f"its state has version {state['version']}, from a newer Headrace")
+        if len(state.get("ahead", ())) != (self.__shards.count if self.__shards else 0):
+            raise ValueError("the checkpoint was made with another `reader_name`")
+        self._counter, self.__has_stepped = int(state["counter"]), bool(state["stepped"])
+        if self.__shards:
+            self.__shards.epoch = int(state["epoch"])
+            self.__shards.ahead = [int(count) for count in state["ahead"]]

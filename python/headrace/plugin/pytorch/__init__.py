@@ -1,0 +1,17 @@
+"""Feeds PyTorch."""
+
+from ..base_iterator import LastBatchPolicy
+from . import fn as fn  # not in __all__: `import *` must not hide the main `fn`
+from ._iterators import DALIClassificationIterator, DALIGenericIterator, DALIRaggedIterator
+from ._tensors import feed_ndarray, to_torch_type
+from .fn import TorchPythonFunction
+
+__all__ = [
+    "DALIClassificationIterator",
+    "DALIGenericIterator",
+    "DALIRaggedIterator",
+    "LastBatchPolicy",
+    "TorchPythonFunction",
+    "feed_ndarray",
+    "to_torch_type",
+]

@@ -1,0 +1,106 @@
+"""Hands batches and samples to PyTorch, without a copy."""
+
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+from torch.utils.dlpack import from_dlpack
+
+from ... import _native
+from ..._enums import DALIDataType
+from ..._streams import LEGACY_DEFAULT, stream_handle
+from ...errors import BadTypeError, BadValueError
+from ...tensors._batch import TensorList
+from ...tensors._sample import Tensor
+
+to_torch_type = {
+    dtype: getattr(torch, name)
+    for dtype, name in {
+        DALIDataType.BOOL: "bool",
+        DALIDataType.UINT8: "uint8",
+        DALIDataType.UINT16: "uint16",
+        DALIDataType.UINT32: "uint32",
+        DALIDataType.UINT64: "uint64",
+        DALIDataType.INT8: "int8",
+        DALIDataType.INT16: "int16",
+        DALIDataType.INT32: "int32",
+        DALIDataType.INT64: "int64",
+        DALIDataType.FLOAT16: "float16",
+        DALIDataType.FLOAT: "float32",
+        DALIDataType.FLOAT64: "float64",
+    }.items()
+    if hasattr(torch, name)  # the wider unsigned types came with PyTorch 2.3
+}
+
+
+def share(tensor: _native.Tensor) -> torch.Tensor:
+    """The memory is reused once the result is gone and the current stream is done with it."""
+    gpu_id = tensor.gpu_id
+    # Host memory may be pinned, and then `.cuda(non_blocking=True)` reads it late.
+    tensor.used_on(
+        LEGACY_DEFAULT if gpu_id is None else torch.cuda.current_stream(gpu_id).cuda_stream
+    )
+    return from_dlpack(tensor.to_dlpack(False, False))
+
+
+def to_torch(batch: TensorList[Any]) -> torch.Tensor:
+    """Samples of one shape as one tensor, whose first axis counts them."""
+    return share(batch.as_tensor()._handle)
+
+
+def to_torch_list(batch: TensorList[Any]) -> list[torch.Tensor]:
+    return [share(sample._handle) for sample in batch]
+
+
+def to_torch_coo(batch: TensorList[Any], count: int | None = None) -> torch.Tensor:
+    """The first `count` samples as a sparse tensor that is just large enough for the batch."""
+    samples = to_torch_list(batch)
+    device = samples[0].device
+    shapes = torch.tensor(batch.shape(), dtype=torch.int64)
+    extents = shapes.amax(dim=0).tolist()
+    shapes = shapes[:count]
+    volumes = shapes.prod(dim=1)
+    total = int(volumes.sum())
+    shapes, volumes = shapes.to(device), volumes.to(device)
+
+    sample_of = torch.repeat_interleave(volumes, output_size=total)
+    offset = torch.arange(total, device=device) - (volumes.cumsum(0) - volumes)[sample_of]
+    coordinates = []
+    for axis in reversed(range(batch.ndim())):
+        extent = shapes[sample_of, axis]
+        coordinates.append(offset % extent)
+        offset = offset // extent
+    return torch.sparse_coo_tensor(
+        torch.stack([sample_of, *reversed(coordinates)]),
+        torch.cat([sample.reshape(-1) for sample in samples])[:total],
+        [len(shapes), *extents],
+        check_invariants=False,
+    )
+
+
+def feed_ndarray(
+    dali_tensor: Tensor | TensorList[Any], arr: torch.Tensor, cuda_stream: Any = None
+) -> torch.Tensor:
+    """Copies a tensor, or a batch of one shape, into `arr`, and returns that.
+
+    The two must agree in shape and type. A copy on the GPU is queued on `cuda_stream`, or else on
+    PyTorch's current stream.
+    """
+    source = dali_tensor.as_tensor() if isinstance(dali_tensor, TensorList) else dali_tensor
+    if (dtype := to_torch_type.get(source.dtype)) != arr.dtype:
+        raise BadTypeError(f"feed_ndarray: the data is {dtype}, but `arr` is {arr.dtype}")
+    if source.shape() != list(arr.shape):
+        raise BadValueError(
+            f"feed_ndarray: the data has shape {source.shape()}, but `arr` has {list(arr.shape)}"
+        )
+    stream = None
+    if cuda_stream is not None and (arr.is_cuda or source.device_id() is not None):
+        device = arr.device if arr.is_cuda else source.device_id()
+        handle = stream_handle(cuda_stream)
+        stream = (
+            torch.cuda.default_stream(device)
+            if handle == LEGACY_DEFAULT
+            else torch.cuda.ExternalStream(handle, device)
+        )
+    with torch.no_grad(), nullcontext() if stream is None else torch.cuda.stream(stream):
+        return arr.copy_(share(source._handle))
