@@ -22,12 +22,13 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
 
 headrace_glob(sources src/core src/kernels src/codecs src/io src/op src/ops src/graph src/exec
-              src/capi)
+              src/plugin src/capi)
 add_library(headrace SHARED ${sources})
 target_include_directories(headrace PUBLIC src include PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_compile_definitions(headrace PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(headrace PUBLIC fmt::fmt
-                      PRIVATE Threads::Threads JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::HWY)
+                      PRIVATE Threads::Threads JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::HWY
+                              ${CMAKE_DL_LIBS})
 # Lets the compiler vectorise these loops. No result changes.
 set_source_files_properties(src/kernels/arithmetic/loops.cc PROPERTIES COMPILE_OPTIONS
                             "-fopenmp-simd;-fno-math-errno;-fno-trapping-math")

@@ -13,6 +13,7 @@
 #include "exec/checkpoint.h"
 #include "exec/request.h"
 #include "graph/pipeline_def.h"
+#include "op/reader_meta.h"
 
 namespace headrace {
 
@@ -43,12 +44,6 @@ struct InputDescription {
   std::optional<int> rank;
   std::optional<Layout> layout;
   bool is_used = true;  // what is fed to an input that no output needs is dropped
-};
-
-struct ReaderMeta {
-  int64_t epoch_size = 0, epoch_size_padded = 0;
-  int num_shards = 1, shard_id = 0;
-  bool pad_last_batch = false, stick_to_shard = false;
 };
 
 class Executor;

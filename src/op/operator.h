@@ -4,11 +4,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "op/batch.h"
+#include "op/reader_meta.h"
 #include "op/sample.h"
 
 namespace headrace {
@@ -44,6 +46,8 @@ class BatchOperator : public Operator {
   // runs on a thread that is no worker, and `cancel` must end that sleep and any later one.
   virtual bool sleeps() const { return false; }
   virtual void cancel() {}
+  // For an operator that reads a data set in its own way. Asked on any thread.
+  virtual std::optional<ReaderMeta> reader_meta() const { return std::nullopt; }
 };
 
 // Reads host memory and writes GPU memory. Its host work runs sample by sample on the workers.

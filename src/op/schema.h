@@ -59,6 +59,7 @@ struct OpSchema {
   std::string name;  // DALI's, with "__" between modules
   std::string doc;
   std::string alias_of;  // set if `name` is an old name of that operator
+  std::string library;   // the plugin that it comes from; empty if it is built in
   std::vector<Backend> backends;
 
   std::vector<InputInfo> inputs;  // the last one describes any further inputs too

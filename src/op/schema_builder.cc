@@ -6,14 +6,19 @@
 
 namespace headrace {
 
-void SchemaBase::Draft::publish() && {
+void SchemaBase::Draft::add_common_arguments() {
   SchemaBase common(*this);
   if (schema.find_argument("seed") == nullptr) {
     common.hint("seed", int64_t{-1}, "Accepted by all operators; this one draws no numbers.");
   }
-  common.hint("bytes_per_sample_hint", std::vector<int64_t>{0},
-              "Accepted for compatibility; buffers find their size by themselves.");
+  if (schema.find_argument("bytes_per_sample_hint") == nullptr) {
+    common.hint("bytes_per_sample_hint", std::vector<int64_t>{0},
+                "Accepted for compatibility; buffers find their size by themselves.");
+  }
+}
 
+void SchemaBase::Draft::publish() && {
+  add_common_arguments();
   schema.max_inputs = std::max(schema.max_inputs, static_cast<int>(schema.inputs.size()));
   schema.min_inputs =
       static_cast<int>(std::count_if(schema.inputs.begin(), schema.inputs.end(),

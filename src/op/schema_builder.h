@@ -20,6 +20,9 @@ class SchemaBase {
     OpSchema schema;
     std::vector<std::string> aliases;
 
+    // Those that all operators take.
+    void add_common_arguments();
+
     // Adds the schema and its aliases to the registry.
     void publish() &&;
   };

@@ -1,0 +1,158 @@
+#include "plugin/library_file.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <link.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "core/error.h"
+#include "io/file.h"
+
+namespace headrace::plugin {
+namespace {
+
+// Classes whose members every binary that was built against DALI's own headers imports.
+constexpr std::array<std::string_view, 5> kDaliSymbols{
+    "_ZN4dali14SchemaRegistry", "_ZN4dali8OpSchema", "_ZN4dali19CPUOperatorRegistry",
+    "_ZN4dali19GPUOperatorRegistry", "_ZN4dali21MixedOperatorRegistry"};
+
+const Dl_info& own_library() {
+  static const Dl_info info = [] {
+    Dl_info found{};
+    dladdr(&kDaliSymbols, &found);
+    return found;
+  }();
+  return info;
+}
+
+// Taken when the library is loaded, as its path may be relative to a folder that is left later.
+const std::string own_folder_at_start =
+    std::filesystem::absolute(own_library().dli_fname).parent_path().lexically_normal();
+
+class ElfReader {
+ public:
+  explicit ElfReader(const std::string& path) : file_(path) {}
+
+  size_t size() const { return file_.size(); }
+
+  void check_within(size_t offset, size_t bytes) const {
+    require(offset <= size() && bytes <= size() - offset,
+            "the file is cut short or damaged; build or copy it again");
+  }
+
+  template <class T>
+  std::vector<T> read(size_t offset, size_t bytes) const {
+    check_within(offset, bytes);
+    std::vector<T> items(bytes / sizeof(T));
+    file_.read(offset, {reinterpret_cast<char*>(items.data()), items.size() * sizeof(T)});
+    return items;
+  }
+
+  // A section of names, with a terminator for certain. Empty if there is no such section.
+  std::vector<char> names(std::span<const Elf64_Shdr> sections, size_t index) const {
+    std::vector<char> table;
+    if (index < sections.size()) {
+      table = read<char>(sections[index].sh_offset, sections[index].sh_size);
+    }
+    table.push_back('\0');
+    return table;
+  }
+
+ private:
+  io::File file_;
+};
+
+std::string_view name_at(const std::vector<char>& names, size_t offset) {
+  return offset < names.size() ? &names[offset] : "";
+}
+
+Elf64_Ehdr read_header(const ElfReader& file) {
+  const auto magic = file.read<char>(0, std::min<size_t>(SELFMAG, file.size()));
+  require(std::string_view(magic.data(), magic.size()) == ELFMAG,
+          "it is not a shared library; `headrace plugin build` makes one from sources");
+  const Elf64_Ehdr header = file.read<Elf64_Ehdr>(0, sizeof(Elf64_Ehdr))[0];
+  const auto& own = *static_cast<const Elf64_Ehdr*>(own_library().dli_fbase);
+  require(header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_machine == own.e_machine,
+          "it was built for another kind of processor; build it on this machine");
+  require(header.e_type == ET_DYN, "it is not a shared library; link it with -shared");
+  return header;
+}
+
+void note_symbol(std::string_view name, bool is_defined, LibraryFile& library) {
+  if (is_defined && name.starts_with(kEntryPrefix)) {
+    int abi = 0;
+    std::from_chars(name.data() + kEntryPrefix.size(), name.data() + name.size(), abi);
+    library.abi = std::max(library.abi, abi);
+  } else if (!is_defined) {
+    library.needs_dali_abi |= std::any_of(kDaliSymbols.begin(), kDaliSymbols.end(),
+                                          [&](auto start) { return name.starts_with(start); });
+  }
+}
+
+bool asks_for_current_folder() {
+  const char* path = std::getenv("LD_LIBRARY_PATH");
+  const std::string list = fmt::format(":{}:", path == nullptr ? "" : path);
+  return list.find(":.:") != std::string::npos || list.find(":./:") != std::string::npos;
+}
+
+}  // namespace
+
+LibraryFile inspect(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) {
+    if (errno != ENOENT) io::fail_on_path("open", path, errno);
+    fail(ErrorKind::kNotFound, "there is no such file; check the path, or build the plugin first");
+  }
+  require(!S_ISDIR(status.st_mode), "it is a folder; load_directory loads those");
+  LibraryFile library{.identity = {status.st_dev, status.st_ino}};
+
+  const ElfReader file(path);
+  const Elf64_Ehdr header = read_header(file);
+  // The system's loader would map what is missing, and die on touching it.
+  for (const auto& segment :
+       file.read<Elf64_Phdr>(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr))) {
+    if (segment.p_type == PT_LOAD) file.check_within(segment.p_offset, segment.p_filesz);
+  }
+
+  const auto sections = file.read<Elf64_Shdr>(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
+  const std::vector<char> section_names = file.names(sections, header.e_shstrndx);
+  for (const Elf64_Shdr& section : sections) {
+    library.has_entry |= name_at(section_names, section.sh_name) == "headrace_plugin";
+    if (section.sh_type != SHT_DYNSYM) continue;
+    const std::vector<char> names = file.names(sections, section.sh_link);
+    for (const auto& symbol : file.read<Elf64_Sym>(section.sh_offset, section.sh_size)) {
+      note_symbol(name_at(names, symbol.st_name), symbol.st_shndx != SHN_UNDEF, library);
+    }
+  }
+  return library;
+}
+
+std::optional<std::string> search_for(const std::string& name) {
+  void* self = dlopen(own_library().dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  Dl_serinfo sizes{};
+  if (self == nullptr || dlinfo(self, RTLD_DI_SERINFOSIZE, &sizes) != 0) return std::nullopt;
+  std::vector<Dl_serinfo> storage(sizes.dls_size / sizeof sizes + 1, sizes);
+  if (dlinfo(self, RTLD_DI_SERINFO, storage.data()) != 0) return std::nullopt;
+
+  for (const Dl_serpath& folder : std::span(&storage[0].dls_serpath[0], sizes.dls_cnt)) {
+    if (std::strcmp(folder.dls_name, ".") == 0 && !asks_for_current_folder()) continue;
+    std::string path = io::join_path(folder.dls_name, name);
+    if (access(path.c_str(), F_OK) == 0) return path;
+  }
+  return std::nullopt;
+}
+
+const std::string& own_folder() { return own_folder_at_start; }
+
+}  // namespace headrace::plugin

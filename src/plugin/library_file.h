@@ -1,0 +1,33 @@
+// Finds a shared library, and reads what it is without running any of it.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace headrace::plugin {
+
+// An entry point is called this, followed by the version of the ABI.
+constexpr std::string_view kEntryPrefix = "headrace_plugin_v";
+
+struct LibraryFile {
+  std::pair<dev_t, ino_t> identity;
+  int abi = 0;                  // of its newest entry point; 0 if it exports none
+  bool has_entry = false;       // even if the linker has hidden it
+  bool needs_dali_abi = false;  // it imports C++ symbols that only DALI has
+};
+
+// Throws if the file is not a whole shared library for this machine.
+LibraryFile inspect(const std::string& path);
+
+// The first file of that name on the system loader's search path, where an empty entry does not
+// stand for the current folder. The loader's cache is not consulted.
+std::optional<std::string> search_for(const std::string& name);
+
+// The folder that libheadrace.so is in.
+const std::string& own_folder();
+
+}  // namespace headrace::plugin
