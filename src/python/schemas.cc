@@ -122,6 +122,7 @@ void bind_schema(nb::module_& module) {
                    [copy](const OpSchema& self) { return to_list(self.arguments, copy); })
       .def_ro("min_inputs", &OpSchema::min_inputs)
       .def_ro("max_inputs", &OpSchema::max_inputs)
+      .def_prop_ro("is_built_in", [](const OpSchema& self) { return self.library.empty(); })
       .def_ro("is_random", &OpSchema::is_random)
       .def_ro("never_pruned", &OpSchema::never_pruned)
       .def_ro("is_hidden", &OpSchema::is_hidden);

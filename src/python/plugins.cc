@@ -1,0 +1,38 @@
+// Loading plugins.
+#include "plugin/library_file.h"
+#include "plugin/loader.h"
+#include "python/bindings.h"
+#include "python/gil.h"
+
+namespace headrace::python {
+namespace {
+
+template <void (*kLoad)(const std::string&, plugin::LoadOptions)>
+void load(nb::handle path, bool global_symbols, bool allow_fail) {
+  const std::string bytes = to_bytes(path);
+  const WithoutGil released;
+  kLoad(bytes, {global_symbols, allow_fail});
+}
+
+nb::list loaded_plugins() {
+  nb::list plugins;
+  for (const plugin::Loaded& plugin : plugin::loaded()) {
+    nb::list operators;
+    for (const std::string& name : plugin.operators) operators.append(to_text(name));
+    plugins.append(nb::make_tuple(to_text(plugin.path), plugin.abi, operators));
+  }
+  return plugins;
+}
+
+}  // namespace
+
+void bind_plugins(nb::module_& module) {
+  module.def("load_library", load<plugin::load_library>);
+  module.def("load_directory", load<plugin::load_directory>);
+  module.def("load_default_plugins", plugin::load_default_plugins, nb::call_guard<WithoutGil>());
+  module.def("uses_default_plugin_folder", plugin::uses_default_folder);
+  module.def("loaded_plugins", loaded_plugins);
+  module.def("library_folder", [] { return to_text(plugin::own_folder()); });
+}
+
+}  // namespace headrace::python
