@@ -158,12 +158,14 @@ void Pool::end_round() {
   free_idle_before(round - kIdleRounds);
 }
 
+void Pool::trim() { free_idle_before(std::numeric_limits<uint64_t>::max()); }
+
 void Pool::close() {
   {
     const std::lock_guard lock(mutex_);
     closed_ = true;
   }
-  free_idle_before(std::numeric_limits<uint64_t>::max());
+  trim();
 }
 
 void Pool::free_idle_before(uint64_t round) {

@@ -38,6 +38,9 @@ class Pool : public std::enable_shared_from_this<Pool> {
   // is what returns the memory that one huge sample took.
   void end_round();
 
+  // Frees every idle block.
+  void trim();
+
   // Frees every idle block, and from now on each block as soon as it is released.
   void close();
 

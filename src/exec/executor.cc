@@ -151,8 +151,9 @@ void Executor::take_inputs(Ticket& ticket) {
   std::string_view first;
   for (auto& [name, input] : inputs_) {
     if (!input.description().is_used) continue;
-    const int size =
-        ticket.fed.emplace_back(input.node().outputs[0], input.take()).second.list.size();
+    const FedBatch& batch = ticket.fed.emplace_back(input.node().outputs[0], input.take()).second;
+    const int size = batch.list.size();
+    if (batch.data_id) ticket.data_ids.emplace(name, *batch.data_id);
     ticket.traces.push_back({name, "depleted", input.is_depleted() ? "true" : "false"});
     if (ticket.fed.size() == 1) {
       first = name;

@@ -36,6 +36,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   std::vector<SkippedSample> skipped() const;
   int num_scheduled() const;
   std::optional<Outputs> pop(std::chrono::nanoseconds timeout);
+  void release_unused_memory() { runner_->engine().memory.trim(); }
 
   Checkpoint checkpoint() const;
   void restore(const Checkpoint& checkpoint);

@@ -47,6 +47,7 @@ FedBatch InputQueue::admit(const TensorList& batch, const FeedOptions& options,
                                  ? batch.place == Place::gpu(node_.device_id)
                                  : !batch.place.on_gpu();
     if (!is_in_place || !options.share.value_or(options_.no_copy)) fed = {copy(fed, memory)};
+    fed.data_id = options.data_id;
 
     for (Tensor& sample : fed.list.samples) {
       if (options_.layout) fed.list.layout = sample.layout = *options_.layout;

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <optional>
+#include <string>
 
 #include "exec/memory.h"
 #include "exec/pipeline.h"
@@ -14,6 +15,7 @@ namespace headrace {
 struct FedBatch {
   TensorList list;
   std::optional<gpu::Event> ready;  // for shared GPU data that may still be in the making
+  std::optional<std::string> data_id;
 };
 
 class InputQueue {

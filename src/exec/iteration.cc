@@ -187,7 +187,7 @@ std::variant<Outputs, Error> Iteration::outcome() {
   }
   if (ticket_.error) return *ticket_.error;
 
-  Outputs outputs{.traces = std::move(ticket_.traces)};
+  Outputs outputs{.traces = std::move(ticket_.traces), .data_ids = std::move(ticket_.data_ids)};
   for (size_t i = 0; i < dense_outputs_.size(); i++) {
     try {
       outputs.lists.push_back(collect_output(static_cast<int>(i)));

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -41,6 +43,7 @@ struct Ticket {
   std::vector<std::pair<int, FedBatch>> fed;  // by edge
   std::vector<std::vector<int64_t>> records;  // for each task that is a source
   std::vector<Trace> traces;
+  std::map<std::string, std::string> data_ids;
   std::optional<Error> error;
 };
 

@@ -45,4 +45,11 @@ void Memory::end_round(std::unique_ptr<GpuQueue> lane) {
   idle_lanes_.push_back(std::move(lane));
 }
 
+void Memory::trim() {
+  for (const auto& pool : pools_) pool->trim();
+  std::vector<std::unique_ptr<GpuQueue>> lanes;  // to be destroyed outside the lock
+  const std::lock_guard lock(mutex_);
+  lanes.swap(idle_lanes_);
+}
+
 }  // namespace headrace

@@ -30,6 +30,9 @@ class Memory {
   // Ends an iteration. The GPU must be done with the lane.
   void end_round(std::unique_ptr<GpuQueue> lane);
 
+  // Frees all that no iteration or output is using.
+  void trim();
+
   // Workers write a host output straight into one dense batch by assuming that all samples will be
   // as large as the first. This is the largest sample for which that is worth assuming.
   std::atomic<size_t>& dense_limit(int output) { return dense_limits_[output]; }

@@ -53,6 +53,8 @@ std::optional<Outputs> Pipeline::pop(std::chrono::nanoseconds timeout) {
   return executor().pop(timeout);
 }
 
+void Pipeline::release_unused_memory() { executor().release_unused_memory(); }
+
 Checkpoint Pipeline::checkpoint() const { return executor().checkpoint(); }
 
 void Pipeline::restore(const Checkpoint& checkpoint) { executor().restore(checkpoint); }

@@ -27,6 +27,7 @@ struct Trace {
 struct Outputs {
   std::vector<TensorList> lists;
   std::vector<Trace> traces;
+  std::map<std::string, std::string> data_ids;  // by input, for batches that were fed with one
 };
 
 struct FeedOptions {
@@ -35,6 +36,9 @@ struct FeedOptions {
 
   // For GPU data: the stream that produces it. A copy is complete when `feed` returns.
   gpu::Stream stream = nullptr;
+
+  // The caller's name for the batch, which comes back with the outputs that it went into.
+  std::optional<std::string> data_id;
 };
 
 struct InputDescription {
@@ -88,6 +92,9 @@ class Pipeline {
 
   // Each different failure once, in the order of the batches that were popped.
   std::vector<SkippedSample> skipped() const;
+
+  // Frees the memory that is kept for later iterations.
+  void release_unused_memory();
 
   // The state after the last iteration that was popped, however far the workers have run ahead.
   Checkpoint checkpoint() const;
