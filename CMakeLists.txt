@@ -18,6 +18,7 @@ find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
 
@@ -25,6 +26,7 @@ headrace_glob(sources src/core src/kernels src/codecs src/io src/op src/ops src/
               src/plugin src/capi)
 add_library(headrace SHARED ${sources})
 target_include_directories(headrace PUBLIC src include PRIVATE ${PROTOZERO_INCLUDE_DIR})
+target_include_directories(headrace SYSTEM PUBLIC ${DLPACK_INCLUDE_DIR})
 target_compile_definitions(headrace PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(headrace PUBLIC fmt::fmt
                       PRIVATE Threads::Threads JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::HWY

@@ -47,7 +47,7 @@ function(headrace_c_library library)
   set_target_properties(${library} PROPERTIES INSTALL_RPATH $ORIGIN LINK_DEPENDS ${stem}.map)
 endfunction()
 
-headrace_c_library(dali dali/operators.h DALI_1.53.0)
+headrace_c_library(dali dali/dali.h DALI_1.53.0 headrace/headrace.h HEADRACE_0.1)
 headrace_c_library(dali_operators dali/operators.h DALI_OPERATORS_1.53.0)
 
 get_target_property(functions headrace C_FUNCTIONS)

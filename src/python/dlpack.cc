@@ -1,7 +1,6 @@
 // DLPack capsules, in and out.
-#include <dlpack/dlpack.h>
+#include "core/dlpack.h"
 
-#include <memory>
 #include <type_traits>
 
 #include "python/exchange.h"
@@ -9,16 +8,7 @@
 namespace headrace::python {
 namespace {
 
-// The distributions' header predates DLPack 1.0 and these parts of it.
-constexpr uint8_t kBoolCode = 6;
-constexpr uint64_t kIsCopiedFlag = 2;
-struct VersionedTensor {
-  uint32_t major = 1, minor = 0;
-  void* manager_ctx = nullptr;
-  void (*deleter)(VersionedTensor*) = nullptr;
-  uint64_t flags = 0;
-  DLTensor dl_tensor{};
-};
+using dlpack::VersionedTensor;
 
 template <class Managed>
 constexpr bool kIsVersioned = std::is_same_v<Managed, VersionedTensor>;
@@ -28,17 +18,9 @@ template <class Managed>
 constexpr const char* kUsedName =
     kIsVersioned<Managed> ? "used_dltensor_versioned" : "used_dltensor";
 
-DLDataType encode(DType dtype) {
-  const uint8_t code = dtype == DType::kBool     ? kBoolCode
-                       : is_floating(dtype)      ? uint8_t{kDLFloat}
-                       : dtype <= DType::kUint64 ? uint8_t{kDLUInt}
-                                                 : uint8_t{kDLInt};
-  return {code, static_cast<uint8_t>(8 * size_of(dtype)), 1};
-}
-
 DType decode(DLDataType type) {
   for (int number = 0; is_element_type(static_cast<DType>(number)); number++) {
-    const DLDataType known = encode(static_cast<DType>(number));
+    const DLDataType known = dlpack::encode(static_cast<DType>(number));
     if (known.code == type.code && known.bits == type.bits && type.lanes == 1) {
       return static_cast<DType>(number);
     }
@@ -81,14 +63,6 @@ PlacedTensor consume(nb::handle capsule, gpu::Stream producer) {
   });
 }
 
-// It holds no Python object, so a consumer may delete it on any thread, and after shutdown.
-template <class Managed>
-struct Export {
-  Managed managed{};
-  BufferPtr owner;
-  Shape shape, strides;
-};
-
 template <class Managed>
 void delete_unless_consumed(PyObject* capsule) {
   if (!PyCapsule_IsValid(capsule, kFreshName<Managed>)) return;
@@ -98,20 +72,14 @@ void delete_unless_consumed(PyObject* capsule) {
 
 template <class Managed>
 nb::object produce(const PlacedTensor& tensor, uint64_t flags) {
-  auto exported = std::make_unique<Export<Managed>>(
-      Export<Managed>{{}, tensor.owner, tensor.shape, tensor.shape.strides()});
-  Managed& managed = exported->managed;
-  const DLDevice device =
-      tensor.place.on_gpu() ? DLDevice{kDLCUDA, tensor.place.gpu_id} : DLDevice{kDLCPU, 0};
-  managed.dl_tensor = {
-      tensor.data,           device, tensor.rank(), encode(tensor.dtype), &exported->shape[0],
-      &exported->strides[0], 0};
-  managed.deleter = [](Managed* self) { delete static_cast<Export<Managed>*>(self->manager_ctx); };
-  if constexpr (kIsVersioned<Managed>) managed.flags = flags;
+  Managed* managed = dlpack::export_tensor<Managed>(tensor, tensor.place);
+  if constexpr (kIsVersioned<Managed>) managed->flags = flags;
 
-  PyObject* capsule = PyCapsule_New(&managed, kFreshName<Managed>, delete_unless_consumed<Managed>);
-  if (capsule == nullptr) nb::raise_python_error();
-  managed.manager_ctx = exported.release();
+  PyObject* capsule = PyCapsule_New(managed, kFreshName<Managed>, delete_unless_consumed<Managed>);
+  if (capsule == nullptr) {
+    managed->deleter(managed);
+    nb::raise_python_error();
+  }
   return nb::steal(capsule);
 }
 
@@ -128,7 +96,7 @@ PlacedTensor from_dlpack(nb::handle capsule, gpu::Stream producer) {
 }
 
 nb::object to_dlpack(const PlacedTensor& tensor, bool versioned, bool is_copy) {
-  return versioned ? produce<VersionedTensor>(tensor, is_copy ? kIsCopiedFlag : 0)
+  return versioned ? produce<VersionedTensor>(tensor, is_copy ? dlpack::kIsCopiedFlag : 0)
                    : produce<DLManagedTensor>(tensor, 0);
 }
 
