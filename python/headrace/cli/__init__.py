@@ -7,9 +7,9 @@ import argparse
 from collections.abc import Sequence
 
 from .. import version
-from . import run
+from . import config, run
 
-_SUBCOMMANDS = (run,)
+_SUBCOMMANDS = (run, config)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
