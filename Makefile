@@ -3,7 +3,7 @@
 PYTHON := .venv/bin/python
 SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.cc' '*.h' '*.cu' '*.cuh')
 
-.PHONY: build test demo lint format clean
+.PHONY: build test sanitize demo lint format clean
 
 # An editable install: Python changes need no rebuild, C++ changes an incremental one.
 build: $(PYTHON)
@@ -13,6 +13,9 @@ build: $(PYTHON)
 test: build
 	build/headrace_tests --gtest_brief=1
 	$(PYTHON) -m pytest -q
+
+sanitize:
+	scripts/sanitize
 
 # make demo PHOTOS=folder
 demo: build

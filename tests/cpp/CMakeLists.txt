@@ -1,10 +1,26 @@
 find_package(GTest REQUIRED)
 
+function(headrace_test_program name)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE .)
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  target_link_libraries(${name} PRIVATE headrace dali dali_operators GTest::gtest_main JPEG::JPEG
+                        PNG::PNG PkgConfig::HWY)
+  if(CMAKE_CUDA_COMPILER)
+    target_link_libraries(${name} PRIVATE CUDA::cudart_static)
+  endif()
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endfunction()
+
 headrace_glob(test_sources .)
-add_executable(headrace_tests ${test_sources})
-target_include_directories(headrace_tests PRIVATE .)
-target_compile_options(headrace_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
-target_link_libraries(headrace_tests PRIVATE headrace GTest::gtest_main JPEG::JPEG PNG::PNG
-                      PkgConfig::HWY)
-set_target_properties(headrace_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+headrace_test_program(headrace_tests ${test_sources})
 add_test(NAME headrace_tests COMMAND headrace_tests)
+
+# The part that scripts/sanitize runs.
+if(HEADRACE_SANITIZE)
+  headrace_glob(engine_sources capi core exec)
+  headrace_test_program(headrace_engine_tests EXCLUDE_FROM_ALL ${engine_sources})
+endif()
+
+# Runs on DALI too, if LD_LIBRARY_PATH leads to its libraries.
+headrace_test_program(c_conformance EXCLUDE_FROM_ALL capi/conformance_test.cc)

@@ -1,0 +1,72 @@
+"""C programs, built the ways that the manual gives, against the installed package."""
+
+import ctypes
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "classify.c"
+
+
+def run(*command):
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout.strip()
+
+
+def config(*options):
+    return run(sys.executable, "-m", "headrace", "config", *options)
+
+
+@pytest.fixture(scope="module", params=["config", "pkg-config", "cmake"])
+def example(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("client")
+    if request.param == "cmake":
+        (folder / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.16)\nproject(client C)\n"
+            f'find_package(headrace 0.1 REQUIRED)\nadd_executable(classify "{EXAMPLE}")\n'
+            "target_link_libraries(classify headrace::headrace)\n"
+        )
+        run("cmake", "-S", folder, "-B", folder, f"-Dheadrace_DIR={config('--cmake-dir')}")
+        run("cmake", "--build", folder)
+        return folder / "classify"
+    if request.param == "config":
+        flags = config("--cflags", "--libs")
+    else:
+        search = f"PKG_CONFIG_PATH={config('--pkgconfig-dir')}"
+        flags = run("env", search, "pkg-config", "--cflags", "--libs", "headrace")
+    strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
+    run("cc", *strict, EXAMPLE, *shlex.split(flags), "-o", folder / "classify")
+    return folder / "classify"
+
+
+def test_a_damaged_pipeline_is_an_error(example):
+    done = subprocess.run([example, EXAMPLE, EXAMPLE], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr.startswith("DALI_ERROR_INVALID_OPERATION: cannot load the saved pipeline")
+
+
+def test_the_example_prints_dalis_means(example, photos):
+    if not os.environ.get("HEADRACE_TEST_PIPELINES"):
+        pytest.skip("HEADRACE_TEST_PIPELINES is not set")
+    pipeline = Path(os.environ["HEADRACE_TEST_PIPELINES"]) / "classify_cpu.dali"
+    means, trace = run(example, pipeline, photos[0].parent / "n01440764_tench.JPEG").splitlines()
+    assert [float(word) for word in means.split()[-3:]] == pytest.approx(
+        [-0.008, 0.102, -0.107], abs=0.002
+    )
+    assert trace == "trace jpegs.depleted = true"
+
+
+def test_the_library_has_every_function_and_only_it_has_dalis_names():
+    root = Path(config("--cmake-dir")).parent
+    names = re.findall(r"^DALI_API [^(]*?(\w+)\(", (root / "include/dali/dali.h").read_text(), re.M)
+    assert len(names) == 77
+    exported = run("nm", "-D", "--defined-only", root / "libdali.so")
+    assert [name for name in names if f" {name}@@DALI_1.53.0" not in exported] == []
+    engine = ctypes.CDLL(str(root / "libheadrace.so"))
+    assert [name for name in names if hasattr(engine, name)] == []
