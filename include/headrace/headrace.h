@@ -12,6 +12,21 @@ extern "C" {
 /* The release of the library that is running, such as "0.1.0". */
 DALI_API const char* headraceGetVersion(void);
 
+/* ---- Plugins ---- */
+
+/* Load a plugin before deserializing a pipeline that uses it; it is never unloaded. With
+ * `global_symbols` later plugins may use its symbols. With `allow_fail` a failure is a warning. */
+DALI_API daliResult_t headraceLoadLibrary(const char* path, daliBool global_symbols,
+                                          daliBool allow_fail);
+
+/* Each libdali_*.so under a folder, in order of path; nothing if there is no such folder. */
+DALI_API daliResult_t headraceLoadDirectory(const char* path, daliBool global_symbols,
+                                            daliBool allow_fail);
+
+/* What DALI_PRELOAD_PLUGINS lists, or else the folder `plugin` beside the library. It acts once in
+ * a process, and only warns of failures. */
+DALI_API daliResult_t headraceLoadDefaultPlugins(void);
+
 /* ---- Pipelines ---- */
 
 /* daliPipelinePopOutputs, or with a stream daliPipelinePopOutputsAsync, that waits no longer than

@@ -28,6 +28,14 @@ TEST(CExtensions, APopThatTimesOutLosesNothing) {
   EXPECT_STREQ(id, "request 17");
 }
 
+TEST(CExtensions, APluginThatCannotBeLoadedIsNamed) {
+  EXPECT_LT(headraceLoadLibrary("/no/such/libdali_op.so", false, false), 0);
+  EXPECT_TRUE(error_mentions("/no/such/libdali_op.so"));
+  EXPECT_OK(headraceLoadLibrary("/no/such/libdali_op.so", false, true));
+  EXPECT_OK(headraceLoadDirectory("/no/such", false, false));
+  EXPECT_EQ(headraceLoadDirectory(nullptr, false, false), DALI_ERROR_INVALID_ARGUMENT);
+}
+
 TEST(CExtensions, DescribesReaders) {
   PipelineBuilder graph;
   const std::vector<std::string> files(5, "/proc/self/exe");
