@@ -21,6 +21,7 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(CODECS REQUIRED libopenjp2>=2.5 libtiff-4>=4.5 libwebp libwebpdemux sndfile>=1.1)
 
 headrace_glob(sources src/core src/kernels src/codecs src/io src/op src/ops src/graph src/exec
               src/plugin src/capi)
@@ -30,7 +31,10 @@ target_include_directories(headrace SYSTEM PUBLIC ${DLPACK_INCLUDE_DIR})
 target_compile_definitions(headrace PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(headrace PUBLIC fmt::fmt
                       PRIVATE Threads::Threads JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::HWY
-                              ${CMAKE_DL_LIBS})
+                              ${CODECS_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
+file(GLOB codec_sources CONFIGURE_DEPENDS src/codecs/*.cc)
+set_source_files_properties(${codec_sources} PROPERTIES INCLUDE_DIRECTORIES
+                            "${CODECS_INCLUDE_DIRS}")
 # Lets the compiler vectorise these loops. No result changes.
 set_source_files_properties(src/kernels/arithmetic/loops.cc PROPERTIES COMPILE_OPTIONS
                             "-fopenmp-simd;-fno-math-errno;-fno-trapping-math")

@@ -1,0 +1,12 @@
+// Finds sound files that are cut short, which libsndfile would read as shorter sounds.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace headrace::codecs {
+
+// Throws if a WAV or Ogg file lacks part of its sound. Passes files of other kinds.
+void check_audio_container(std::span<const uint8_t> file);
+
+}  // namespace headrace::codecs
