@@ -15,6 +15,8 @@ from . import (
     ops,
     pickling,
     pipeline,
+    plugin_manager,
+    sysconfig,
     tensors,
     types,
     version,
@@ -42,6 +44,8 @@ __all__ = [
     "pickling",
     "pipeline",
     "pipeline_def",
+    "plugin_manager",
+    "sysconfig",
     "tensors",
     "types",
     "version",
@@ -60,3 +64,6 @@ def __getattr__(name: str) -> Any:
         aliased = sys.modules.get("nvidia.dali") is sys.modules[__name__]
         return version.DALI if aliased else version.HEADRACE
     raise _missing.no_attribute(__name__, name)
+
+
+plugin_manager._load_defaults()

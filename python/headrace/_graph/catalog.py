@@ -31,5 +31,6 @@ def function_path(name: str) -> str:
 
 
 def public_schemas() -> list[_native.Schema]:
-    """Read afresh each time, since plugins add to them."""
-    return [schema for schema in _native.schemas() if not schema.is_hidden]
+    """Read afresh each time, since plugins add to them. Built-in ones come first, and so win."""
+    public = (schema for schema in _native.schemas() if not schema.is_hidden)
+    return sorted(public, key=lambda schema: not schema.is_built_in)

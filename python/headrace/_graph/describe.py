@@ -1,6 +1,7 @@
 """Docstrings and signatures from schemas."""
 
 import inspect
+import keyword
 import textwrap
 from inspect import Parameter
 from typing import Any
@@ -29,11 +30,18 @@ def _default(info: _native.Argument) -> Any:
     return [shown(item) for item in info.default] if info.is_list else shown(info.default)
 
 
+def _can_be_written(name: str) -> bool:
+    """A plugin may call an argument `lambda`, which only ** can pass."""
+    return name.isidentifier() and not keyword.iskeyword(name)
+
+
 def signature(schema: _native.Schema) -> inspect.Signature:
     taken = {info.name for info in schema.arguments} | {name for name, *_ in _COMMON}
     parameters = [
         Parameter(
-            f"{info.name}_input" if info.name in taken else info.name,
+            f"{info.name}_input"
+            if info.name in taken or keyword.iskeyword(info.name)
+            else info.name,
             Parameter.POSITIONAL_ONLY,
             default=None if info.is_optional else Parameter.empty,
         )
@@ -51,7 +59,10 @@ def signature(schema: _native.Schema) -> inspect.Signature:
             default=Parameter.empty if info.required else _default(info),
         )
         for info in sorted(schema.arguments, key=lambda info: info.name)
+        if _can_be_written(info.name)
     ]
+    if not all(_can_be_written(info.name) for info in schema.arguments):
+        parameters.append(Parameter("more_arguments", Parameter.VAR_KEYWORD))
     return inspect.Signature(parameters)
 
 

@@ -7,9 +7,9 @@ import argparse
 from collections.abc import Sequence
 
 from .. import version
-from . import config, run
+from . import config, plugin, run
 
-_SUBCOMMANDS = (run, config)
+_SUBCOMMANDS = (run, config, plugin)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

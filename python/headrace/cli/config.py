@@ -1,10 +1,9 @@
 """Print what a C or C++ build needs to use Headrace."""
 
 import argparse
-import os
 import shlex
 
-from .. import _native
+from .. import sysconfig
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,8 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    # In an editable install the Python sources are elsewhere.
-    root = os.path.dirname(os.path.abspath(_native.__file__))
+    root = sysconfig.get_lib_dir()
     words = []
     if args.cflags:
         words += [f"-I{root}/include"]

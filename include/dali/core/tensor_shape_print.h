@@ -1,0 +1,4 @@
+// Shapes print wherever they are declared.
+#pragma once
+
+#include "dali/core/tensor_shape.h"

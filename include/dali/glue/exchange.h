@@ -1,0 +1,166 @@
+// Moves an iteration's data between the ABI and a workspace.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "dali/glue/arena.h"
+#include "dali/glue/spec.h"
+#include "dali/pipeline/workspace/sample_workspace.h"
+
+namespace dali {
+inline namespace HEADRACE_HEADERS {
+namespace glue {
+
+struct Exchange {
+  explicit Exchange(const OpSpec& spec)
+      : workspace(spec.GetArgument<int>("num_threads"), spec.GetArgument<int>("device_id")),
+        num_slots_(spec.NumInput() + spec.NumOutput()),
+        slots_(new Slot[num_slots_]) {
+    workspace.slots_ = slots_.get();
+    workspace.num_inputs_ = spec.NumRegularInput();
+    workspace.num_arguments_ = spec.NumArgumentInput();
+    workspace.num_outputs_ = spec.NumOutput();
+    workspace.device_id_ = workspace.pool_.device_id_;
+    workspace.name_ = spec.name_.c_str();
+    for (const Argument& argument : spec.arguments_) {
+      if (argument.has(HEADRACE_ARGUMENT_NODE))
+        slots_[argument.input].argument = argument.name.c_str();
+    }
+    for (int i = 0; i < spec.NumOutput(); i++) {
+      workspace.output(i).on_gpu = spec.backend_ != HEADRACE_BACKEND_CPU;
+      workspace.output(i).any().output_ = i;
+    }
+  }
+
+  void begin(HeadraceRun* run) {
+    workspace.run_ = workspace.pool_.run_ = run;
+    for (int i = 0; i < num_slots_; i++) {
+      Slot& slot = slots_[i];
+      if (i < run->num_inputs) slot.on_gpu = run->inputs[i]->memory == HEADRACE_MEMORY_GPU;
+      AnyList& list = slot.any();
+      list.run_ = run;
+      list.order_ = slot.on_gpu ? workspace.output_order() : AccessOrder::host();
+      list.device_id_ = slot.on_gpu ? workspace.device_id_ : CPU_ONLY_DEVICE_ID;
+      if (i < run->num_inputs) {
+        borrow(*run->inputs[i], list);
+      } else {
+        list.Reset();  // only now, since the stream may have been reading what it shared
+      }
+    }
+  }
+
+  void allocate(const std::vector<OutputDesc>& outputs) {
+    if (outputs.size() != static_cast<size_t>(workspace.NumOutput())) {
+      fail("SetupImpl described %zu output(s), but the operator has %d", outputs.size(),
+           workspace.NumOutput());
+    }
+    for (int i = 0; i < workspace.NumOutput(); i++) {
+      if (outputs[i].type == DALI_NO_TYPE) fail("SetupImpl gave output %d no type", i);
+      workspace.output(i).any().Resize(outputs[i].shape, outputs[i].type);
+    }
+  }
+
+  void hand_over() {
+    workspace.pool_.WaitForWork();
+    for (int i = 0; i < workspace.NumOutput(); i++) {
+      AnyList& list = workspace.output(i).any();
+      if (list.num_samples() == 0) {
+        fail("output %d has no samples; resize it, or return true from SetupImpl", i);
+      }
+      Arena arena;
+      auto* data = arena.make<void*>(list.num_samples());
+      auto* sources = arena.make<HeadraceText>(list.num_samples());
+      for (int k = 0; k < list.num_samples(); k++) {
+        data[k] = list.samples_[k].memory.data;
+        sources[k] = lend(list.samples_[k].meta.GetSourceInfo());
+      }
+      auto batch = blank<HeadraceBatch>();
+      batch.dtype = list.type();
+      batch.rank = list.sample_dim();
+      batch.num_samples = list.num_samples();
+      batch.memory = list.on_gpu_ ? HEADRACE_MEMORY_GPU : HEADRACE_MEMORY_HOST;
+      batch.layout = list.layout_.c_str();
+      batch.extents = list.shape_.data();
+      batch.data = data;
+      batch.sources = sources;
+      check(host_table->set_output(workspace.run_, i, &batch));
+    }
+  }
+
+  void end() { workspace.pool_.end_run(); }
+
+  // Calls `visit` for each sample on the pool. A sample whose visit throws takes the blame alone.
+  static void for_each_sample(Workspace& ws, void (*visit)(void*, SampleWorkspace&), void* self) {
+    const int count = ws.run_->batch_size, width = ws.NumInput() + ws.NumOutput();
+    struct Job {
+      Workspace& ws;
+      void (*visit)(void*, SampleWorkspace&);
+      void* self;
+      std::unique_ptr<Tensor<CPUBackend>[]> tensors;  // for each sample: inputs, then outputs
+      std::string has_failed;
+    } job{ws, visit, self, std::make_unique<Tensor<CPUBackend>[]>(size_t(count) * width),
+          std::string(count, 0)};
+
+    const auto task = [](void* context, int32_t sample, int32_t thread) {
+      Job& the = *static_cast<Job*>(context);
+      SampleWorkspace one(the.ws);
+      one.tensors_ = &the.tensors[size_t(sample) * (one.NumInput() + one.NumOutput())];
+      one.sample_ = sample;
+      one.thread_ = thread;
+      the.has_failed[sample] = HEADRACE_OK != serve([&] {
+                                 Tensor<CPUBackend>* next = one.tensors_;
+                                 for (int i = 0; i < one.NumInput(); i++)
+                                   pick(one.input(i).host, sample, *next++);
+                                 for (int i = 0; i < one.NumOutput(); i++)
+                                   pick(one.output(i).host, sample, *next++);
+                                 the.visit(the.self, one);
+                               });
+      return the.has_failed[sample] ? host_table->fail_sample(one.run_, sample) : 0;
+    };
+    check(host_table->parallel_for(ws.run_, count, task, &job));
+
+    for (int i = 0; i < ws.NumOutput(); i++) {
+      AnyList& list = ws.output(i).host;
+      list.Reset();
+      list.SetSize(count);
+      for (int k = 0; k < count; k++) {
+        const Tensor<CPUBackend>& made = job.tensors[size_t(k) * width + ws.NumInput() + i];
+        if (job.has_failed[k]) continue;
+        if (made.type() == DALI_NO_TYPE) fail("output %d of sample %d was never resized", i, k);
+        list.share_sample(k, made, made.sample_, made.GetLayout());
+      }
+    }
+  }
+
+  Workspace workspace;
+
+ private:
+  static void borrow(const HeadraceBatch& batch, AnyList& list) {
+    list.type_ = TypeInfo(static_cast<DALIDataType>(batch.dtype));
+    list.layout_ = batch.layout;
+    list.block_ = {};
+    list.shape_.resize(batch.num_samples, batch.rank);
+    std::copy_n(batch.extents, list.shape_.shapes.size(), list.shape_.data());
+    list.samples_.resize(batch.num_samples);
+    for (int i = 0; i < batch.num_samples; i++) {
+      Sample& sample = list.samples_[i];
+      sample.shape = list.shape_[i];
+      sample.memory = {batch.data[i], list.sample_bytes(i), nullptr, true};
+      sample.meta.SetLayout(list.layout_);
+      sample.meta.SetSourceInfo(read(batch.sources[i]));
+    }
+  }
+
+  static void pick(const AnyList& list, int sample, Tensor<CPUBackend>& tensor) {
+    static_cast<Storage&>(tensor) = list;
+    if (sample < list.num_samples()) tensor.sample_ = list.samples_[sample];
+  }
+
+  int num_slots_;
+  std::unique_ptr<Slot[]> slots_;
+};
+
+}  // namespace glue
+}  // namespace HEADRACE_HEADERS
+}  // namespace dali

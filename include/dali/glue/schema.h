@@ -1,0 +1,277 @@
+// Declares an operator's name, inputs, outputs and arguments.
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "dali/glue/value.h"
+
+namespace dali {
+inline namespace HEADRACE_HEADERS {
+
+class OpSpec;
+
+namespace glue {
+struct Declaration;
+}  // namespace glue
+
+enum class InputDevice : uint8_t { MatchBackend, CPU, GPU, Any, MatchBackendOrCPU, Metadata };
+
+// `per_sample` lets users give a data node on the CPU, with a value for each sample.
+class OpSchema {
+ public:
+  using SpecFunc = std::function<int(const OpSpec&)>;
+
+  explicit OpSchema(std::string_view name) : name_(name) {}
+
+  OpSchema& DocStr(std::string_view doc) {
+    doc_ = doc;
+    return *this;
+  }
+  OpSchema& CallDocStr(std::string_view doc, bool /*list_arguments*/ = false) {
+    call_doc_ = doc;
+    return *this;
+  }
+
+  OpSchema& NumInput(int count) { return NumInput(count, count); }
+  OpSchema& NumInput(int fewest, int most) {
+    min_inputs_ = fewest;
+    max_inputs_ = most;
+    return *this;
+  }
+
+  OpSchema& InputDox(int index, std::string_view name, std::string_view /*type*/,
+                     std::string_view doc) {
+    input(index).name = name;
+    input(index).doc = doc;
+    return *this;
+  }
+
+  // An input without a layout is given the first of these that has its number of axes.
+  OpSchema& InputLayout(int index, std::initializer_list<TensorLayout> layouts) {
+    input(index).layouts.clear();
+    for (const TensorLayout& layout : layouts) input(index).layouts.push_back(layout);
+    return *this;
+  }
+  OpSchema& InputLayout(int index, TensorLayout layout) { return InputLayout(index, {layout}); }
+  OpSchema& InputLayout(TensorLayout layout) { return InputLayout({layout}); }
+  OpSchema& InputLayout(std::initializer_list<TensorLayout> layouts) {
+    for (int i = 0; i < max_inputs_; i++) InputLayout(i, layouts);
+    return *this;
+  }
+
+  OpSchema& InputDevice(int first, int end, ::dali::InputDevice device) {
+    for (int i = first; i < end; i++) input(i).device = device;
+    return *this;
+  }
+  OpSchema& InputDevice(int index, ::dali::InputDevice device) {
+    return InputDevice(index, index + 1, device);
+  }
+
+  OpSchema& NumOutput(int count) {
+    num_outputs_ = count;
+    return *this;
+  }
+  OpSchema& OutputFn(SpecFunc count) {
+    count_outputs_ = std::move(count);
+    return *this;
+  }
+  OpSchema& AdditionalOutputsFn(SpecFunc count) {
+    count_more_outputs_ = std::move(count);
+    return *this;
+  }
+
+  OpSchema& AddArg(std::string_view name, std::string_view doc, DALIDataType type,
+                   bool per_sample = false, bool /*per_frame*/ = false) {
+    add(name, doc, type, per_sample).flags |= HEADRACE_ARGUMENT_REQUIRED;
+    return *this;
+  }
+
+  template <class T, class = std::enable_if_t<!std::is_null_pointer_v<T>>>
+  OpSchema& AddOptionalArg(std::string_view name, std::string_view doc, T default_value,
+                           bool per_sample = false, bool /*per_frame*/ = false) {
+    add(name, doc, glue::kind_of<T>(), glue::kIsVector<T>, per_sample).append(default_value);
+    return *this;
+  }
+
+  template <class T, class = std::enable_if_t<!glue::kIsVector<T>>>
+  OpSchema& AddOptionalArg(std::string_view name, std::string_view doc,
+                           std::vector<T> default_value, bool per_sample = false,
+                           bool /*per_frame*/ = false) {
+    add(name, doc, glue::kind_of<T>(), true, per_sample).append(default_value);
+    return *this;
+  }
+
+  // With nullptr in place of a default.
+  template <class T, class Null, class = std::enable_if_t<std::is_null_pointer_v<Null>>>
+  OpSchema& AddOptionalArg(std::string_view name, std::string_view doc, Null,
+                           bool per_sample = false, bool /*per_frame*/ = false) {
+    add(name, doc, glue::kind_of<T>(), glue::kIsVector<T>, per_sample);
+    return *this;
+  }
+  OpSchema& AddOptionalArg(std::string_view name, std::string_view doc, DALIDataType type,
+                           std::nullptr_t, bool per_sample = false, bool /*per_frame*/ = false) {
+    add(name, doc, type, per_sample);
+    return *this;
+  }
+
+  OpSchema& AddTypeArg(std::string_view name, std::string_view doc) {
+    return AddArg(name, doc, DALI_DATA_TYPE);
+  }
+  OpSchema& AddOptionalTypeArg(std::string_view name, std::string_view doc) {
+    return AddOptionalArg<DALIDataType>(name, doc, nullptr);
+  }
+  OpSchema& AddOptionalTypeArg(std::string_view name, std::string_view doc, DALIDataType type) {
+    return AddOptionalArg(name, doc, type);
+  }
+
+  OpSchema& DeprecateArgInFavorOf(std::string_view old_name, std::string_view name,
+                                  std::string_view /*message*/ = {}) {
+    glue::Argument& old = add(old_name, "", HEADRACE_KIND_INT, false, false);
+    old.renamed_to = name;
+    old.doc = "Old name of `" + old.renamed_to + "`.";
+    return *this;
+  }
+
+  OpSchema& DeprecateArg(std::string_view name, bool is_unused = true,
+                         std::string_view message = {}) {
+    const char* standard = is_unused ? "it is no longer used" : "it is deprecated";
+    const_cast<glue::Argument&>(glue::get_argument(arguments_, name)).warning =
+        message.empty() ? standard : message;
+    return *this;
+  }
+
+  OpSchema& Deprecate(const std::string& successor = "", const std::string& explanation = "") {
+    warning_ = "it is deprecated";
+    if (!successor.empty()) warning_ += "; use " + successor;
+    if (!explanation.empty()) warning_ += ". " + explanation;
+    return *this;
+  }
+
+  // Takes over the arguments of a schema of this plugin, of an earlier one, or of Headrace.
+  OpSchema& AddParent(std::string_view parent) {
+    parents_.emplace_back(parent);
+    return *this;
+  }
+
+  OpSchema& NoPrune() { return flag(HEADRACE_SCHEMA_NO_PRUNE); }
+  OpSchema& MakeInternal() { return flag(HEADRACE_SCHEMA_INTERNAL | HEADRACE_SCHEMA_ABSTRACT); }
+  OpSchema& MakeDocHidden() { return flag(HEADRACE_SCHEMA_ABSTRACT); }
+  OpSchema& MakeAbstract() { return flag(HEADRACE_SCHEMA_ABSTRACT); }
+
+  // These grant what Headrace grants every operator, or concern only DALI's own documentation.
+  OpSchema& AddRandomSeedArg() { return *this; }
+  OpSchema& AllowSequences() { return *this; }
+  OpSchema& SequenceOperator() { return *this; }
+  OpSchema& SupportVolumetric() { return *this; }
+  OpSchema& MakeStateful() { return *this; }
+  OpSchema& MakeStateless() { return *this; }
+  OpSchema& Unserializable() { return *this; }
+  OpSchema& PassThrough(std::initializer_list<std::pair<int, int>> /*pairs*/) { return *this; }
+  OpSchema& SamplewisePassThrough() { return *this; }
+  OpSchema& InPlaceFn(const SpecFunc& /*can*/) { return *this; }
+  OpSchema& DisableAutoInputDox() { return *this; }
+  OpSchema& MakeDocPartiallyHidden() { return *this; }
+
+  // These know what this schema declares itself, without its parents.
+  const std::string& name() const { return name_; }
+  std::string Dox() const { return doc_; }
+  int MinNumInput() const { return min_inputs_; }
+  int MaxNumInput() const { return max_inputs_; }
+  int NumOutput() const { return num_outputs_; }
+  bool HasArgument(std::string_view name) const {
+    return glue::find_argument(arguments_, name) != nullptr;
+  }
+  bool IsTensorArgument(std::string_view name) const {
+    return HasArgument(name) &&
+           glue::get_argument(arguments_, name).has(HEADRACE_ARGUMENT_PER_SAMPLE);
+  }
+  int CalculateOutputs(const OpSpec& spec) const {
+    return count_outputs_ ? count_outputs_(spec) : num_outputs_;
+  }
+  int CalculateAdditionalOutputs(const OpSpec& spec) const {
+    return count_more_outputs_ ? count_more_outputs_(spec) : 0;
+  }
+
+  template <class T>
+  T GetDefaultValueForArgument(std::string_view name) const {
+    const glue::Argument& argument = glue::get_argument(arguments_, name);
+    T value{};
+    if (!argument.get(value)) argument.fail_to_read(glue::kTypeId<T>);
+    return value;
+  }
+
+ private:
+  friend struct glue::Declaration;
+
+  struct Input {
+    std::string name, doc;
+    std::vector<TensorLayout> layouts;
+    ::dali::InputDevice device = ::dali::InputDevice::MatchBackend;
+  };
+
+  OpSchema& flag(uint32_t flags) {
+    flags_ |= flags;
+    return *this;
+  }
+
+  Input& input(int index) {
+    if (index < 0 || index >= max_inputs_) {
+      glue::fail("schema %s has no input %d; call NumInput first", name_.c_str(), index);
+    }
+    if (static_cast<size_t>(index) >= inputs_.size()) inputs_.resize(index + 1);
+    return inputs_[index];
+  }
+
+  __attribute__((noinline, cold)) glue::Argument& add(std::string_view name, std::string_view doc,
+                                                      int32_t kind, bool is_list, bool per_sample) {
+    glue::Argument& argument = arguments_.emplace_back();
+    argument.name = name;
+    argument.doc = doc;
+    argument.kind = kind;
+    if (is_list) argument.flags |= HEADRACE_ARGUMENT_LIST;
+    if (per_sample) argument.flags |= HEADRACE_ARGUMENT_PER_SAMPLE;
+    return argument;
+  }
+
+  glue::Argument& add(std::string_view name, std::string_view doc, DALIDataType type,
+                      bool per_sample) {
+    const auto as = [&](int32_t kind, DALIDataType list_type = DALI_NO_TYPE) -> glue::Argument& {
+      return add(name, doc, kind, type == list_type, per_sample);
+    };
+    switch (type) {
+      case DALI_BOOL:
+      case DALI_BOOL_VEC: return as(HEADRACE_KIND_BOOL, DALI_BOOL_VEC);
+      case DALI_STRING:
+      case DALI_STRING_VEC: return as(HEADRACE_KIND_STRING, DALI_STRING_VEC);
+      case DALI_TENSOR_LAYOUT:
+      case DALI_TENSOR_LAYOUT_VEC: return as(HEADRACE_KIND_LAYOUT, DALI_TENSOR_LAYOUT_VEC);
+      case DALI_DATA_TYPE:
+      case DALI_DATA_TYPE_VEC: return as(HEADRACE_KIND_DTYPE, DALI_DATA_TYPE_VEC);
+      case DALI_IMAGE_TYPE: return as(HEADRACE_KIND_IMAGE_TYPE);
+      case DALI_INTERP_TYPE: return as(HEADRACE_KIND_INTERPOLATION);
+      default: break;
+    }
+    if (IsIntegral(type) || type == DALI_INT_VEC) return as(HEADRACE_KIND_INT, DALI_INT_VEC);
+    if (IsFloatingPoint(type) || type == DALI_FLOAT_VEC)
+      return as(HEADRACE_KIND_FLOAT, DALI_FLOAT_VEC);
+    glue::fail("schema %s: argument `%.*s` cannot be a %s", name_.c_str(),
+               static_cast<int>(name.size()), name.data(), glue::type_name(type));
+  }
+
+  std::string name_, doc_, call_doc_, warning_;
+  uint32_t flags_ = 0;
+  int min_inputs_ = 0, max_inputs_ = 0, num_outputs_ = 0;
+  std::vector<Input> inputs_;
+  std::vector<glue::Argument> arguments_;
+  std::vector<std::string> parents_;
+  SpecFunc count_outputs_, count_more_outputs_;
+};
+
+}  // namespace HEADRACE_HEADERS
+}  // namespace dali

@@ -1,0 +1,5 @@
+// Some plugins include this only for ReaderMeta. DALI's DataReader and Loader are not here: derive
+// from headrace::DataSource, in headrace/plugin_source.h, instead.
+#pragma once
+
+#include "dali/pipeline/operator/operator.h"

@@ -1,0 +1,4 @@
+// TensorVector is another name for TensorList.
+#pragma once
+
+#include "dali/pipeline/data/tensor_list.h"

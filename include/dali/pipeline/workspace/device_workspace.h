@@ -1,0 +1,4 @@
+// Where earlier releases of DALI declared DeviceWorkspace.
+#pragma once
+
+#include "dali/pipeline/workspace/workspace.h"
