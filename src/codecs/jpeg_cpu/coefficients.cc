@@ -26,6 +26,7 @@ struct ValueWalker {
     const size_t normal = state.normal;
     if (const size_t bits = entry.bits; bits != 0) [[likely]] {
       at.state = normal + entry.advance;
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): it is a number
       at.out[tables.place(normal + entry.first_offset)] = entry.first_value;
       at.out[tables.place(normal + entry.second_offset)] = entry.second_value(next);
       at.position += bits;

@@ -144,6 +144,20 @@ TEST_P(JpegCpu, GivesUpOnDamageOrAgreesWithLibjpeg) {
   EXPECT_GT(given_up, 500);
 }
 
+TEST_P(JpegCpu, GivesUpOnOversizedCoefficientsOrAgreesWithLibjpeg) {
+  File file = make_jpeg({.scene = Scene::kNoise, .stored = Stored::kGray, .quality = 100});
+  const auto quant_table = file.begin() + find_marker(file, 0xDB) + 5;
+  int agreed = 0;
+  for (int factor = 1; factor < 256; ++factor) {
+    std::fill_n(quant_table, 64, factor);
+    const auto pixels = by_us(file, whole_picture(file));
+    ASSERT_TRUE(!pixels || pixels == by_libjpeg(file, whole_picture(file))) << factor;
+    agreed += pixels ? 1 : 0;
+  }
+  EXPECT_GT(agreed, 1);
+  EXPECT_LT(agreed, 255);
+}
+
 TEST_P(JpegCpu, ConvertsEveryChromaExactly) {
   constexpr size_t kPixels = 256 * 256;
   Pixels cb(kPixels + kRowSlack), cr = cb, rgb(3 * kPixels), expected;
