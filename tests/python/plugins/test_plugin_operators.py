@@ -88,7 +88,7 @@ def test_saved_pipelines():
 def test_conditionals():
     def graph():
         x = fn.cast(numbers(), dtype=np.float32)
-        y = fn.reshape(x, shape=[1])
+        y = fn.reshape(x, shape=[1], layout="W")
         if x < 3:
             y = fn.kit.scale(y, factor=10)[0]
         return y
