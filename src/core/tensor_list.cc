@@ -15,6 +15,11 @@ bool follows(const Tensor& sample, const Tensor& previous) {
          sample.data == previous.as<std::byte>() + previous.bytes();
 }
 
+std::string name_both(const Tensor& a, const Tensor& b) {
+  return a.source && b.source ? fmt::format(", as \"{}\" and \"{}\" are", *a.source, *b.source)
+                              : "";
+}
+
 }  // namespace
 
 TensorList TensorList::allocate(Pool& pool, std::span<const Shape> shapes, DType dtype,
@@ -42,10 +47,14 @@ TensorList TensorList::of(Place place, std::vector<Tensor> samples) {
   if (samples.empty()) return {place, DType::kNone, 0, {}, {}};
   const Tensor& first = samples.front();
   for (const Tensor& sample : samples) {
-    require(sample.dtype == first.dtype, "a batch cannot mix {} and {} samples", first.dtype,
-            sample.dtype);
-    require(sample.rank() == first.rank(), "a batch cannot mix samples of {} and {} axes",
-            first.rank(), sample.rank());
+    if (sample.dtype != first.dtype) {
+      fail("a batch cannot mix {} and {} samples{}", first.dtype, sample.dtype,
+           name_both(first, sample));
+    }
+    if (sample.rank() != first.rank()) {
+      fail("a batch cannot mix samples of {} and {} axes{}", first.rank(), sample.rank(),
+           name_both(first, sample));
+    }
     require(sample.layout == first.layout, "a batch cannot mix layouts \"{}\" and \"{}\"",
             first.layout, sample.layout);
   }
