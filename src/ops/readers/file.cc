@@ -7,7 +7,8 @@
 #include "io/class_folders.h"
 #include "io/file_list.h"
 #include "op/op.h"
-#include "ops/readers/reader_options.h"
+#include "ops/readers/list_options.h"
+#include "ops/readers/whole_file.h"
 
 namespace headrace {
 namespace {
@@ -32,8 +33,7 @@ io::LabelledFiles pair_up(const Strings& names, const std::optional<std::vector<
 }
 
 struct FileReader {
-  ReaderOptions options;
-  bool shuffle_after_epoch;
+  ListOptions options;
   std::optional<std::string> file_root, file_list;
   std::optional<Strings> files;
   std::optional<std::vector<int>> labels;
@@ -66,18 +66,12 @@ struct FileReader {
           "Shell patterns that pick the class folders. Only those picked are numbered.");
     s.arg(&FileReader::case_sensitive_filter, "case_sensitive_filter", false,
           "Makes both kinds of pattern tell upper from lower case.");
-    s.arg(&FileReader::shuffle_after_epoch, "shuffle_after_epoch", false,
-          "Shuffles the whole list anew for each epoch, in the same way for any seed, before it is "
-          "split into shards. Implies `stick_to_shard` and excludes `random_shuffle`.");
     s.include(&FileReader::options);
   }
 
   void init(const Node& /*node*/) {
     require(!files || !file_list, "`files` and `file_list` cannot both be given");
     require(files || !labels, "`labels` can only be given with `files`");
-    options.shuffle_list_first = true;
-    options.shuffle_after_epoch = shuffle_after_epoch;
-    options.stick_to_shard |= shuffle_after_epoch;
 
     root = file_root.value_or("");
     if (files) {
@@ -97,18 +91,14 @@ struct FileReader {
     }
   }
 
-  const SamplingOptions& sampling() const { return options; }
+  const SamplingOptions& sampling() const { return options.sampling(); }
   int64_t size() const { return entries.size(); }
   uint64_t fingerprint() const { return entries.fingerprint(); }
   std::string_view name(int64_t record) const { return entries.name(record); }
   int32_t label(int64_t record) const { return entries.label(record); }
 
   void load(int64_t record, Sample& sample) const {
-    const io::File file(io::join_path(root, name(record)));
-    const View& bytes =
-        sample.allocate_output(0, {static_cast<int64_t>(file.size())}, DType::kUint8);
-    sample.set_source(0, std::string(name(record)));
-    file.read(0, {bytes.as<char>(), file.size()});
+    load_whole_file(io::join_path(root, name(record)), name(record), sample);
     *sample.allocate_output(1, {1}, DType::kInt32).as<int32_t>() = label(record);
   }
 };

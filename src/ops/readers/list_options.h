@@ -1,0 +1,36 @@
+// The arguments of readers whose records are a list that can be read in any order.
+#pragma once
+
+#include "ops/readers/reader_options.h"
+
+namespace headrace {
+
+class ListOptions {
+ public:
+  static void describe(Schema<ListOptions>& s) {
+    s.arg(&ListOptions::shuffle_after_epoch_, "shuffle_after_epoch", false,
+          "Shuffles the whole list anew for each epoch, in the same way for any seed, before it is "
+          "split into shards. Implies `stick_to_shard` and excludes `random_shuffle`.");
+    s.include(&ListOptions::sampling_);
+  }
+
+  void init(const Node& /*node*/) {
+    sampling_.shuffle_list_first = true;
+    sampling_.shuffle_after_epoch = shuffle_after_epoch_;
+    sampling_.stick_to_shard |= shuffle_after_epoch_;
+  }
+
+  const SamplingOptions& sampling() const { return sampling_; }
+
+ private:
+  ReaderOptions sampling_;
+  bool shuffle_after_epoch_ = false;
+};
+
+// For the count of outputs, which is needed before the operator is made.
+inline bool flag_of(const OpSpec& spec, std::string_view name, bool by_default = false) {
+  const auto given = spec.arguments.find(name);
+  return given == spec.arguments.end() ? by_default : ArgTraits<bool>::from_value(given->second);
+}
+
+}  // namespace headrace
