@@ -107,4 +107,22 @@ LabelledFiles scan_class_folders(const std::string& root, const NameFilter& clas
   return found;
 }
 
+LabelledFiles scan_folder_and_subfolders(const std::string& root, const NameFilter& files) {
+  check_path(root);
+  LabelledFiles found;
+  SkippedEntries skipped, skipped_again;  // `root` is listed twice
+  std::vector<std::string> folders = list_folder(root, DT_DIR, {{"*"}, true}, skipped);
+  folders.insert(folders.begin(), ".");
+  for (const std::string& folder : folders) {
+    SkippedEntries& noted = folder == "." ? skipped_again : skipped;
+    for (const std::string& file : list_folder(join_path(root, folder), DT_REG, files, noted)) {
+      found.add(join_path(folder, file), 0);
+    }
+  }
+  skipped.report();
+  require(found.size() > 0, "no files found: none in \"{}\" or its subfolders matches {}", root,
+          files.text());
+  return found;
+}
+
 }  // namespace headrace::io

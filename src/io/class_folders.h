@@ -14,4 +14,7 @@ namespace headrace::io {
 LabelledFiles scan_class_folders(const std::string& root, const NameFilter& classes,
                                  const NameFilter& files);
 
+// Gives "./FILE" for the files in `root` itself, and then "SUBFOLDER/FILE", all with label 0.
+LabelledFiles scan_folder_and_subfolders(const std::string& root, const NameFilter& files);
+
 }  // namespace headrace::io

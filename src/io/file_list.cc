@@ -120,4 +120,14 @@ LabelledFiles read_file_list(const std::string& path, const std::string& root) {
   return files;
 }
 
+LabelledFiles read_name_list(const std::string& path) {
+  LabelledFiles files;
+  for_each_line(path, [&](std::string_view line) {
+    const std::string_view name = trim_start(trim_end(line));
+    if (!name.empty()) files.add(name, 0);
+  });
+  require(files.size() > 0, "the file list \"{}\" has no entries", path);
+  return files;
+}
+
 }  // namespace headrace::io

@@ -27,16 +27,14 @@ void OutOfBounds::describe(Schema<OutOfBounds>& s) {
         "Output values for padding: one in all, or one for each channel of the output.");
 }
 
-void OutOfBounds::init(const Node& /*node*/) {
-  if (policy_name_ == "pad") {
-    policy_ = Policy::kPad;
-  } else if (policy_name_ == "trim_to_shape") {
-    policy_ = Policy::kTrim;
-  } else if (policy_name_ != "error") {
-    fail(ErrorKind::kValue,
-         R"(`out_of_bounds_policy` is "{}", and must be "error", "pad" or "trim_to_shape")",
-         policy_name_);
-  }
+void OutOfBounds::init(const Node& /*node*/) { policy_ = parse_policy(policy_name_); }
+
+OutOfBounds::Policy OutOfBounds::parse_policy(std::string_view name) {
+  if (name == "error") return Policy::kError;
+  if (name == "pad") return Policy::kPad;
+  if (name == "trim_to_shape") return Policy::kTrim;
+  fail(ErrorKind::kValue,
+       R"(`out_of_bounds_policy` is "{}", and must be "error", "pad" or "trim_to_shape")", name);
 }
 
 kernels::CopyParams OutOfBounds::cut(Box& window, const Shape& shape) const {

@@ -18,6 +18,11 @@ void require_inside(const Box& window, const Shape& shape, std::string_view advi
 
 class OutOfBounds {
  public:
+  OutOfBounds() = default;
+
+  // For an operator that declares the arguments by itself, and only needs `cut`.
+  explicit OutOfBounds(std::string_view policy) : policy_(parse_policy(policy)) {}
+
   static void describe(Schema<OutOfBounds>& s);
   void init(const Node& node);
 
@@ -34,6 +39,8 @@ class OutOfBounds {
 
  private:
   enum class Policy { kError, kPad, kTrim };
+
+  static Policy parse_policy(std::string_view name);
 
   std::string policy_name_;
   Policy policy_ = Policy::kError;

@@ -1,0 +1,54 @@
+// decoders.numpy: arrays from the bytes of .npy files.
+#include <cstring>
+#include <optional>
+
+#include "core/limits.h"
+#include "core/pool.h"
+#include "io/npy.h"
+#include "kernels/copy.h"
+#include "op/op.h"
+
+namespace headrace {
+namespace {
+
+struct DecodeNumpy {
+  std::optional<DType> dtype;
+
+  static void describe(Schema<DecodeNumpy>& s) {
+    s.doc("Decodes .npy files into arrays in C order and in this machine's byte order.");
+    s.schema().is_decoder = true;
+    s.input("encoded", "The bytes of a .npy file.");
+    s.arg(&DecodeNumpy::dtype, "dtype",
+          "The type to convert to, as `cast` does; by default the file's own.");
+  }
+
+  void run(Sample& sample) const {
+    const Tensor& input = sample.input(0);
+    require(input.dtype == DType::kUint8 && input.rank() == 1,
+            "the input must be a file's bytes, as uint8 with one axis, but is {} of shape {}",
+            input.dtype, input.shape);
+    const std::string_view file(input.as<const char>(), input.bytes());
+    const io::NpyHeader header = io::parse_npy_header(file, file.size());
+    const DType type = dtype.value_or(DType::kNone) == DType::kNone ? header.dtype : *dtype;
+    check_limit(Limit::kRecordBytes, checked_bytes(header.shape, type), "the array");
+    const View& out = sample.allocate_output(0, header.shape, type);
+    if (out.bytes() == 0) return;
+
+    // The elements are first copied as they are, since in the file they may be unaligned.
+    const bool is_direct = !header.is_fortran && type == header.dtype;
+    const auto staging = scratch<char>(is_direct ? 1 : file.size());
+    const View in{is_direct ? out.data : staging.data(), header.stored_shape(), header.dtype};
+    std::memcpy(in.data, file.data() + header.size, in.bytes());
+    io::make_native(header, in);
+    if (is_direct) return;
+
+    kernels::CopyParams copy = kernels::CopyParams::identity(out.shape);
+    for (int axis = 0; axis < out.rank(); axis++) copy.axes[axis].source = header.stored_axis(axis);
+    kernels::copy({in, out, std::move(copy)});
+  }
+};
+
+const auto registered = register_op<DecodeNumpy>("decoders__Numpy");
+
+}  // namespace
+}  // namespace headrace
