@@ -17,6 +17,7 @@ find_package(fmt REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(simdjson REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -31,6 +32,7 @@ target_include_directories(headrace SYSTEM PUBLIC ${DLPACK_INCLUDE_DIR})
 target_compile_definitions(headrace PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(headrace PUBLIC fmt::fmt
                       PRIVATE Threads::Threads JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::HWY
+                              $<LINK_ONLY:simdjson::simdjson>
                               ${CODECS_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
 file(GLOB codec_sources CONFIGURE_DEPENDS src/codecs/*.cc)
 set_source_files_properties(${codec_sources} PROPERTIES INCLUDE_DIRECTORIES
