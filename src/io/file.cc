@@ -66,6 +66,15 @@ void File::read(size_t offset, std::span<char> to) const {
   }
 }
 
+FileStatus File::status() const {
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0) fail_on_path("read", path_, errno);
+  constexpr uint64_t kSecond = 1'000'000'000;
+  return {static_cast<size_t>(status.st_size),
+          static_cast<int64_t>(status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec),
+          status.st_nlink > 0};
+}
+
 std::string join_path(std::string_view folder, std::string_view name) {
   if (folder.empty() || name.starts_with('/')) return std::string(name);
   std::string path;

@@ -1,0 +1,72 @@
+// What the parsers of containers read from: a file, or the memory of a test or a fuzzer.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace headrace::io {
+
+// A run of bytes in a source.
+struct Extent {
+  uint64_t offset = 0, size = 0;
+
+  uint64_t end() const { return offset + size; }
+  bool lies_within(uint64_t total) const { return offset <= total && size <= total - offset; }
+};
+
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+
+  virtual size_t size() const = 0;
+
+  // Fills all of `to`, or throws.
+  virtual void read(size_t offset, std::span<char> to) const = 0;
+};
+
+class MemorySource final : public ByteSource {
+ public:
+  explicit MemorySource(std::string_view bytes) : bytes_(bytes) {}
+
+  size_t size() const override { return bytes_.size(); }
+  void read(size_t offset, std::span<char> to) const override;
+
+ private:
+  std::string_view bytes_;
+};
+
+// Serves a parser's small reads from few large ones. It reads further ahead while the parser's
+// reads lie close together, and little while it jumps over large records.
+class ReadWindow {
+ public:
+  explicit ReadWindow(const ByteSource& source) : source_(&source) {}
+
+  uint64_t source_size() const { return source_->size(); }
+
+  // Valid until the next call. Throws if the source ends too early.
+  std::string_view view(Extent extent);
+
+ private:
+  const ByteSource* source_;
+  std::string bytes_;
+  uint64_t start_ = 0;
+};
+
+// The little-endian number at `offset`, which the caller knows to lie in `bytes`.
+template <class T>
+T number_at(std::string_view bytes, size_t offset) {
+  static_assert(std::endian::native == std::endian::little);
+  T number;
+  std::memcpy(&number, bytes.data() + offset, sizeof number);
+  return number;
+}
+
+// For a source that is not what was expected: throws if it begins as compressed files do.
+void refuse_compressed(ReadWindow& window);
+
+}  // namespace headrace::io
