@@ -1,0 +1,79 @@
+// readers.mxnet: pictures and labels from RecordIO files.
+#include <algorithm>
+#include <optional>
+#include <string>
+
+#include "io/recordio.h"
+#include "op/op.h"
+#include "ops/readers/record_output.h"
+#include "ops/readers/record_reader.h"
+
+namespace headrace {
+namespace {
+
+namespace recordio = io::recordio;
+using Strings = std::vector<std::string>;
+
+// One index for several files counts its offsets as if they were joined.
+io::RecordShards open_with_one_index(const Strings& paths, const std::string& index) {
+  const std::vector<uint64_t> offsets = recordio::read_index(io::lines_of(index));
+  std::vector<uint64_t> starts{0};
+  for (const std::string& path : paths) starts.push_back(starts.back() + io::File(path).size());
+  return {paths, [&](size_t shard, const io::ByteSource& file, io::Oddity& oddity) {
+            const auto first_of = [&](size_t i) {
+              return i < paths.size() ? std::lower_bound(offsets.begin(), offsets.end(), starts[i])
+                                      : offsets.end();
+            };
+            return recordio::records_at({first_of(shard), first_of(shard + 1)}, starts[shard], file,
+                                        oddity);
+          }};
+}
+
+struct MxNetReader : RecordReader {
+  Strings paths;
+  std::optional<Strings> index_paths;
+
+  static void describe(Schema<MxNetReader>& s) {
+    s.doc("Reads MXNet's RecordIO files. Gives each picture's bytes, and its labels as float32.");
+    s.alias("MXNetReader");
+    s.outputs(2);
+    s.required(&MxNetReader::paths, "path", "The .rec files.");
+    s.arg(&MxNetReader::index_paths, "index_path",
+          "An .idx file for each of them, or one whose offsets run through them all. Without "
+          "any, the files are scanned.");
+    s.include<ReaderOptions>(&MxNetReader::options);
+  }
+
+  void init(const Node& /*node*/) {
+    const Strings indexes = index_paths.value_or(Strings());
+    if (indexes.size() == 1 && paths.size() > 1) {
+      records = open_with_one_index(paths, indexes[0]);
+      return;
+    }
+    require(indexes.empty() || indexes.size() == paths.size(),
+            "`index_path` has {} values, and must have one or as many as `path`, which has {}",
+            indexes.size(), paths.size());
+    records = {paths, [&](size_t shard, const io::ByteSource& file, io::Oddity& oddity) {
+                 if (indexes.empty()) return recordio::scan(file);
+                 const auto offsets = recordio::read_index(io::lines_of(indexes[shard]));
+                 return recordio::records_at(offsets, 0, file, oddity);
+               }};
+  }
+
+  void load(int64_t record, Sample& sample) const {
+    records.read(record, [&](const io::ByteSource& file, io::Extent extent) {
+      const recordio::Record parts(file, extent.offset);
+      const std::span<char> bytes = allocate_record(sample, 0, parts.size());
+      parts.read(bytes);
+      const auto [labels, image] = recordio::unpack_image({bytes.data(), bytes.size()});
+      keep_only(sample, 0, image);
+      copy_to_output(sample, 1, labels, DType::kFloat32);
+    });
+    sample.set_source(0, name(record));
+  }
+};
+
+const auto registered = register_op<MxNetReader>("readers__MXNet");
+
+}  // namespace
+}  // namespace headrace

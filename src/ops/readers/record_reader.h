@@ -1,0 +1,28 @@
+// What the readers of RecordShards have in common.
+#pragma once
+
+#include <string>
+
+#include "io/shard_set.h"
+#include "ops/readers/reader_options.h"
+
+namespace headrace {
+
+struct RecordReader {
+  ReaderOptions options;
+  io::RecordShards records;
+
+  const SamplingOptions& sampling() const { return options; }
+  int64_t size() const { return records.size(); }
+  uint64_t fingerprint() const { return records.fingerprint(); }
+  std::string name(int64_t record) const { return records.name(record); }
+};
+
+// For counting outputs, which happens before there is an operator.
+template <class T>
+T argument_or(const OpSpec& spec, std::string_view name, T fallback) {
+  const auto found = spec.arguments.find(name);
+  return found == spec.arguments.end() ? fallback : ArgTraits<T>::from_value(found->second);
+}
+
+}  // namespace headrace
