@@ -18,6 +18,7 @@ from . import (
     plugin_manager,
     sysconfig,
     tensors,
+    tfrecord,
     types,
     version,
 )
@@ -47,6 +48,7 @@ __all__ = [
     "plugin_manager",
     "sysconfig",
     "tensors",
+    "tfrecord",
     "types",
     "version",
 ]

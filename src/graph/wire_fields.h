@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "op/schema.h"
+
 namespace headrace::wire {
 
 enum class PipelineField : uint32_t {
@@ -63,6 +65,15 @@ constexpr std::string_view kDevice = "device", kPreserve = "preserve",
                            kOriginLines = "_origin_stack_lineno",
                            kOriginFunctions = "_origin_stack_name",
                            kOriginCode = "_origin_stack_line";
+
+// The TFRecord reader is saved under another name, and its features as a type of their own.
+constexpr std::string_view kTfRecordReader = "readers__TFRecord",
+                           kSavedTfRecordReader = "readers___TFRecord", kFeatures = "features",
+                           kFeatureType = "TFRecord";
+
+inline bool is_tfrecord_reader(const OpSchema& schema) {
+  return schema.name == kTfRecordReader || schema.alias_of == kTfRecordReader;
+}
 
 constexpr std::string_view kPackagePrefix = "nvidia.dali.";
 

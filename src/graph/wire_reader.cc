@@ -6,6 +6,7 @@
 #include "graph/wire_fields.h"
 #include "graph/wire_format.h"
 #include "io/protobuf.h"
+#include "op/feature.h"
 #include "op/registry.h"
 
 namespace headrace {
@@ -14,7 +15,7 @@ namespace {
 using namespace wire;
 using io::Message;
 
-// A list and its elements; the format has no deeper value that an operator of ours takes.
+// A list and its elements; only features are deeper, and they are read apart.
 constexpr int kMaxArgumentDepth = 2;
 
 template <class T>
@@ -73,6 +74,52 @@ void read_argument(std::string_view bytes, SavedArgument& argument, int depth = 
   argument.name = required(name, "an argument's name");
   argument.is_list = required(is_list, "whether an argument is a list");
   argument.type = type;
+}
+
+template <class Visit>
+void for_each_nested(std::string_view argument, ArgumentField wanted, Visit visit) {
+  Message<ArgumentField> message(argument);
+  message.for_each_field([&](ArgumentField field) {
+    if (field == wanted) visit(message.bytes());
+  });
+}
+
+std::string_view name_of_argument(std::string_view bytes) {
+  std::string_view name;
+  for_each_nested(bytes, ArgumentField::kName, [&](std::string_view found) { name = found; });
+  return name;
+}
+
+Feature read_feature(std::string_view bytes) {
+  Feature feature;
+  std::optional<int64_t> type;
+  for_each_nested(bytes, ArgumentField::kElement, [&](std::string_view element) {
+    SavedArgument part;
+    read_argument(element, part);
+    if (part.name == "shape") feature.shape = part.ints;
+    if (part.name == "type" && part.ints.size() == 1) type = part.ints[0];
+    if (part.name == "has_shape" && part.bools.size() == 1) feature.is_fixed = part.bools[0];
+    if (part.name != "default_value") return;
+    if (!part.ints.empty()) feature.default_value = part.ints[0];
+    if (!part.strings.empty()) feature.default_value = part.strings[0];
+    if (!part.floats.empty()) feature.default_value = part.floats[0];
+  });
+  require(std::cmp_equal(required(type, "a feature's type"), feature.default_value.index()),
+          "a feature's default is not of its type");
+  return feature;
+}
+
+ArgValue read_value(const OpSchema& schema, std::string_view bytes) {
+  if (is_tfrecord_reader(schema) && name_of_argument(bytes) == kFeatures) {
+    std::vector<std::string> features;
+    for_each_nested(bytes, ArgumentField::kElement, [&](std::string_view feature) {
+      features.push_back(read_feature(feature).to_text());
+    });
+    return features;
+  }
+  SavedArgument argument;
+  read_argument(bytes, argument);
+  return argument.value();
 }
 
 struct SavedEdge {
@@ -173,10 +220,9 @@ OpSpec read_op(std::string_view bytes, size_t position) {
   spec.schema = known.name;
   if (spec.name.empty()) spec.name = fmt::format("__{}_unnamed_{}", spec.schema, position);
   for (const std::string_view saved : arguments) {
-    SavedArgument argument;
-    read_argument(saved, argument);
-    require(spec.arguments.emplace(argument.name, argument.value()).second,
-            "argument `{}` is given twice", argument.name);
+    const std::string_view name = name_of_argument(saved);
+    require(spec.arguments.emplace(name, read_value(known, saved)).second,
+            "argument `{}` is given twice", name);
   }
   take_description(spec);
   return spec;

@@ -8,6 +8,7 @@
 #include "graph/wire_fields.h"
 #include "graph/wire_format.h"
 #include "op/blame.h"
+#include "op/feature.h"
 #include "op/registry.h"
 
 namespace headrace {
@@ -45,6 +46,40 @@ void write_argument(pbf_builder<ArgumentField> message, std::string_view name,
   message.add_string(ArgumentField::kType, kTypeName<T>);
   for (size_t i = 0; i < values.size(); i++) {
     write_argument<T>({message, ArgumentField::kElement}, fmt::format("element {}", i), values[i]);
+  }
+  message.add_bool(ArgumentField::kIsList, true);
+}
+
+void write_shape(pbf_builder<ArgumentField> message, const std::vector<int64_t>& shape) {
+  message.add_string(ArgumentField::kName, "shape");
+  if (!shape.empty()) message.add_string(ArgumentField::kType, kTypeName<int64_t>);
+  for (const int64_t extent : shape) message.add_int64(ArgumentField::kInts, extent);
+  message.add_bool(ArgumentField::kIsList, false);
+}
+
+// DALI leaves out a partial shape, and so loses it. Ours goes where a whole shape would.
+void write_feature(pbf_builder<ArgumentField> message, size_t position, const Feature& feature) {
+  constexpr ArgumentField kPart = ArgumentField::kElement;
+  message.add_string(ArgumentField::kName, fmt::format("element {}", position));
+  message.add_string(ArgumentField::kType, std::string(kFeatureType));
+  write_argument({message, kPart}, "type", static_cast<int64_t>(feature.default_value.index()));
+  write_argument({message, kPart}, "has_shape", feature.is_fixed);
+  write_shape({message, kPart}, feature.shape);
+  std::visit(
+      [&](const auto& value) {
+        write_argument({message, kPart}, "default_value", value);
+      },
+      feature.default_value);
+  message.add_bool(ArgumentField::kIsList, false);
+}
+
+void write_features(pbf_builder<ArgumentField> message, const ArgValue& value) {
+  using Texts = ArgTraits<std::vector<std::string>>;
+  const auto texts = Texts::from_value(convert_argument(value, Texts::kType));
+  message.add_string(ArgumentField::kName, std::string(kFeatures));
+  message.add_string(ArgumentField::kType, std::string(kFeatureType));
+  for (size_t i = 0; i < texts.size(); i++) {
+    write_feature({message, ArgumentField::kElement}, i, Feature::from_text(texts[i]));
   }
   message.add_bool(ArgumentField::kIsList, true);
 }
@@ -90,13 +125,19 @@ void write_op(pbf_builder<OpField> message, OpSpec spec, int logical_id) {
     pbf_builder<EdgeField> nested(message, field);
     write_edge(nested, edge, argument);
   };
-  message.add_string(OpField::kSchema, spec.schema);
+  const bool has_features = is_tfrecord_reader(registry::get(spec.schema));
+  message.add_string(OpField::kSchema,
+                     has_features ? std::string(kSavedTfRecordReader) : spec.schema);
   for (const EdgeRef& input : spec.inputs) add_edge(OpField::kInput, input, {});
   for (const auto& [name, input] : spec.argument_inputs) add_edge(OpField::kInput, input, name);
   for (const EdgeRef& output : spec.outputs) add_edge(OpField::kOutput, output, {});
 
   move_description_to_arguments(spec);
   for (const auto& argument : spec.arguments) {
+    if (has_features && argument.first == kFeatures) {
+      write_features({message, OpField::kArgument}, argument.second);
+      continue;
+    }
     std::visit(
         [&](const auto& value) {
           write_argument({message, OpField::kArgument}, argument.first, value);

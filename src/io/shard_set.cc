@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/warning.h"
+#include "io/about_file.h"
 
 namespace headrace::io {
 namespace {
@@ -63,15 +64,6 @@ void warn_of(const std::vector<Oddity>& oddities, const std::vector<std::string>
 
 }  // namespace
 
-void blaming_file(const std::string& path, const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kFailure) throw;
-    fail("\"{}\": {}", path, error.what());
-  }
-}
-
 ShardSet::ShardSet(std::vector<std::string> paths, const List& list)
     : paths_(std::move(paths)),
       listed_as_(paths_.size()),
@@ -82,7 +74,7 @@ ShardSet::ShardSet(std::vector<std::string> paths, const List& list)
   for_each_in_parallel(paths_.size(), [&](size_t shard) {
     const File file(paths_[shard]);
     listed_as_[shard] = file.status();
-    blaming_file(paths_[shard], [&] { summaries[shard] = list(shard, file, oddities[shard]); });
+    about_file(paths_[shard], [&] { summaries[shard] = list(shard, file, oddities[shard]); });
   });
   warn_of(oddities, paths_);
 
@@ -130,7 +122,7 @@ void ShardSet::read(size_t shard, const std::function<void(const ByteSource&)>& 
   const std::shared_ptr<const File> file = open(shard);
   // Checked afterwards, so that a change in the middle of the read is seen too.
   try {
-    blaming_file(paths_[shard], [&] { use(*file); });
+    about_file(paths_[shard], [&] { use(*file); });
   } catch (const Error&) {
     check_unchanged(shard, *file);
     throw;

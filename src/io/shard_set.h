@@ -81,7 +81,4 @@ class RecordShards {
   ShardSet shards_;
 };
 
-// Runs `work`, and names `path` in those of its errors that are about a file's content.
-void blaming_file(const std::string& path, const std::function<void()>& work);
-
 }  // namespace headrace::io

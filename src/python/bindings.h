@@ -18,6 +18,7 @@ void bind_tensors(nb::module_& module);
 void bind_definition(nb::module_& module);
 void bind_pipeline(nb::module_& module);
 void bind_plugins(nb::module_& module);
+void bind_indexes(nb::module_& module);
 void bind_sampling(nb::module_& module);
 void bind_callbacks(nb::module_& module);
 

@@ -66,6 +66,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_definition(module);
   bind_pipeline(module);
   bind_plugins(module);
+  bind_indexes(module);
   bind_sampling(module);
   bind_callbacks(module);
 }

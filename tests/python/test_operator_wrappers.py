@@ -50,7 +50,8 @@ def test_every_operator_has_a_documented_function_and_class():
             wrapper = getattr(importlib.import_module(module), name)
             assert (wrapper.__module__, wrapper.__name__) == (module, name)
             assert schema.doc in wrapper.__doc__
-            assert {a.name for a in schema.arguments} < inspect.signature(wrapper).parameters.keys()
+            names = {a.name for a in schema.arguments} - {"feature_names"}  # the keys of a dict
+            assert names < inspect.signature(wrapper).parameters.keys()
 
 
 def test_modules_behave_as_written_ones():

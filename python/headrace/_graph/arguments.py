@@ -9,6 +9,7 @@ from .._enums import to_dali_type
 from .._missing import suggestion
 from ..data_node import DataNode
 from ..errors import BadTypeError, BadValueError, UnknownNameError
+from . import features
 from .constants import ScalarConstant, as_node, to_array
 from .instance import Arguments
 
@@ -92,6 +93,8 @@ def convert_arguments(
 ) -> Arguments:
     """Leaves out those that are None, which means "not given"."""
     known = {info.name: info for info in schema.arguments}
+    if features.are_taken_by(schema):
+        given = features.as_lists(display_name, given)
     converted = {}
     for name, value in given.items():
         if value is None:

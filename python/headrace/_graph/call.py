@@ -6,6 +6,7 @@ from typing import Any
 from .. import _native
 from ..data_node import DataNode
 from ..errors import BadTypeError, BadValueError, Error
+from . import features
 from .constants import as_node
 from .instance import Arguments, Instance
 
@@ -100,4 +101,6 @@ def call_operator(
         instance.spec.join_seed_group(instances[0].name)
     by_set = [instance.outputs for instance in instances]
     outputs = by_set[0] if len(sets) == 1 else [list(nodes) for nodes in zip(*by_set, strict=True)]
+    if isinstance(keys := arguments.get(features.NAMES), list) and features.are_taken_by(schema):
+        return dict(zip(keys, outputs, strict=True))
     return outputs[0] if len(outputs) == 1 else outputs or None

@@ -30,7 +30,11 @@ def function_path(name: str) -> str:
     return modules + dot + operator
 
 
+def _is_private(schema: _native.Schema) -> bool:
+    return schema.is_hidden or class_path(schema.name).rpartition(".")[2].startswith("_")
+
+
 def public_schemas() -> list[_native.Schema]:
     """Read afresh each time, since plugins add to them. Built-in ones come first, and so win."""
-    public = (schema for schema in _native.schemas() if not schema.is_hidden)
+    public = (schema for schema in _native.schemas() if not _is_private(schema))
     return sorted(public, key=lambda schema: not schema.is_built_in)

@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import _native
 from .._enums import DALIDataType, DALIImageType, DALIInterpType
+from . import features
 from .catalog import function_path
 
 _ENUMS = {"dtype": DALIDataType, "image_type": DALIImageType, "interpolation": DALIInterpType}
@@ -35,6 +36,11 @@ def _can_be_written(name: str) -> bool:
     return name.isidentifier() and not keyword.iskeyword(name)
 
 
+def _shown_arguments(schema: _native.Schema) -> list[_native.Argument]:
+    hidden = features.NAMES if features.are_taken_by(schema) else None
+    return [info for info in schema.arguments if info.name != hidden]
+
+
 def signature(schema: _native.Schema) -> inspect.Signature:
     taken = {info.name for info in schema.arguments} | {name for name, *_ in _COMMON}
     parameters = [
@@ -58,7 +64,7 @@ def signature(schema: _native.Schema) -> inspect.Signature:
             Parameter.KEYWORD_ONLY,
             default=Parameter.empty if info.required else _default(info),
         )
-        for info in sorted(schema.arguments, key=lambda info: info.name)
+        for info in sorted(_shown_arguments(schema), key=lambda info: info.name)
         if _can_be_written(info.name)
     ]
     if not all(_can_be_written(info.name) for info in schema.arguments):
@@ -76,12 +82,13 @@ def _input_entry(info: _native.Input) -> str:
     return _entry(f"{info.name} : DataNode{layouts}{optional}", info.doc)
 
 
-def _argument_entry(info: _native.Argument) -> str:
+def _argument_entry(schema: _native.Schema, info: _native.Argument) -> str:
+    kind = "dict" if info.name == "features" and features.are_taken_by(schema) else info.type_name
     node = " or DataNode" if info.per_sample else ""
     default = _default(info)
     shown = repr(default) if isinstance(default, str) else default
     need = "required" if info.required else "optional" if default is None else f"default {shown}"
-    return _entry(f"{info.name} : {info.type_name}{node}, {need}", info.doc)
+    return _entry(f"{info.name} : {kind}{node}, {need}", info.doc)
 
 
 def docstring(schema: _native.Schema) -> str:
@@ -91,7 +98,7 @@ def docstring(schema: _native.Schema) -> str:
     parts.append("Devices: " + ", ".join(f'"{backend}"' for backend in schema.backends) + ".")
     entries = [
         *map(_input_entry, schema.inputs),
-        *map(_argument_entry, schema.arguments),
+        *(_argument_entry(schema, info) for info in _shown_arguments(schema)),
         *(_entry(f"{name} : {kind}, optional", doc) for name, _, kind, doc in _COMMON),
     ]
     parts.append("\n".join(["Parameters", "----------", *entries]))

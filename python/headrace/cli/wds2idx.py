@@ -1,0 +1,21 @@
+"""Write the index of a WebDataset archive, for fn.readers.webdataset."""
+
+import argparse
+import os
+
+from .. import _native
+from ._indexing import run_alone, write_index
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("archive", help="a tar file")
+    parser.add_argument("index", nargs="?", help="by default the archive's name, ending in .idx")
+
+
+def main(args: argparse.Namespace) -> int:
+    index = args.index or os.path.splitext(args.archive)[0] + ".idx"
+    return write_index("wds2idx", _native.webdataset_index, args.archive, index)
+
+
+def script() -> int:
+    return run_alone(__doc__, add_arguments, main)

@@ -1,0 +1,159 @@
+// readers.tfrecord: features of the Example messages in TFRecord files.
+#include "io/tfrecord.h"
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "io/tf_example.h"
+#include "op/feature.h"
+#include "op/op.h"
+#include "ops/readers/record_output.h"
+#include "ops/readers/record_reader.h"
+
+namespace headrace {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+bool is_string(const Feature& feature) {
+  return std::holds_alternative<std::string>(feature.default_value);
+}
+
+Feature checked(Feature feature) {
+  const Shape shape(feature.shape);
+  check_limit(Limit::kRecordBytes, checked_bytes(shape, DType::kInt64), "its shape");
+  require(!is_string(feature) || shape.volume() == 1,
+          "a string feature gives one string, so it cannot have the shape {}", shape);
+  require(feature.is_fixed || shape.volume() > 0, "its partial shape {} holds nothing", shape);
+  return feature;
+}
+
+template <class T>
+std::span<const T> values_of(const io::ExampleFeature& found, const Feature& feature) {
+  if (std::holds_alternative<std::monostate>(found)) return {};
+  const auto* values = std::get_if<std::vector<T>>(&found);
+  if (values == nullptr) {
+    fail("it is declared as {}, but stored as {}", feature.type_name(),
+         std::array{"", "string", "float32", "int64"}[found.index()]);
+  }
+  return *values;
+}
+
+template <class T>
+void give_numbers(Sample& sample, int output, const io::ExampleFeature& found,
+                  const Feature& feature, DType dtype) {
+  const std::span<const T> values = values_of<T>(found, feature);
+  const int64_t count = std::ssize(values);
+  Shape shape(feature.shape);
+  require(feature.is_fixed ? count <= shape.volume() : count % shape.volume() == 0,
+          "its {} values do not fit the {} {}", count, feature.is_fixed ? "shape" : "partial shape",
+          shape);
+  if (!feature.is_fixed) {
+    shape = {count / shape.volume()};
+    for (const int64_t extent : feature.shape) shape.push_back(extent);
+  }
+  T* data = sample.allocate_output(output, shape, dtype).as<T>();
+  std::fill(std::copy(values.begin(), values.end(), data), data + shape.volume(),
+            std::get<T>(feature.default_value));
+}
+
+void give_string(Sample& sample, int output, const io::ExampleFeature& found,
+                 const Feature& feature, bool holds_record) {
+  const auto values = values_of<std::string_view>(found, feature);
+  require(values.size() <= 1, "it holds {} strings, and only one can be read", values.size());
+  if (holds_record && !values.empty()) return keep_only(sample, output, values[0]);
+  const std::string_view fallback =
+      feature.is_fixed ? std::get<std::string>(feature.default_value) : std::string_view();
+  copy_to_output(sample, output, values.empty() ? fallback : values[0], DType::kUint8);
+}
+
+void give(Sample& sample, int output, const io::ExampleFeature& found, const Feature& feature,
+          bool holds_record) {
+  if (is_string(feature)) {
+    give_string(sample, output, found, feature, holds_record);
+  } else if (std::holds_alternative<float>(feature.default_value)) {
+    give_numbers<float>(sample, output, found, feature, DType::kFloat32);
+  } else {
+    give_numbers<int64_t>(sample, output, found, feature, DType::kInt64);
+  }
+}
+
+struct TfRecordReader : RecordReader {
+  Strings paths, names, feature_texts;
+  std::optional<Strings> index_paths;
+
+  std::vector<Feature> features;
+
+  // The output that records are read into: that of the largest string, as last seen.
+  std::unique_ptr<std::atomic<int>> carrier = std::make_unique<std::atomic<int>>(0);
+
+  static void describe(Schema<TfRecordReader>& s) {
+    s.doc(
+        "Reads TensorFlow's Example messages from TFRecord files, and gives a dict with a node for "
+        "each of `features`. A string comes as its bytes, in uint8.\n\n"
+        "Values that a FixedLenFeature lacks are its default; an absent VarLenFeature is empty.");
+    s.alias("TFRecordReader");
+    s.alias("readers___TFRecord");  // in saved pipelines
+    s.alias("_TFRecordReader");
+    s.schema().num_outputs = [](const OpSpec& spec) {
+      return static_cast<int>(std::get<Strings>(spec.arguments.at("features")).size());
+    };
+    s.required(&TfRecordReader::paths, "path", "The files, which must not be compressed.");
+    s.arg(&TfRecordReader::index_paths, "index_path",
+          "An index from `tfrecord2idx` for each file. Without them the files are scanned.");
+    s.required(&TfRecordReader::feature_texts, "features",
+               "A `tfrecord.FixedLenFeature` or `tfrecord.VarLenFeature` for each name to read.");
+    s.required(&TfRecordReader::names, "feature_names", "The keys of `features`.");
+    s.hint("use_o_direct", false, "Unused: reads go through the system's cache.");
+    s.include<ReaderOptions>(&TfRecordReader::options);
+  }
+
+  void init(const Node& /*node*/) {
+    require(!names.empty() && names.size() == feature_texts.size(),
+            "`features` must have at least one entry, and a name for each");
+    for (int i = 0; i < std::ssize(names); i++) {
+      blaming_feature(i,
+                      [&] { features.push_back(checked(Feature::from_text(feature_texts[i]))); });
+    }
+
+    const Strings indexes = index_paths.value_or(Strings());
+    require(indexes.empty() || indexes.size() == paths.size(),
+            "`index_path` has {} value(s), but `path` has {}", indexes.size(), paths.size());
+    records = {std::move(paths), [&](size_t shard, const io::ByteSource& file, io::Oddity& oddity) {
+                 if (indexes.empty()) return io::tfrecord::scan(file);
+                 return io::tfrecord::read_index(io::lines_of(indexes[shard]), file, oddity);
+               }};
+  }
+
+  template <class Work>
+  void blaming_feature(int i, const Work& work) const {
+    try {
+      work();
+    } catch (const Error& error) {
+      fail(error.kind(), "feature \"{}\": {}", names[i], error.what());
+    }
+  }
+
+  void load(int64_t record, Sample& sample) const {
+    records.read(record, [&](const io::ByteSource& file, io::Extent extent) {
+      const int holder = carrier->load(std::memory_order_relaxed);
+      const std::string_view bytes = read_record(sample, holder, file, extent);
+      const auto found = io::find_features(io::tfrecord::payload_of(bytes), names);
+      for (size_t step = 1; step <= names.size(); step++) {
+        const int i = (holder + step) % names.size();  // the holder comes last
+        blaming_feature(i, [&] { give(sample, i, found[i], features[i], i == holder); });
+        const bool is_bulk = is_string(features[i]) && sample.output(i).bytes() > bytes.size() / 2;
+        if (is_bulk && i != holder) carrier->store(i, std::memory_order_relaxed);
+      }
+    });
+    sample.set_source(0, name(record));
+    for (int i = 1; i < std::ssize(names); i++) sample.output(i).source = sample.output(0).source;
+  }
+};
+
+const auto registered = register_op<TfRecordReader>("readers__TFRecord");
+
+}  // namespace
+}  // namespace headrace

@@ -1,0 +1,229 @@
+// readers.webdataset: the components of samples in tar archives.
+#include "io/webdataset.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+
+#include "core/hash.h"
+#include "core/limits.h"
+#include "io/shard_set.h"
+#include "op/op.h"
+#include "ops/readers/reader_options.h"
+
+namespace headrace {
+namespace {
+
+using io::webdataset::Component;
+using Strings = std::vector<std::string>;
+
+std::string in_lower_case(std::string text) {
+  for (char& letter : text) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return text;
+}
+
+Strings split_at_semicolons(std::string_view text) {
+  Strings parts(1);
+  for (const char letter : text) {
+    if (letter == ';') {
+      parts.emplace_back();
+    } else {
+      parts.back() += letter;
+    }
+  }
+  return parts;
+}
+
+// What one archive gives to the outputs, in little memory.
+struct Listing {
+  struct Part {
+    io::Extent data;
+    size_t text = 0;  // where its name and extension are in `texts`
+
+    bool is_missing() const { return data.offset == 0; }
+  };
+
+  std::vector<Part> parts;  // for each sample, for each output
+  std::string texts;        // each ends in a zero byte
+
+  void add(const Component* component) {
+    if (component == nullptr) return parts.push_back({});
+    parts.push_back({component->data, texts.size()});
+    texts.append(component->name).append(1, '\0').append(component->extension).append(1, '\0');
+  }
+  std::string_view name(const Part& part) const { return texts.c_str() + part.text; }
+  std::string_view extension(const Part& part) const { return name(part).end() + 1; }
+};
+
+struct WebDatasetReader {
+  ReaderOptions options;
+  Strings paths, ext;
+  std::optional<Strings> index_paths;
+  std::optional<std::vector<DType>> given_dtypes;
+  std::string if_missing;
+  bool is_case_sensitive;
+
+  std::vector<Strings> extensions;  // for each output
+  std::vector<DType> dtypes;
+  Strings indexes;
+  std::vector<Listing> listings;
+  io::ShardSet shards;
+
+  static void describe(Schema<WebDatasetReader>& s) {
+    s.doc(
+        "Reads samples from tar archives, and gives one of their components to each output.\n\n"
+        "A file's extension is all that follows the first dot in the last part of its name. "
+        "Neighbours whose names differ only in that are the components of one sample. Folders, "
+        "links and files whose names begin with a dot are passed over.");
+    s.schema().num_outputs = [](const OpSpec& spec) {
+      return static_cast<int>(std::get<Strings>(spec.arguments.at("ext")).size());
+    };
+    s.required(&WebDatasetReader::paths, "paths", "The archives, which must not be compressed.");
+    s.required(&WebDatasetReader::ext, "ext",
+               "The extension that each output takes. With several, as in \"jpg;png\", it takes "
+               "the sample's first component that has any of them.");
+    s.arg(&WebDatasetReader::index_paths, "index_paths",
+          "An index from `wds2idx` for each archive. Without them the archives are scanned.");
+    s.arg(&WebDatasetReader::given_dtypes, "dtypes",
+          "The type that each output's bytes are taken as; by default uint8.");
+    s.arg(&WebDatasetReader::if_missing, "missing_component_behavior", "",
+          "For a sample that lacks a component: \"empty\" or \"\" gives an empty tensor, \"skip\" "
+          "leaves the sample out, and \"error\" refuses the archive.");
+    s.arg(&WebDatasetReader::is_case_sensitive, "case_sensitive_extensions", true,
+          "Tells upper from lower case in extensions.");
+    s.include(&WebDatasetReader::options);
+  }
+
+  void init(const Node& /*node*/) {
+    require(!ext.empty(), "`ext` is empty");
+    for (const std::string& set : ext) {
+      extensions.push_back(split_at_semicolons(is_case_sensitive ? set : in_lower_case(set)));
+    }
+    dtypes = given_dtypes.value_or(std::vector(ext.size(), DType::kUint8));
+    require(dtypes.size() == ext.size(), "`dtypes` has {} value(s), but `ext` has {}",
+            dtypes.size(), ext.size());
+    require(std::all_of(dtypes.begin(), dtypes.end(), is_element_type), "`dtypes` holds NO_TYPE");
+    indexes = index_paths.value_or(Strings());
+    require(indexes.empty() || indexes.size() == paths.size(),
+            "`index_paths` has {} value(s), but `paths` has {}", indexes.size(), paths.size());
+    if_missing = if_missing.empty() ? "empty" : in_lower_case(if_missing);
+    require(if_missing == "empty" || if_missing == "skip" || if_missing == "error",
+            "`missing_component_behavior` must be \"empty\", \"skip\" or \"error\", not \"{}\"",
+            if_missing);
+
+    listings.resize(paths.size());
+    shards = io::ShardSet(paths, [&](size_t shard, const io::ByteSource& archive,
+                                     io::Oddity& oddity) { return list(shard, archive, oddity); });
+  }
+
+  io::ShardSet::Summary list(size_t shard, const io::ByteSource& archive, io::Oddity& oddity) {
+    Listing& listing = listings[shard];
+    const auto add = [&](std::span<const Component> sample) { add_to(listing, sample, oddity); };
+    if (indexes.empty()) {
+      io::webdataset::scan(archive, oddity, add);
+    } else {
+      io::webdataset::read_index(io::lines_of(indexes[shard]), archive, oddity, add);
+    }
+    listing.parts.shrink_to_fit();
+    listing.texts.shrink_to_fit();
+
+    io::ShardSet::Summary summary{std::ssize(listing.parts) / std::ssize(ext)};
+    for (const Listing::Part& part : listing.parts) {
+      summary.fingerprint = mix_seed(summary.fingerprint, part.data.size);
+    }
+    return summary;
+  }
+
+  const Component* choose(size_t output, std::span<const Component> sample,
+                          io::Oddity& oddity) const {
+    const Strings& wanted = extensions[output];
+    const Component* chosen = nullptr;
+    for (const Component& component : sample) {
+      const std::string extension =
+          is_case_sensitive ? component.extension : in_lower_case(component.extension);
+      if (std::find(wanted.begin(), wanted.end(), extension) == wanted.end()) continue;
+      if (chosen == nullptr) {
+        chosen = &component;
+      } else {
+        oddity.note("\"{}\" is not read, since \"{}\" comes first and fits \"{}\" too",
+                    component.name, chosen->name, ext[output]);
+      }
+    }
+    return chosen;
+  }
+
+  void add_to(Listing& listing, std::span<const Component> sample, io::Oddity& oddity) const {
+    size_t found = 0;
+    for (size_t i = 0; i < ext.size(); i++) {
+      const Component* component = choose(i, sample, oddity);
+      require(component != nullptr || if_missing != "error",
+              "the sample of \"{}\", at byte {}, has no component \"{}\"", sample[0].name,
+              sample[0].data.offset, ext[i]);
+      listing.add(component);
+      found += component != nullptr;
+    }
+    if (found == 0) {
+      oddity.note(
+          "the sample of \"{}\" has nothing that `ext` asks for; that file's extension, "
+          "all after the first dot, is \"{}\"",
+          sample[0].name, sample[0].extension);
+    }
+    if (found < ext.size() && if_missing == "skip") {
+      listing.parts.resize(listing.parts.size() - ext.size());
+    }
+  }
+
+  const SamplingOptions& sampling() const { return options; }
+  int64_t size() const { return shards.size(); }
+  uint64_t fingerprint() const { return shards.fingerprint(); }
+
+  std::span<const Listing::Part> parts_at(io::ShardSet::Position position) const {
+    return std::span(listings[position.shard].parts)
+        .subspan(position.record * ext.size(), ext.size());
+  }
+
+  std::string source_of(size_t shard, const Listing::Part& part) const {
+    return fmt::format("{}:{}:{}", paths[shard], part.data.offset, listings[shard].name(part));
+  }
+
+  std::string name(int64_t record) const {
+    const io::ShardSet::Position position = shards.locate(record);
+    for (const Listing::Part& part : parts_at(position)) {
+      if (!part.is_missing()) return source_of(position.shard, part);
+    }
+    return fmt::format("{}, sample {}", paths[position.shard], position.record);
+  }
+
+  void load(int64_t record, Sample& sample) const {
+    const io::ShardSet::Position position = shards.locate(record);
+    const Listing& listing = listings[position.shard];
+    shards.read(position.shard, [&](const io::ByteSource& archive) {
+      for (int i = 0; i < std::ssize(ext); i++) {
+        const Listing::Part& part = parts_at(position)[i];
+        if (part.is_missing()) {
+          sample.allocate_output(i, {0}, dtypes[i]);
+          sample.set_source(i, fmt::format("the missing \"{}\" of {}", ext[i], name(record)));
+          continue;
+        }
+        if (!indexes.empty()) {
+          io::webdataset::check_indexed(archive, part.data, listing.extension(part));
+        }
+        check_limit(Limit::kRecordBytes, part.data.size, listing.name(part));
+        require(part.data.size % size_of(dtypes[i]) == 0,
+                "\"{}\" has {} bytes, which is not a whole number of {} values", listing.name(part),
+                part.data.size, dtypes[i]);
+        const auto count = static_cast<int64_t>(part.data.size / size_of(dtypes[i]));
+        const View& output = sample.allocate_output(i, {count}, dtypes[i]);
+        archive.read(part.data.offset, {output.as<char>(), part.data.size});
+        sample.set_source(i, source_of(position.shard, part));
+      }
+    });
+  }
+};
+
+const auto registered = register_op<WebDatasetReader>("readers__Webdataset");
+
+}  // namespace
+}  // namespace headrace
