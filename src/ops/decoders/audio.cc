@@ -16,6 +16,7 @@ struct DecodeAudio {
   static void describe(Schema<DecodeAudio>& s) {
     s.doc("Decodes sound. Gives its samples, as frames by channels, and its rate in Hz.");
     s.alias("AudioDecoder");
+    s.schema().is_decoder = true;
     s.input("encoded", "The bytes of a WAV, FLAC, Ogg Vorbis or Ogg Opus file.");
     s.outputs(2);
     s.arg(&DecodeAudio::dtype, "dtype", DType::kFloat32,
