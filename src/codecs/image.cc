@@ -4,9 +4,17 @@
 #include <array>
 #include <string_view>
 
+#include "codecs/bmp_decoder.h"
+#include "codecs/finishing.h"
+#include "codecs/jpeg2000_decoder.h"
 #include "codecs/jpeg_decoder.h"
 #include "codecs/png_decoder.h"
+#include "codecs/pnm_decoder.h"
+#include "codecs/tiff_decoder.h"
+#include "codecs/webp_decoder.h"
 #include "core/error.h"
+#include "core/limits.h"
+#include "core/pool.h"
 
 namespace headrace::codecs {
 namespace {
@@ -40,6 +48,12 @@ bool is_gif(std::string_view file) {
   return file.starts_with("GIF87a") || file.starts_with("GIF89a");
 }
 
+bool is_heif(std::string_view file) {
+  return file.size() >= 12 &&
+         std::ranges::count(std::array{"ftypavif"sv, "ftypheic"sv, "ftypmif1"sv},
+                            file.substr(4, 8)) != 0;
+}
+
 bool is_jpeg(std::string_view file) { return file.starts_with("\xff\xd8"); }
 bool is_png(std::string_view file) { return file.starts_with("\x89PNG"); }
 
@@ -54,12 +68,13 @@ struct Codec {
 constexpr std::array kCodecs = {
     Codec{"JPEG", is_jpeg, probe_jpeg, decode_jpeg},
     Codec{"PNG", is_png, probe_png, decode_png},
-    Codec{"BMP", is_bmp},
+    Codec{"BMP", is_bmp, probe_bmp, decode_bmp},
+    Codec{"JPEG 2000", is_jpeg_2000, probe_jpeg2000, decode_jpeg2000},
+    Codec{"PNM", is_pnm, probe_pnm, decode_pnm},
+    Codec{"TIFF", is_tiff, probe_tiff, decode_tiff},
+    Codec{"WebP", is_webp, probe_webp, decode_webp},
     Codec{"GIF", is_gif},
-    Codec{"JPEG 2000", is_jpeg_2000},
-    Codec{"PNM", is_pnm},
-    Codec{"TIFF", is_tiff},
-    Codec{"WebP", is_webp},
+    Codec{"AVIF and HEIF", is_heif},
 };
 
 const Codec& codec_for(Bytes file) {
@@ -67,8 +82,8 @@ const Codec& codec_for(Bytes file) {
   const std::string_view content(reinterpret_cast<const char*>(file.data()), file.size());
   for (const Codec& codec : kCodecs) {
     if (!codec.recognises(content)) continue;
-    require(codec.decode != nullptr, "{} pictures are not supported yet, only JPEG and PNG",
-            codec.name);
+    require(codec.decode != nullptr,
+            "{} pictures are not supported; convert the file to JPEG or PNG", codec.name);
     return codec;
   }
   fail("the file is not a picture: its {} bytes start like no known image format", file.size());
@@ -76,7 +91,16 @@ const Codec& codec_for(Bytes file) {
 
 }  // namespace
 
-ImageInfo probe_image(Bytes file) { return codec_for(file).probe(file); }
+ImageInfo probe_image(Bytes file) {
+  const ImageInfo info = codec_for(file).probe(file);
+  const uint64_t pixels = static_cast<uint64_t>(info.height) * info.width;
+  if (pixels > limit_of(Limit::kPixels)) {
+    check_limit(Limit::kPixels, pixels, fmt::format("a {}x{} picture", info.width, info.height));
+  }
+  check_limit(Limit::kRecordBytes, pixels * info.channels * size_of(info.dtype),
+              "the decoded picture");
+  return info;
+}
 
 int output_channels(const ImageInfo& info, ImageType type) {
   return type == ImageType::kAny ? info.channels : type == ImageType::kGray ? 1 : 3;
@@ -95,7 +119,15 @@ void check_window(const DecodeParams& params, int height, int width) {
 }
 
 void decode_image(Bytes file, const DecodeParams& params, uint8_t* out) {
-  codec_for(file).decode(file, params, out);
+  std::optional<Finishing> finishing = plan_finishing(params);
+  if (!finishing) return codec_for(file).decode(file, params, out);
+
+  check_window(finishing->stored, params.info.height, params.info.width);
+  const Array<uint8_t> pixels = scratch<uint8_t>(finishing->copy.in.bytes());
+  codec_for(file).decode(file, finishing->stored, pixels.data());
+  finishing->copy.in.data = pixels.data();
+  finishing->copy.out.data = out;
+  kernels::copy(finishing->copy);
 }
 
 }  // namespace headrace::codecs

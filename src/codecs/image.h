@@ -4,22 +4,26 @@
 #include <cstdint>
 #include <span>
 
+#include "codecs/orientation.h"
+#include "core/dtype.h"
 #include "core/image_types.h"
 
 namespace headrace::codecs {
 
 using Bytes = std::span<const uint8_t>;
 
-enum class ImageFormat { kJpeg, kPng };
+enum class ImageFormat { kJpeg, kPng, kBmp, kJpeg2000, kPnm, kTiff, kWebp };
 
 struct ImageInfo {
   ImageFormat format = ImageFormat::kJpeg;
-  int height = 0, width = 0;
-  int channels = 0;  // of ImageType::kAny: 1 for gray, 4 for colour with alpha, or else 3
+  int height = 0, width = 0;    // as stored
+  int channels = 0;             // of ImageType::kAny
+  DType dtype = DType::kUint8;  // uint16 if samples have more than 8 bits, or float32
+  Orientation orientation;
 };
 
 // Reads only the header. Throws if this is no picture that we decode, or if it claims a size that
-// its bytes cannot hold.
+// its bytes cannot hold or that is past a limit.
 ImageInfo probe_image(Bytes file);
 
 // Inside the picture, and not empty.
@@ -31,7 +35,9 @@ struct DecodeParams {
   ImageInfo info;
   Window window;
   ImageType type = ImageType::kRgb;
-  bool fast_idct = false;  // libjpeg's less accurate transform; only the CPU has it
+  bool fast_idct = false;       // libjpeg's less accurate transform; only the CPU has it
+  DType dtype = DType::kUint8;  // white is its greatest value, or 1 if it is floating
+  bool upright = false;         // applies the orientation; `window` is then in the result
 };
 
 int output_channels(const ImageInfo& info, ImageType type);
@@ -39,7 +45,7 @@ int output_channels(const ImageInfo& info, ImageType type);
 // For decoders: throws unless `params` suit a picture of the size that they have found.
 void check_window(const DecodeParams& params, int height, int width);
 
-// Writes the window as packed 8-bit HWC: the same bytes as a crop of the whole picture.
+// Writes the window as packed HWC: the same bytes as a crop of the whole picture.
 void decode_image(Bytes file, const DecodeParams& params, uint8_t* out);
 
 }  // namespace headrace::codecs

@@ -4,6 +4,7 @@
 #include <variant>
 #include <vector>
 
+#include "codecs/finishing.h"
 #include "codecs/jpeg_gpu/batch.h"
 #include "codecs/jpeg_gpu/plan.h"
 
@@ -15,6 +16,7 @@ struct StagedImage {
     jpeg_gpu::Plan plan;
     const jpeg_gpu::Coding* coding;
     const uint8_t* file;
+    std::optional<Finishing> finishing;
   };
 
   std::variant<Jpeg, Bytes> content;  // or else the window's pixels
@@ -23,16 +25,18 @@ struct StagedImage {
 std::shared_ptr<const StagedImage> stage_image(GpuQueue& gpu, Bytes file,
                                                const DecodeParams& params, bool on_host) {
   const auto staged = std::make_shared<StagedImage>();
-  if (const auto picture = on_host ? std::nullopt : jpeg_gpu::plan_picture(file, params)) {
+  const std::optional<Finishing> finishing = plan_finishing(params);
+  const DecodeParams& stored = finishing ? finishing->stored : params;
+  if (const auto picture = on_host ? std::nullopt : jpeg_gpu::plan_picture(file, stored)) {
     const auto coding = gpu.stage<jpeg_gpu::Coding>(1);
     *coding.host = picture->coding;
-    staged->content = StagedImage::Jpeg{picture->plan, coding.device, gpu.upload(file)};
+    staged->content = StagedImage::Jpeg{picture->plan, coding.device, gpu.upload(file), finishing};
     return staged;
   }
 
-  check_window(params, params.info.height, params.info.width);
+  check_window(stored, params.info.height, params.info.width);
   const size_t size = static_cast<size_t>(params.window.height) * params.window.width *
-                      output_channels(params.info, params.type);
+                      output_channels(params.info, params.type) * size_of(params.dtype);
   const auto pixels = gpu.stage<uint8_t>(size);
   DecodeParams accurate = params;
   accurate.fast_idct = false;  // the bytes must not depend on who decodes them
@@ -46,13 +50,21 @@ const int32_t* decode_images(GpuQueue& gpu, std::span<const DecodeJob> jobs) {
   std::fill_n(flags, jobs.size(), 0);
   std::vector<jpeg_gpu::Job> jpegs;
   jpegs.reserve(jobs.size());
+  std::vector<kernels::CopyJob> copies;
+  std::vector<Array<uint8_t>> unfinished;
   for (size_t i = 0; i < jobs.size(); ++i) {
     const auto& content = jobs[i].image->content;
     if (const auto* jpeg = std::get_if<StagedImage::Jpeg>(&content)) {
+      uint8_t* out = jobs[i].out;
+      if (jpeg->finishing) {
+        kernels::CopyJob& copy = copies.emplace_back(jpeg->finishing->copy);
+        copy.out.data = out;
+        copy.in.data = out = unfinished.emplace_back(gpu.scratch<uint8_t>(copy.in.bytes())).data();
+      }
       jpegs.push_back({.plan = jpeg->plan,
                        .coding = jpeg->coding,
                        .file = jpeg->file,
-                       .out = jobs[i].out,
+                       .out = out,
                        .verdict = flags + i});
     } else {
       gpu.launch([out = jobs[i].out, pixels = std::get<Bytes>(content)](gpu::Stream stream) {
@@ -61,6 +73,7 @@ const int32_t* decode_images(GpuQueue& gpu, std::span<const DecodeJob> jobs) {
     }
   }
   jpeg_gpu::decode_batch(gpu, jpegs);
+  if (!copies.empty()) kernels::copy_batch(gpu, copies);
   return flags;
 }
 

@@ -20,7 +20,7 @@ std::shared_ptr<const StagedImage> stage_image(GpuQueue& gpu, Bytes file,
 
 struct DecodeJob {
   const StagedImage* image;
-  uint8_t* out;  // in GPU memory, with any alignment
+  uint8_t* out;  // in GPU memory, aligned only for its type
 };
 
 // Returns a flag for each job, to read once the GPU is done. Nonzero means that the GPU gave up on

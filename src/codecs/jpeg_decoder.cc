@@ -127,7 +127,9 @@ class WindowDecoder {
 
 ImageInfo probe_jpeg(Bytes file) {
   const JpegHeader header = read_jpeg_header(file);
-  return {ImageFormat::kJpeg, header.height, header.width, header.component_count == 1 ? 1 : 3};
+  return {ImageFormat::kJpeg, header.height,
+          header.width,       header.component_count == 1 ? 1 : 3,
+          DType::kUint8,      read_exif_orientation(header.exif)};
 }
 
 void decode_jpeg(Bytes file, const DecodeParams& params, uint8_t* out) {

@@ -30,6 +30,7 @@ enum Marker : uint8_t {
   kQuantTables = 0xDB,
   kRestartInterval = 0xDD,
   kJfif = 0xE0,
+  kExif = 0xE1,
   kAdobe = 0xEE,
   kLastApplication = 0xEF,
   kComment = 0xFE,
@@ -100,6 +101,8 @@ class HeaderReader {
       read_frame(marker, body);
     } else if (marker == kJfif) {
       jfif_ |= body.size() >= 14 && starts_with(body, "JFIF") && body[4] == 0;
+    } else if (marker == kExif) {
+      if (header_.exif.empty() && starts_with(body, "Exif")) header_.exif = body;
     } else if (marker == kAdobe) {
       if (body.size() >= 12 && starts_with(body, "Adobe")) adobe_transform_ = body[11];
     } else if (marker != kComment && (marker < kJfif || marker > kLastApplication)) {

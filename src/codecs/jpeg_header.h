@@ -26,6 +26,7 @@ struct JpegHeader {
   int mcu_rows_at_once = 1;  // that libjpeg reads
   bool progressive = false, arithmetic = false;
   bool stored_as_rgb = false;
+  Bytes exif;  // empty if there is none
 
   // The first scan holds every component, in order, and libjpeg objects to no segment before it.
   bool regular_scan = true;

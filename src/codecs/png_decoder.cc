@@ -6,11 +6,12 @@
 #include <array>
 #include <csetjmp>
 #include <cstdio>
-#include <cstring>
 #include <memory>
 #include <new>
 
-#include "codecs/color_rows.h"
+#include "codecs/bytes.h"
+#include "codecs/samples.h"
+#include "codecs/window_writer.h"
 #include "core/error.h"
 
 namespace headrace::codecs {
@@ -48,22 +49,21 @@ class PngReader {
                          .width = static_cast<int>(png_get_image_width(png_, info_)),
                          .channels = type == PNG_COLOR_TYPE_RGBA          ? 4
                                      : (type & PNG_COLOR_MASK_COLOR) != 0 ? 3
-                                                                          : 1};
-    require(png_get_rowbytes(png_, info_) * info.height <= kBestDeflateRatio * file_size,
-            "the PNG claims a size of {}x{}, which its {} bytes cannot hold: it is damaged or cut "
-            "short",
-            info.width, info.height, file_size);
+                                                                          : 1,
+                         .dtype = dtype_for_bits(png_get_bit_depth(png_, info_))};
+    require_room(png_get_rowbytes(png_, info_) * info.height <= kBestDeflateRatio * file_size,
+                 "PNG", info.height, info.width, file_size);
     return info;
   }
 
-  // Asks for 8-bit gray, RGB or RGBA. Returns the number of passes over the rows.
-  int start(int channels) {
+  // Asks for gray, RGB or RGBA. Returns the number of passes over the rows.
+  int start(int channels, DType dtype) {
     int passes = 1;
     guarded([&] {
       png_set_expand(png_);
-      png_set_strip_16(png_);
+      if (dtype == DType::kUint8) png_set_strip_16(png_);
+      png_set_swap(png_);
       if (channels != 4) png_set_strip_alpha(png_);
-      if (channels != 1) png_set_gray_to_rgb(png_);
       passes = png_set_interlace_handling(png_);
       png_read_update_info(png_, info_);
     });
@@ -71,8 +71,8 @@ class PngReader {
   }
 
   // A null `row` is decoded and dropped.
-  void read_row(uint8_t* row) {
-    guarded([&] { png_read_row(png_, row, nullptr); });
+  void read_row(void* row) {
+    guarded([&] { png_read_row(png_, static_cast<png_bytep>(row), nullptr); });
   }
 
  private:
@@ -109,40 +109,57 @@ class PngReader {
   png_infop info_;
 };
 
-}  // namespace
+// The EXIF chunk may follow the pixels, where libpng would find it only after decoding them.
+Bytes find_exif(Bytes file) {
+  constexpr size_t kSignature = 8, kLengthAndName = 8, kChecksum = 4;
+  for (size_t at = kSignature; at + kLengthAndName <= file.size();) {
+    const size_t size = read_number(file, at, 4, std::endian::big);
+    const Bytes rest = file.subspan(at + kLengthAndName);
+    if (size > rest.size() || has_text_at(file, at + 4, "IEND")) break;
+    if (has_text_at(file, at + 4, "eXIf")) return rest.first(size);
+    at += kLengthAndName + size + kChecksum;
+  }
+  return {};
+}
 
-ImageInfo probe_png(Bytes file) { return PngReader(file).read_header(); }
-
-void decode_png(Bytes file, const DecodeParams& params, uint8_t* out) {
-  PngReader reader(file);
-  const ImageInfo info = reader.read_header();
-  check_window(params, info.height, info.width);
+template <class T>
+void decode_rows(PngReader& reader, const DecodeParams& params, uint8_t* out) {
+  const ImageInfo& info = params.info;
   const Window& window = params.window;
-
-  const size_t out_channels = output_channels(info, params.type);
-  const size_t channels = std::max<size_t>(out_channels, info.channels == 1 ? 1 : 3);
-  const int passes = reader.start(static_cast<int>(channels));
+  const int channels = params.type == ImageType::kAny ? info.channels : std::min(info.channels, 3);
+  const int passes = reader.start(channels, params.dtype);
+  WindowWriter<T> writer(params, channels == 1 ? Colors::kGray : Colors::kRgb, channels, out);
 
   // Each pass of an interlaced picture adds to the rows of the passes before.
-  const size_t row_bytes = channels * info.width, pitch = passes > 1 ? row_bytes : 0;
-  const auto rows =
-      std::make_unique_for_overwrite<uint8_t[]>(row_bytes + pitch * (window.height - 1));
+  const size_t row_size = static_cast<size_t>(channels) * info.width;
+  const size_t pitch = passes > 1 ? row_size : 0;
+  const auto rows = std::make_unique_for_overwrite<T[]>(row_size + pitch * (window.height - 1));
 
   // The rows below the window are read too: checksums come after the data that they cover.
   for (int pass = 1; pass <= passes; ++pass) {
-    for (int y = -window.y; y < info.height - window.y; ++y) {
-      uint8_t* row = y >= 0 && y < window.height ? &rows[y * pitch] : nullptr;
+    for (int y = 0; y < info.height; ++y) {
+      T* row = writer.wants_row(y) ? &rows[(y - window.y) * pitch] : nullptr;
       reader.read_row(row);
-      if (row == nullptr || pass < passes) continue;
-      const uint8_t* from = row + channels * window.x;
-      uint8_t* to = out + out_channels * window.width * y;
-      if (channels == 3) {
-        convert_rgb_row(from, window.width, params.type, to);
-      } else {
-        std::memcpy(to, from, channels * window.width);
-      }
+      if (row != nullptr && pass == passes) writer.write(y, 0, info.width, row);
     }
   }
+}
+
+}  // namespace
+
+ImageInfo probe_png(Bytes file) {
+  ImageInfo info = PngReader(file).read_header();
+  info.orientation = read_exif_orientation(find_exif(file));
+  return info;
+}
+
+void decode_png(Bytes file, const DecodeParams& params, uint8_t* out) {
+  PngReader reader(file);
+  DecodeParams found = params;
+  found.info = reader.read_header();
+  check_window(params, found.info.height, found.info.width);
+  (params.dtype == DType::kUint8 ? decode_rows<uint8_t> : decode_rows<uint16_t>)(reader, found,
+                                                                                 out);
 }
 
 }  // namespace headrace::codecs

@@ -7,17 +7,16 @@
 namespace headrace {
 
 // `place(sample, shape, layout)` gives a box in the picture's height and width.
-template <class Placer>
-codecs::DecodeParams decode_box(Sample& sample, const DecoderOptions& options,
-                                const Placer& place) {
-  const codecs::ImageInfo info = probe_input(sample);
-  const Shape size{info.height, info.width};
+template <class Options, class Placer>
+codecs::DecodeParams decode_box(Sample& sample, const Options& options, const Placer& place) {
+  codecs::DecodeParams params = options.whole_picture(sample);
+  const Shape size{params.window.height, params.window.width};
   const Box box = place(sample, size, "HW");
   require_inside(box, size);
   require(box.extent.volume() > 0, "cannot decode the empty window {}", box.extent);
-  return options.plan(sample, info,
-                      {static_cast<int>(box.start[0]), static_cast<int>(box.start[1]),
-                       static_cast<int>(box.extent[0]), static_cast<int>(box.extent[1])});
+  params.window = {static_cast<int>(box.start[0]), static_cast<int>(box.start[1]),
+                   static_cast<int>(box.extent[0]), static_cast<int>(box.extent[1])};
+  return declare_picture(sample, params);
 }
 
 }  // namespace headrace

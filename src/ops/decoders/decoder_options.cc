@@ -1,18 +1,22 @@
 #include "ops/decoders/decoder_options.h"
 
-namespace headrace {
+#include <utility>
 
-codecs::ImageInfo probe_input(const Sample& sample) {
-  const Tensor& file = sample.input(0);
-  require(file.dtype == DType::kUint8 && file.rank() == 1,
-          "the input must be the bytes of a file, as 1-D uint8, and is {} of shape {}", file.dtype,
-          file.shape);
-  return codecs::probe_image(file.raw());
+#include "ops/decoders/encoded_input.h"
+
+namespace headrace {
+namespace {
+
+codecs::DecodeParams stored_picture(const Sample& sample, const DecoderOptions& options) {
+  const codecs::ImageInfo info = codecs::probe_image(encoded_input(sample));
+  return {info, {0, 0, info.height, info.width}, options.output_type, options.use_fast_idct};
 }
+
+}  // namespace
 
 void DecoderOptions::describe(Schema<DecoderOptions>& s) {
   s.schema().is_decoder = true;
-  s.input("encoded", "The bytes of a JPEG or PNG file.").on(InputDevice::kHost);
+  s.input("encoded", kEncodedPicture).on(InputDevice::kHost);
   s.arg(&DecoderOptions::output_type, "output_type", ImageType::kRgb,
         "Colour space of the result. ANY_DATA keeps the channels that the file has.");
   s.arg(&DecoderOptions::use_fast_idct, "use_fast_idct", false,
@@ -34,11 +38,43 @@ void DecoderOptions::describe(Schema<DecoderOptions>& s) {
   s.hint("use_chunk_allocator", false, kNoTuning);
 }
 
-codecs::DecodeParams DecoderOptions::plan(Sample& sample, const codecs::ImageInfo& info,
-                                          const codecs::Window& window) const {
-  const int channels = codecs::output_channels(info, output_type);
-  sample.set_output(0, {window.height, window.width, channels}, DType::kUint8, "HWC");
-  return {info, window, output_type, use_fast_idct};
+codecs::DecodeParams DecoderOptions::whole_picture(const Sample& sample) const {
+  const codecs::DecodeParams params = stored_picture(sample, *this);
+  require(!is_floating(params.info.dtype),
+          "the picture has floating-point samples, which bytes may not hold; use "
+          "`experimental.decoders` and its `dtype`");
+  return params;
+}
+
+void ExperimentalDecoderOptions::describe(Schema<ExperimentalDecoderOptions>& s) {
+  s.include(&ExperimentalDecoderOptions::common);
+  s.arg(&ExperimentalDecoderOptions::adjust_orientation, "adjust_orientation", true,
+        "Turns and mirrors the picture as its EXIF or TIFF tag says, before any window is placed.");
+  s.arg(&ExperimentalDecoderOptions::dtype, "dtype", DType::kUint8,
+        "Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but "
+        "UINT8 is made from all the bits of a 16-bit file.");
+}
+
+void ExperimentalDecoderOptions::init(const Node& /*node*/) const {
+  if (dtype == DType::kBool || size_of(dtype) == 0 || size_of(dtype) > 4) {
+    fail(ErrorKind::kValue, "`dtype` must be a number of up to 32 bits, and is {}", dtype);
+  }
+}
+
+codecs::DecodeParams ExperimentalDecoderOptions::whole_picture(const Sample& sample) const {
+  codecs::DecodeParams params = stored_picture(sample, common);
+  params.dtype = dtype;
+  params.upright = adjust_orientation;
+  if (params.upright && params.info.orientation.transpose) {
+    std::swap(params.window.height, params.window.width);
+  }
+  return params;
+}
+
+codecs::DecodeParams declare_picture(Sample& sample, const codecs::DecodeParams& params) {
+  const int channels = codecs::output_channels(params.info, params.type);
+  sample.set_output(0, {params.window.height, params.window.width, channels}, params.dtype, "HWC");
+  return params;
 }
 
 }  // namespace headrace

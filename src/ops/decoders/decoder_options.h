@@ -7,20 +7,37 @@
 
 namespace headrace {
 
-// Reads the header of the picture that is the sample's first input.
-codecs::ImageInfo probe_input(const Sample& sample);
+constexpr const char* kEncodedPicture =
+    "The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.";
 
-// Include it before declaring further inputs. A decoder's `plan` calls `probe_input`, chooses a
-// window and returns `plan` of this group.
+// Include it before declaring further inputs. A decoder's `plan` calls `whole_picture`, narrows the
+// window and returns `declare_picture`.
 struct DecoderOptions {
+  static constexpr bool kExperimental = false;
+
   ImageType output_type = ImageType::kRgb;
   bool use_fast_idct = false;
 
   static void describe(Schema<DecoderOptions>& s);
 
-  // Declares the output for `window`, which must be inside the picture and not empty.
-  codecs::DecodeParams plan(Sample& sample, const codecs::ImageInfo& info,
-                            const codecs::Window& window) const;
+  // Reads the header of the picture that is the sample's first input.
+  codecs::DecodeParams whole_picture(const Sample& sample) const;
 };
+
+// Takes the place of DecoderOptions in `experimental.decoders`.
+struct ExperimentalDecoderOptions {
+  static constexpr bool kExperimental = true;
+
+  DecoderOptions common;
+  bool adjust_orientation = true;
+  DType dtype = DType::kUint8;
+
+  static void describe(Schema<ExperimentalDecoderOptions>& s);
+  void init(const Node& node) const;
+  codecs::DecodeParams whole_picture(const Sample& sample) const;
+};
+
+// Declares the output and returns `params`, whose window must be inside the picture and not empty.
+codecs::DecodeParams declare_picture(Sample& sample, const codecs::DecodeParams& params);
 
 }  // namespace headrace

@@ -1,16 +1,19 @@
-// decoders.image: decodes whole pictures.
+// decoders.image, plain and experimental: decodes whole pictures.
 #include "op/op.h"
 #include "ops/decoders/decoder_options.h"
 
 namespace headrace {
 namespace {
 
+template <class Options>
 struct DecodeImage {
-  DecoderOptions options;
+  Options options;
 
   static void describe(Schema<DecodeImage>& s) {
-    s.doc("Decodes pictures to uint8 HWC. EXIF orientation is not applied.");
-    s.alias("ImageDecoder");
+    s.doc(Options::kExperimental
+              ? "Decodes pictures to HWC, upright and in any type."
+              : "Decodes pictures to uint8 HWC. EXIF orientation is not applied.");
+    if (!Options::kExperimental) s.alias("ImageDecoder");
     s.include(&DecodeImage::options);
 
     constexpr const char* kNoCache = "No effect: decoded pictures are never cached.";
@@ -22,12 +25,13 @@ struct DecodeImage {
   }
 
   codecs::DecodeParams plan(Sample& sample) const {
-    const codecs::ImageInfo info = probe_input(sample);
-    return options.plan(sample, info, {0, 0, info.height, info.width});
+    return declare_picture(sample, options.whole_picture(sample));
   }
 };
 
-const auto registered = register_op<DecodeImage>("decoders__Image");
+const auto registered = register_op<DecodeImage<DecoderOptions>>("decoders__Image");
+const auto registered_experimental =
+    register_op<DecodeImage<ExperimentalDecoderOptions>>("experimental__decoders__Image");
 
 }  // namespace
 }  // namespace headrace

@@ -1,4 +1,4 @@
-// decoders.image_crop: decodes a window of a given size.
+// decoders.image_crop, plain and experimental: decodes a window of a given size.
 #include "op/op.h"
 #include "ops/decoders/decode_box.h"
 #include "ops/image/crop_window.h"
@@ -6,13 +6,14 @@
 namespace headrace {
 namespace {
 
+template <class Options>
 struct ImageCrop {
-  DecoderOptions options;
+  Options options;
   CropWindow window;
 
   static void describe(Schema<ImageCrop>& s) {
     s.doc("Decodes a window of a given size, and skips what it can of the rest of the picture.");
-    s.alias("ImageDecoderCrop");
+    if (!Options::kExperimental) s.alias("ImageDecoderCrop");
     s.include(&ImageCrop::options);
     s.include(&ImageCrop::window);
   }
@@ -20,7 +21,9 @@ struct ImageCrop {
   codecs::DecodeParams plan(Sample& sample) const { return decode_box(sample, options, window); }
 };
 
-const auto registered = register_op<ImageCrop>("decoders__ImageCrop");
+const auto registered = register_op<ImageCrop<DecoderOptions>>("decoders__ImageCrop");
+const auto registered_experimental =
+    register_op<ImageCrop<ExperimentalDecoderOptions>>("experimental__decoders__ImageCrop");
 
 }  // namespace
 }  // namespace headrace

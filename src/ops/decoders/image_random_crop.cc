@@ -1,4 +1,4 @@
-// decoders.image_random_crop: decodes only a random window of each picture.
+// decoders.image_random_crop, plain and experimental: decodes only a random window of each picture.
 #include "op/op.h"
 #include "ops/decoders/decoder_options.h"
 #include "ops/image/random_window.h"
@@ -6,24 +6,28 @@
 namespace headrace {
 namespace {
 
+template <class Options>
 struct DecodeRandomCrop {
-  DecoderOptions options;
+  Options options;
   RandomWindow window;
 
   static void describe(Schema<DecodeRandomCrop>& s) {
-    s.doc("Decodes a window of random place, area and aspect ratio to uint8 HWC.");
-    s.alias("ImageDecoderRandomCrop");
+    s.doc("Decodes a window of random place, area and aspect ratio.");
+    if (!Options::kExperimental) s.alias("ImageDecoderRandomCrop");
     s.include(&DecodeRandomCrop::options);
     s.include(&DecodeRandomCrop::window);
   }
 
   codecs::DecodeParams plan(Sample& sample) const {
-    const codecs::ImageInfo info = probe_input(sample);
-    return options.plan(sample, info, window.draw(sample.random(), info.height, info.width));
+    codecs::DecodeParams params = options.whole_picture(sample);
+    params.window = window.draw(sample.random(), params.window.height, params.window.width);
+    return declare_picture(sample, params);
   }
 };
 
-const auto registered = register_op<DecodeRandomCrop>("decoders__ImageRandomCrop");
+const auto registered = register_op<DecodeRandomCrop<DecoderOptions>>("decoders__ImageRandomCrop");
+const auto registered_experimental = register_op<DecodeRandomCrop<ExperimentalDecoderOptions>>(
+    "experimental__decoders__ImageRandomCrop");
 
 }  // namespace
 }  // namespace headrace

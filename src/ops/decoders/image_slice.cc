@@ -1,4 +1,4 @@
-// decoders.image_slice: decodes a window given by its corners.
+// decoders.image_slice, plain and experimental: decodes a window given by its corners.
 #include "op/op.h"
 #include "ops/decoders/decode_box.h"
 #include "ops/generic/slice_window.h"
@@ -6,13 +6,14 @@
 namespace headrace {
 namespace {
 
+template <class Options>
 struct ImageSlice {
-  DecoderOptions options;
+  Options options;
   SliceWindow window;
 
   static void describe(Schema<ImageSlice>& s) {
     s.doc("Decodes a window that is given as for `slice`, and skips what it can of the rest.");
-    s.alias("ImageDecoderSlice");
+    if (!Options::kExperimental) s.alias("ImageDecoderSlice");
     s.include(&ImageSlice::options);
     s.include(&ImageSlice::window);
   }
@@ -20,7 +21,9 @@ struct ImageSlice {
   codecs::DecodeParams plan(Sample& sample) const { return decode_box(sample, options, window); }
 };
 
-const auto registered = register_op<ImageSlice>("decoders__ImageSlice");
+const auto registered = register_op<ImageSlice<DecoderOptions>>("decoders__ImageSlice");
+const auto registered_experimental =
+    register_op<ImageSlice<ExperimentalDecoderOptions>>("experimental__decoders__ImageSlice");
 
 }  // namespace
 }  // namespace headrace

@@ -20,13 +20,16 @@ TEST(Image, TellsFormatsByTheirContent) {
   EXPECT_TRUE(mentions(error_of_text(""), "empty"));
   EXPECT_TRUE(mentions(error_of_text("<html>Not found</html>"), "not a picture"));
   EXPECT_TRUE(mentions(error_of_text("BMW is a make of car"), "not a picture"));
-  for (const auto& [start, name] : {std::pair{"BM\x46\0\0\0\0\0\0\0\x36\0\0\0\x28\0\0\0"sv, "BMP"},
-                                    {"GIF89a"sv, "GIF"},
+  for (const auto& [start, name] : {std::pair{"BM\x46\0\0\0\0\0\0\0\x36\0\0\0\x07\0\0\0"sv, "BMP"},
+                                    {"GIF89a"sv, "GIF pictures are not supported"},
+                                    {"\0\0\0\x1c"
+                                     "ftypavif"sv,
+                                     "AVIF"},
                                     {"\0\0\0\x0cjP  \r\n"sv, "JPEG 2000"},
-                                    {"P6\n1 1\n255\nabc"sv, "PNM"},
+                                    {"P6\n1 1\n255\n"sv, "PNM"},
                                     {"MM\0*"sv, "TIFF"},
                                     {"RIFF\0\0\0\0WEBPVP8 "sv, "WebP"}}) {
-    EXPECT_TRUE(mentions(error_of_text(start), name + std::string(" pictures are not supported")));
+    EXPECT_TRUE(mentions(error_of_text(start), name));
   }
 }
 
