@@ -49,13 +49,14 @@ void for_each_member(Parser& parser, std::string_view text, Visit visit) {
   }
 }
 
-inline double number(Value value) {
-  require(type_of(value) == Type::number, "expected a finite number");
-  return value.get_double().value();
+inline double number(Value& value) {
+  double real = 0;
+  require(value.get_double().get(real) == simdjson::SUCCESS, "expected a finite number");
+  return real;
 }
 
 // Takes 480.0 too, as tables that passed through a data frame have it.
-inline int64_t integer(Value value) {
+inline int64_t integer(Value& value) {
   require(type_of(value) == Type::number, "expected an integer");
   int64_t exact = 0;
   if (value.get_int64().get(exact) == simdjson::SUCCESS) return exact;
@@ -66,13 +67,13 @@ inline int64_t integer(Value value) {
 }
 
 // Valid until the parser is used again.
-inline std::string_view string(Value value) {
+inline std::string_view string(Value& value) {
   require(type_of(value) == Type::string, "expected a string");
   return value.get_string().value();
 }
 
 template <class Visit>
-void for_each_element(Value value, Visit visit) {
+void for_each_element(Value& value, Visit visit) {
   require(type_of(value) == Type::array, "expected a list");
   for (auto element : value.get_array()) visit(element.value());
 }

@@ -10,7 +10,7 @@ namespace {
 Utterance parse_utterance(json::Parser& parser, std::string_view text) {
   require(text.starts_with('{') && text.ends_with('}'), "each line must be one whole JSON object");
   Utterance utterance;
-  json::for_each_member(parser, text, [&](std::string_view key, json::Value value) {
+  json::for_each_member(parser, text, [&](std::string_view key, json::Value& value) {
     if (key == "audio_filepath") {
       utterance.path = json::string(value);
     } else if (key == "text") {

@@ -19,17 +19,17 @@ T present(std::optional<T> value, std::string_view key) {
   return std::move(*value);
 }
 
-double coordinate(json::Value value) {
+double coordinate(json::Value& value) {
   const double number = json::number(value);
-  require(std::abs(number) <= std::numeric_limits<float>::max(), "{:g} is out of range", number);
+  require(std::abs(number) <= std::numeric_limits<float>::max(), "a coordinate is out of range");
   return number;
 }
 
 template <class T, size_t kCount, class Read>
-std::array<T, kCount> read_tuple(json::Value list, Read read) {
+std::array<T, kCount> read_tuple(json::Value& list, Read read) {
   std::array<T, kCount> values{};
   size_t count = 0;
-  json::for_each_element(list, [&](json::Value value) {
+  json::for_each_element(list, [&](json::Value& value) {
     if (count < kCount) values[count] = static_cast<T>(read(value));
     count++;
   });
@@ -37,14 +37,14 @@ std::array<T, kCount> read_tuple(json::Value list, Read read) {
   return values;
 }
 
-bool read_flag(json::Value value) {
+bool read_flag(json::Value& value) {
   return json::type_of(value) == json::Type::boolean ? value.get_bool().value()
                                                      : json::integer(value) != 0;
 }
 
-RunLengths read_run_lengths(json::Value object) {
+RunLengths read_run_lengths(json::Value& object) {
   RunLengths mask;
-  json::for_each_member(object.get_object(), [&](std::string_view key, json::Value value) {
+  json::for_each_member(object.get_object(), [&](std::string_view key, json::Value& value) {
     if (key == "size") {
       const auto [height, width] = read_tuple<int64_t, 2>(value, json::integer);
       mask.height = height;
@@ -53,7 +53,7 @@ RunLengths read_run_lengths(json::Value object) {
       mask.runs = decode_runs(json::string(value));
     } else if (key == "counts") {
       json::for_each_element(
-          value, [&](json::Value run) { mask.runs.push_back(checked_run(json::integer(run))); });
+          value, [&](json::Value& run) { mask.runs.push_back(checked_run(json::integer(run))); });
     }
   });
   return mask;
@@ -79,7 +79,7 @@ class Parser {
   void add_image(std::string_view text) {
     Image image;
     std::optional<int64_t> id;
-    json::for_each_member(json_, text, [&](std::string_view key, json::Value value) {
+    json::for_each_member(json_, text, [&](std::string_view key, json::Value& value) {
       if (key == "id") {
         id = json::integer(value);
       } else if (key == "file_name") {
@@ -97,7 +97,7 @@ class Parser {
 
   void add_category(std::string_view text) {
     std::optional<int64_t> id;
-    json::for_each_member(json_, text, [&](std::string_view key, json::Value value) {
+    json::for_each_member(json_, text, [&](std::string_view key, json::Value& value) {
       if (key == "id") id = json::integer(value);
     });
     found_.category_ids.push_back(present(id, "id"));
@@ -107,7 +107,7 @@ class Parser {
     Object object{.first_polygon = found_.polygon_starts.size() - 1};
     std::optional<int64_t> image_id, category_id;
     std::optional<BoundingBox> box;
-    json::for_each_member(json_, text, [&](std::string_view key, json::Value value) {
+    json::for_each_member(json_, text, [&](std::string_view key, json::Value& value) {
       if (key == "image_id") {
         image_id = json::integer(value);
       } else if (key == "category_id") {
@@ -127,20 +127,21 @@ class Parser {
     found_.objects.push_back(object);
   }
 
-  void add_segmentation(json::Value value, Object& object) {
+  void add_segmentation(json::Value& value, Object& object) {
     if (json::type_of(value) != json::Type::object) {
-      json::for_each_element(value, [&](json::Value polygon) { add_polygon(polygon); });
+      json::for_each_element(value, [&](json::Value& polygon) { add_polygon(polygon); });
     } else if (masks_ == Masks::kPixels) {
       object.run_lengths = static_cast<int32_t>(found_.run_lengths.size());
       found_.run_lengths.push_back(read_run_lengths(value));
     }
   }
 
-  void add_polygon(json::Value list) {
+  // Most of a file is these numbers, so their parser is worth inlining.
+  [[gnu::flatten]] void add_polygon(json::Value& list) {
     require(json::type_of(list) == json::Type::array, "expected a list of lists of coordinates");
     size_t count = 0;
     float x = 0;
-    json::for_each_element(list, [&](json::Value value) {
+    json::for_each_element(list, [&](json::Value& value) {
       const double exact = coordinate(value);
       const float stored =
           masks_ == Masks::kPixels ? narrow_for_painting(exact) : static_cast<float>(exact);

@@ -112,7 +112,12 @@ class Builder {
       data_.boxes.add(converted(object->box, size));
       data_.labels.add(label_of(object->category_id));
     }
-    if (parts_.masks != Masks::kNone) add_polygons(objects, paints ? Vertex{1, 1} : size);
+    if (parts_.masks != Masks::kNone) add_polygons(objects);
+    if (parts_.masks == Masks::kPolygons && selection_.ratio) {
+      for (Vertex& vertex : std::span(data_.vertices.values).last(data_.vertices.counts.back())) {
+        vertex = {vertex.x / size.x, vertex.y / size.y};
+      }
+    }
     if (paints) add_pixel_masks(image, objects);
   }
 
@@ -130,7 +135,7 @@ class Builder {
     return label->second;
   }
 
-  void add_polygons(std::span<const Object* const> objects, Vertex size) {
+  void add_polygons(std::span<const Object* const> objects) {
     data_.polygons.begin_image();
     data_.vertices.begin_image();
     const auto count = [&] { return narrow(data_.vertices.counts.back(), "the vertex count"); };
@@ -142,9 +147,6 @@ class Builder {
             std::span(found_.vertices).subspan(starts[p], starts[p + 1] - starts[p]));
         data_.polygons.add(Polygon{i, begin, count()});
       }
-    }
-    for (Vertex& vertex : std::span(data_.vertices.values).last(count())) {
-      vertex = {vertex.x / size.x, vertex.y / size.y};
     }
   }
 
