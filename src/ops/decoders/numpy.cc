@@ -7,6 +7,7 @@
 #include "io/npy.h"
 #include "kernels/copy.h"
 #include "op/op.h"
+#include "ops/decoders/encoded_input.h"
 
 namespace headrace {
 namespace {
@@ -23,11 +24,8 @@ struct DecodeNumpy {
   }
 
   void run(Sample& sample) const {
-    const Tensor& input = sample.input(0);
-    require(input.dtype == DType::kUint8 && input.rank() == 1,
-            "the input must be a file's bytes, as uint8 with one axis, but is {} of shape {}",
-            input.dtype, input.shape);
-    const std::string_view file(input.as<const char>(), input.bytes());
+    const std::span<const uint8_t> bytes = encoded_input(sample);
+    const std::string_view file(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     const io::NpyHeader header = io::parse_npy_header(file, file.size());
     const DType type = dtype.value_or(DType::kNone) == DType::kNone ? header.dtype : *dtype;
     check_limit(Limit::kRecordBytes, checked_bytes(header.shape, type), "the array");
