@@ -1,5 +1,6 @@
 """Writes shards, record files and databases, by their own writers or their specifications."""
 
+import functools
 import io
 import struct
 import tarfile
@@ -58,6 +59,7 @@ def crc_of_byte(crc):
 CRC_TABLE = [crc_of_byte(byte) for byte in range(256)]
 
 
+@functools.cache
 def masked_crc(data):
     crc = 0xFFFFFFFF
     for byte in data:
