@@ -30,6 +30,12 @@ def device(request):
     return request.param
 
 
+@pytest.fixture
+def backend(device):
+    """The `device` argument of a decoder whose output is on that device."""
+    return {"cpu": "cpu", "gpu": "mixed"}[device]
+
+
 def _outside_folder(variable):
     if not os.environ.get(variable):
         pytest.skip(f"{variable} is not set")

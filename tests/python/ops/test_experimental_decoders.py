@@ -23,11 +23,6 @@ WIDE_FILES = {
 }
 
 
-@pytest.fixture
-def backend(device):
-    return {"cpu": "cpu", "gpu": "mixed"}[device]
-
-
 def tagged(kind, orientation, byte_order="<"):
     exif = Image.Exif()
     exif.endian = byte_order

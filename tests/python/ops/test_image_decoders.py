@@ -10,11 +10,6 @@ from headrace import fn, ops, types
 from helpers import apply, run_graph, samples_of
 
 
-@pytest.fixture
-def backend(device):
-    return {"cpu": "cpu", "gpu": "mixed"}[device]
-
-
 def encode(height, width, mode="RGB", kind="JPEG"):
     pixels = np.random.default_rng(height).integers(0, 256, (height, width, 3), np.uint8)
     file = io.BytesIO()

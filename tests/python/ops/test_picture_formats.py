@@ -3,6 +3,7 @@
 import json
 import re
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -60,6 +61,14 @@ FILES = {
     "TIFF premultiplied": by_tifffile(noise(9, 7, 4), photometric="rgb", extrasamples=[1]),
     "WEBP lossless": by_pillow("WEBP", "RGBA", lossless=True, exact=True),
     "WEBP animated": by_pillow("WEBP", save_all=True, append_images=[Image.new("RGB", (51, 37))]),
+    "WEBP small first frame": by_pillow(
+        "WEBP",
+        "RGBA",
+        np.pad(noise(9, 11, 4) | 1, [(14, 14), (20, 20), (0, 0)]),
+        lossless=True,
+        save_all=True,
+        append_images=[Image.new("RGB", (51, 37))],
+    ),
     "JPEG2000 bare": by_pillow("JPEG2000", no_jp2=True),
     "JPEG2000 tiles": by_pillow("JPEG2000", tile_size=(32, 32), offset=(3, 5), tile_offset=(0, 0)),
     "JPEG2000 signed": by_pillow("JPEG2000", "L", signed=True),
@@ -81,13 +90,9 @@ FILES = {
 CLOSE = {
     "JPEG2000 lossy": by_pillow("JPEG2000", irreversible=True, quality_layers=[4]),
     "JPEG2000 YCbCr": by_pillow("JPEG2000", "YCbCr"),
+    "JPEG2000 4:2:0": (Path(__file__).parents[2] / "data/picture/jpeg2000_420").read_bytes(),
     "P6 of 10 bits": b"P6 5 4 1023\n" + noise(60, dtype=np.uint16, top=1023).byteswap().tobytes(),
 }
-
-
-@pytest.fixture
-def backend(device):
-    return {"cpu": "cpu", "gpu": "mixed"}[device]
 
 
 @pytest.mark.parametrize("name", [*FILES, *CLOSE])
@@ -131,6 +136,26 @@ def test_a_tiff_of_many_bands():
     file = by_tifffile(bands, photometric="minisblack", planarconfig="contig")
     np.testing.assert_array_equal(decode([file], output_type=types.ANY_DATA)[0], bands)
     np.testing.assert_array_equal(decode([file])[0], bands[..., :3])
+
+
+def test_a_jpeg_2000_with_a_palette():
+    def box(name, *parts):
+        return struct.pack(">I", 8 + sum(map(len, parts))) + name + b"".join(parts)
+
+    indices, colours = noise(9, 7), noise(256, 3)
+    header = box(
+        b"jp2h",
+        box(b"ihdr", struct.pack(">IIH4B", 9, 7, 1, 7, 7, 0, 0)),
+        box(b"colr", struct.pack(">3BI", 1, 0, 0, 16)),
+        box(b"pclr", struct.pack(">H4B", 256, 3, 7, 7, 7), colours.tobytes()),
+        box(b"cmap", *(struct.pack(">H2B", 0, 1, column) for column in range(3))),
+    )
+    start = box(b"jP  ", b"\r\n\x87\n") + box(b"ftyp", b"jp2 ", bytes(4), b"jp2 ")
+    file = start + header + box(b"jp2c", by_pillow("JPEG2000", "L", indices, no_jp2=True))
+    (window,) = decode([file], fn.decoders.image_slice, start=[2, 1], shape=[4, 6])
+    np.testing.assert_array_equal(window, colours[indices[1:7, 2:6]])
+    with pytest.raises(RuntimeError, match="palette"):
+        decode([file], output_type=types.ANY_DATA)
 
 
 def test_run_lengths_may_skip_pixels():
