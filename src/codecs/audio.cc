@@ -17,6 +17,16 @@
 #include "kernels/sinc_resample.h"
 
 namespace headrace::codecs {
+namespace {
+
+void scale_samples(const View& in, float factor, const View& out) {
+  auto params = kernels::CopyParams::identity(in.shape);
+  params.scale = {factor};
+  params.shift = {0};
+  kernels::copy({in, out, params});
+}
+
+}  // namespace
 
 // Owns libsndfile's state, and is the file that it reads.
 class AudioFile::Reader {
@@ -46,10 +56,9 @@ class AudioFile::Reader {
 
   // Reads to the end.
   int64_t count_frames() {
-    constexpr int64_t kAtOnce = 4096;
-    const Array<float> dropped = scratch<float>(kAtOnce * header_.channels);
-    for (int64_t read = kAtOnce; read == kAtOnce; next_frame_ += read) {
-      read = sf_readf_float(sound_, dropped.data(), kAtOnce);
+    const Array<float> dropped = scratch<float>(kFramesAtOnce * header_.channels);
+    for (int64_t read = kFramesAtOnce; read == kFramesAtOnce; next_frame_ += read) {
+      read = sf_readf_float(sound_, dropped.data(), kFramesAtOnce);
       require_no_error();
     }
     return next_frame_;
@@ -61,10 +70,9 @@ class AudioFile::Reader {
               "the sound file is damaged or cut short: frame {} cannot be found", first);
     }
     next_frame_ =
-        first + (dtype == DType::kInt16 ? sf_readf_short(sound_, static_cast<short*>(out), count)
-                 : dtype == DType::kInt32
-                     ? sf_readf_int(sound_, static_cast<int*>(out), count)
-                     : sf_readf_float(sound_, static_cast<float*>(out), count));
+        first + (dtype == DType::kInt16   ? sf_readf_short(sound_, static_cast<short*>(out), count)
+                 : dtype == DType::kInt32 ? sf_readf_int(sound_, static_cast<int*>(out), count)
+                                          : read_floats(static_cast<float*>(out), count));
     require(next_frame_ == first + count,
             "the sound file is damaged or cut short: it claims {} frames and has {}",
             header_.frames, next_frame_);
@@ -72,12 +80,31 @@ class AudioFile::Reader {
   }
 
  private:
+  static constexpr int64_t kFramesAtOnce = 4096;
+
   bool open() {
     SF_VIRTUAL_IO calls{on_size, on_seek, on_read, nullptr, on_tell};
     offset_ = 0;
     header_ = {};
     sound_ = sf_open_virtual(&calls, SFM_READ, &header_, this);
     return sound_ != nullptr;
+  }
+
+  // 16-bit samples are the usual ones, and libsndfile scales them one at a time.
+  int64_t read_floats(float* out, int64_t count) {
+    if ((header_.format & SF_FORMAT_SUBMASK) != SF_FORMAT_PCM_16) {
+      return sf_readf_float(sound_, out, count);
+    }
+    const Array<short> words = scratch<short>(kFramesAtOnce * header_.channels);
+    int64_t done = 0;
+    for (int64_t read = kFramesAtOnce; read == kFramesAtOnce && done < count; done += read) {
+      read = sf_readf_short(sound_, words.data(), std::min(kFramesAtOnce, count - done));
+      require_no_error();
+      const Shape size{read * header_.channels};
+      scale_samples({words.data(), size, DType::kInt16}, 0x1p-15f,
+                    {out + done * header_.channels, size, DType::kFloat32});
+    }
+    return done;
   }
 
   void require_no_error() const {
@@ -124,13 +151,9 @@ std::span<float> downmix(std::span<float> samples, int channels) {
 }
 
 void store(std::span<float> samples, DType dtype, void* out) {
-  const Shape shape{std::ssize(samples)};
-  auto params = kernels::CopyParams::identity(shape);
-  if (dtype != DType::kFloat32) {
-    params.scale = {dtype == DType::kInt16 ? float{INT16_MAX} : static_cast<float>(INT32_MAX)};
-    params.shift = {0};
-  }
-  kernels::copy({{samples.data(), shape, DType::kFloat32}, {out, shape, dtype}, params});
+  const Shape size{std::ssize(samples)};
+  const double full = dtype == DType::kInt16 ? INT16_MAX : dtype == DType::kInt32 ? INT32_MAX : 1;
+  scale_samples({samples.data(), size, DType::kFloat32}, full, {out, size, dtype});
 }
 
 }  // namespace
