@@ -104,7 +104,7 @@ class Parser {
   }
 
   void add_object(std::string_view text) {
-    Object object{.first_polygon = found_.polygon_starts.size() - 1};
+    Object object{.first_polygon = found_.polygons.size()};
     std::optional<int64_t> image_id, category_id;
     std::optional<BoundingBox> box;
     json::for_each_member(json_, text, [&](std::string_view key, json::Value& value) {
@@ -123,7 +123,7 @@ class Parser {
     object.image_id = present(image_id, "image_id");
     object.category_id = present(category_id, "category_id");
     object.box = present(box, "bbox");
-    object.end_polygon = found_.polygon_starts.size() - 1;
+    object.end_polygon = found_.polygons.size();
     found_.objects.push_back(object);
   }
 
@@ -139,21 +139,24 @@ class Parser {
   // Most of a file is these numbers, so their parser is worth inlining.
   [[gnu::flatten]] void add_polygon(json::Value& list) {
     require(json::type_of(list) == json::Type::array, "expected a list of lists of coordinates");
+    outline_.clear();
     size_t count = 0;
     float x = 0;
     json::for_each_element(list, [&](json::Value& value) {
       const double exact = coordinate(value);
       const float stored =
           masks_ == Masks::kPixels ? narrow_for_painting(exact) : static_cast<float>(exact);
-      if (count++ % 2 == 1) found_.vertices.push_back({x, stored});
+      if (count++ % 2 == 1) outline_.push_back({x, stored});
       x = stored;
     });
     require(count % 2 == 0, "a polygon has {} coordinates, which is an odd number", count);
-    found_.polygon_starts.push_back(found_.vertices.size());
+    found_.polygons.push_back(outline_);
+    found_.num_vertices += outline_.size();
   }
 
   Masks masks_;
   json::Parser json_;
+  std::vector<Vertex> outline_;  // reused, so that a polygon takes one allocation of its exact size
   Annotations found_;
 };
 

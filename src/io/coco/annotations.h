@@ -28,8 +28,8 @@ struct Annotations {
   std::vector<int64_t> category_ids;
   std::vector<Object> objects;
 
-  std::vector<size_t> polygon_starts{0};  // in `vertices`; one more than there are polygons
-  std::vector<Vertex> vertices;
+  std::vector<std::vector<Vertex>> polygons;
+  size_t num_vertices = 0;
   std::vector<RunLengths> run_lengths;
 };
 

@@ -32,7 +32,7 @@ class Builder {
     for (const int64_t id : found_.category_ids) labels_.try_emplace(id, label++);
     const std::vector<std::vector<const Object*>> objects = objects_by_image(path);
 
-    data_.vertices.values.reserve(found_.vertices.size());
+    data_.vertices.values.reserve(found_.num_vertices);
     for (const size_t i : chosen_images()) {
       if (selection_.skip_empty && objects[i].empty()) continue;
       const Image& image = found_.images[i];
@@ -139,12 +139,10 @@ class Builder {
     data_.polygons.begin_image();
     data_.vertices.begin_image();
     const auto count = [&] { return narrow(data_.vertices.counts.back(), "the vertex count"); };
-    const std::vector<size_t>& starts = found_.polygon_starts;
     for (int32_t i = 0; i < std::ssize(objects); i++) {
       for (size_t p = objects[i]->first_polygon; p < objects[i]->end_polygon; p++) {
         const int32_t begin = count();
-        data_.vertices.add(
-            std::span(found_.vertices).subspan(starts[p], starts[p + 1] - starts[p]));
+        data_.vertices.add(found_.polygons[p]);
         data_.polygons.add(Polygon{i, begin, count()});
       }
     }
