@@ -67,8 +67,9 @@ struct CocoReader {
         "- with `image_ids`: the id, int32 of shape [1].");
     s.alias("COCOReader");
     s.schema().num_outputs = [](const OpSpec& spec) {
-      return 3 + 2 * (flag_of(spec, "polygon_masks") || flag_of(spec, "masks")) +
-             flag_of(spec, "pixelwise_masks") + flag_of(spec, "image_ids");
+      return 3 +
+             2 * (argument_or(spec, "polygon_masks", false) || argument_or(spec, "masks", false)) +
+             argument_or(spec, "pixelwise_masks", false) + argument_or(spec, "image_ids", false);
     };
     s.required(&CocoReader::file_root, "file_root", "The folder that holds the pictures.");
     s.arg(&CocoReader::annotations_file, "annotations_file", "", "The JSON file.");

@@ -27,10 +27,4 @@ class ListOptions {
   bool shuffle_after_epoch_ = false;
 };
 
-// For the count of outputs, which is needed before the operator is made.
-inline bool flag_of(const OpSpec& spec, std::string_view name, bool by_default = false) {
-  const auto given = spec.arguments.find(name);
-  return given == spec.arguments.end() ? by_default : ArgTraits<bool>::from_value(given->second);
-}
-
 }  // namespace headrace

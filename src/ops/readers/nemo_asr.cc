@@ -51,8 +51,8 @@ struct NemoAsrReader {
         "\"text\", and an \"offset\" and a \"duration\" in seconds that pick a part of the file.");
     s.alias("NemoAsrReader");
     s.schema().num_outputs = [](const OpSpec& spec) {
-      return 1 + flag_of(spec, "read_sample_rate", true) + flag_of(spec, "read_text", true) +
-             flag_of(spec, "read_idxs");
+      return 1 + argument_or(spec, "read_sample_rate", true) +
+             argument_or(spec, "read_text", true) + argument_or(spec, "read_idxs", false);
     };
     s.required(&NemoAsrReader::manifests, "manifest_filepaths", "The manifests, read in turn.");
     s.arg(&NemoAsrReader::dtype, "dtype", DType::kFloat32,

@@ -18,11 +18,4 @@ struct RecordReader {
   std::string name(int64_t record) const { return records.name(record); }
 };
 
-// For counting outputs, which happens before there is an operator.
-template <class T>
-T argument_or(const OpSpec& spec, std::string_view name, T fallback) {
-  const auto found = spec.arguments.find(name);
-  return found == spec.arguments.end() ? fallback : ArgTraits<T>::from_value(found->second);
-}
-
 }  // namespace headrace

@@ -170,7 +170,7 @@ def test_bad_json(read, text, message):
 @pytest.mark.parametrize(
     ("section", "change", "message"),
     [
-        ("annotations", {"bbox": None}, r'annotations\[0\].*"bbox" is missing'),
+        ("annotations", {"bbox": None}, r'annotations\[9\].*"bbox" is missing'),
         ("annotations", {"bbox": [1, 2, 3]}, '"bbox": expected 4 numbers, got 3'),
         ("annotations", {"bbox": [1, 2, 3, float("nan")]}, '"bbox"'),
         ("annotations", {"image_id": "one"}, '"image_id": expected an integer'),
@@ -182,13 +182,12 @@ def test_bad_json(read, text, message):
         ("annotations", {"segmentation": {"size": [4, 6], "counts": "4~"}}, "damaged"),
         ("images", {"id": 2}, "two images have the id 2"),
         ("images", {"id": 1 << 40}, "does not fit in 32 bits"),
-        ("images", {"width": None}, r'a\.jpg.*"width"'),
+        ("images", {"width": None}, r'd\.jpg.*"width"'),
         ("images", {"width": 60_000, "height": 60_000}, "HEADRACE_MAX_PIXELS"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*left out")
 def test_bad_entries(read, document, section, change, message):
-    document[section][0].update(change)
+    document[section][-1].update(change)
     with pytest.raises(RuntimeError, match=rf"set\.json.*{message}"):
         read(document, pixelwise_masks=True, image_ids=True)
 
