@@ -68,5 +68,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_plugins(module);
   bind_indexes(module);
   bind_sampling(module);
+  bind_inspection(module);
   bind_callbacks(module);
 }

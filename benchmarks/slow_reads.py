@@ -1,0 +1,42 @@
+"""The CPU pipeline's rate when every read takes 5 ms longer, as on a network file system.
+
+python benchmarks/slow_reads.py PHOTOS
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+DELAY = """
+#define _GNU_SOURCE
+#include <sys/syscall.h>
+#include <unistd.h>
+ssize_t pread(int file, void* to, size_t size, off_t offset) {
+  usleep(5000);
+  return syscall(SYS_pread64, file, to, size, offset);
+}
+"""
+
+
+def rate(preload: str) -> float:
+    script = Path(__file__).with_name("imagenet_rate.py")
+    command = [sys.executable, "-m", "headrace", "run", str(script), *sys.argv[1:]]
+    output = subprocess.check_output(command, env={**os.environ, "LD_PRELOAD": preload})
+    return float(output.split()[-1])
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        library = f"{folder}/delay.so"
+        compiler = ["cc", "-shared", "-fPIC", "-o", library, "-xc", "-"]
+        subprocess.run(compiler, input=DELAY, text=True, check=True)
+        rounds = [(rate(""), rate(library)) for _ in range(3)]
+    fast, slow = map(statistics.median, zip(*rounds, strict=True))
+    print(f"{fast:,.0f} images/s; with 5 ms a read {slow:,.0f}, which is {slow / fast:.0%}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""Check a data set before training. Exits with 1 if some samples are bad, 2 if it cannot be read."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        metavar="PATH",
+        nargs="+",
+        type=Path,
+        help="a folder of class folders, a file list, or .tar or TFRecord shards or their folder",
+    )
+    parser.add_argument("--json", action="store_true", help="print everything, as JSON")
+    parser.add_argument("--picture-feature", default="image/encoded", help="for TFRecord files")
+    parser.add_argument("--label-feature", default="image/class/label", help="for TFRecord files")
+
+
+def main(args: argparse.Namespace) -> int:
+    import json
+    from concurrent.futures import ThreadPoolExecutor
+
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from .._scan.reading import DataSet
+    from .._scan.report import Report, inspect, plain
+    from ..errors import Error
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    progress = Progress(
+        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    )
+    try:
+        data = DataSet(args.paths, args.picture_feature, args.label_feature)
+        report = Report(data.size)
+        with progress, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as workers:
+            task = progress.add_task("Decoding", total=data.size)
+            for batch in data.batches():
+                for sample, finding in zip(batch, workers.map(inspect, batch), strict=True):
+                    report.add(sample, finding)
+                progress.advance(task, len(batch))
+    except (Error, OSError) as error:
+        cause = str(error).partition("\nThe operator was added at:")[0]
+        print(f"headrace scan: {plain(cause)}", file=sys.stderr)
+        return 2
+
+    for source, cause in data.unreadable():
+        report.add_bad(source, cause)
+    print(json.dumps(report.as_json(), indent=2) if args.json else report.as_text())
+    return 1 if report.bad else 0

@@ -1,0 +1,52 @@
+// What `headrace scan` learns of one file.
+#include <array>
+#include <string_view>
+
+#include "codecs/audio.h"
+#include "codecs/image.h"
+#include "codecs/jpeg_gpu/plan.h"
+#include "core/pool.h"
+#include "core/tensor.h"
+#include "python/bindings.h"
+#include "python/gil.h"
+#include "python/transfer.h"
+
+namespace headrace::python {
+namespace {
+
+// In the order of ImageFormat.
+constexpr std::array kFormatNames = {"JPEG", "PNG", "BMP", "JPEG 2000", "PNM", "TIFF", "WebP"};
+
+// Decodes all of it, since only that shows damage.
+nb::tuple inspect_picture(const PlacedTensor& file) {
+  codecs::DecodeParams params;
+  bool suits_gpu = false;
+  {
+    const WithoutGil unlocked;
+    const codecs::ImageInfo& info = params.info = codecs::probe_image(file.raw());
+    params.window = {0, 0, info.height, info.width};
+    const size_t bytes = checked_bytes({info.height, info.width, 3}, DType::kUint8);
+    codecs::decode_image(file.raw(), params, scratch<uint8_t>(bytes).data());
+    Pool::for_this_thread().end_round();
+    suits_gpu = codecs::jpeg_gpu::plan_picture(file.raw(), params).has_value();
+  }
+  return nb::make_tuple(kFormatNames.at(static_cast<size_t>(params.info.format)), params.info.width,
+                        params.info.height, suits_gpu);
+}
+
+void inspect_sound(const PlacedTensor& file) {
+  const WithoutGil unlocked;
+  codecs::AudioFile sound(file.raw());
+  const codecs::AudioParams params;
+  sound.decode(params, scratch<std::byte>(checked_bytes(sound.shape(params), params.dtype)).data());
+  Pool::for_this_thread().end_round();
+}
+
+}  // namespace
+
+void bind_inspection(nb::module_& module) {
+  module.def("inspect_picture", inspect_picture);
+  module.def("inspect_sound", inspect_sound);
+}
+
+}  // namespace headrace::python

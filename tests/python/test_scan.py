@@ -1,0 +1,70 @@
+import json
+import os
+import tarfile
+
+import pytest
+from PIL import Image
+
+from headrace.cli import main
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name in ("cat", "dog"):
+        (tmp_path / "set" / name).mkdir(parents=True)
+    for name, size, options in [
+        ("cat/a.jpg", (30, 20), {}),
+        ("cat/b.jpg", (50, 10), {"progressive": True}),
+        ("dog/c.png", (40, 60), {}),
+    ]:
+        Image.new("RGB", size).save(tmp_path / "set" / name, **options)
+    return tmp_path / "set"
+
+
+def scan(capsys, *paths):
+    code = main(["scan", "--json", *map(str, paths)])
+    return code, json.loads(capsys.readouterr().out)
+
+
+def test_a_good_folder(folder, capsys):
+    code, report = scan(capsys, folder)
+    assert (code, report["samples"], report["bad"]) == (0, 3, [])
+    assert report["bytes"] == sum(path.stat().st_size for path in folder.glob("*/*"))
+    assert report["formats"] == {"JPEG": 2, "PNG": 1}
+    assert report["classes"] == {"0": 2, "1": 1}
+    assert report["width"] == {"min": 30, "median": 40, "max": 50}
+    assert [item["file"] for item in report["decoded_on_cpu"]] == ["cat/b.jpg", "dog/c.png"]
+
+
+def test_a_list_with_bad_files(folder, capsys):
+    (folder / "cut.jpg").write_bytes((folder / "cat/a.jpg").read_bytes()[:-6])
+    (folder / "list.txt").write_text("cat/a.jpg 7\ngone.jpg 7\ncut.jpg 8\n")
+    code, report = scan(capsys, folder / "list.txt")
+    causes = {item["file"]: item["cause"].lower() for item in report["bad"]}
+    assert (code, report["classes"], causes.keys()) == (1, {"7": 1}, {"gone.jpg", "cut.jpg"})
+    assert "no such file" in causes["gone.jpg"]
+    assert "cut short" in causes["cut.jpg"]
+
+
+def test_a_folder_of_shards(folder, tmp_path, capsys):
+    (tmp_path / "label").write_text("12\n")
+    for number, picture in enumerate(["cat/a.jpg", "dog/c.png"]):
+        with tarfile.open(tmp_path / f"{number}.tar", "w") as shard:
+            shard.add(folder / picture, picture)
+            shard.add(tmp_path / "label", picture[:-3] + "cls")
+    code, report = scan(capsys, tmp_path)
+    assert (code, report["formats"], report["classes"]) == (0, {"JPEG": 1, "PNG": 1}, {"12": 2})
+
+
+def test_names_stay_plain_text(folder, capsys):
+    (folder / "dog" / os.fsdecode(b"\x1b[2J[red]\n\xff.jpg")).write_text("not a picture")
+    assert main(["scan", str(folder)]) == 1
+    assert r"  dog/\x1b[2J[red]\n\udcff.jpg: the file is not a picture" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"), [("nowhere", "no file or folder"), ("cat", "subfolder")]
+)
+def test_a_path_that_is_no_data_set(folder, capsys, path, cause):
+    assert main(["scan", str(folder / path)]) == 2
+    assert cause in capsys.readouterr().err
