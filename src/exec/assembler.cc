@@ -85,8 +85,8 @@ void Assembler::append(const Outputs& from, int row, int count) {
 
 void Assembler::note(const Failure& failure) {
   const SkippedSample& sample = failure.description;
-  const bool is_new = sample.source.empty() ||
-                      seen_.emplace(sample.source, sample.operator_name, sample.cause).second;
+  const bool is_new =
+      seen_.emplace(sample.source, failure.content_hash, sample.operator_name, sample.cause).second;
   if (is_new) {
     skipped_.push_back(sample);
     warn(fmt::format("skipped {}: {}", sample.source.empty() ? "a sample" : sample.source,

@@ -48,7 +48,7 @@ class Assembler {
   bool is_complete_ = false;
 
   std::vector<SkippedSample> skipped_;
-  std::set<std::tuple<std::string, std::string, std::string>> seen_;
+  std::set<std::tuple<std::string, uint64_t, std::string, std::string>> seen_;
   int64_t failures_in_a_row_ = 0;
 };
 

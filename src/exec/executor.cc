@@ -1,6 +1,7 @@
 #include "exec/executor.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "op/blame.h"
@@ -21,6 +22,10 @@ Executor::Executor(PipelineDef def)
   for (const Task& task : graph().tasks) {
     if (task.as<Input>() != nullptr) inputs_.try_emplace(task.node->spec.name, graph(), task);
   }
+  for (const auto& [name, reader] : readers_.describe()) {
+    if (reader.pad_last_batch) keep_epoch_length();
+  }
+  if (is_fed()) keep_epoch_length();
   if (params().enable_checkpointing) checkpointer_.emplace(runner_->engine().graph);
 }
 
@@ -98,6 +103,21 @@ void Executor::top_up() {
   while (waiting_.size() + results_.size() < needed) waiting_.emplace_back();
 }
 
+void Executor::keep_epoch_length() {
+  const std::lock_guard lock(mutex_);
+  replacement_ = Replacement::kNextInBatch;
+}
+
+int Executor::affordable_depth() const {
+  const std::lock_guard lock(mutex_);
+  return static_cast<int>(std::min<size_t>(batches_that_fit(), params().prefetch_depth));
+}
+
+size_t Executor::batches_that_fit() const {
+  if (params().memory_limit <= 0) return std::numeric_limits<size_t>::max();
+  return iteration_bytes_ == 0 ? 1 : std::max<size_t>(1, params().memory_limit / iteration_bytes_);
+}
+
 int Executor::num_scheduled() const {
   const std::lock_guard lock(mutex_);
   return promised_;
@@ -118,10 +138,7 @@ void Executor::start_waiting(std::unique_lock<std::mutex>& lock) {
 bool Executor::can_start() const {
   // Each running iteration has its own working memory, however many the user asks for at once.
   if (waiting_.empty() || running_ > params().prefetch_depth) return false;
-  if (const auto limit = static_cast<size_t>(params().memory_limit);
-      limit > 0 && !results_.empty()) {
-    if (iteration_bytes_ == 0 || (results_.size() + 1) * iteration_bytes_ > limit) return false;
-  }
+  if (results_.size() >= batches_that_fit()) return false;
   return std::all_of(inputs_.begin(), inputs_.end(), [](const auto& entry) {
     return !entry.second.description().is_used || entry.second.has_batch();
   });
@@ -133,7 +150,7 @@ Ticket Executor::issue_ticket() {
   Ticket ticket{started_, params().max_batch_size, samples_started_};
   if (request.records.empty()) {
     take_inputs(ticket);
-    if (!ticket.fed.empty()) ticket.replacement = Replacement::kNextInBatch;
+    ticket.replacement = replacement_;
     samples_started_ += ticket.size;
   } else {
     ticket.size = static_cast<int>(request.records.size());

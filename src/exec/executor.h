@@ -34,6 +34,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
   std::vector<int32_t> labels() const;
   void schedule(Request request);
   std::vector<SkippedSample> skipped() const;
+  void keep_epoch_length();
+  int affordable_depth() const;
   int num_scheduled() const;
   std::optional<Outputs> pop(std::chrono::nanoseconds timeout);
   void release_unused_memory() { runner_->engine().memory.trim(); }
@@ -51,6 +53,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   void start_waiting(std::unique_lock<std::mutex>& lock);
   void top_up();
   bool can_start() const;
+  size_t batches_that_fit() const;
   Ticket issue_ticket();
   void take_inputs(Ticket& ticket);
   void accept(int64_t number, Result result);
@@ -64,6 +67,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   std::map<std::string, InputQueue, std::less<>> inputs_;
   Readers readers_;
   Assembler assembler_;
+  Replacement replacement_ = Replacement::kNextRecord;
   std::optional<Checkpointer> checkpointer_;
 
   int promised_ = 0;             // batches; skipping can make them take more iterations

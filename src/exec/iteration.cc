@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/hash.h"
 #include "op/blame.h"
 #include "op/schema.h"
 
@@ -103,15 +104,24 @@ Place Iteration::place(int edge) const {
 
 void Iteration::fail(int sample, const Node& node, const std::exception_ptr& exception) {
   const Error cause = Error::from(exception);
-  std::string source, subject;
+  Failure failure{sample,
+                  cause,
+                  {"", node.spec.name, cause.what()},
+                  node.schema->is_decoder && is_about_data(cause)};
+  std::string subject;
   if (!node.inputs.empty()) {
-    if (const auto& known = value(sample, node.inputs[0]).source) source = *known;
-    subject = source.empty() ? fmt::format("sample {}", sample) : source;
+    const Tensor& input = value(sample, node.inputs[0]);
+    if (input.source && !input.source->empty()) {
+      subject = failure.description.source = *input.source;
+    } else {
+      subject = fmt::format("sample {}", sample);
+      if (failure.can_be_skipped && !place(node.inputs[0]).on_gpu()) {
+        failure.content_hash = hash_text(0, {input.as<const char>(), input.bytes()});
+      }
+    }
   }
-  failures_[sample].reset(new Failure{sample,
-                                      blame(node.spec, cause, subject),
-                                      {std::move(source), node.spec.name, cause.what()},
-                                      node.schema->is_decoder && is_about_data(cause)});
+  failure.error = blame(node.spec, cause, subject);
+  failures_[sample] = std::make_unique<Failure>(std::move(failure));
 }
 
 // A reader's own errors name the record.
@@ -207,6 +217,7 @@ Result Iteration::finish() {
                 .may_be_empty = !ticket_.keys.empty(),
                 .bytes = host_bytes_ + (lane_ ? lane_->bytes_held() : 0),
                 .progress = std::move(progress_)};
+  for (const auto& [edge, batch] : ticket_.fed) result.bytes += batch.list.bytes();
   if (const auto* outputs = std::get_if<Outputs>(&result.outcome)) {
     for (const TensorList& list : outputs->lists) result.bytes += list.bytes();
     for (const auto& failure : failures_) {

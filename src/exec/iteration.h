@@ -58,6 +58,7 @@ struct Failure {
   Error error;                // as it is raised
   SkippedSample description;  // as it is listed
   bool can_be_skipped = false;
+  uint64_t content_hash = 0;  // tells samples apart that have no source
 };
 
 struct Result {

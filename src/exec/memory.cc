@@ -32,8 +32,9 @@ std::unique_ptr<GpuQueue> Memory::take_lane() {
     lock.unlock();
     return std::make_unique<GpuQueue>(*device_id_);
   }
-  std::unique_ptr<GpuQueue> lane = std::move(idle_lanes_.back());
-  idle_lanes_.pop_back();
+  // In turn, since only a lane that is used gives back the memory that it no longer needs.
+  std::unique_ptr<GpuQueue> lane = std::move(idle_lanes_.front());
+  idle_lanes_.erase(idle_lanes_.begin());
   return lane;
 }
 

@@ -47,6 +47,10 @@ void Pipeline::schedule(Request request) { executor().schedule(std::move(request
 
 std::vector<SkippedSample> Pipeline::skipped() const { return executor().skipped(); }
 
+void Pipeline::keep_epoch_length() { executor().keep_epoch_length(); }
+
+int Pipeline::affordable_depth() const { return executor().affordable_depth(); }
+
 int Pipeline::num_scheduled() const { return executor().num_scheduled(); }
 
 std::optional<Outputs> Pipeline::pop(std::chrono::nanoseconds timeout) {

@@ -90,6 +90,13 @@ class Pipeline {
   // or an input that is not `blocking` has not been fed, throws kOutOfRange and drops the request.
   std::optional<Outputs> pop(std::chrono::nanoseconds timeout);
 
+  // For a caller that counts samples to find the end of an epoch: from now on, skipping repeats the
+  // next good sample of the batch instead of reading ahead. Readers that pad imply this.
+  void keep_epoch_length();
+
+  // How many batches the memory limit has room for, up to the prefetch depth.
+  int affordable_depth() const;
+
   // Each different failure once, in the order of the batches that were popped.
   std::vector<SkippedSample> skipped() const;
 

@@ -94,6 +94,9 @@ void bind_pipeline(nb::module_& module) {
            [](Engine& self) { self.call([](Pipeline& pipeline) { pipeline.schedule(); }); })
       .def_prop_ro("num_scheduled", [](Engine& self) { return self.direct().num_scheduled(); })
       .def("pop", pop)
+      .def_prop_ro("affordable_depth",
+                   [](Engine& self) { return self.direct().affordable_depth(); })
+      .def("keep_epoch_length", [](Engine& self) { self.direct().keep_epoch_length(); })
       .def("skipped", skipped)
       .def("checkpoint", checkpoint)
       .def("restore", restore)

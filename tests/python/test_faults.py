@@ -97,3 +97,17 @@ def test_running_out_of_gpu_memory_says_what_to_lower(tmp_path):
     with pytest.raises(MemoryError, match=r"out of GPU memory: 1228800\.0 MB .* lower batch_size"):
         decoding(files, "gpu", (40_000, 40_000), batch_size=64).run()
     assert decoding(files, "gpu").run()[0].shape() == [(8, 8, 3)] * 2
+
+
+@pytest.mark.parametrize(("limit", "calls"), [(None, 10), (1000, 3)])
+def test_a_memory_limit_holds_back_sources_too(limit, calls):
+    asked = []
+
+    @pipeline_def(batch_size=1, num_threads=1, prefetch_queue_depth=8, memory_limit=limit)
+    def graph():
+        return fn.external_source(lambda i: asked.append(i) or np.zeros((1, 1000)))
+
+    pipe = graph()
+    for _ in range(3):
+        pipe.run()
+    assert len(asked) == calls

@@ -84,11 +84,16 @@ def test_each_epoch_is_a_new_global_shuffle(files):
     assert samples(make(files, {"random_shuffle": True})) == epochs[0]
 
 
-def test_breaking_out_starts_the_epoch_over(files):
+def test_a_loop_that_is_left_early_is_followed_by_a_new_epoch(files):
+    reference = make(files, shuffle=True)
+    epochs = [samples(reference) for _ in range(3)]
     loader = make(files, shuffle=True)
+    iter(loader)  # never stepped, so it changes nothing
+    assert [samples(itertools.islice(loader, len(loader))) for _ in range(3)] == epochs
     abandoned = iter(loader)
     next(abandoned)
-    assert samples(loader) == samples(make(files, shuffle=True))
+    loader.set_epoch(loader.epoch)
+    assert len(samples(loader)) == COUNT
     with pytest.raises(RuntimeError, match="ended by a new loop"):
         next(abandoned)
 
@@ -189,6 +194,29 @@ def test_skipping_keeps_training_steps_full_and_validation_unrepeated(tmp_path, 
     assert len(steps) == len(loader)
     assert len(labels(steps)) == COUNT
     assert set(labels(steps)) == set(GOOD)
+
+
+def test_a_stand_in_for_a_whole_bad_batch_has_memory_of_its_own(tmp_path):
+    files = write_numbered_pictures(tmp_path, damaged=True)
+    seen = []
+    for _, label, _ in make(files, {"on_error": "skip", "batch_size": 1}, training=True):
+        seen.append(int(label[0, 0]))
+        label += 100
+    assert seen == [min([i for i in GOOD if i >= bad], default=0) for bad in range(COUNT)]
+
+
+def test_building_first_or_failing_once_changes_nothing(files):
+    pipe = graph(files)
+    pipe.build()
+    with pytest.raises(ValueError, match="`ragged` names output 3"):
+        Loader(pipe, framework="numpy", ragged=[3])
+    assert samples(Loader(pipe, framework="numpy")) == samples(make(files))
+
+
+def test_an_output_called_ragged_is_always_a_list(files):
+    images, numbers, _ = next(iter(make(files, ragged=[0])))
+    assert [image.shape for image in images] == [(4, 4, 3)] * 3
+    assert isinstance(images, list) and isinstance(numbers, np.ndarray)
 
 
 def test_rank_comes_from_the_launcher(files, monkeypatch):

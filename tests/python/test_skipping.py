@@ -110,6 +110,7 @@ def test_a_fed_batch_is_filled_up_from_itself(files, device):
     with pytest.raises(RuntimeError, match="no sample of the batch is good"):
         run(2, 4)
     assert run(0, 1) == [0, 1]
+    assert len(pipe.skipped_samples()) == 2  # though each was fed twice
 
 
 def test_ragged_outputs_keep_their_shapes(tmp_path, device):
@@ -122,3 +123,23 @@ def test_ragged_outputs_keep_their_shapes(tmp_path, device):
         return fn.decoders.image(encoded, device="mixed" if device == "gpu" else "cpu")
 
     assert ragged().run()[0].shape() == [(1, 1, 3), (1, 2, 3), (1, 3, 3)]
+
+
+@pytest.mark.parametrize("pad_last_batch", [False, True])
+def test_an_iterator_keeps_its_epochs_in_step(files, pad_last_batch):
+    pytorch = pytest.importorskip("headrace.plugin.pytorch")
+
+    @pipeline_def(batch_size=4, num_threads=2, on_error="skip")
+    def padded():
+        count = 14 if pad_last_batch else 12
+        encoded, labels = fn.readers.file(
+            files=files[:count], pad_last_batch=pad_last_batch, name="Reader"
+        )
+        return fn.resize(fn.decoders.image(encoded), size=(2, 2)), labels
+
+    iterator = pytorch.DALIClassificationIterator(
+        padded(), reader_name="Reader", last_batch_policy=pytorch.LastBatchPolicy.PARTIAL
+    )
+    expected = [0, 1, 3, 3, 6, 6, 6, 7, 8, 9, 10, 8] + [12, 13] * pad_last_batch
+    for _ in range(3):
+        assert [int(label) for (step,) in iterator for label in step["label"]] == expected

@@ -3,7 +3,7 @@
 import itertools
 import zlib
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -54,6 +54,8 @@ class Loader:
     framework : "torch", "jax", "numpy" or None
         Whose arrays to give; None gives the pipeline's own batches. A step is a tuple with an item
         for each output or, if there is just one, that item.
+    ragged : list of int
+        The outputs that are always lists of samples, even where their shapes happen to agree.
     """
 
     def __init__(
@@ -68,6 +70,7 @@ class Loader:
         rank: int | None = None,
         world_size: int | None = None,
         framework: str | None = "torch",
+        ragged: Collection[int] = (),
     ) -> None:
         if not isinstance(pipeline, Pipeline):
             raise BadTypeError(
@@ -77,7 +80,7 @@ class Loader:
         self.rank, self.world_size = rank_and_world_size(rank, world_size)
         self._seed = natural_number("seed", seed, bits=64)
         self._convert = converter(framework)
-        self._runner = pipeline._headrace_lend()
+        self._runner = pipeline._headrace_unused_runner()
         self._order = _native.EpochOrder(self._runner.engine)
 
         if shuffle is False and (self._order.is_shuffled or weights is not None):
@@ -89,6 +92,11 @@ class Loader:
             self._order.set_weights(cumulative)
             self._weights_checksum = zlib.crc32(cumulative)
 
+        if unknown := set(ragged).difference(range(pipeline.num_outputs)):
+            raise BadValueError(f"`ragged` names output {unknown.pop()!r}, which does not exist")
+        self._is_ragged = [i in ragged for i in range(pipeline.num_outputs)]
+
+        self._runner.is_lent = True
         self.pipeline = pipeline
         self.batch_size = pipeline.max_batch_size or 0
         self.num_samples = self._order.size
@@ -102,9 +110,10 @@ class Loader:
         )
         self._epoch = 0
         self._position = 0  # all ranks together have had the samples before this
-        self._resumes = False
+        self._has_stepped = False  # since the position was chosen
         self._pass: object = None  # identifies the iterator that may go on
         self._scheduled: deque[Step] = deque()
+        self._ahead: Iterator[Step] = iter(())  # the steps after those
 
     def __len__(self) -> int:
         """This rank's steps in a whole epoch."""
@@ -112,13 +121,13 @@ class Loader:
 
     @property
     def epoch(self) -> int:
-        """The epoch under way, or the next one. It advances by itself when a loop ends."""
+        """The epoch under way, or the next one. Each loop has a new one unless it is set."""
         return self._epoch
 
     def set_epoch(self, epoch: int) -> None:
         """Chooses the next loop's epoch. A loaded position is kept if it is in that epoch."""
         epoch = natural_number("epoch", epoch, bits=64)
-        if epoch != self._epoch:
+        if epoch != self._epoch or self._has_stepped:
             self._go_to(epoch, 0)
 
     def state_dict(self) -> dict[str, int]:
@@ -148,11 +157,11 @@ class Loader:
         self._discard_scheduled()
         self._seed = seed
         self._go_to(epoch, position)
-        self._resumes = True
 
     def __iter__(self) -> Iterator[Any]:
-        """Starts the epoch over, unless a state has just been loaded."""
-        self._go_to(self._epoch, self._position if self._resumes else 0)
+        """After a loop that was left early, starts the next epoch, as a DataLoader reshuffles."""
+        if self._has_stepped:
+            self._go_to(self._epoch + 1, 0)
         self._pass = this_pass = object()
         return self._run_epoch(this_pass, self._epoch, self._position)
 
@@ -166,7 +175,7 @@ class Loader:
 
     def _go_to(self, epoch: int, position: int) -> None:
         self._epoch, self._position = epoch, position
-        self._resumes = False
+        self._has_stepped = False
         self._pass = None
 
     def _run_epoch(self, this_pass: object, epoch: int, start: int) -> Iterator[Any]:
@@ -174,43 +183,48 @@ class Loader:
             if self._pass is not this_pass:
                 raise Error("this loop was ended by a new loop, epoch or state of its Loader")
 
-        # Prefetching runs on into the next epoch, so that it starts without a pause.
-        ahead = itertools.chain(self._division.steps(epoch, start), self._division.steps(epoch + 1))
-        check_turn()
-        if list(itertools.islice(ahead, len(self._scheduled))) != list(self._scheduled):
-            self._discard_scheduled()
-            yield from self._run_epoch(this_pass, epoch, start)
-            return
-
-        outputs: Outputs | None = None
-        owed: list[Step] = []  # steps wait here if all their samples were skipped
         for step in self._division.steps(epoch, start):
             check_turn()
-            batches = self._pop(ahead)
-            if len(batches[0]) > 0:
-                outputs = batches
-            if len(batches[0]) > 0 or self._division.equal_steps:
-                owed.append(step)
-            while owed and outputs is not None:
-                self._position = owed.pop(0).end
-                converted = tuple(map(self._convert, outputs))
-                yield converted if len(converted) > 1 else converted[0]
-        if owed:
-            raise Error(f"none of rank {self.rank}'s samples in epoch {epoch} could be loaded")
+            batches = self._load(step)
+            if len(batches[0]) == 0:  # all its samples were skipped
+                if not self._division.equal_steps:
+                    continue
+                batches = self._load_next_good(step)
+            self._position, self._has_stepped = step.end, True
+            converted = tuple(map(self._convert, batches, self._is_ragged))
+            yield converted if len(converted) > 1 else converted[0]
         check_turn()
         self._go_to(epoch + 1, 0)
 
-    def _pop(self, ahead: Iterator[Step]) -> Outputs:
-        for step in itertools.islice(ahead, self._runner.depth + 1 - len(self._scheduled)):
+    def _load_next_good(self, step: Step) -> Outputs:
+        steps = self._division.steps
+        for other in itertools.chain(steps(step.epoch, step.end), steps(step.epoch)):
+            if len((batches := self._load(other))[0]) > 0:
+                return batches
+        raise Error(f"none of rank {self.rank}'s samples in epoch {step.epoch} could be loaded")
+
+    def _load(self, step: Step) -> Outputs:
+        if not self._scheduled or self._scheduled[0] != step:
+            self._discard_scheduled()
+            # Prefetching runs on into the next epoch, so that it starts without a pause.
+            steps = self._division.steps
+            later = itertools.chain.from_iterable(map(steps, itertools.count(step.epoch + 1)))
+            self._ahead = itertools.chain([step], steps(step.epoch, step.end), later)
+        for upcoming in itertools.islice(
+            self._ahead, self._runner.depth + 1 - len(self._scheduled)
+        ):
             self._order.schedule(
                 self._seed,
-                step.epoch,
-                step.first,
-                step.size,
+                upcoming.epoch,
+                upcoming.first,
+                upcoming.size,
                 shuffle=self._shuffle,
                 keep_full=self._division.equal_steps,
             )
-            self._scheduled.append(step)
+            self._scheduled.append(upcoming)
+        return self._pop()
+
+    def _pop(self) -> Outputs:
         try:
             return self._runner.pop(None)
         finally:
@@ -221,4 +235,4 @@ class Loader:
     def _discard_scheduled(self) -> None:
         while self._scheduled:
             with suppress(Error):
-                self._pop(iter(()))
+                self._pop()

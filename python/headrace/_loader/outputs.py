@@ -24,16 +24,20 @@ def _importer(framework: str) -> Convert:
     raise BadValueError(f'`framework` must be "torch", "jax", "numpy" or None, not {framework!r}')
 
 
-def converter(framework: str | None) -> Convert:
-    """Samples of one shape become one array, and others a list of arrays."""
+def converter(framework: str | None) -> Callable[[Any, bool], Any]:
+    """Samples of one shape become one array unless they are called ragged, and others a list."""
     if framework is None:
-        return lambda batch: batch
+        return lambda batch, is_ragged: batch
     try:
         convert = _importer(framework)
     except ImportError as error:
         raise ImportError(
             f'the Loader cannot import {framework} ({error}); install it, or pass framework="numpy"'
         ) from error
-    return lambda batch: (
-        convert(batch.as_tensor()) if batch.is_dense_tensor() else list(map(convert, batch))
-    )
+
+    def convert_batch(batch: Any, is_ragged: bool) -> Any:
+        if is_ragged or not batch.is_dense_tensor():
+            return list(map(convert, batch))
+        return convert(batch.as_tensor())
+
+    return convert_batch

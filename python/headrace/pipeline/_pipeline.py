@@ -417,14 +417,15 @@ class Pipeline:
         if self._headrace.runner is not None:
             self._headrace.runner.reset()
 
-    def _headrace_lend(self) -> Runner:
-        """Hands the scheduling of iterations to a Loader."""
+    def _headrace_unused_runner(self) -> Runner:
+        """For a Loader. Its seed is in each key, so the pipeline must not draw one of its own."""
         state = self._headrace
-        if state.runner is None and state.options.seed is None:
-            state.options = state.options._replace(seed=0)  # the Loader's seed is in each key
-        runner = self.__runner()
-        runner.lend()
-        return runner
+        if state.runner is not None:
+            state.runner.check_unused()
+        if state.options.seed is None:
+            state.options = state.options._replace(seed=0)
+            state.runner = None
+        return self.__runner()
 
     # Saving it.
 

@@ -43,7 +43,8 @@ class Runner:
         self._on_gpu = [node.device == "gpu" for node in parts.outputs]
         self._input_names = parts.input_names
         self._feeders = parts.feeders
-        self._is_lent = False
+        self._is_limited = options.memory_limit is not None
+        self.is_lent = False  # to a Loader, which then schedules the iterations
         self._callers = [
             (feeder, workers.prefetchers[source] if workers and source.is_parallel else source)
             for feeder, source in parts.sources().items()
@@ -112,12 +113,17 @@ class Runner:
             self._is_primed = True
             self.engine.schedule()
 
+    def _room(self) -> int:
+        """What sources give waits in memory too, so they are asked no further than the limit."""
+        depth = min(self.depth, self.engine.affordable_depth) if self._is_limited else self.depth
+        return depth - self.engine.num_scheduled
+
     def fill_queue(self, iter_setup: Callable[[], None]) -> None:
-        self._schedule(self.depth - self.engine.num_scheduled, iter_setup)
+        self._schedule(self._room(), iter_setup)
 
     def schedule_next(self, iter_setup: Callable[[], None]) -> None:
         """One more iteration or, at the start of an epoch, a queue full."""
-        count = 1 if self._is_primed else max(1, self.depth - self.engine.num_scheduled)
+        count = 1 if self._is_primed else max(1, self._room())
         self._schedule(count, iter_setup)
 
     def pop(self, stream: Any) -> Outputs:
@@ -142,14 +148,13 @@ class Runner:
             self.iteration = 0
             self.epoch += 1
 
-    def lend(self) -> None:
+    def check_unused(self) -> None:
         self._check_not_lent()
         if self._is_primed:
             raise Error("a Loader needs a pipeline that has not been run")
-        self._is_lent = True
 
     def _check_not_lent(self) -> None:
-        if self._is_lent:
+        if self.is_lent:
             raise Error("a Loader runs this pipeline; iterate over that, and use its `state_dict`")
 
     def traces(self) -> dict[str, dict[str, str]]:

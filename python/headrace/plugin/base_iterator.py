@@ -93,6 +93,8 @@ class _DaliBaseIterator:
             pipe.start_py_workers()
         for pipe in self._pipes:
             pipe.build()
+            if reader_name or self._size > 0:
+                _runner(pipe).engine.keep_epoch_length()
         self.batch_size = self.__batch_size = self._pipes[0].max_batch_size or 0
         self.__stride = self.__batch_size * (1 if reader_name else self._num_gpus)
         self.__shards = Shards(self._pipes, reader_name) if reader_name else None

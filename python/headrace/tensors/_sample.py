@@ -104,6 +104,7 @@ class Tensor(_common.Data[_native.Tensor]):
         if must_copy:
             native = self._as_batch().clone(to_host=target != here).sample(0)
         native.used_on(stream_handle(stream))
+        native.used_on(stream_handle(None))  # where PyTorch computes on what a side stream fetched
         versioned = max_version is not None and max_version[0] >= 1
         return native.to_dlpack(versioned, must_copy)
 

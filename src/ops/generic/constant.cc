@@ -32,7 +32,6 @@ struct Constant {
   static void describe(Schema<Constant>& s) {
     s.doc("Gives every sample the same tensor. Scripts reach it through `types.Constant`.");
     s.backends({Backend::kCpu, Backend::kGpu});
-    s.schema().is_hidden = true;
     s.arg(&Constant::fdata, "fdata", "The elements in row-major order, or one for all, as floats.");
     s.arg(&Constant::idata, "idata", "The same as integers. Give either this or `fdata`.");
     s.arg(&Constant::shape, "shape", "The tensor's shape; by default one axis with all elements.");

@@ -47,3 +47,9 @@ def test_writing_to_an_output_leaves_the_constant_alone():
 def test_bad_arguments(arguments, message):
     with pytest.raises(RuntimeError, match=message):
         apply(lambda: types.Constant(**arguments))
+
+
+def test_it_is_in_fn_too():
+    assert apply(lambda: fn.constant(idata=[1, 2], shape=[2, 1]))[0].tolist() == [[1], [2]]
+    with pytest.raises(RuntimeError, match="cannot both be given"):
+        apply(lambda: fn.constant(idata=[1], fdata=[1.0]))
