@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from headrace import Pipeline, types
+from headrace import Pipeline, fn, types
 from helpers import apply, run_graph
 
 
