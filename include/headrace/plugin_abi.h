@@ -7,8 +7,7 @@
  * - Whoever fills a struct sets `struct_size` to its sizeof, and unused fields to zero. A field
  *   that the other side does not know of counts as zero, so lists of structs hold pointers.
  * - The entry point's name holds HEADRACE_PLUGIN_ABI, which rises whenever a struct grows. Headrace
- *   reads it from the file, and refuses a plugin that is newer than itself before running any of
- * it.
+ *   reads it from the file, and refuses a newer plugin before running any of it.
  *
  * A pointer is valid until the call that passed it returns, unless its comment says otherwise.
  */

@@ -1,4 +1,4 @@
-"""Check a data set before training. Exits with 1 if some samples are bad, 2 if it cannot be read."""
+"""Check a data set before training. Exits with 1 if a sample is bad, 2 if it cannot be read."""
 
 import argparse
 import os

@@ -32,10 +32,12 @@ def _pass_on_warnings() -> None:
 class Runner:
     def __init__(self, options: Options, parts: Parts, workers: "Workers | None") -> None:
         self._server = Server(parts.functions) if parts.functions else None
-        self.engine = _native.Engine(make_definition(options, parts))
+        try:
+            self.engine = _native.Engine(make_definition(options, parts))
+        finally:
+            _pass_on_warnings()
         if self._server is not None:
             self._server.start()
-        _pass_on_warnings()
         self.depth = options.depth
         self.epoch = 0
         self.iteration = 0  # the next one to be scheduled, counted in the epoch

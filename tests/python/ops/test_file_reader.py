@@ -74,6 +74,12 @@ def test_a_hidden_folder_takes_a_label_with_a_warning(tmp_path):
     assert read(file_root=str(tmp_path), dir_filters="[!.]*") == [("cat/a.jpg", 0)]
 
 
+def test_a_build_that_fails_still_gives_its_warnings(tmp_path):
+    make(tmp_path, ".cache/notes.txt", "cat/a.jpg")
+    with pytest.warns(Warning, match=r"\.cache"), pytest.raises(RuntimeError, match="shard"):
+        read(file_root=str(tmp_path), num_shards=2)
+
+
 def test_links_are_followed_and_dead_ends_are_named(tmp_path):
     make(tmp_path, "store/a.jpg", "set/dog/b.jpg")
     (tmp_path / "set/cat").symlink_to("../store")
