@@ -19,7 +19,8 @@ class RunReader {
 
   void read_row(std::span<uint8_t> row) {
     std::ranges::fill(row, 0);
-    if (rows_to_skip_ > 0 && --rows_to_skip_ > 0) return;
+    if (rows_to_skip_ > 0) rows_to_skip_--;
+    if (rows_to_skip_ > 0) return;
     // The codes that end the last row and the picture are often left out.
     while (x_ < row.size() || !rest_.empty()) {
       const Bytes code = take(2);

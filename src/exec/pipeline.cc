@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <new>
 #include <utility>
 
 #include "exec/executor.h"
@@ -16,7 +17,7 @@ Pipeline::~Pipeline() {
     executor_->shut_down();
   } else {
     // The parent's threads may have held any lock at the fork, so nothing can be touched.
-    new std::shared_ptr<Executor>(std::move(executor_));
+    new (std::nothrow) std::shared_ptr<Executor>(std::move(executor_));
   }
 }
 
