@@ -37,7 +37,8 @@ function(headrace_c_library library)
   file(CONFIGURE OUTPUT ${stem}.map CONTENT "\${versions}")
   file(CONFIGURE OUTPUT ${stem}.aliases CONTENT "\${aliases}")
 
-  target_link_options(headrace PRIVATE LINKER:@${stem}.aliases)
+  # Not LINKER:, which makes the file a word of its own that clang would then read itself.
+  target_link_options(headrace PRIVATE -Wl,@${stem}.aliases)
   set_property(TARGET headrace APPEND PROPERTY LINK_DEPENDS ${stem}.aliases)
 
   add_library(${library} SHARED ${stem}.cc)
