@@ -102,15 +102,8 @@ void Assembler::note(const Failure& failure) {
 void pack(Outputs& outputs, Memory& memory) {
   for (TensorList& list : outputs.lists) {
     list = TensorList::of(list.place, std::move(list.samples));
-    if (list.is_contiguous()) continue;
-    if (list.place.on_gpu()) {
-      const gpu::DeviceScope scope(list.place.gpu_id);
-      const auto stream = gpu::make_stream();
-      TensorList packed = list.clone(memory.gpu(), stream.get());
-      gpu::synchronize(stream.get());
-      list = std::move(packed);
-    } else if (list.is_uniform()) {
-      list = list.clone(memory.host());
+    if (!list.is_contiguous() && (list.place.on_gpu() || list.is_uniform())) {
+      list = memory.clone(list);
     }
   }
 }

@@ -17,6 +17,13 @@ bool is_about_data(const Error& error) {
          error.kind() != ErrorKind::kInternal;
 }
 
+bool share_memory(const TensorList& one, const TensorList& other) {
+  for (int i = 0; i < std::min(one.size(), other.size()); i++) {
+    if (one.samples[i].owner == other.samples[i].owner) return true;
+  }
+  return false;
+}
+
 void check_declared(const TensorList& list, const OutputSpec& spec) {
   if (list.size() == 0) return;
   require(!spec.dtype || list.dtype == *spec.dtype, "it is declared as {}, but is {}",
@@ -183,7 +190,7 @@ TensorList Iteration::collect_output(int output) {
   const bool is_packed_later = std::any_of(failures_.begin(), failures_.end(),
                                            [](const auto& failure) { return failure != nullptr; });
   if (list.is_private() || (is_uniform && !list.is_contiguous() && !is_packed_later)) {
-    return list.clone(engine_.memory.host());
+    return engine_.memory.clone(list);
   }
   return list;
 }
@@ -200,7 +207,12 @@ std::variant<Outputs, Error> Iteration::outcome() {
   Outputs outputs{.traces = std::move(ticket_.traces), .data_ids = std::move(ticket_.data_ids)};
   for (size_t i = 0; i < dense_outputs_.size(); i++) {
     try {
-      outputs.lists.push_back(collect_output(static_cast<int>(i)));
+      TensorList list = collect_output(static_cast<int>(i));
+      // Users write to their outputs, so one node given twice must not come out as one buffer.
+      const bool is_twin =
+          std::any_of(outputs.lists.begin(), outputs.lists.end(),
+                      [&](const TensorList& earlier) { return share_memory(earlier, list); });
+      outputs.lists.push_back(is_twin ? engine_.memory.clone(list) : std::move(list));
     } catch (...) {
       const Error error = Error::from(std::current_exception());
       return Error(error.kind(), fmt::format("pipeline output {}: {}", i, error.what()));

@@ -25,6 +25,15 @@ Memory::~Memory() {
   for (const auto& pool : pools_) pool->close();
 }
 
+TensorList Memory::clone(const TensorList& list) const {
+  if (!list.place.on_gpu()) return list.clone(host());
+  const gpu::DeviceScope scope(list.place.gpu_id);
+  const auto stream = gpu::make_stream();
+  TensorList copy = list.clone(gpu(), stream.get());
+  gpu::synchronize(stream.get());
+  return copy;
+}
+
 std::unique_ptr<GpuQueue> Memory::take_lane() {
   if (!device_id_) return nullptr;
   std::unique_lock lock(mutex_);

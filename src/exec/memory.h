@@ -8,6 +8,7 @@
 
 #include "core/gpu_queue.h"
 #include "core/pool.h"
+#include "core/tensor_list.h"
 #include "graph/graph.h"
 
 namespace headrace {
@@ -22,6 +23,9 @@ class Memory {
   // Only in a pipeline that uses a GPU.
   Pool& pinned() const { return *pools_[1]; }
   Pool& gpu() const { return *pools_[2]; }
+
+  // A contiguous copy on the same device, which is complete on return.
+  TensorList clone(const TensorList& list) const;
 
   // A lane is a stream with its staging and scratch memory; each batch in flight has one. Null
   // in a pipeline without a GPU.

@@ -162,6 +162,15 @@ TEST(Executor, OutputsOutliveLaterIterationsAndThePipeline) {
   }
 }
 
+TEST(Executor, ANodeThatIsTwoOutputsGivesTwoBuffers) {
+  PipelineBuilder b;
+  const EdgeRef x = b.add("test__Count", "count");
+  Pipeline pipeline(b.with_outputs({x, x}));
+  const Outputs outputs = run(pipeline);
+  *outputs.lists[0].samples[0].as<int64_t>() = 9;
+  EXPECT_EQ(values_of(outputs.lists[1]), (Values{0, 1, 2, 3}));
+}
+
 TEST(Executor, EqualShapesComeOutDenseAlsoAfterRaggedOnes) {
   PipelineBuilder b;
   Pipeline pipeline(
