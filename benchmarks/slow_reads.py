@@ -33,7 +33,7 @@ def main() -> None:
         library = f"{folder}/delay.so"
         compiler = ["cc", "-shared", "-fPIC", "-o", library, "-xc", "-"]
         subprocess.run(compiler, input=DELAY, text=True, check=True)
-        rounds = [(rate(""), rate(library)) for _ in range(3)]
+        rounds = [(rate(""), rate(library)) for _ in range(11)]
     fast, slow = map(statistics.median, zip(*rounds, strict=True))
     print(f"{fast:,.0f} images/s; with 5 ms a read {slow:,.0f}, which is {slow / fast:.0%}")
 
