@@ -7,8 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from headrace import _native
 
-def _has_gpu():
+# Their tests reach the GPU only through Headrace, so an emulated one will do.
+_EMULATED_FOLDERS = {"ops", "sweep"}
+
+
+def _has_driver():
     try:
         return ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
     except OSError:
@@ -22,10 +27,13 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(items):
-    if not _has_gpu():
-        for item in items:
-            if item.get_closest_marker("gpu"):
-                item.add_marker(pytest.mark.skip(reason="no GPU"))
+    if _has_driver():
+        return
+    is_emulated = _native.gpu_count() > 0
+    for item in items:
+        marker = item.get_closest_marker("gpu")
+        if marker and not (is_emulated and item.path.parent.name in _EMULATED_FOLDERS):
+            item.add_marker(pytest.mark.skip(reason="no GPU"))
 
 
 @pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])

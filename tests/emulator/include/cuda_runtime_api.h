@@ -1,0 +1,62 @@
+// The part of CUDA's runtime that Headrace calls, for one emulated GPU. All work is done by the
+// time that a call returns, so streams and events do nothing.
+#pragma once
+
+#include <cstddef>
+
+struct CUstream_st;
+struct CUevent_st;
+using cudaStream_t = CUstream_st*;
+using cudaEvent_t = CUevent_st*;
+
+enum cudaError_t {
+  cudaSuccess,
+  cudaErrorMemoryAllocation,
+  cudaErrorInvalidConfiguration,
+  cudaErrorNotReady,
+};
+enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeDevice, cudaMemoryTypeManaged };
+enum {
+  cudaEnableDefault,
+  cudaEventBlockingSync,
+  cudaEventDefault,
+  cudaEventDisableTiming,
+  cudaFuncAttributeMaxDynamicSharedMemorySize,
+  cudaHostAllocPortable,
+  cudaMemcpyDefault,
+  cudaStreamNonBlocking,
+};
+
+struct cudaPointerAttributes {
+  cudaMemoryType type;
+  int device;
+};
+
+cudaError_t cudaGetLastError();
+const char* cudaGetErrorName(cudaError_t error);
+inline const char* cudaGetErrorString(cudaError_t error) { return cudaGetErrorName(error); }
+
+cudaError_t cudaMalloc(void** pointer, size_t bytes);
+cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags);
+cudaError_t cudaFree(void* pointer);
+cudaError_t cudaFreeHost(void* pointer);
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, int kind, cudaStream_t);
+cudaError_t cudaMemsetAsync(void* to, int byte, size_t bytes, cudaStream_t);
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer);
+
+inline cudaError_t cudaGetDeviceCount(int* count) { return *count = 1, cudaSuccess; }
+inline cudaError_t cudaGetDevice(int* device) { return *device = 0, cudaSuccess; }
+inline cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  return *stream = reinterpret_cast<cudaStream_t>(new char), cudaSuccess;
+}
+inline cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return delete reinterpret_cast<char*>(stream), cudaSuccess;
+}
+
+constexpr auto kDoNothing = [](auto&&...) { return cudaSuccess; };
+constexpr auto cudaDriverGetVersion = kDoNothing, cudaEventCreateWithFlags = kDoNothing,
+               cudaEventDestroy = kDoNothing, cudaEventElapsedTime = kDoNothing,
+               cudaEventQuery = kDoNothing, cudaEventRecord = kDoNothing,
+               cudaEventSynchronize = kDoNothing, cudaFuncSetAttribute = kDoNothing,
+               cudaGetDriverEntryPointByVersion = kDoNothing, cudaSetDevice = kDoNothing,
+               cudaStreamSynchronize = kDoNothing, cudaStreamWaitEvent = kDoNothing;
