@@ -4,7 +4,7 @@
 
 #include "codecs/color.h"
 
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL)
+#include "core/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "codecs/color_rows.cc"
 #include <hwy/foreach_target.h>

@@ -36,10 +36,6 @@ void move_to_cpu(PipelineDef& def) {
   for (OutputSpec& output : def.outputs) output.edge.device = Device::kCpu;
 }
 
-// All readers take the sharding arguments. They read on the host, whatever device is asked for, and
-// their outputs then reach the GPU as any others do.
-bool is_reader(const OpSchema& schema) { return schema.find_argument("stick_to_shard") != nullptr; }
-
 // Turns named edges into numbered ones, with a transfer wherever the devices differ.
 class Wiring {
  public:
@@ -53,7 +49,7 @@ class Wiring {
                               "it has no CPU version, which "
                               "HEADRACE_DEVICE=cpu and --cpu ask for"});
     }
-    if (is_reader(*node.schema) && node.schema->runs_on(Backend::kCpu)) {
+    if (node.schema->is_reader && node.schema->runs_on(Backend::kCpu)) {
       node.spec.backend = Backend::kCpu;
     }
     for (const EdgeRef& input : node.spec.inputs) {

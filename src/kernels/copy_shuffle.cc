@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL)
+#include "core/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/copy_shuffle.cc"
 #include <hwy/foreach_target.h>

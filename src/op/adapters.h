@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernels/job.h"
+#include "op/frames.h"
 #include "op/fusable.h"
 #include "op/operator.h"
 #include "op/source.h"
@@ -24,14 +25,46 @@ inline View first_input(const Sample& sample) {
   return sample.num_inputs() > 0 ? View(sample.input(0)) : View();
 }
 
+// Calls `take(job)` for the one job of a plan, or for each of its slices.
+template <class Params, class Take>
+void for_each_job(const View& in, const View& out, Params&& params, Take take) {
+  take({in, out, std::forward<Params>(params)});
+}
+template <class Params, class Take>
+void for_each_job(const View& in, const View& out, Slices<Params>&& slices, Take take) {
+  const int64_t count = count_slices(out, slices.axes), frames = std::ssize(slices.frames);
+  for (int64_t i = 0; i < count; i++) {
+    take({slice_of(in, slices.axes, i), slice_of(out, slices.axes, i),
+          slices.frames[i / (count / frames)]});
+  }
+}
+
+// Kernels are promised jobs of one kind. Samples nearly always are, but nothing makes them so.
+template <class Params>
+void launch_by_kind(GpuQueue& gpu, std::span<const kernels::Job<Params>> jobs,
+                    GpuKernel<Params> kernel) {
+  const auto alike = [](const View& a, const View& b) {
+    return a.dtype == b.dtype && a.rank() == b.rank() && a.layout == b.layout;
+  };
+  while (!jobs.empty()) {
+    size_t count = 1;
+    while (count < jobs.size() && alike(jobs[count].in, jobs[0].in) &&
+           alike(jobs[count].out, jobs[0].out)) {
+      count++;
+    }
+    kernel(gpu, jobs.first(count));
+    jobs = jobs.subspan(count);
+  }
+}
+
 template <class Op, class Params>
 class OnCpu final : public SampleOperator {
  public:
   OnCpu(Op op, CpuKernel<Params> kernel) : op_(std::move(op)), kernel_(kernel) {}
 
   void run(Sample& sample) const override {
-    Params params = op_.plan(sample);
-    kernel_({first_input(sample), sample.allocate_output(0), std::move(params)});
+    auto plan = op_.plan(sample);
+    for_each_job(first_input(sample), sample.allocate_output(0), std::move(plan), kernel_);
   }
 
  private:
@@ -45,15 +78,19 @@ class OnGpu final : public BatchOperator {
   OnGpu(Op op, GpuKernel<Params> kernel) : op_(std::move(op)), kernel_(kernel) {}
 
   void run(Batch& batch) override {
-    std::vector<kernels::Job<Params>> jobs;
-    jobs.reserve(batch.size());
-    batch.for_each([&](Sample& sample) {
-      jobs.push_back({first_input(sample), {}, op_.plan(sample)});
-    });
-    if (jobs.empty()) return;
+    std::vector<decltype(op_.plan(std::declval<Sample&>()))> plans;
+    plans.reserve(batch.size());
+    batch.for_each([&](Sample& sample) { plans.push_back(op_.plan(sample)); });
+    if (plans.empty()) return;
     batch.allocate_output(0);
-    for (int i = 0; i < batch.size(); i++) jobs[i].out = batch[i].output(0);
-    kernel_(batch.gpu(), jobs);
+
+    std::vector<kernels::Job<Params>> jobs;
+    jobs.reserve(plans.size());
+    for (int i = 0; i < batch.size(); i++) {
+      for_each_job(first_input(batch[i]), batch[i].output(0), std::move(plans[i]),
+                   [&](kernels::Job<Params>&& job) { jobs.push_back(std::move(job)); });
+    }
+    launch_by_kind<Params>(batch.gpu(), jobs, kernel_);
   }
 
  private:

@@ -5,6 +5,7 @@
 //                                        Params of a decode, resampling or copy are fused, and a
 //                                        copy says so if it `pads()`, `converts()` or
 //                                        `drops_axes()`.
+//   Slices<Params> plan(Sample&) const   the same, with a job for each frame or plane (frames.h)
 //   void run(Sample&) const              does its own work on the host, or only shares its input
 //   void run(Batch&)                     needs the whole batch; pure if const
 //   void load(int64_t, Sample&) const    a reader, with the other methods of source.h

@@ -37,6 +37,8 @@ class PerSample {
     return ArgTraits<T>::from_value(read_argument(sample.edge(edge_), ArgTraits<T>::kType, name_));
   }
 
+  std::string_view name() const { return name_; }  // empty unless the argument is a node
+
  private:
   std::optional<T> constant_;
   int edge_ = -1;

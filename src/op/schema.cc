@@ -55,6 +55,7 @@ bool OpSchema::runs_on(Backend backend) const {
 }
 
 void OpSchema::normalize(OpSpec& spec) const {
+  require(unbuilt.empty(), "Headrace does not have {} yet", unbuilt);
   check_backend(*this, spec.backend);
   const auto count = static_cast<int>(spec.inputs.size());
   if (count < min_inputs || count > max_inputs) {

@@ -22,6 +22,7 @@ struct ArgInfo {
   std::optional<ArgValue> default_value;
   bool required = false;
   bool per_sample = false;  // may be a node
+  bool per_frame = false;   // and that node may have a value for each frame
   bool hint = false;        // tunes DALI's implementation and changes no result; accepted, unused
   std::string renamed_to;   // this is an old name of that argument
 };
@@ -59,6 +60,7 @@ struct OpSchema {
   std::string name;  // DALI's, with "__" between modules
   std::string doc;
   std::string alias_of;  // set if `name` is an old name of that operator
+  std::string unbuilt;   // set if the operator is only known by name: what Headrace lacks
   std::string library;   // the plugin that it comes from; empty if it is built in
   std::vector<Backend> backends;
 
@@ -67,15 +69,15 @@ struct OpSchema {
   std::function<int(const OpSpec&)> num_outputs = [](const OpSpec&) { return 1; };
   std::vector<ArgInfo> arguments;
 
-  bool is_random = false;     // its results depend on its seed
-  bool never_pruned = false;  // it has side effects
-  bool is_hidden = false;     // Python offers it only through syntax or a wrapper of its own
-  bool can_be_saved = true;   // false if it refers to objects of this process
-  bool is_decoder = false;    // its failures, like a reader's, can be skipped as bad samples
-  bool is_input = false;      // users feed it
-  bool shares_inputs =
-      false;                  // its output is an input's memory, so that may as well be the batch's
-  bool takes_absent = false;  // runs for a sample if any input is present, not only if all are
+  bool is_random = false;      // its results depend on its seed
+  bool never_pruned = false;   // it has side effects
+  bool is_hidden = false;      // Python offers it only through syntax or a wrapper of its own
+  bool can_be_saved = true;    // false if it refers to objects of this process
+  bool is_decoder = false;     // its failures, like a reader's, can be skipped as bad samples
+  bool is_input = false;       // users feed it
+  bool is_reader = false;      // it reads on the host, whichever device its outputs are for
+  bool shares_inputs = false;  // its output is an input's memory, which may as well be the batch's
+  bool takes_absent = false;   // runs for a sample if any input is present, not only if all are
 
   std::function<std::unique_ptr<Operator>(const Node&)> make;
 

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "op/frames.h"
 #include "op/per_sample.h"
 #include "op/schema.h"
 
@@ -62,7 +63,7 @@ class SchemaBase {
   Draft& draft_;
 };
 
-// A member may be a T, an optional<T> or a PerSample<T>.
+// A member may be a T, an optional<T>, a PerSample<T> or a PerFrame<T>.
 template <class Member>
 struct ArgMember {
   using Type = Member;
@@ -71,6 +72,8 @@ template <class T>
 struct ArgMember<std::optional<T>> : ArgMember<T> {};
 template <class T>
 struct ArgMember<PerSample<T>> : ArgMember<T> {};
+template <class T>
+struct ArgMember<PerFrame<T>> : ArgMember<T> {};
 
 template <class Op>
 class Schema : public SchemaBase {
@@ -120,7 +123,9 @@ class Schema : public SchemaBase {
   template <class Member>
   ArgInfo& declare(Member Op::*member, const char* name, const char* doc,
                    std::optional<ArgValue> default_value) {
-    constexpr bool kPerSample = std::is_same_v<Member, PerSample<typename ArgMember<Member>::Type>>;
+    using Type = typename ArgMember<Member>::Type;
+    constexpr bool kPerFrame = std::is_same_v<Member, PerFrame<Type>>;
+    constexpr bool kPerSample = kPerFrame || std::is_same_v<Member, PerSample<Type>>;
     binders_.push_back([member, name](Op& op, const Node& node) {
       if constexpr (kPerSample) {
         if (const auto edge = node.argument_edges.find(name); edge != node.argument_edges.end()) {
@@ -138,6 +143,7 @@ class Schema : public SchemaBase {
     });
     ArgInfo& info = add_argument(name, doc, Traits<Member>::kType, std::move(default_value));
     info.per_sample = kPerSample;
+    info.per_frame = kPerFrame;
     return info;
   }
 

@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL)
+#include "core/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "codecs/jpeg_cpu/rows.cc"
 #include <hwy/foreach_target.h>

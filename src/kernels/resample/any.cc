@@ -9,7 +9,8 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/resample/any.cc"
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL)
+#include "core/simd_targets.h"
+
 #include <hwy/foreach_target.h>  // must precede highway.h
 #include <hwy/highway.h>
 

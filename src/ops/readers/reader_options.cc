@@ -4,6 +4,7 @@ namespace headrace {
 
 void ReaderOptions::describe(Schema<ReaderOptions>& s) {
   s.random();
+  s.schema().is_reader = true;
   s.arg<int>(&ReaderOptions::num_shards, "num_shards", 1,
              "Splits the data set into this many consecutive parts, usually one for each rank.");
   s.arg<int>(&ReaderOptions::shard_id, "shard_id", 0, "The part to begin with, counted from 0.");
