@@ -21,6 +21,10 @@ struct ResampleAxis {
   bool antialias = false;
   int64_t first_output = 0;  // index in the whole result of the job's first pixel
   int64_t first_input = 0;   // index in the whole source of the input's first pixel
+
+  // Pixels in the whole result, if it is to have Pillow's bytes; else zero. The region is then cut
+  // out first, so it must be whole pixels inside the source.
+  int64_t pillow_size = 0;
 };
 
 struct ResampleParams {
