@@ -8,10 +8,12 @@ option(HEADRACE_CUDA "Build the GPU paths if nvcc is found" ON)
 option(HEADRACE_EMULATE_GPU "Run the GPU paths on the CPU, for tests; needs g++" OFF)
 option(HEADRACE_PYTHON "Build the Python module" OFF)
 option(HEADRACE_TESTS "Build the C++ tests and benchmarks" OFF)
+option(HEADRACE_UNITY "Compile each folder as one file" ON)
 option(HEADRACE_FUZZ "Build the fuzzers, with clang and HEADRACE_TESTS" OFF)
 set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
 
 include(cmake/toolchain.cmake)
+include(cmake/sources.cmake)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
@@ -27,6 +29,7 @@ pkg_check_modules(CODECS REQUIRED libopenjp2>=2.5 libtiff-4>=4.5 libwebp libwebp
 
 headrace_glob(sources src/core src/kernels src/codecs src/io src/op src/ops src/graph src/exec
               src/plugin src/capi)
+headrace_join(sources)
 add_library(headrace SHARED ${sources})
 target_include_directories(headrace PUBLIC src include PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_include_directories(headrace SYSTEM PUBLIC ${DLPACK_INCLUDE_DIR})
@@ -35,9 +38,8 @@ target_link_libraries(headrace PUBLIC fmt::fmt
                       PRIVATE Threads::Threads JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::HWY
                               $<LINK_ONLY:simdjson::simdjson>
                               ${CODECS_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
-file(GLOB codec_sources CONFIGURE_DEPENDS src/codecs/*.cc)
-set_source_files_properties(${codec_sources} PROPERTIES INCLUDE_DIRECTORIES
-                            "${CODECS_INCLUDE_DIRS}")
+list(FILTER sources INCLUDE REGEX "/src/codecs(/[^/]*)?\\.cc$")
+set_source_files_properties(${sources} PROPERTIES INCLUDE_DIRECTORIES "${CODECS_INCLUDE_DIRS}")
 # Lets the compiler vectorise these loops. No result changes.
 set_source_files_properties(src/kernels/arithmetic/loops.cc PROPERTIES COMPILE_OPTIONS
                             "-fopenmp-simd;-fno-math-errno;-fno-trapping-math")

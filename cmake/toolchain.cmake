@@ -1,4 +1,4 @@
-# Compilers, their flags, and which source files a build takes.
+# Compilers and their flags.
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,6 +19,9 @@ if(CCACHE)
 endif()
 
 set(host_flags -Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
+if(HEADRACE_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  list(APPEND host_flags -Wno-subobject-linkage)  # it takes the joined files for headers
+endif()
 if(HEADRACE_SANITIZE)
   list(APPEND host_flags -fsanitize=${HEADRACE_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${HEADRACE_SANITIZE})
@@ -63,19 +66,3 @@ if(CMAKE_CUDA_COMPILER)
 else()
   message(STATUS "Headrace: building without CUDA")
 endif()
-
-# Sets `result` to the sources under the given folders. *.cu and *_cuda.cc need CUDA, and
-# *_nocuda.cc stands in for them without it.
-function(headrace_glob result)
-  list(TRANSFORM ARGN APPEND /*.cc OUTPUT_VARIABLE host_patterns)
-  list(TRANSFORM ARGN APPEND /*.cu OUTPUT_VARIABLE gpu_patterns)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${host_patterns} ${gpu_patterns})
-  if(CMAKE_CUDA_COMPILER)
-    list(FILTER files EXCLUDE REGEX "_nocuda\\.cc$")
-  elseif(HEADRACE_EMULATE_GPU)
-    list(FILTER files EXCLUDE REGEX "(\\.cu|_nocuda\\.cc|streams_test_cuda\\.cc)$")
-  else()
-    list(FILTER files EXCLUDE REGEX "(\\.cu|_cuda\\.cc)$")
-  endif()
-  set(${result} ${files} PARENT_SCOPE)
-endfunction()

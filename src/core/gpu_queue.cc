@@ -8,7 +8,7 @@
 namespace headrace {
 namespace {
 
-constexpr size_t kAlignment = 16;
+constexpr size_t kStagedAlignment = 16;
 constexpr size_t kSmallestChunk = size_t{1} << 20;
 
 }  // namespace
@@ -28,7 +28,7 @@ GpuQueue::~GpuQueue() {
 }
 
 GpuQueue::Reservation GpuQueue::reserve(size_t bytes) {
-  const size_t padded = (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  const size_t padded = (bytes + kStagedAlignment - 1) / kStagedAlignment * kStagedAlignment;
   const std::lock_guard lock(mutex_);
   if (chunks_.empty() || chunks_.back().host->size() - chunks_.back().used < padded) {
     // Doubling keeps the number of chunks small in a batch that is larger than the ones before.
@@ -55,7 +55,8 @@ const void* GpuQueue::upload_bytes(const void* data, size_t bytes) {
     for (const Chunk& chunk : chunks_) {
       const uintptr_t offset =
           reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(chunk.host->data());
-      if (offset < chunk.used && offset % kAlignment == 0) return chunk.device->data() + offset;
+      if (offset < chunk.used && offset % kStagedAlignment == 0)
+        return chunk.device->data() + offset;
     }
   }
   const Reservation space = reserve(bytes);

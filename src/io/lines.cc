@@ -9,7 +9,7 @@
 namespace headrace::io {
 namespace {
 
-constexpr size_t kChunkSize = size_t{1} << 18;
+constexpr size_t kTextChunkSize = size_t{1} << 18;
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
 std::string_view as_text(std::string_view line) {
@@ -46,7 +46,7 @@ void for_each_line(const std::string& path, const std::function<void(std::string
   std::string chunk;
   int64_t number = 1;
   for (size_t offset = 0; offset < file.size();) {
-    chunk.resize(std::min(kChunkSize, file.size() - offset));
+    chunk.resize(std::min(kTextChunkSize, file.size() - offset));
     file.read(offset, chunk);
     try {
       const bool is_last = offset + chunk.size() == file.size();
@@ -54,7 +54,7 @@ void for_each_line(const std::string& path, const std::function<void(std::string
         visit(as_text(line));
         number++;
       });
-      require(taken > 0, "the line is longer than {} KB", kChunkSize / 1024);
+      require(taken > 0, "the line is longer than {} KB", kTextChunkSize / 1024);
       offset += taken;
     } catch (const Error& error) {
       fail(error.kind(), "\"{}\", line {}: {}", path, number, error.what());

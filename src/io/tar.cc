@@ -12,7 +12,7 @@
 namespace headrace::io {
 namespace {
 
-constexpr Extent kName{0, 100}, kSize{124, 12}, kChecksum{148, 8}, kMagic{257, 6},
+constexpr Extent kName{0, 100}, kSize{124, 12}, kChecksum{148, 8}, kMagicField{257, 6},
     kPrefix{345, 155};
 constexpr size_t kTypeOffset = 156;
 
@@ -67,7 +67,7 @@ bool is_header(std::string_view block) {
 std::string name_of(std::string_view header) {
   // GNU's format, whose magic ends in a blank, keeps other things where the prefix would be.
   const std::string_view prefix =
-      text_of(header, kMagic) == "ustar" ? text_of(header, kPrefix) : "";
+      text_of(header, kMagicField) == "ustar" ? text_of(header, kPrefix) : "";
   return std::string(prefix).append(prefix.empty() ? "" : "/").append(text_of(header, kName));
 }
 

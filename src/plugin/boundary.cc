@@ -9,8 +9,8 @@ namespace headrace::plugin {
 namespace {
 
 // By status.
-constexpr std::array kKinds{ErrorKind::kFailure, ErrorKind::kFailure, ErrorKind::kValue,
-                            ErrorKind::kOutOfRange, ErrorKind::kOutOfMemory};
+constexpr std::array kErrorKinds{ErrorKind::kFailure, ErrorKind::kFailure, ErrorKind::kValue,
+                                 ErrorKind::kOutOfRange, ErrorKind::kOutOfMemory};
 
 thread_local HeadraceStatus last_status = HEADRACE_FAILED;
 thread_local std::string last_message;
@@ -28,18 +28,19 @@ HeadraceStatus set_last_error(HeadraceStatus status, const char* message) noexce
 
 HeadraceStatus set_last_error(const std::exception_ptr& exception) noexcept {
   const Error error = Error::from(exception);
-  const auto* kind = std::find(kKinds.begin() + HEADRACE_FAILED, kKinds.end(), error.kind());
-  const auto status = static_cast<HeadraceStatus>(kind - kKinds.begin());
-  return set_last_error(kind == kKinds.end() ? HeadraceStatus{HEADRACE_FAILED} : status,
+  const auto* kind =
+      std::find(kErrorKinds.begin() + HEADRACE_FAILED, kErrorKinds.end(), error.kind());
+  const auto status = static_cast<HeadraceStatus>(kind - kErrorKinds.begin());
+  return set_last_error(kind == kErrorKinds.end() ? HeadraceStatus{HEADRACE_FAILED} : status,
                         error.what());
 }
 
 const char* last_error_message() noexcept { return last_message.c_str(); }
 
 Error take_last_error() {
-  const bool is_known = last_status >= 0 && last_status < std::ssize(kKinds);
+  const bool is_known = last_status >= 0 && last_status < std::ssize(kErrorKinds);
   const std::string message = std::exchange(last_message, {});
-  return {is_known ? kKinds[last_status] : ErrorKind::kFailure,
+  return {is_known ? kErrorKinds[last_status] : ErrorKind::kFailure,
           message.empty() ? "the plugin failed, and did not say why" : message};
 }
 

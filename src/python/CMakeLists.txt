@@ -4,6 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB module_sources CONFIGURE_DEPENDS *.cc)
+headrace_join(module_sources)
 nanobind_add_module(_native NB_DOMAIN headrace NB_SUPPRESS_WARNINGS ${module_sources})
 target_link_libraries(_native PRIVATE headrace Threads::Threads)
 set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN)

@@ -12,13 +12,15 @@ function(headrace_test_program name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 
-headrace_glob(test_sources .)
+headrace_glob(test_sources ${CMAKE_CURRENT_SOURCE_DIR})
+headrace_join(test_sources)
 headrace_test_program(headrace_tests ${test_sources})
 add_test(NAME headrace_tests COMMAND headrace_tests)
 
 # The part that scripts/sanitize runs.
 if(HEADRACE_SANITIZE)
   headrace_glob(engine_sources capi core exec)
+  headrace_join(engine_sources)
   headrace_test_program(headrace_engine_tests EXCLUDE_FROM_ALL ${engine_sources})
 endif()
 

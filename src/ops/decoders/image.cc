@@ -30,7 +30,7 @@ struct DecodeImage {
 };
 
 const auto registered = register_op<DecodeImage<DecoderOptions>>("decoders__Image");
-const auto registered_experimental =
+const auto experimental_image =
     register_op<DecodeImage<ExperimentalDecoderOptions>>("experimental__decoders__Image");
 
 }  // namespace

@@ -22,7 +22,7 @@ struct ImageCrop {
 };
 
 const auto registered = register_op<ImageCrop<DecoderOptions>>("decoders__ImageCrop");
-const auto registered_experimental =
+const auto experimental_image_crop =
     register_op<ImageCrop<ExperimentalDecoderOptions>>("experimental__decoders__ImageCrop");
 
 }  // namespace

@@ -26,8 +26,9 @@ struct DecodeRandomCrop {
 };
 
 const auto registered = register_op<DecodeRandomCrop<DecoderOptions>>("decoders__ImageRandomCrop");
-const auto registered_experimental = register_op<DecodeRandomCrop<ExperimentalDecoderOptions>>(
-    "experimental__decoders__ImageRandomCrop");
+const auto experimental_image_random_crop =
+    register_op<DecodeRandomCrop<ExperimentalDecoderOptions>>(
+        "experimental__decoders__ImageRandomCrop");
 
 }  // namespace
 }  // namespace headrace

@@ -22,7 +22,7 @@ struct ImageSlice {
 };
 
 const auto registered = register_op<ImageSlice<DecoderOptions>>("decoders__ImageSlice");
-const auto registered_experimental =
+const auto experimental_image_slice =
     register_op<ImageSlice<ExperimentalDecoderOptions>>("experimental__decoders__ImageSlice");
 
 }  // namespace

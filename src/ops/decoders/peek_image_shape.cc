@@ -61,7 +61,8 @@ struct PeekDecodedShape {
 };
 
 const auto registered = register_op<PeekImageShape>("PeekImageShape");
-const auto registered_experimental = register_op<PeekDecodedShape>("experimental__PeekImageShape");
+const auto experimental_peek_image_shape =
+    register_op<PeekDecodedShape>("experimental__PeekImageShape");
 
 }  // namespace
 }  // namespace headrace

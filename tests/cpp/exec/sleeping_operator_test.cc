@@ -41,7 +41,7 @@ class Sleeper final : public BatchOperator {
   std::atomic<bool> is_cancelled_ = false;
 };
 
-[[maybe_unused]] const Registered kRegistered[] = {
+[[maybe_unused]] const Registered kSleepers[] = {
     register_op<Tally>("test__Tally"),
     register_wrapped<Sleeper::Arguments>(
         "test__Sleeper", {Backend::kCpu},

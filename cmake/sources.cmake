@@ -1,0 +1,50 @@
+# Which source files a build takes, and how they are grouped.
+
+# Sets `result` to the sources under the given folders. *.cu and *_cuda.cc need CUDA, and
+# *_nocuda.cc stands in for them without it.
+function(headrace_glob result)
+  list(TRANSFORM ARGN APPEND /*.cc OUTPUT_VARIABLE host_patterns)
+  list(TRANSFORM ARGN APPEND /*.cu OUTPUT_VARIABLE gpu_patterns)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${host_patterns} ${gpu_patterns})
+  if(CMAKE_CUDA_COMPILER)
+    list(FILTER files EXCLUDE REGEX "_nocuda\\.cc$")
+  elseif(HEADRACE_EMULATE_GPU)
+    list(FILTER files EXCLUDE REGEX "(\\.cu|_nocuda\\.cc|streams_test_cuda\\.cc)$")
+  else()
+    list(FILTER files EXCLUDE REGEX "(\\.cu|_cuda\\.cc)$")
+  endif()
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+# With HEADRACE_UNITY, replaces the files of each folder in the named list by one that includes
+# them all, which halves the time of a clean build. CMake's own way needs 3.31 for CUDA.
+function(headrace_join list_name)
+  if(NOT HEADRACE_UNITY)
+    return()
+  endif()
+  set(result "")
+  set(units "")
+  foreach(file IN LISTS ${list_name})
+    # Highway's files include themselves, once for each target.
+    file(STRINGS ${file} alone REGEX "HWY_TARGET_INCLUDE|HWY_DISABLED_TARGETS")
+    if(alone)
+      list(APPEND result ${file})
+      continue()
+    endif()
+    cmake_path(RELATIVE_PATH file BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE relative)
+    cmake_path(GET relative PARENT_PATH folder)
+    cmake_path(GET file EXTENSION extension)
+    cmake_path(GET file STEM stem)
+    set(unit ${folder}${extension})
+    list(APPEND units ${unit})
+    string(APPEND text_${unit}
+           "#define registered registered_${stem}\n#include \"${file}\"\n#undef registered\n")
+  endforeach()
+  list(REMOVE_DUPLICATES units)
+  foreach(unit IN LISTS units)
+    set(text "${text_${unit}}")
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/joined/${unit} CONTENT "\${text}")
+    list(APPEND result ${PROJECT_BINARY_DIR}/joined/${unit})
+  endforeach()
+  set(${list_name} ${result} PARENT_SCOPE)
+endfunction()
