@@ -27,6 +27,15 @@ Executor::Executor(PipelineDef def)
   }
   if (is_fed()) keep_epoch_length();
   if (params().enable_checkpointing) checkpointer_.emplace(runner_->engine().graph);
+  if (may_look_ahead()) lookahead_.emplace();
+}
+
+// Only where nobody can tell: no input, no operator with state, and no wish to save memory.
+bool Executor::may_look_ahead() const {
+  const std::vector<Stage>& stages = runner_->engine().schedule.stages;
+  return !is_fed() && params().prefetch_depth > 1 && params().memory_limit <= 0 &&
+         std::ranges::none_of(stages, &Stage::is_ordered) &&
+         std::ranges::count(stages, Stage::kGpu, &Stage::kind) > 0;
 }
 
 bool Executor::is_fed() const {
@@ -92,6 +101,7 @@ void Executor::schedule(Request request) {
   readers_.check(request);
   require(!is_fed() && samples_started_ == 0 && assembler_.offset() == 0,
           "records can be chosen only in a pipeline that has no inputs and has not run by itself");
+  lookahead_.reset();
   promised_++;
   waiting_.push_back(std::move(request));
   start_waiting(lock);
@@ -99,7 +109,8 @@ void Executor::schedule(Request request) {
 
 // Once samples have been skipped, each batch ends in the iteration after its own.
 void Executor::top_up() {
-  const size_t needed = promised_ + (promised_ > 0 && assembler_.offset() > 0);
+  const size_t needed =
+      promised_ == 0 ? 0 : promised_ + (assembler_.offset() > 0) + extra_iterations();
   while (waiting_.size() + results_.size() < needed) waiting_.emplace_back();
 }
 
@@ -137,7 +148,7 @@ void Executor::start_waiting(std::unique_lock<std::mutex>& lock) {
 
 bool Executor::can_start() const {
   // Each running iteration has its own working memory, however many the user asks for at once.
-  if (waiting_.empty() || running_ > params().prefetch_depth) return false;
+  if (waiting_.empty() || running_ > params().prefetch_depth + extra_iterations()) return false;
   if (results_.size() >= batches_that_fit()) return false;
   return std::all_of(inputs_.begin(), inputs_.end(), [](const auto& entry) {
     return !entry.second.description().is_used || entry.second.has_batch();
@@ -215,6 +226,10 @@ std::optional<Outputs> Executor::pop(std::chrono::nanoseconds timeout) {
   };
 
   std::unique_lock lock(mutex_);
+  if (lookahead_ && iteration_bytes_ > 0) {
+    const bool starved = runner_->engine().workers.has_idled() && !has_result();
+    lookahead_->note_pop(starved, params().prefetch_depth, iteration_bytes_);
+  }
   std::optional<Assembler::Delivery> delivery;
   while (!delivery) {
     if (!changed_.wait_until(lock, deadline, has_result)) return std::nullopt;

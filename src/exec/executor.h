@@ -13,6 +13,7 @@
 #include "exec/assembler.h"
 #include "exec/checkpointer.h"
 #include "exec/input_queue.h"
+#include "exec/lookahead.h"
 #include "exec/pipeline.h"
 #include "exec/readers.h"
 #include "exec/runner.h"
@@ -52,6 +53,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
   void require_checkpointing() const;
   void start_waiting(std::unique_lock<std::mutex>& lock);
   void top_up();
+  bool may_look_ahead() const;
+  int extra_iterations() const { return lookahead_ ? lookahead_->extra() : 0; }
   bool can_start() const;
   size_t batches_that_fit() const;
   Ticket issue_ticket();
@@ -69,6 +72,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   Assembler assembler_;
   Replacement replacement_ = Replacement::kNextRecord;
   std::optional<Checkpointer> checkpointer_;
+  std::optional<Lookahead> lookahead_;
 
   int promised_ = 0;             // batches; skipping can make them take more iterations
   std::deque<Request> waiting_;  // iterations that have not started

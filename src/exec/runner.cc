@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "exec/actions.h"
+#include "exec/lookahead.h"
 
 namespace headrace {
 namespace {
@@ -26,7 +27,7 @@ Runner::Runner(PipelineDef def)
     : engine_(std::move(def)),
       turnstiles_(engine_.schedule.stages.size()),
       readers_("headrace-read", kMaxReaders),
-      gpu_waiters_("headrace-gpu", engine_.graph.params.prefetch_depth + 1),
+      gpu_waiters_("headrace-gpu", engine_.graph.params.prefetch_depth + Lookahead::kMostInFlight),
       sleepers_("headrace-sleep", static_cast<int>(turnstiles_.size())) {}
 
 const Stage& Runner::stage_of(const Flight& flight) const {

@@ -67,6 +67,11 @@ class WorkerPool::Queue {
     }
   }
 
+  bool has_idled() {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(has_idled_, sleepers_ > 0);
+  }
+
   void stop() {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
@@ -88,6 +93,7 @@ class WorkerPool::Queue {
       if (stopping_) return nullptr;
       if (spent.empty()) {
         sleepers_++;
+        has_idled_ = true;
         wake_.wait(lock);
         sleepers_--;
       } else {
@@ -103,7 +109,7 @@ class WorkerPool::Queue {
   std::multimap<int64_t, std::shared_ptr<Job>> jobs_;
   std::atomic<int64_t> oldest_ = 0;  // lets a busy worker notice older work without the lock
   int sleepers_ = 0;
-  bool stopping_ = false;
+  bool has_idled_ = false, stopping_ = false;
 };
 
 WorkerPool::WorkerPool(int num_threads) : queue_(std::make_shared<Queue>()) {
@@ -149,6 +155,8 @@ void WorkerPool::run_and_wait(int64_t iteration, int count, const Work& work) {
 }
 
 bool WorkerPool::is_worker() const { return current_queue == queue_.get(); }
+
+bool WorkerPool::has_idled() { return queue_->has_idled(); }
 
 void WorkerPool::stop(bool wait) {
   queue_->stop();

@@ -26,6 +26,9 @@ class WorkerPool {
   // Whether the calling thread is one of this pool's.
   bool is_worker() const;
 
+  // Whether a worker has run out of work since this was last asked.
+  bool has_idled();
+
   // Workers end when the queue is empty, and later work is dropped.
   void stop(bool wait);
 

@@ -87,7 +87,8 @@ class Pipeline:
     exec_pipelined : bool
         If False, nothing is prefetched.
     prefetch_queue_depth : int or dict
-        The number of batches in flight. Of "cpu_size" and "gpu_size", the larger counts.
+        The number of batches in flight. Of "cpu_size" and "gpu_size", the larger counts. A GPU
+        pipeline that keeps you waiting may add more, unless this is 1 or `memory_limit` is set.
     enable_checkpointing : bool
         Allows `checkpoint()`.
     checkpoint : bytes, optional

@@ -291,6 +291,20 @@ TEST(Inputs, MustAgreeOnTheBatchSize) {
 
 using ExecutorOnGpu = GpuTest;
 
+TEST_F(ExecutorOnGpu, RunningAheadChangesNeitherBatchesNorCheckpoints) {
+  PipelineBuilder b(2, 4, 2);
+  b.def.params.enable_checkpointing = true;
+  const EdgeRef count = b.add("test__Count", "count", {}, {{"delay_us", int64_t{300}}});
+  const PipelineDef def = b.with_outputs({{count.name, Device::kGpu}});
+  Pipeline pipeline(def);
+  for (int64_t i = 0; i < 40; i++) {
+    ASSERT_EQ(values_of(run(pipeline).lists[0]), (Values{2 * i, 2 * i + 1}));
+  }
+  Pipeline resumed(def);
+  resumed.restore(pipeline.checkpoint());
+  EXPECT_EQ(values_of(run(resumed).lists[0]), (Values{80, 81}));
+}
+
 TEST_F(ExecutorOnGpu, DataSurvivesRoundTripsBetweenDevices) {
   PipelineBuilder b(4, 3, 3);
   const EdgeRef in = b.add("ExternalSource", "in", {}, {}, Backend::kGpu);
