@@ -1,0 +1,39 @@
+// Copy and CastLike: the same elements in new memory, in the input's type or in another's.
+#include <array>
+
+#include "op/op.h"
+
+namespace headrace::arrays {
+namespace {
+
+kernels::CopyParams plan_as(Sample& sample, DType dtype) {
+  const Tensor& input = sample.input(0);
+  sample.set_output(0, input.shape, dtype, input.layout);
+  return kernels::CopyParams::identity(input.shape);
+}
+
+struct Copy {
+  static void describe(Schema<Copy>& s) {
+    s.doc("Gives the same tensors in new memory.");
+    s.input("input", "Any tensors.");
+  }
+
+  kernels::CopyParams plan(Sample& sample) const { return plan_as(sample, sample.input(0).dtype); }
+};
+
+struct CastLike {
+  static void describe(Schema<CastLike>& s) {
+    s.doc("Changes the element type to that of another tensor, by the rules of `cast`.");
+    s.input("input", "Any tensors.");
+    s.input("like", "Tensors of the wanted type, on either device.").on(InputDevice::kAny);
+  }
+
+  bool converts() const { return true; }
+
+  kernels::CopyParams plan(Sample& sample) const { return plan_as(sample, sample.input(1).dtype); }
+};
+
+const auto registered = std::array{register_op<Copy>("Copy"), register_op<CastLike>("CastLike")};
+
+}  // namespace
+}  // namespace headrace::arrays
