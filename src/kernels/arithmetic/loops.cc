@@ -1,5 +1,5 @@
-// The compiler vectorises these loops; Highway builds them for each target and picks one. They are
-// bound by memory, so wider targets than AVX2 would only add build time.
+// The compiler vectorises these loops; Highway builds them for each target and picks one. Most are
+// bound by memory, so wider targets than AVX2 would add little but build time.
 #include "kernels/arithmetic/loops.h"
 
 #include "kernels/arithmetic/element.h"
@@ -9,6 +9,8 @@
 #define HWY_TARGET_INCLUDE "kernels/arithmetic/loops.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+
+#include "kernels/arithmetic/transcendental-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace headrace::kernels::arithmetic::HWY_NAMESPACE {
@@ -42,10 +44,14 @@ void visit_work(const Signature& signature, Visitor visitor) {
 
 template <Function kFunction, class T>
 constexpr FunctionLoop loop_of() {
-  if constexpr (kWorksIn<kFunction, T>) {
-    return apply_all<kFunction, T>;
-  } else {
+  if constexpr (!kWorksIn<kFunction, T>) {
     return nullptr;
+#if HEADRACE_HAS_VECTORS
+  } else if constexpr (std::is_same_v<T, float> && kIsTranscendental<kFunction>) {
+    return approximate_all<kFunction>;
+#endif
+  } else {
+    return apply_all<kFunction, T>;
   }
 }
 

@@ -112,6 +112,41 @@ def test_real_functions(device, dtype):
         np.testing.assert_allclose(result, values, rtol=5 * np.finfo(result.dtype).eps)
 
 
+def floats_of_every_kind():
+    rng = np.random.default_rng(5)
+    special = [0, 1, 2, 3, 0.5, np.inf, np.nan, 1e-45, 3.4e38, 88.7, 89, 104, 1 - 2**-24]
+    parts = [
+        np.nan_to_num(rng.integers(0, 2**32, 40_000, np.uint32).view("f4")),
+        *(rng.uniform(-size, size, 20_000) for size in (1, 10, 110, 1100)),
+        np.arange(-700, 700) * np.pi / 2,
+        np.repeat([special, np.negative(special)], 500),
+    ]
+    return rng.permutation(np.concatenate(parts, axis=None, dtype="f4"))[1:]
+
+
+@pytest.mark.parametrize("name", [*REAL.split(), *INVERSE.split(), "pow", "atan2"])
+def test_float32_functions_are_accurate_everywhere(name):
+    x = floats_of_every_kind()
+    operands = [x, np.roll(x, 1)] if name in ("pow", "atan2") else [x]
+    reference = getattr(np, {"pow": "power"}.get(name, name.replace("a", "arc", name[0] == "a")))
+    function = getattr(math, name)
+    result, shifted = apply(function, *([x, x[3:]] for x in operands))
+    with np.errstate(all="ignore"):
+        expected = reference(*(x.astype("f8") for x in operands)).astype("f4")
+    np.testing.assert_allclose(result, expected, rtol=5 * 2**-23, atol=2**-149)
+    is_number = ~np.isnan(expected)
+    np.testing.assert_array_equal(np.signbit(result[is_number]), np.signbit(expected[is_number]))
+    np.testing.assert_array_equal(shifted, result[3:])
+
+
+def test_whole_results_are_exact():
+    n = np.arange(11, dtype="f4")
+    cases = [(math.log2, 2**n), (math.log10, 10**n), (math.cbrt, n**3), (lambda x: x**0.5, n**2)]
+    for function, x in cases:
+        np.testing.assert_array_equal(apply(function, [x])[0], n)
+    np.testing.assert_array_equal(apply(lambda x: x**3, [-n])[0], -(n**3))
+
+
 LOWEST = -(2**31)
 
 
