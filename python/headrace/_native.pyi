@@ -24,6 +24,8 @@ class Argument:
     default: Any
     required: bool
     per_sample: bool
+    per_frame: bool
+    is_hint: bool
     renamed_to: str
 
 class Input:
@@ -37,11 +39,13 @@ class Schema:
     name: str
     doc: str
     alias_of: str
+    unbuilt: str
     backends: list[str]
     inputs: list[Input]
     arguments: list[Argument]
     min_inputs: int
     max_inputs: int
+    always_has_one_output: bool
     is_built_in: bool
     is_random: bool
     never_pruned: bool

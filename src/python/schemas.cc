@@ -90,6 +90,8 @@ void bind_parameters(nb::module_& module) {
                    })
       .def_ro("required", &ArgInfo::required)
       .def_ro("per_sample", &ArgInfo::per_sample)
+      .def_ro("per_frame", &ArgInfo::per_frame)
+      .def_ro("is_hint", &ArgInfo::hint)
       .def_ro("renamed_to", &ArgInfo::renamed_to);
 
   nb::class_<InputInfo>(module, "Input")
@@ -112,6 +114,7 @@ void bind_schema(nb::module_& module) {
       .def_ro("name", &OpSchema::name)
       .def_ro("doc", &OpSchema::doc)
       .def_ro("alias_of", &OpSchema::alias_of)
+      .def_ro("unbuilt", &OpSchema::unbuilt)
       .def_prop_ro("backends",
                    [](const OpSchema& self) {
                      return to_list(self.backends,
@@ -122,6 +125,11 @@ void bind_schema(nb::module_& module) {
                    [copy](const OpSchema& self) { return to_list(self.arguments, copy); })
       .def_ro("min_inputs", &OpSchema::min_inputs)
       .def_ro("max_inputs", &OpSchema::max_inputs)
+      // False for any operator that declares its own count, which may depend on the arguments.
+      .def_prop_ro("always_has_one_output",
+                   [](const OpSchema& self) {
+                     return self.num_outputs.target_type() == OpSchema().num_outputs.target_type();
+                   })
       .def_prop_ro("is_built_in", [](const OpSchema& self) { return self.library.empty(); })
       .def_ro("is_random", &OpSchema::is_random)
       .def_ro("never_pruned", &OpSchema::never_pruned)

@@ -45,7 +45,7 @@ def test_function_names(schema, path):
 
 
 def test_every_operator_has_a_documented_function_and_class():
-    for schema in public_schemas():
+    for schema in (schema for schema in public_schemas() if not schema.unbuilt):
         for path in (f"fn.{function_path(schema.name)}", f"ops.{schema.name.replace('__', '.')}"):
             module, _, name = f"headrace.{path}".rpartition(".")
             wrapper = getattr(importlib.import_module(module), name)
@@ -69,15 +69,42 @@ def test_modules_behave_as_written_ones():
     assert inspect.signature(fn.flip).parameters["horizontal"].default == 1
 
 
-def test_what_is_missing_says_so(monkeypatch):
-    monkeypatch.setattr(headrace._missing, "DALI_OPERATORS", {"far.off_thing", "readers.far"})
-    monkeypatch.setattr(headrace._missing, "DALI_MODULES", {"far"})
-    for owner, name in [(fn, "far"), (fn.readers, "far"), (ops.readers, "Far"), (headrace, "far")]:
-        with pytest.raises(AttributeError, match="Headrace does not have DALI's"):
-            getattr(owner, name)
-    for statement in ["import headrace.far", "from headrace.fn.readers import far"]:
-        with pytest.raises(ImportError, match="Headrace does not have DALI's"):
-            exec(statement)
+@pytest.mark.parametrize(
+    ("path", "lacking"),
+    [
+        ("fn.readers.video", "video readers"),
+        ("fn.video_reader_resize", "video readers"),
+        ("ops.VideoReader", "video readers"),
+        ("fn.experimental.decoders.video", "video decoders"),
+        ("ops.experimental.inputs.Video", "video inputs"),
+        ("fn.experimental.readers.fits", "a FITS reader"),
+        ("ops.OpticalFlow", "optical flow"),
+    ],
+)
+def test_operators_that_are_not_built_say_so(path, lacking):
+    message = f"{path}: Headrace does not have {lacking} yet"
+    with pytest.raises(AttributeError, match=message):
+        eval(path)
+    module, _, name = path.rpartition(".")
+    with pytest.raises(ImportError, match=message):
+        exec(f"from headrace.{module} import {name}")
+    assert name not in dir(eval(module))
+
+
+def test_saved_operators_that_are_not_built_say_so():
+    saved = pipeline_of(lambda: fn.peek_image_shape(image())).serialize()
+    renamed = saved.replace(b"PeekImageShape", b"readers__Video")  # of the same length
+    with pytest.raises(RuntimeError, match="readers__Video: Headrace does not have video readers"):
+        Pipeline.deserialize(renamed)
+
+
+def test_what_else_is_missing_says_so():
+    with pytest.raises(AttributeError, match="Headrace does not have DALI's `experimental`"):
+        _ = headrace.experimental
+    with pytest.raises(ImportError, match=r"Headrace does not have DALI's module `plugin\.tf`"):
+        exec("import headrace.plugin.tf")
+    with pytest.raises(NotImplementedError, match="Headrace does not have memory statistics"):
+        Pipeline(1, 1).executor_statistics()
     with pytest.raises(AttributeError, match="did you mean `flip`"):
         _ = fn.flipp
 

@@ -3,7 +3,7 @@
 import re
 
 from .. import _native
-from .._missing import not_built
+from ..errors import UnknownNameError
 
 _WORD_START = re.compile(r"(?<=[^_])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])")
 _ONE_WORD = {"b_box": "bbox", "mx_net": "mxnet", "tf_record": "tfrecord"}
@@ -12,7 +12,7 @@ _ONE_WORD = {"b_box": "bbox", "mx_net": "mxnet", "tf_record": "tfrecord"}
 def get_schema(name: str) -> _native.Schema:
     schema = _native.find_schema(name)
     if schema is None:
-        raise not_built(f"the operator {name}")
+        raise UnknownNameError(f"there is no operator {name}; if it is a plugin's, load that first")
     return schema
 
 

@@ -85,6 +85,7 @@ def _input_entry(info: _native.Input) -> str:
 def _argument_entry(schema: _native.Schema, info: _native.Argument) -> str:
     kind = "dict" if info.name == "features" and features.are_taken_by(schema) else info.type_name
     node = " or DataNode" if info.per_sample else ""
+    node += " (per sample or per frame)" if info.per_frame else ""
     default = _default(info)
     shown = repr(default) if isinstance(default, str) else default
     need = "required" if info.required else "optional" if default is None else f"default {shown}"

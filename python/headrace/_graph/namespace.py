@@ -35,15 +35,18 @@ class Namespace:
                 members.setdefault(name, None if dot else schema)
         return members
 
-    def _lacking(self, fullname: str) -> str | None:
-        path = catalog.function_path(fullname.removeprefix(self._root + "."))
-        if not _missing.is_dali_operator(path):
+    def _lacking(self, module: str, name: str) -> str | None:
+        """The error for an operator that is known only by name."""
+        schema = self._members(module).get(name)
+        if schema is None or not schema.unbuilt:
             return None
-        return str(_missing.not_built(f"DALI's `{fullname.removeprefix('headrace.')}`"))
+        return f"{module.removeprefix('headrace.')}.{name}: {_missing.not_built(schema.unbuilt)}"
 
     def names(self, module: str) -> list[str]:
         written = vars(sys.modules[module]).get("_WRITTEN_BY_HAND", ())
-        return sorted({*self._members(module), *written})
+        members = self._members(module).items()
+        built = (name for name, schema in members if schema is None or not schema.unbuilt)
+        return sorted({*built, *written})
 
     def get(self, module: str, name: str) -> Any:
         if name == "__all__":
@@ -51,13 +54,12 @@ class Namespace:
         members = {} if name.startswith("__") else self._members(module)
         if name not in members:
             hint = _missing.suggestion(name, members) if members else ""
-            raise AttributeError(
-                self._lacking(f"{module}.{name}")
-                or f"module {module!r} has no attribute {name!r}{hint}"
-            )
+            raise AttributeError(f"module {module!r} has no attribute {name!r}{hint}")
         schema = members[name]
         if schema is None:
             return importlib.import_module(f"{module}.{name}")
+        if schema.unbuilt:
+            raise AttributeError(self._lacking(module, name))
         return vars(sys.modules[module]).setdefault(name, self._wrap(schema))
 
     def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
@@ -66,7 +68,7 @@ class Namespace:
         if self._members(fullname):
             return ModuleSpec(fullname, self, is_package=True)  # type: ignore[arg-type]
         parent, _, name = fullname.rpartition(".")
-        if name not in self._members(parent) and (message := self._lacking(fullname)):
+        if message := self._lacking(parent, name):
             # With no `name`, this also gets through `from fn import operator`.
             raise ModuleNotFoundError(message)
         return None

@@ -34,6 +34,7 @@ def make_function(schema: _native.Schema) -> Callable[..., Any]:
 
     function.__module__, _, function.__name__ = f"headrace.{display_name}".rpartition(".")
     function.__qualname__ = function.__name__
+    vars(function)["schema_name"] = schema.name
     function.__doc__ = describe.docstring(schema)
     function.__signature__ = describe.signature(schema)  # type: ignore[attr-defined]
     return function

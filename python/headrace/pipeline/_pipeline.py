@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 from .._enums import DALIDataType, PipelineAPIType
 from .._graph import scope
 from .._graph.instance import producer
-from .._missing import not_built, suggestion
+from .._missing import suggestion, unbuilt
 from ..data_node import DataNode
 from ..errors import BadTypeError, Error, UnknownNameError
 from ._definition import Parts, declared_dtypes, declared_ranks, make_definition, output_nodes
@@ -489,8 +489,8 @@ class Pipeline:
 
     # Not built.
 
-    def save_graph_to_dot_file(self, filename: Any, **options: Any) -> None:
-        raise not_built("drawings of graphs")
+    @unbuilt("drawings of graphs")
+    def save_graph_to_dot_file(self, filename: Any, **options: Any) -> None: ...
 
-    def executor_statistics(self) -> dict[str, Any]:
-        raise not_built("memory statistics")
+    @unbuilt("memory statistics")
+    def executor_statistics(self) -> Any: ...
