@@ -10,6 +10,8 @@ from ._pipeline import Pipeline
 GraphFunction = Callable[..., Any]
 Factory = Callable[..., Pipeline]
 
+GRAPH_OPTIONS = ("enable_conditionals", "debug")  # taken beside those of Pipeline
+
 
 def _split_arguments(
     function: GraphFunction, given: dict[str, Any]
@@ -22,7 +24,7 @@ def _split_arguments(
         for name, parameter in inspect.signature(function).parameters.items()
         if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
     }
-    options = {*inspect.signature(Pipeline).parameters, "enable_conditionals", "debug"} - named
+    options = {*inspect.signature(Pipeline).parameters, *GRAPH_OPTIONS} - named
     return (
         {name: value for name, value in given.items() if name not in options},
         {name: value for name, value in given.items() if name in options},

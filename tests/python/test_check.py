@@ -1,0 +1,221 @@
+import json
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from headrace.cli import main
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def check(tmp_path, capsys, monkeypatch):
+    """Checks files, and gives (status, feature, argument) for each use at each "file:line"."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(text="", **files):
+        for name, content in {"a": text, **files}.items():
+            path = Path(name if "." in name else f"{name}.py")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(textwrap.dedent(content).lstrip("\n"))
+        main(["check", ".", "--json"])
+        return [
+            (f["status"], f["feature"], f["argument"], f"{f['file']}:{f['line']}")
+            for f in json.loads(capsys.readouterr().out)["findings"]
+        ]
+
+    return run
+
+
+def problems(findings):
+    return [finding for finding in findings if finding[0] != "supported"]
+
+
+@pytest.mark.parametrize(
+    ("prelude", "path"),
+    [
+        ("import nvidia.dali", "nvidia.dali.fn.readers.video"),
+        ("import nvidia.dali.fn as f", "f.readers.video"),
+        ("import nvidia.dali as d; r = d.fn.readers", "r.video"),
+        ("from nvidia import dali", "dali.fn.readers.video"),
+        ("from nvidia.dali.fn import readers as r", "r.video"),
+        ("from nvidia.dali.fn import *", "readers.video"),
+        ("from headrace import fn", "getattr(fn.readers, 'video')"),
+        ("import importlib", "importlib.import_module('nvidia.dali.fn').readers.video"),
+    ],
+)
+def test_aliases_are_followed(check, prelude, path):
+    found = check(f"{prelude}\n{path}(device='gpu').anything")
+    assert problems(found) == [("unsupported", "fn.readers.video", None, "a.py:2")]
+
+
+def test_operators_arguments_and_devices(check):
+    found = check("""
+        try:
+            from nvidia.dali import fn, types
+        except ImportError:
+            fn = None
+
+        def graph(x, cpu, options, where):
+            device = "cpu" if cpu else "mixed"
+            fn.decoders.image(x, device=device, output_type=types.RGB)
+            fn.resize(x,
+                      device=device,
+                      resize_q=3)
+            fn.flip(x, **options, **{"vertical": 1}, **dict(sideways=1))
+            fn.readers.file(device=where)
+            fn.external_source(batch=False, bach=1)
+            getattr(fn, where)(x)
+
+        def other(fn):
+            return fn.anything
+    """)
+    assert problems(found) == [
+        ("unsupported", "fn.resize", 'device="mixed"', "a.py:10"),
+        ("unsupported", "fn.resize", "resize_q", "a.py:11"),
+        ("unchecked", "fn.flip", "**", "a.py:12"),
+        ("unsupported", "fn.flip", "sideways", "a.py:12"),
+        ("unchecked", "fn.readers.file", "device", "a.py:13"),
+        ("unsupported", "fn.external_source", "bach", "a.py:14"),
+        ("unchecked", "getattr(fn)", None, "a.py:15"),
+    ]
+    assert {
+        ("supported", "fn.decoders.image", 'device="mixed"', "a.py:8"),
+        ("supported", "types.RGB", None, "a.py:8"),
+        ("supported", "fn.flip", "vertical", "a.py:12"),
+    } <= set(found)
+
+
+def test_pipelines_across_files(check):
+    found = check(
+        """
+        from data.pipes import Old, make, new
+        pipes = [Old(i) for i in range(2)]
+        pipes[0].executor_statistics()
+        pipes[0].flip, pipes[0].batch_size.bit_length()
+        make().save_graph_to_dot_file("graph")
+        pipe = new(folder="x", batch_size=2, debug=True, colour=3)
+        pipe.mine = 1
+        pipe.run(), pipe.mine, pipe.rnu()
+        """,
+        **{
+            "data/names.py": "from nvidia.dali import ops, Pipeline as Base, pipeline_def",
+            "data/pipes.py": """
+                from .names import *
+
+                class Old(Base):
+                    def __init__(self, i):
+                        super().__init__(1, seed=i, speed=2)
+                        self.flip = ops.Flip(vertical=1)
+
+                    def define_graph(self):
+                        return self.flip(self.input, upward=1)
+
+                    def later(self):
+                        self.input = None
+
+                @pipeline_def(enable_conditionals=True, debug=False)
+                def new(folder): ...
+
+                def make():
+                    return new("x")
+            """,
+        },
+    )
+    assert [finding[1:] for finding in problems(found)] == [
+        ("Pipeline.executor_statistics", None, "a.py:3"),
+        ("Pipeline.save_graph_to_dot_file", None, "a.py:5"),
+        ("pipeline_def", "colour", "a.py:6"),
+        ("pipeline_def", "debug=True", "a.py:6"),
+        ("Pipeline.rnu", None, "a.py:8"),
+        ("Pipeline", "speed", "data/pipes.py:5"),
+        ("ops.Flip", "upward", "data/pipes.py:9"),
+    ]
+    assert ("supported", "Pipeline.run", None, "a.py:8") in found
+
+
+def test_framework_plugins(check, monkeypatch):
+    for name in [name for name in sys.modules if name.startswith("headrace.plugin.jax")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.delattr("headrace.plugin.jax", raising=False)
+    monkeypatch.setitem(sys.modules, "jax", None)
+    found = check("""
+        import nvidia.dali.plugin.tf as dali_tf
+        from nvidia.dali.plugin.jax import DALIGenericIterator
+        from nvidia.dali.plugin.base_iterator import LastBatchPolicy, _DaliBaseIterator
+        dali_tf.DALIDataset(), LastBatchPolicy.DROP, LastBatchPolicy.KEEP
+        _DaliBaseIterator([], reader_name="r")._size
+    """)
+    assert problems(found) == [
+        ("unsupported", "plugin.tf", None, "a.py:1"),
+        ("unchecked", "plugin.jax", None, "a.py:2"),
+        ("unsupported", "plugin.base_iterator.LastBatchPolicy.KEEP", None, "a.py:4"),
+    ]
+
+
+def test_an_unknown_operator_may_be_a_plugins(check):
+    script = "import nvidia.dali as dali\ndali.fn.custom()\n"
+    assert problems(check(script)) == [("unsupported", "fn.custom", None, "a.py:2")]
+    script += "dali.plugin_manager.load_library('custom.so')"
+    assert problems(check(script)) == [("unchecked", "fn.custom", None, "a.py:2")]
+
+
+def test_notebooks_and_the_report(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cells = [
+        ("markdown", "Not Python!"),
+        ("code", ["!pip install x \\\n", "  y z\n", "from nvidia.dali import fn"]),
+        ("code", "%%bash\nls -l $HOME"),
+        ("code", "%%time\nfiles = !ls\nfn.flip?\n%time fn.flip(x, vertical=1)\nfn.optical_flow"),
+        ("code", "print 'old'"),
+    ]
+    notebook = {"cells": [{"cell_type": kind, "source": source} for kind, source in cells]}
+    Path("n.ipynb").write_text(json.dumps(notebook))
+    assert main(["check", "n.ipynb"]) == 1
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[:6] == [
+        "Supported",
+        "  fn       n.ipynb:cell 2:3",
+        "  fn.flip  n.ipynb:cell 4:4",
+        "      vertical",
+        "",
+        "Not checked",
+    ]
+    assert lines[6].startswith("  n.ipynb:cell 5:1: cannot be parsed: ")
+    assert lines[8:] == [
+        "Not supported",
+        "  n.ipynb:cell 4:5: fn.optical_flow: Headrace does not have optical flow yet",
+        "",
+        "1 file: 2 supported, 1 not supported, 1 not checked.",
+    ]
+
+
+def test_exit_status_and_nothing_is_run(tmp_path, capsys):
+    def status(*arguments):
+        return main(["check", *map(str, arguments)])
+
+    assert status(tmp_path / "absent") == status(tmp_path) == 2
+    assert "absent: No such file" in capsys.readouterr().err
+    (tmp_path / "a.py").write_text(f"import nvidia.dali\nopen({str(tmp_path / 'ran')!r}, 'w')")
+    (tmp_path / ".venv").mkdir()
+    (tmp_path / ".venv/skipped.py").write_text("import nvidia.dali.plugin.tf")
+    assert status(tmp_path, "--strict") == 0
+    assert not (tmp_path / "ran").exists()
+
+    broken = {"\x1b[2J.py": b"\xff\x00(", "list.ipynb": b"[1]", "deep.py": b"1" + b"+1" * 50_000}
+    for name, content in broken.items():
+        (tmp_path / name).write_bytes(content)
+        assert status(tmp_path / name) == 2
+    assert (status(tmp_path), status(tmp_path, "--strict")) == (0, 1)
+    assert "\x1b" not in capsys.readouterr().out
+
+
+def test_the_projects_own_scripts_pass(capsys):
+    assert (
+        main(
+            ["check", "-q", str(ROOT / "benchmarks/operator_cases"), str(ROOT / "examples/demo.py")]
+        )
+        == 0
+    ), capsys.readouterr().out
