@@ -1,0 +1,32 @@
+from functools import partial
+
+import numpy as np
+from nvidia.dali import fn, types
+
+from . import FLOAT_PICTURE, PICTURE, Case, Data
+
+POINTS = Data((20_000, 2), (1_000_000, 2), np.float32)
+TABLE = {"keys": list(range(256)), "values": [255 * (level / 255) ** 0.5 for level in range(256)]}
+TWIST = partial(fn.color_twist, hue=20, saturation=1.2, contrast=0.8, brightness=1.1)
+FROM_RGB = partial(fn.color_space_conversion, image_type=types.RGB)
+
+CASES = [
+    Case("brightness", partial(fn.brightness, brightness=1.2), (PICTURE,)),
+    Case("contrast", partial(fn.contrast, contrast=1.2), (PICTURE,)),
+    Case(
+        "brightness_contrast of floats",
+        partial(fn.brightness_contrast, brightness=1.2, contrast=0.8),
+        (FLOAT_PICTURE,),
+    ),
+    Case("color_twist", TWIST, (PICTURE,)),
+    Case("hsv to float", partial(fn.hsv, hue=20, saturation=1.2, dtype=types.FLOAT), (PICTURE,)),
+    Case("hue", partial(fn.hue, hue=20), (PICTURE,)),
+    Case("saturation", partial(fn.saturation, saturation=1.2), (PICTURE,)),
+    Case("color_space_conversion to grey", partial(FROM_RGB, output_type=types.GRAY), (PICTURE,)),
+    Case("color_space_conversion to BGR", partial(FROM_RGB, output_type=types.BGR), (PICTURE,)),
+    Case("color_space_conversion to YCbCr", partial(FROM_RGB, output_type=types.YCbCr), (PICTURE,)),
+    Case("coord_transform", partial(fn.coord_transform, MT=[0.8, 0.6, 5, -0.6, 0.8, 7]), (POINTS,)),
+    Case("lookup_table", partial(fn.lookup_table, dtype=types.UINT8, **TABLE), (PICTURE,)),
+    Case("lookup_table to float", partial(fn.lookup_table, **TABLE), (PICTURE,)),
+    Case("equalize", fn.experimental.equalize, (PICTURE,)),
+]

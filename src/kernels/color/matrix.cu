@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include <vector>
+
+#include "core/convert.h"
+#include "kernels/color/matrix.h"
+#include "kernels/color/shared_tile.cuh"
+#include "kernels/task_grid.cuh"
+
+namespace headrace::kernels {
+namespace {
+
+struct MatrixTask {
+  const uint8_t* in;
+  uint8_t* out;
+  int64_t points;
+  int tile_points, in_size, out_size;  // the sizes are a point's, in bytes
+  DType in_type, out_type;
+  PointMatrix matrix;
+};
+
+struct ByteElements {
+  __device__ static float read(DType /*dtype*/, const uint8_t* from, int i) { return from[i]; }
+
+  __device__ static void write(DType /*dtype*/, uint8_t* to, int i, float value) {
+    const float level = std::fmin(std::fmax(value, 0.25f), 255.0f);  // fmax drops a NaN
+    const auto nudged = std::bit_cast<float>(std::bit_cast<uint32_t>(level) | 1);
+    to[i] = std::bit_cast<uint32_t>(nudged + kByteRounder);
+  }
+};
+
+struct AnyElements {
+  template <class Visitor>
+  __device__ __forceinline__ static void visit(DType dtype, Visitor visitor) {
+    if (dtype == DType::kFloat32) return visitor(float{});
+    if (dtype == DType::kUint8) return visitor(uint8_t{});
+    if (dtype == DType::kFloat16) return visitor(Half{});
+    if (dtype == DType::kInt16) return visitor(int16_t{});
+    if (dtype == DType::kUint16) return visitor(uint16_t{});
+    if (dtype == DType::kInt8) return visitor(int8_t{});
+    visitor(int32_t{});
+  }
+
+  __device__ static float read(DType dtype, const uint8_t* from, int i) {
+    float value = 0;
+    visit(dtype, [&]<class T>(T) { value = convert<float>(reinterpret_cast<const T*>(from)[i]); });
+    return value;
+  }
+
+  __device__ static void write(DType dtype, uint8_t* to, int i, float value) {
+    visit(dtype, [&]<class T>(T) { reinterpret_cast<T*>(to)[i] = convert<T>(value); });
+  }
+};
+
+// Sizes of 0 stand for any.
+template <class Elements, int kInputs, int kOutputs>
+__global__ void __launch_bounds__(kTileThreads) multiply_tiles(TaskGrid<MatrixTask> grid) {
+  __shared__ SharedTile source, target;
+  const auto share = grid.mine();
+  // With constant sizes, the copy is in registers.
+  std::conditional_t<kInputs == 0, const MatrixTask&, const MatrixTask> task = share.task;
+  const PointMatrix& matrix = task.matrix;
+  const int inputs = kInputs == 0 ? matrix.inputs : kInputs;
+  const int outputs = kOutputs == 0 ? matrix.outputs : kOutputs;
+  const int64_t first = int64_t{share.block} * task.tile_points;
+  const int points = std::min<int64_t>(task.points - first, task.tile_points);
+
+  uint8_t* global_out = task.out + first * task.out_size;
+  uint8_t* out = target.place_of(global_out);
+  const uint8_t* in = source.load(task.in + first * task.in_size, points * task.in_size);
+  for (int i = threadIdx.x; i < points; i += kTileThreads) {
+    constexpr int kMostInputs = kInputs == 0 ? PointMatrix::kMostDimensions : kInputs;
+    float x[kMostInputs] = {};
+#pragma unroll
+    for (int c = 0; c < kMostInputs; c++) {
+      if (c < inputs) x[c] = Elements::read(task.in_type, in, i * inputs + c);
+    }
+#pragma unroll(kOutputs == 0 ? 1 : kOutputs)
+    for (int row = 0; row < outputs; row++) {
+      float sum = matrix.offsets[row];
+#pragma unroll
+      for (int c = 0; c < kMostInputs; c++) {
+        if (c < inputs) sum = std::fma(x[c], matrix.weights[row][c], sum);
+      }
+      Elements::write(task.out_type, out, i * outputs + row, sum);
+    }
+  }
+  target.store(global_out, points * task.out_size);
+}
+
+auto choose_matrix_kernel(std::span<const MatrixTask> tasks) {
+  const auto all_map = [tasks](int inputs, int outputs) {
+    return std::all_of(tasks.begin(), tasks.end(), [=](const MatrixTask& task) {
+      return task.matrix.inputs == inputs && task.matrix.outputs == outputs;
+    });
+  };
+  if (tasks[0].in_type == DType::kUint8 && tasks[0].out_type == DType::kUint8) {
+    if (all_map(1, 1)) return &multiply_tiles<ByteElements, 1, 1>;
+    if (all_map(3, 3)) return &multiply_tiles<ByteElements, 3, 3>;
+    if (all_map(3, 1)) return &multiply_tiles<ByteElements, 3, 1>;
+    if (all_map(1, 3)) return &multiply_tiles<ByteElements, 1, 3>;
+  }
+  if (all_map(1, 1)) return &multiply_tiles<AnyElements, 1, 1>;
+  if (all_map(3, 3)) return &multiply_tiles<AnyElements, 3, 3>;
+  return &multiply_tiles<AnyElements, 0, 0>;
+}
+
+}  // namespace
+
+void apply_matrix_batch(GpuQueue& gpu, std::span<const Job<PointMatrix>> jobs) {
+  std::vector<MatrixTask> tasks;
+  tasks.reserve(jobs.size());
+  for (const auto& [in, out, matrix] : jobs) {
+    const int64_t points = in.shape.volume() / matrix.inputs;
+    if (points == 0) continue;
+    const int in_size = matrix.inputs * size_of(in.dtype);
+    const int out_size = matrix.outputs * size_of(out.dtype);
+    tasks.push_back({in.as<const uint8_t>(), out.as<uint8_t>(), points,
+                     kTileBytes / std::max(in_size, out_size), in_size, out_size, in.dtype,
+                     out.dtype, matrix});
+  }
+  if (tasks.empty()) return;
+  launch_tasks(gpu, choose_matrix_kernel(tasks), tasks, kTileThreads,
+               [](const MatrixTask& task) { return divide_up(task.points, task.tile_points); });
+}
+
+}  // namespace headrace::kernels
