@@ -4,6 +4,7 @@
 #include <variant>
 #include <vector>
 
+#include "codecs/fallbacks.h"
 #include "codecs/finishing.h"
 #include "codecs/jpeg_gpu/batch.h"
 #include "codecs/jpeg_gpu/plan.h"
@@ -41,6 +42,7 @@ std::shared_ptr<const StagedImage> stage_image(GpuQueue& gpu, Bytes file,
   DecodeParams accurate = params;
   accurate.fast_idct = false;  // the bytes must not depend on who decodes them
   decode_image(file, accurate, pixels.host);
+  fallbacks.to_host++;
   staged->content = Bytes(pixels.device, size);
   return staged;
 }

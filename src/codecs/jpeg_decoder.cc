@@ -7,6 +7,7 @@
 #include <span>
 
 #include "codecs/color_rows.h"
+#include "codecs/fallbacks.h"
 #include "codecs/jpeg_cpu/decoder.h"
 #include "codecs/jpeg_header.h"
 #include "codecs/jpeg_reader.h"
@@ -133,7 +134,9 @@ ImageInfo probe_jpeg(Bytes file) {
 }
 
 void decode_jpeg(Bytes file, const DecodeParams& params, uint8_t* out) {
-  if (!jpeg_cpu::try_decode(file, params, out)) decode_with_libjpeg(file, params, out);
+  if (jpeg_cpu::try_decode(file, params, out)) return;
+  decode_with_libjpeg(file, params, out);
+  fallbacks.to_libjpeg++;
 }
 
 void decode_with_libjpeg(Bytes file, const DecodeParams& params, uint8_t* out) {

@@ -16,6 +16,7 @@ void for_live_sample(Iteration& iteration, const Action& action, int index, Work
   if (!iteration.is_live(index, *action.task)) return;
   Sample sample(iteration, *action.task->node, index);
   try {
+    const auto stopwatch = iteration.timesheet().time_sample(action, index);
     work(sample);
   } catch (...) {
     iteration.fail(index, sample.node(), std::current_exception());
@@ -38,6 +39,7 @@ void run_action(Iteration& iteration, const Action& action) {
 
   Batch batch(iteration, *action.task->node, std::move(live));
   try {
+    const auto stopwatch = iteration.timesheet().time_batch(action);
     if (action.batch != nullptr) {
       action.batch->run(batch);
       iteration.note_state(*action.task->node, *action.batch);
@@ -63,13 +65,14 @@ bool gave_up(Iteration& iteration, const Action& action, int sample) {
 
 }  // namespace
 
-void load_sample(Iteration& iteration, const Stage& stage, int sample) {
+void load_sample(Iteration& iteration, const Stage& stage, int sample, bool on_worker) {
   for (const Action& action : stage.actions) {
     if (action.source == nullptr) break;
     if (!iteration.is_live(sample, *action.task)) return;
     const int64_t record = iteration.record(action.number, sample);
     Sample view(iteration, *action.task->node, sample);
     try {
+      const auto stopwatch = iteration.timesheet().time_sample(action, sample, on_worker);
       action.source->load(record, view);
     } catch (...) {
       iteration.fail_to_load(sample, view.node(), action.source->name(record),
@@ -85,20 +88,27 @@ void process_sample(Iteration& iteration, const Stage& stage, int sample) {
     } else if (action.mixed != nullptr) {
       prepare(iteration, action, sample, false);
     }
+    iteration.timesheet().measure_outputs(action, sample);
     iteration.release(sample, action.release);
   }
+  iteration.timesheet().collect_fallbacks();
 }
 
 void run_batch(Iteration& iteration, const Stage& stage) {
+  Timesheet& timesheet = iteration.timesheet();
+  timesheet.start_work();
   try {
     std::optional<gpu::DeviceScope> scope;
     if (stage.kind == Stage::kGpu) scope.emplace(iteration.gpu().device_id());
+    if (scope) timesheet.mark_gpu(nullptr);
     for (const Action& action : stage.actions) {
       run_action(iteration, action);
       if (iteration.has_failed()) return;
+      if (scope) timesheet.mark_gpu(&action);
+      for (const int edge : action.task->writes) timesheet.measure_edge(edge);
       for (int i = 0; i < iteration.size(); i++) iteration.release(i, action.release);
     }
-    if (scope) iteration.gpu().flush();
+    if (scope) timesheet.launch();
   } catch (...) {
     iteration.fail_batch(Error::from(std::current_exception()));
   }
@@ -118,6 +128,7 @@ void prepare_again(Iteration& iteration, const Stage& stage) {
     for (const Action& action : stage.actions) {
       if (gave_up(iteration, action, sample)) prepare(iteration, action, sample, true);
     }
+    iteration.timesheet().collect_fallbacks();
   });
 }
 

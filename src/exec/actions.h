@@ -7,7 +7,7 @@
 namespace headrace {
 
 // The sources of a sample stage, then the rest of it.
-void load_sample(Iteration& iteration, const Stage& stage, int sample);
+void load_sample(Iteration& iteration, const Stage& stage, int sample, bool on_worker);
 void process_sample(Iteration& iteration, const Stage& stage, int sample);
 
 // A host stage, or the queueing of a GPU stage.

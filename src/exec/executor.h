@@ -25,6 +25,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
  public:
   explicit Executor(PipelineDef def);
 
+  const Engine& engine() const { return runner_->engine(); }
   const PipelineParams& params() const { return graph().params; }
   std::vector<InputDescription> inputs() const;
   std::map<std::string, ReaderMeta> readers() const;
@@ -47,7 +48,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   void shut_down();
 
  private:
-  const Graph& graph() const { return runner_->engine().graph; }
+  const Graph& graph() const { return engine().graph; }
 
   bool is_fed() const;
   void require_checkpointing() const;

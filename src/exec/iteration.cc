@@ -38,7 +38,11 @@ void check_declared(const TensorList& list, const OutputSpec& spec) {
 }  // namespace
 
 Iteration::Iteration(Engine& engine, Ticket ticket)
-    : engine_(engine), ticket_(std::move(ticket)), dense_outputs_(engine.graph.outputs.size()) {
+    : engine_(engine),
+      ticket_(std::move(ticket)),
+      timesheet_(*engine.meter, *this, number(), size()),
+      num_specimens_(std::min(engine.specimens.still_wanted(), size())),
+      dense_outputs_(engine.graph.outputs.size()) {
   try {
     if (!has_failed()) start();
   } catch (...) {
@@ -60,6 +64,7 @@ void Iteration::start() {
   }
   for (const auto& [edge, batch] : ticket_.fed) {
     for (int i = 0; i < size(); i++) value(i, edge) = batch.list.samples[i];
+    timesheet_.measure_edge(edge);
     if (batch.ready) batch.ready->make_wait(lane_->stream());
   }
 }
@@ -164,6 +169,7 @@ bool Iteration::is_live(int sample, const Task& task) {
 }
 
 void Iteration::release(int sample, const std::vector<int>& edges) {
+  if (sample < num_specimens_) return;
   for (const int edge : edges) value(sample, edge) = {};
 }
 
@@ -196,6 +202,7 @@ TensorList Iteration::collect_output(int output) {
 }
 
 std::variant<Outputs, Error> Iteration::outcome() {
+  const auto stopwatch = timesheet_.time_outputs();
   // The first sample's error, so that it does not matter which thread was faster.
   for (const auto& failure : failures_) {
     if (failure && !(failure->can_be_skipped && engine_.graph.params.skip_bad_samples)) {
@@ -221,7 +228,25 @@ std::variant<Outputs, Error> Iteration::outcome() {
   return outputs;
 }
 
+void Iteration::keep_specimens() {
+  std::vector<Specimen> specimens;
+  try {
+    for (int i = 0; i < num_specimens_ && !has_failed(); i++) {
+      if (failures_[i]) continue;
+      Specimen specimen;
+      for (int edge = 0; edge < static_cast<int>(num_edges_); edge++) {
+        specimen.push_back(copy_to_host(value(i, edge), place(edge)));
+      }
+      specimens.push_back(std::move(specimen));
+    }
+  } catch (...) {
+    fail_batch(Error::from(std::current_exception()));
+  }
+  engine_.specimens.add(number(), std::move(specimens));
+}
+
 Result Iteration::finish() {
+  if (num_specimens_ > 0) keep_specimens();
   progress_.samples = ticket_.keys.empty() ? size() : 0;
   Result result{.outcome = outcome(),
                 .size = size(),
@@ -241,6 +266,7 @@ Result Iteration::finish() {
   dense_outputs_.clear();
   ticket_.fed.clear();
   engine_.memory.end_round(std::move(lane_));
+  timesheet_.close(engine_.memory.use());
   return result;
 }
 

@@ -13,6 +13,8 @@
 #include "exec/input_queue.h"
 #include "exec/memory.h"
 #include "exec/pipeline.h"
+#include "exec/specimens.h"
+#include "exec/timesheet.h"
 #include "exec/worker_pool.h"
 #include "graph/stages.h"
 #include "op/workspace.h"
@@ -25,11 +27,15 @@ struct Engine {
       : graph(build_graph(std::move(def))),
         schedule(make_schedule(graph)),
         memory(graph),
+        meter(std::make_shared<Meter>(graph, schedule.stages.size())),
+        specimens(graph.params.num_specimens),
         workers(graph.params.num_threads) {}
 
   Graph graph;  // only a restored checkpoint changes it, before any iteration
   const Schedule schedule;
   Memory memory;
+  const std::shared_ptr<Meter> meter;
+  Specimens specimens;
   WorkerPool workers;
 };
 
@@ -78,6 +84,7 @@ class Iteration final : public Workspace {
   int64_t number() const { return ticket_.number; }
   int size() const { return ticket_.size; }
   int64_t record(int task, int sample) const { return ticket_.records[task][sample]; }
+  Timesheet& timesheet() { return timesheet_; }
 
   uint64_t key(int sample) const override {
     return ticket_.keys.empty() ? ticket_.first_key + sample : ticket_.keys[sample];
@@ -123,9 +130,12 @@ class Iteration final : public Workspace {
   bool place_in_output(int sample, int output, Tensor& tensor);
   TensorList collect_output(int output);
   std::variant<Outputs, Error> outcome();
+  void keep_specimens();
 
   Engine& engine_;
   Ticket ticket_;
+  Timesheet timesheet_;
+  const int num_specimens_;  // the values of this many samples are not released
   Progress progress_;
   std::unique_ptr<GpuQueue> lane_;
   std::vector<DenseOutput> dense_outputs_;

@@ -51,8 +51,22 @@ void Memory::end_round(std::unique_ptr<GpuQueue> lane) {
   for (const auto& pool : pools_) pool->end_round();
   if (!lane) return;
   lane->reset();
+  const auto on_gpu = static_cast<int64_t>(lane->device_pool().bytes());
   const std::lock_guard lock(mutex_);
+  lane_use_[lane.get()] = {0, static_cast<int64_t>(lane->bytes_held()) - on_gpu, on_gpu};
   idle_lanes_.push_back(std::move(lane));
+}
+
+MemoryUse Memory::use() const {
+  const auto held = [](const Pool& pool) { return static_cast<int64_t>(pool.bytes()); };
+  if (!device_id_) return {held(host())};
+  MemoryUse use{held(host()), held(pinned()), held(gpu())};
+  const std::lock_guard lock(mutex_);
+  for (const auto& [lane, more] : lane_use_) {
+    use.pinned += more.pinned;
+    use.gpu += more.gpu;
+  }
+  return use;
 }
 
 void Memory::trim() {
@@ -60,6 +74,7 @@ void Memory::trim() {
   std::vector<std::unique_ptr<GpuQueue>> lanes;  // to be destroyed outside the lock
   const std::lock_guard lock(mutex_);
   lanes.swap(idle_lanes_);
+  for (const auto& lane : lanes) lane_use_.erase(lane.get());
 }
 
 }  // namespace headrace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "core/gpu_queue.h"
 #include "core/pool.h"
 #include "core/tensor_list.h"
+#include "exec/tally.h"
 #include "graph/graph.h"
 
 namespace headrace {
@@ -34,6 +36,9 @@ class Memory {
   // Ends an iteration. The GPU must be done with the lane.
   void end_round(std::unique_ptr<GpuQueue> lane);
 
+  // Lanes count as they were when their last iteration ended.
+  MemoryUse use() const;
+
   // Frees all that no iteration or output is using.
   void trim();
 
@@ -45,8 +50,9 @@ class Memory {
   std::optional<int> device_id_;
   std::vector<std::shared_ptr<Pool>> pools_;
   std::vector<std::atomic<size_t>> dense_limits_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::vector<std::unique_ptr<GpuQueue>> idle_lanes_;
+  std::map<const GpuQueue*, MemoryUse> lane_use_;
 };
 
 }  // namespace headrace

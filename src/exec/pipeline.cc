@@ -60,6 +60,14 @@ std::optional<Outputs> Pipeline::pop(std::chrono::nanoseconds timeout) {
 
 void Pipeline::release_unused_memory() { executor().release_unused_memory(); }
 
+const Graph& Pipeline::graph() const { return executor_->engine().graph; }
+
+const std::vector<Stage>& Pipeline::stages() const { return executor_->engine().schedule.stages; }
+
+std::shared_ptr<Meter> Pipeline::meter() const { return executor().engine().meter; }
+
+const Specimens& Pipeline::specimens() const { return executor().engine().specimens; }
+
 Checkpoint Pipeline::checkpoint() const { return executor().checkpoint(); }
 
 void Pipeline::restore(const Checkpoint& checkpoint) { executor().restore(checkpoint); }

@@ -51,6 +51,10 @@ struct InputDescription {
 };
 
 class Executor;
+class Meter;
+class Specimens;
+struct Graph;
+struct Stage;
 
 // Every method is safe on any thread.
 class Pipeline {
@@ -102,6 +106,12 @@ class Pipeline {
 
   // Frees the memory that is kept for later iterations.
   void release_unused_memory();
+
+  // For showing what runs, what that costs, and what `num_specimens` asked for.
+  const Graph& graph() const;
+  const std::vector<Stage>& stages() const;
+  std::shared_ptr<Meter> meter() const;
+  const Specimens& specimens() const;
 
   // The state after the last iteration that was popped, however far the workers have run ahead.
   Checkpoint checkpoint() const;

@@ -79,6 +79,7 @@ void Runner::leave_stage(const FlightPtr& flight) {
     lock.unlock();
     if (follower) on_worker(follower.mapped(), [this, next = follower.mapped()] { advance(next); });
   }
+  iteration.timesheet().end_stage();
   flight->stage++;
 }
 
@@ -111,18 +112,22 @@ bool Runner::run_stage(const FlightPtr& flight) {
 
 void Runner::start_sample(const FlightPtr& flight, int sample) {
   const Stage& stage = stage_of(*flight);
+  if (sample == 0) flight->iteration.timesheet().start_work();
   if (stage.actions.front().source == nullptr) return end_sample(flight, sample);
 
-  const auto load = [this, &stage, &iteration = flight->iteration, sample] {
+  const auto load = [this, &stage, &iteration = flight->iteration, sample](bool on_worker) {
     if (is_cancelled_) return;
-    reads_.run([&] { load_sample(iteration, stage, sample); }, sample % kMeasureOneReadIn == 0);
+    reads_.run([&] { load_sample(iteration, stage, sample, on_worker); },
+               sample % kMeasureOneReadIn == 0);
   };
   if (!reads_.reads_block()) {
-    load();
+    load(true);
     return end_sample(flight, sample);
   }
   readers_.submit([this, flight, sample, load] {
-    load();
+    engine_.meter->storage.enter();
+    load(false);
+    engine_.meter->storage.leave();
     Pool::for_this_thread().end_round();
     on_worker(flight, [this, flight, sample] { end_sample(flight, sample); });
   });
@@ -138,7 +143,7 @@ void Runner::await_gpu(const FlightPtr& flight) {
   Iteration& iteration = flight->iteration;
   try {
     const gpu::DeviceScope scope(iteration.gpu().device_id());
-    iteration.gpu().finish();
+    iteration.timesheet().wait_for_gpu();
   } catch (...) {
     iteration.fail_batch(Error::from(std::current_exception()));
   }

@@ -28,15 +28,22 @@ void narrow(Recipe& recipe) {
 
 }  // namespace
 
-bool Chain::can_take(const Node& node, StepTraits traits) const {
-  if (node.outputs.size() != 1 || last().outputs.size() != 1) return false;
-  if (traits.drops_axes && resamples_) return false;  // resampling writes every axis
-  switch (traits.kind) {
-    case StepTraits::kDecode: return false;
-    case StepTraits::kResample: return traits_.kind == StepTraits::kDecode;
-    case StepTraits::kCopy: return !traits_.pads && !(traits_.converts && traits.converts);
+std::string_view Chain::objection(const Node& node, StepTraits traits) const {
+  if (node.outputs.size() != 1 || last().outputs.size() != 1) {
+    return "one of the two has several outputs";
   }
-  return false;
+  if (traits.drops_axes && resamples_) return "it drops an axis, and a resize writes them all";
+  switch (traits.kind) {
+    case StepTraits::kDecode: return "a decoder can only start a pass";
+    case StepTraits::kResample:
+      if (traits_.kind == StepTraits::kDecode) return {};
+      return resamples_ ? "one pass resizes only once"
+                        : "a resize fuses only with a decoder right before it";
+    case StepTraits::kCopy: break;
+  }
+  if (traits_.pads) return "nothing fuses after an operator that may pad";
+  if (traits_.converts && traits.converts) return "one pass converts values only once";
+  return {};
 }
 
 void Chain::append(const Node& node, std::unique_ptr<FusableOperator> op) {

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "op/fusable.h"
@@ -25,7 +26,8 @@ struct Recipe {
 // At most one decode, then at most one resampling, then any copies that compose.
 class Chain {
  public:
-  bool can_take(const Node& node, StepTraits traits) const;
+  // Why the node cannot be the next member, in words for users; empty if it can.
+  std::string_view objection(const Node& node, StepTraits traits) const;
   void append(const Node& node, std::unique_ptr<FusableOperator> op);
 
   const Node& first() const { return *members_.front().node; }

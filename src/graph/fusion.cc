@@ -24,11 +24,18 @@ void fuse(Graph& graph) {
     Chain chain;
     const int input = node.inputs.at(0);
     const auto before = by_output.find(input);
-    if (before != by_output.end() && graph.edges[input].num_readers == 1 &&
-        before->second.chain.can_take(node, op->traits())) {
+    if (before != by_output.end()) {
+      task.why_not_fused = graph.params.num_specimens > 0 ? "a preview shows every step"
+                           : graph.edges[input].num_readers > 1
+                               ? "what lies between them is used more than once"
+                               : before->second.chain.objection(node, op->traits());
+    }
+    if (before != by_output.end() && task.why_not_fused.empty()) {
       chain = std::move(before->second.chain);
       const Task& merged = graph.tasks[before->second.position];
       task.node = merged.node;
+      task.members.insert(task.members.begin(), merged.members.begin(), merged.members.end());
+      task.why_not_fused = merged.why_not_fused;
       task.reads.erase(task.reads.begin());
       task.reads.insert(task.reads.begin(), merged.reads.begin(), merged.reads.end());
       by_output.erase(before);

@@ -159,7 +159,7 @@ void make_operators(Graph& graph) {
   std::optional<gpu::DeviceScope> scope;
   if (graph.params.device_id) scope.emplace(*graph.params.device_id);
   for (const Node& node : graph.nodes) {
-    Task task{&node, nullptr, node.inputs, node.outputs};
+    Task task{&node, nullptr, node.inputs, node.outputs, {&node}};
     for (const auto& [name, edge] : node.argument_edges) task.reads.push_back(edge);
     try {
       task.op = node.schema->make(node);

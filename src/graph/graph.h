@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "graph/pipeline_def.h"
@@ -24,6 +25,8 @@ struct Task {
   const Node* node = nullptr;  // the first, if fused
   std::unique_ptr<Operator> op;
   std::vector<int> reads, writes;
+  std::vector<const Node*> members;  // all that it stands for, in order
+  std::string_view why_not_fused;    // with the chain that makes its input, if one does
 
   template <class Kind>
   Kind* as() const {

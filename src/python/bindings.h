@@ -21,6 +21,7 @@ void bind_plugins(nb::module_& module);
 void bind_indexes(nb::module_& module);
 void bind_sampling(nb::module_& module);
 void bind_inspection(nb::module_& module);
+void bind_seeing(nb::module_& module);
 void bind_callbacks(nb::module_& module);
 
 // Native text is bytes that may hold a file's name, so it converts as by os.fsencode and

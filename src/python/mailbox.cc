@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "exec/timeline.h"
 
 namespace headrace::python {
 namespace {
@@ -37,13 +38,15 @@ std::shared_ptr<Mailbox> Mailbox::find(int64_t function) {
 }
 
 Reply Mailbox::call(Call call) {
-  const auto exchange = std::make_shared<Exchange>(Exchange{std::move(call), std::nullopt});
+  const auto exchange =
+      std::make_shared<Exchange>(Exchange{std::move(call), std::nullopt, monotonic_ns()});
   std::unique_lock lock(mutex_);
   if (!is_closed_) exchanges_.push_back(exchange);
   has_call_.notify_one();
   has_reply_.wait(lock, [&] { return is_closed_ || exchange->reply.has_value(); });
   std::optional<Reply>& reply = exchange->reply;
   if (!reply) fail("the pipeline has been stopped");
+  reply->queued = exchange->taken - exchange->posted;
   return std::move(*reply);
 }
 
@@ -51,6 +54,7 @@ std::optional<Call> Mailbox::take() {
   std::unique_lock lock(mutex_);
   has_call_.wait(lock, [&] { return is_closed_ || !exchanges_.empty(); });
   if (is_closed_) return std::nullopt;
+  exchanges_.front()->taken = monotonic_ns();
   return std::move(exchanges_.front()->call);
 }
 

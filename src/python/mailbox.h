@@ -28,6 +28,7 @@ struct Reply {
   std::vector<TensorList> outputs;  // complete
   std::optional<std::string> error;
   std::optional<int> failed_sample;
+  int64_t queued = 0;  // nanoseconds behind other calls; the mailbox sets it
 };
 
 class Mailbox {
@@ -50,6 +51,7 @@ class Mailbox {
   struct Exchange {
     Call call;
     std::optional<Reply> reply;
+    int64_t posted = 0, taken = 0;
   };
 
   mutable std::mutex mutex_;

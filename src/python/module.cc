@@ -69,5 +69,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_indexes(module);
   bind_sampling(module);
   bind_inspection(module);
+  bind_seeing(module);
   bind_callbacks(module);
 }

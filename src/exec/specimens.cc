@@ -1,0 +1,45 @@
+#include "exec/specimens.h"
+
+#include <cstring>
+#include <utility>
+
+#include "core/pool.h"
+
+namespace headrace {
+
+int Specimens::still_wanted() const {
+  return wanted_ == 0 ? 0 : wanted_ - static_cast<int>(collected().size());
+}
+
+void Specimens::add(int64_t iteration, std::vector<Specimen> specimens) {
+  const std::lock_guard lock(mutex_);
+  by_iteration_[iteration] = std::move(specimens);
+}
+
+std::vector<Specimen> Specimens::collected() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Specimen> all;
+  for (int64_t i = 0; by_iteration_.contains(i); i++) {
+    for (const Specimen& specimen : by_iteration_.at(i)) {
+      if (std::ssize(all) < wanted_) all.push_back(specimen);
+    }
+  }
+  return all;
+}
+
+Tensor copy_to_host(const Tensor& value, Place place) {
+  if (value.dtype == DType::kNone) return {};
+  Tensor copy = value;
+  copy.owner = Pool::for_this_thread().acquire(value.bytes());
+  copy.data = copy.owner->data();
+  if (place.on_gpu()) {
+    const gpu::DeviceScope scope(place.gpu_id);
+    gpu::copy(copy.data, value.data, value.bytes(), nullptr);
+    gpu::synchronize(nullptr);
+  } else if (value.bytes() > 0) {
+    std::memcpy(copy.data, value.data, value.bytes());
+  }
+  return copy;
+}
+
+}  // namespace headrace

@@ -1,0 +1,38 @@
+// Copies of the first samples on every edge, for a preview.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "core/tensor.h"
+
+namespace headrace {
+
+// One sample's value on each edge, in host memory. It has no type where the sample was absent.
+using Specimen = std::vector<Tensor>;
+
+// Safe on any thread.
+class Specimens {
+ public:
+  explicit Specimens(int wanted) : wanted_(wanted) {}
+
+  // How many of its first samples an iteration that starts now should keep.
+  int still_wanted() const;
+
+  void add(int64_t iteration, std::vector<Specimen> specimens);
+
+  // In the order of the samples, as far as the iterations have ended.
+  std::vector<Specimen> collected() const;
+
+ private:
+  const int wanted_;
+  mutable std::mutex mutex_;
+  std::map<int64_t, std::vector<Specimen>> by_iteration_;
+};
+
+// Complete on return. The GPU must be done with the value.
+Tensor copy_to_host(const Tensor& value, Place place);
+
+}  // namespace headrace

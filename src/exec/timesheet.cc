@@ -1,0 +1,160 @@
+#include "exec/timesheet.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "codecs/fallbacks.h"
+#include "core/gpu_queue.h"
+
+namespace headrace {
+namespace {
+
+// GPU events cost the host microseconds each. After this many batches, one in as many has them.
+constexpr int kBatchStride = 16;
+
+void add_shared(int64_t& counter, int64_t amount) {
+  std::atomic_ref(counter).fetch_add(amount, std::memory_order_relaxed);
+}
+
+void raise_shared(int64_t& largest, int64_t value) {
+  const std::atomic_ref shared(largest);
+  int64_t seen = shared.load(std::memory_order_relaxed);
+  while (seen < value && !shared.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {
+  }
+}
+
+int64_t stored_bytes(const Tensor& value) {
+  return value.data == nullptr ? 0 : static_cast<int64_t>(value.bytes());
+}
+
+}  // namespace
+
+void Timesheet::Stopwatch::stop() noexcept {
+  const int64_t duration = monotonic_ns() - start_;
+  add_shared(counter_, duration * weight_);
+  Timeline& timeline = sheet_.meter_.timeline;
+  if (timeline.is_recording()) timeline.add({name_, start_, duration, sheet_.number_, sample_});
+}
+
+Timesheet::Timesheet(Meter& meter, Workspace& workspace, int64_t number, int size)
+    : meter_(meter), workspace_(workspace), number_(number), size_(size), tally_(meter.blank()) {
+  switch (meter.detail()) {
+    case Meter::Detail::kNone: break;
+    case Meter::Detail::kFull: stride_ = batch_weight_ = 1; break;
+    case Meter::Detail::kSampled:
+      stride_ = meter.sample_stride();
+      // The middle of its stretch, so that a sum is as often a little high as a little low.
+      const bool is_chosen = number % kBatchStride == kBatchStride / 2;
+      batch_weight_ = number < kBatchStride ? 1 : is_chosen ? kBatchStride : 0;
+  }
+  stage_start_ = now();
+}
+
+void Timesheet::measure_sample(const Action& action, int sample) {
+  for (const int edge : action.task->writes) {
+    const int64_t bytes = stored_bytes(workspace_.value(sample, edge));
+    add_shared(tally_.edges[edge].bytes, bytes * stride_);
+    raise_shared(tally_.edges[edge].largest_sample, bytes);
+  }
+}
+
+void Timesheet::collect_fallbacks() {
+  const codecs::Fallbacks counts = std::exchange(codecs::fallbacks, {});
+  if (counts.to_host > 0) add_shared(tally_.decoded_on_host, counts.to_host);
+  if (counts.to_libjpeg > 0) add_shared(tally_.decoded_by_libjpeg, counts.to_libjpeg);
+}
+
+Timesheet::Stopwatch Timesheet::time_batch(const Action& action) {
+  task_ = action.number;
+  return {*this, meter_.task_name(task_), tally_.tasks[task_].batch_time, is_on()};
+}
+
+void Timesheet::note_queueing(int64_t duration) {
+  tally_.tasks[task_].batch_time -= duration;
+  tally_.stages[stage_].waited += duration;
+}
+
+Timesheet::Stopwatch Timesheet::time_outputs() {
+  return {*this, "collecting the outputs", tally_.output_time, is_on()};
+}
+
+void Timesheet::measure_edge(int edge) {
+  if (batch_weight_ == 0) return;
+  EdgeTally& sizes = tally_.edges[edge] = {};  // a GPU stage may be repeated
+  for (int i = 0; i < size_; i++) {
+    const int64_t bytes = stored_bytes(workspace_.value(i, edge));
+    sizes.largest_batch += bytes;
+    sizes.largest_sample = std::max(sizes.largest_sample, bytes);
+  }
+  sizes.bytes = sizes.largest_batch * batch_weight_;
+}
+
+void Timesheet::start_work() {
+  if (!std::exchange(has_started_work_, true)) tally_.stages[stage_].waited = now() - stage_start_;
+}
+
+void Timesheet::end_stage() {
+  const int64_t end = now();
+  tally_.stages[stage_++].elapsed = end - std::exchange(stage_start_, end);
+  has_started_work_ = false;
+}
+
+void Timesheet::mark_gpu(const Action* after) {
+  if (batch_weight_ == 0) return;
+  if (after == nullptr) {
+    marks_.push_back({{}, "copy to the GPU", &tally_.stages[stage_].copy_time});
+  } else {
+    marks_.push_back({{}, meter_.task_name(after->number), &tally_.tasks[after->number].gpu_time});
+  }
+  workspace_.gpu().launch([time = marks_.back().time](gpu::Stream stream) { time.record(stream); });
+}
+
+void Timesheet::launch() {
+  GpuQueue& queue = workspace_.gpu();
+  const Stopwatch stopwatch(*this, "launching", tally_.stages[stage_].launch_time, is_on());
+  if (is_on()) meter_.gpu.enter();
+  is_on_gpu_ = is_on();
+  if (!marks_.empty()) {
+    // The copy goes ahead of all launches, so the mark before it cannot be one of them.
+    marks_.insert(marks_.begin(), {{}, nullptr, nullptr});
+    marks_.front().time.record(queue.stream());
+    launch_start_ = now();
+  }
+  queue.flush();
+  is_launched_ = true;
+}
+
+void Timesheet::wait_for_gpu() {
+  struct Leaving {
+    Occupancy* gpu;
+    ~Leaving() {
+      if (gpu != nullptr) gpu->leave();
+    }
+  } const leaving{std::exchange(is_on_gpu_, false) ? &meter_.gpu : nullptr};
+  const std::vector<Mark> marks = std::exchange(marks_, {});
+  workspace_.gpu().finish();
+  if (std::exchange(is_launched_, false)) read_marks(marks);
+}
+
+void Timesheet::read_marks(const std::vector<Mark>& marks) {
+  int64_t start = launch_start_;  // near enough, since the stream was idle then
+  for (size_t i = 1; i < marks.size(); i++) {
+    const int64_t duration = marks[i].time.nanoseconds_since(marks[i - 1].time);
+    *marks[i].counter += duration * batch_weight_;
+    meter_.timeline.add({marks[i].name, start, duration, number_}, workspace_.gpu().stream());
+    start += duration;
+  }
+}
+
+void Timesheet::close(const MemoryUse& memory) {
+  if (!is_on()) return;
+  tally_.batches = 1;
+  tally_.samples = size_;
+  tally_.memory = memory;
+  for (EdgeTally& edge : tally_.edges) {
+    if (edge.largest_batch == 0) edge.largest_batch = edge.bytes;
+  }
+  meter_.add(number_, tally_);
+}
+
+}  // namespace headrace
