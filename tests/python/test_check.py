@@ -93,9 +93,9 @@ def test_pipelines_across_files(check):
         """
         from data.pipes import Old, make, new
         pipes = [Old(i) for i in range(2)]
-        pipes[0].executor_statistics()
+        pipes[0].executor_stats()
         pipes[0].flip, pipes[0].batch_size.bit_length()
-        make().save_graph_to_dot_file("graph")
+        make().save_graph("graph")
         pipe = new(folder="x", batch_size=2, debug=True, colour=3)
         pipe.mine = 1
         pipe.run(), pipe.mine, pipe.rnu()
@@ -125,8 +125,8 @@ def test_pipelines_across_files(check):
         },
     )
     assert [finding[1:] for finding in problems(found)] == [
-        ("Pipeline.executor_statistics", None, "a.py:3"),
-        ("Pipeline.save_graph_to_dot_file", None, "a.py:5"),
+        ("Pipeline.executor_stats", None, "a.py:3"),
+        ("Pipeline.save_graph", None, "a.py:5"),
         ("pipeline_def", "colour", "a.py:6"),
         ("pipeline_def", "debug=True", "a.py:6"),
         ("Pipeline.rnu", None, "a.py:8"),

@@ -103,8 +103,6 @@ def test_what_else_is_missing_says_so():
         _ = headrace.experimental
     with pytest.raises(ImportError, match=r"Headrace does not have DALI's module `plugin\.tf`"):
         exec("import headrace.plugin.tf")
-    with pytest.raises(NotImplementedError, match="Headrace does not have memory statistics"):
-        Pipeline(1, 1).executor_statistics()
     with pytest.raises(AttributeError, match="did you mean `flip`"):
         _ = fn.flipp
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from enum import Enum
 from typing import Any, NamedTuple
 
-from .._scan.report import plain
+from .._text import plain
 
 _PLACES_SHOWN = 3
 

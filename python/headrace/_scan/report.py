@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .. import _native
+from .._text import plain
 from ..errors import Error
 from .reading import Sample
 
@@ -29,11 +30,6 @@ def inspect(sample: Sample) -> Finding:
         return Finding(*_native.inspect_picture(sample.content))
     except Error as error:
         return Finding(failure=str(error))
-
-
-def plain(text: str) -> str:
-    """With escapes for all that a terminal would act on or could not show."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def _spread(counts: Counter[int]) -> dict[str, int] | None:

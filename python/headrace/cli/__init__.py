@@ -7,9 +7,9 @@ import argparse
 from collections.abc import Sequence
 
 from .. import version
-from . import check, config, plugin, run, scan, tfrecord2idx, wds2idx
+from . import check, config, plugin, preview, profile, run, scan, tfrecord2idx, wds2idx
 
-_SUBCOMMANDS = (run, check, scan, config, plugin, wds2idx, tfrecord2idx)
+_SUBCOMMANDS = (run, check, profile, preview, scan, config, plugin, wds2idx, tfrecord2idx)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -31,7 +31,7 @@ def main(args: argparse.Namespace) -> int:
 
     from .._check.project import Project
     from .._check.report import Status
-    from .._scan.report import plain
+    from .._text import plain
 
     def refuse(cause: str) -> int:
         print(f"headrace check: {plain(cause)}", file=sys.stderr)

@@ -27,7 +27,8 @@ def main(args: argparse.Namespace) -> int:
     from rich.progress import MofNCompleteColumn, Progress
 
     from .._scan.reading import DataSet
-    from .._scan.report import Report, inspect, plain
+    from .._scan.report import Report, inspect
+    from .._text import plain
     from ..errors import Error
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())

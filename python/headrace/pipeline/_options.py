@@ -38,6 +38,7 @@ class Options(NamedTuple):
     gpu_queue_size: int
     exec_pipelined: bool
     enable_checkpointing: bool
+    enable_memory_stats: bool
     on_error: str
     max_skipped: int
     memory_limit: int | None
@@ -52,7 +53,6 @@ class Options(NamedTuple):
     # These choose among DALI's executors, and are only read back.
     exec_async: bool
     exec_dynamic: bool
-    enable_memory_stats: bool
     max_streams: int | None
     default_cuda_stream_priority: int | None
     stream_policy: StreamPolicy | None

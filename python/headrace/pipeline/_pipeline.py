@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from .._enums import DALIDataType, PipelineAPIType
 from .._graph import scope
 from .._graph.instance import producer
-from .._missing import suggestion, unbuilt
+from .._missing import suggestion
 from ..data_node import DataNode
 from ..errors import BadTypeError, Error, UnknownNameError
+from ._attributes import State
 from ._definition import Parts, declared_dtypes, declared_ranks, make_definition, output_nodes
+from ._inspection import Inspection
 from ._options import (
     OperatorConcurrency,
     Options,
@@ -25,10 +27,6 @@ from ._options import (
 from ._runner import Outputs, Runner
 from ._saved import as_bytes, load, saved_to
 
-if TYPE_CHECKING:
-    from .._workers.prefetcher import Workers
-
-_Value = TypeVar("_Value")
 _Self = TypeVar("_Self", bound="Pipeline")
 
 
@@ -38,37 +36,7 @@ class SkippedSample(NamedTuple):
     operator: str
 
 
-class _State:
-    """All that a pipeline stores, under one name that subclasses will not pick."""
-
-    def __init__(self, options: Options, checkpoint: bytes | None) -> None:
-        self.options = options
-        self.checkpoint = checkpoint
-        self.graph = scope.Graph()
-        self.loaded: Parts | None = None
-        self.outputs: list[DataNode] | None = None
-        self.workers: Workers | None = None
-        self.runner: Runner | None = None
-
-
-class _Option(Generic[_Value]):
-    """A read-only attribute that shows an option."""
-
-    def __init__(self, field: str = "") -> None:
-        self._field = field
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._field = self._field or name
-
-    def __get__(self, pipeline: Pipeline | None, owner: type | None = None) -> _Value:
-        value = self if pipeline is None else getattr(pipeline._headrace.options, self._field)
-        return value  # type: ignore[return-value]
-
-    def __set__(self, pipeline: Pipeline, value: _Value) -> None:
-        raise AttributeError(f"`{self._field}` is set by the constructor of Pipeline")
-
-
-class Pipeline:
+class Pipeline(Inspection):
     """A graph of operators, and the workers that run it ahead of the caller.
 
     Define the graph with `pipeline_def`, with `set_outputs` inside `with pipe:`, or by overriding
@@ -89,6 +57,8 @@ class Pipeline:
     prefetch_queue_depth : int or dict
         The number of batches in flight. Of "cpu_size" and "gpu_size", the larger counts. A GPU
         pipeline that keeps you waiting may add more, unless this is 1 or `memory_limit` is set.
+    enable_memory_stats : bool
+        Measures every sample, for `executor_statistics()`.
     enable_checkpointing : bool
         Allows `checkpoint()`.
     checkpoint : bytes, optional
@@ -176,35 +146,7 @@ class Pipeline:
             stream_policy=stream_policy,
             concurrency=concurrency,
         )
-        self._headrace = _State(options, checkpoint)
-
-    batch_size = _Option[int | None]("max_batch_size")
-    max_batch_size = _Option[int | None]()
-    num_threads = _Option[int | None]()
-    device_id = _Option[int | None]()
-    seed = _Option[int | None]()
-    prefetch_queue_depth = _Option[int | dict[str, int]]()
-    cpu_queue_size = _Option[int]()
-    gpu_queue_size = _Option[int]()
-    set_affinity = _Option[bool]()
-    py_num_workers = _Option[int]()
-    py_start_method = _Option[str]()
-    exec_pipelined = _Option[bool]()
-    exec_async = _Option[bool]()
-    exec_dynamic = _Option[bool]()
-    enable_memory_stats = _Option[bool]()
-    max_streams = _Option[int | None]()
-    default_cuda_stream_priority = _Option[int | None]()
-    stream_policy = _Option[StreamPolicy | None]()
-    concurrency = _Option[OperatorConcurrency | None]()
-
-    @property
-    def exec_separated(self) -> bool:
-        return isinstance(self._headrace.options.prefetch_queue_depth, dict)
-
-    @property
-    def is_restored_from_checkpoint(self) -> bool:
-        return self._headrace.checkpoint is not None
+        self._headrace = State(options, checkpoint)
 
     # Defining the graph.
 
@@ -261,7 +203,7 @@ class Pipeline:
         state = self._headrace
         return state.loaded or Parts.of(state.graph, self.__defined_outputs())
 
-    def __runner(self) -> Runner:
+    def _headrace_runner(self) -> Runner:
         state = self._headrace
         if state.runner is None:
             parts = self.__parts()
@@ -277,7 +219,7 @@ class Pipeline:
 
         Any method that needs a built pipeline builds it.
         """
-        self.__runner()
+        self._headrace_runner()
 
     def start_py_workers(self) -> None:
         """Starts the processes of parallel external sources, which `build` would do too.
@@ -327,7 +269,7 @@ class Pipeline:
 
     def reader_meta(self, name: str | None = None) -> dict[str, Any]:
         """The size and sharding of the named reader, or a dict of those of all readers."""
-        readers = self.__runner().engine.readers()
+        readers = self._headrace_runner().engine.readers()
         if name is None:
             return readers
         if name not in readers:
@@ -342,7 +284,7 @@ class Pipeline:
 
     def input_feed_count(self, input_name: str) -> int:
         """How many batches fill the queue before the first run. One is enough to run."""
-        return self.__runner().depth
+        return self._headrace_runner().depth
 
     def empty(self) -> bool:
         """Whether all scheduled iterations have been returned."""
@@ -368,7 +310,7 @@ class Pipeline:
         produces GPU data, for arrays that do not say. `use_copy_kernel` changes nothing.
         """
         name = data_node.name if isinstance(data_node, DataNode) else data_node
-        self.__runner().feed(name, data, layout, cuda_stream)
+        self._headrace_runner().feed(name, data, layout, cuda_stream)
 
     def run(self, cuda_stream: Any = None, /, **pipeline_inputs: Any) -> Outputs:
         """Returns the next batch of each output, after feeding `pipeline_inputs` by name.
@@ -376,7 +318,7 @@ class Pipeline:
         Raises `StopIteration` once a source has, and the batches before that have been returned.
         `cuda_stream` is the stream that will use the outputs, for consumers that do not say.
         """
-        runner = self.__runner()
+        runner = self._headrace_runner()
         for name, data in pipeline_inputs.items():
             runner.feed(name, data)
             runner.depth = 1  # with `repeat_last`, a prefetched iteration would take stale data
@@ -385,23 +327,23 @@ class Pipeline:
 
     def schedule_run(self) -> None:
         """Starts one more iteration without waiting; the first call fills the queue."""
-        self.__runner().schedule_next(self.iter_setup)
+        self._headrace_runner().schedule_next(self.iter_setup)
 
     def share_outputs(self, cuda_stream: Any = None) -> Outputs:
         """Waits for the oldest scheduled iteration. Raises `StopIteration` if there is none."""
-        return self.__runner().pop(cuda_stream)
+        return self._headrace_runner().pop(cuda_stream)
 
     def outputs(self, cuda_stream: Any = None) -> Outputs:
         """The same as `share_outputs`."""
-        return self.__runner().pop(cuda_stream)
+        return self._headrace_runner().pop(cuda_stream)
 
     def traces(self) -> dict[str, dict[str, str]]:
         """The notes that operators attached to the last batch returned, by operator and key."""
-        return self.__runner().traces()
+        return self._headrace_runner().traces()
 
     def skipped_samples(self) -> list[SkippedSample]:
         """What `on_error="skip"` has left out of the batches returned so far, each once."""
-        return [SkippedSample(*fields) for fields in self.__runner().engine.skipped()]
+        return [SkippedSample(*fields) for fields in self._headrace_runner().engine.skipped()]
 
     def release_outputs(self) -> None:
         """Not needed: outputs own their memory, which is reused once they are dropped."""
@@ -426,7 +368,7 @@ class Pipeline:
         if state.options.seed is None:
             state.options = state.options._replace(seed=0)
             state.runner = None
-        return self.__runner()
+        return self._headrace_runner()
 
     # Saving it.
 
@@ -485,12 +427,4 @@ class Pipeline:
 
         If `filename` is given, that file is replaced whole or not at all.
         """
-        return saved_to(filename, self.__runner().checkpoint())
-
-    # Not built.
-
-    @unbuilt("drawings of graphs")
-    def save_graph_to_dot_file(self, filename: Any, **options: Any) -> None: ...
-
-    @unbuilt("memory statistics")
-    def executor_statistics(self) -> Any: ...
+        return saved_to(filename, self._headrace_runner().checkpoint())

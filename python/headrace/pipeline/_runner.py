@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from time import monotonic_ns
 from typing import TYPE_CHECKING, Any
 
 from .. import _native
@@ -9,6 +10,9 @@ from .._functions.server import Server
 from .._graph.origin import warn
 from .._inputs.feeder import Delivery
 from .._missing import suggestion
+from .._seeing import watching
+from .._seeing.pace import Pace
+from .._seeing.tally import FULL_DETAIL
 from .._streams import stream_handle
 from ..errors import Error, UnknownNameError
 from ..tensors._batch import TensorListCPU, TensorListGPU, wrap_output
@@ -32,8 +36,9 @@ def _pass_on_warnings() -> None:
 class Runner:
     def __init__(self, options: Options, parts: Parts, workers: "Workers | None") -> None:
         self._server = Server(parts.functions) if parts.functions else None
+        self.num_specimens = watching.current.specimens_wanted()
         try:
-            self.engine = _native.Engine(make_definition(options, parts))
+            self.engine = _native.Engine(make_definition(options, parts, self.num_specimens))
         finally:
             _pass_on_warnings()
         if self._server is not None:
@@ -51,6 +56,12 @@ class Runner:
             (feeder, workers.prefetchers[source] if workers and source.is_parallel else source)
             for feeder, source in parts.sources().items()
         ]
+        self.serial_sources = {
+            name
+            for name, feeder in parts.feeders.items()
+            if feeder.source is not None and not feeder.source.is_parallel
+        }
+        self.pace = Pace()
         self._is_primed = False
         self._has_ended = False
         self._positions: deque[Position] = deque()  # of the iterations that were last scheduled
@@ -64,6 +75,9 @@ class Runner:
 
         if options.enable_checkpointing:
             self._warn_of_sources_with_state()
+        if options.enable_memory_stats:
+            _native.meter_of(self.engine).set_detail(FULL_DETAIL)
+        watching.current.built(self)
 
     def feed(self, name: str, data: Any, layout: str | None = None, stream: Any = None) -> None:
         feeder = self._feeders.get(name)
@@ -93,6 +107,7 @@ class Runner:
     def _schedule(self, count: int, iter_setup: Callable[[], None]) -> None:
         self._check_not_lent()
         for _ in range(0 if self._has_ended else count):
+            start = monotonic_ns()
             try:
                 self._call_sources()
                 iter_setup()
@@ -108,6 +123,8 @@ class Runner:
                 except Error:
                     self._fetched.appendleft(delivery)
                     raise
+            if self._feeders:
+                self.pace.note_sources(start)
             self._num_fetched = 0
             self._forget_popped_positions()
             self._positions.append(Position(self.epoch, self.iteration))
@@ -132,11 +149,14 @@ class Runner:
         if self.engine.num_scheduled == 0:
             raise StopIteration
         consumer = None if stream is None else stream_handle(stream)
+        start = monotonic_ns()
         try:
             while (popped := self.engine.pop(_WAIT_SLICE_MS)) is None:
                 _pass_on_warnings()
         finally:
             _pass_on_warnings()
+        self.pace.note_delivery(start)
+        watching.current.delivered(self)
         self._popped = popped
         batches = popped.take_batches()
         if consumer is not None:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _Sample = TypeVar("_Sample", bound=Tensor)
 _Self = TypeVar("_Self", bound="TensorList[Any]")
 
-_SAMPLES_SHOWN = 4
+_SAMPLES_SHOWN, _SAMPLES_DRAWN = 4, 8
 
 
 class TensorList(_common.Data[_native.Batch], Generic[_Sample]):
@@ -115,6 +115,16 @@ class TensorList(_common.Data[_native.Batch], Generic[_Sample]):
             num_samples=len(self),
             shape="[" + ", ".join(shapes + more) + "]",
         )
+
+    def _repr_html_(self) -> str | None:
+        """Notebooks show pictures, masks, spectrograms and sound this way."""
+        from .._seeing.notebook import batch_html
+        from .._seeing.values import Value
+
+        count = min(len(self), _SAMPLES_DRAWN)
+        values = [Value.of(self[i].as_cpu()._handle) for i in range(count)]
+        name = "TensorListGPU" if self._sample_class._on_gpu else "TensorListCPU"
+        return batch_html(f"{name}: {count} of {len(self):,} samples", values)
 
 
 class TensorListCPU(TensorList[TensorCPU]):
