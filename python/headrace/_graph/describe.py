@@ -13,7 +13,7 @@ from .catalog import function_path
 
 _ENUMS = {"dtype": DALIDataType, "image_type": DALIImageType, "interpolation": DALIInterpType}
 
-_COMMON = (
+COMMON = (
     ("device", None, "str", "Where the operator runs."),
     ("name", None, "str", "Names the operator in its pipeline."),
     ("preserve", False, "bool", "Runs the operator even if no output needs it."),
@@ -36,13 +36,13 @@ def _can_be_written(name: str) -> bool:
     return name.isidentifier() and not keyword.iskeyword(name)
 
 
-def _shown_arguments(schema: _native.Schema) -> list[_native.Argument]:
+def shown_arguments(schema: _native.Schema) -> list[_native.Argument]:
     hidden = features.NAMES if features.are_taken_by(schema) else None
     return [info for info in schema.arguments if info.name != hidden]
 
 
 def signature(schema: _native.Schema) -> inspect.Signature:
-    taken = {info.name for info in schema.arguments} | {name for name, *_ in _COMMON}
+    taken = {info.name for info in schema.arguments} | {name for name, *_ in COMMON}
     parameters = [
         Parameter(
             f"{info.name}_input"
@@ -56,7 +56,7 @@ def signature(schema: _native.Schema) -> inspect.Signature:
     if schema.max_inputs > len(parameters):
         parameters.append(Parameter("more_inputs", Parameter.VAR_POSITIONAL))
     parameters += [
-        Parameter(name, Parameter.KEYWORD_ONLY, default=default) for name, default, *_ in _COMMON
+        Parameter(name, Parameter.KEYWORD_ONLY, default=default) for name, default, *_ in COMMON
     ]
     parameters += [
         Parameter(
@@ -64,7 +64,7 @@ def signature(schema: _native.Schema) -> inspect.Signature:
             Parameter.KEYWORD_ONLY,
             default=Parameter.empty if info.required else _default(info),
         )
-        for info in sorted(_shown_arguments(schema), key=lambda info: info.name)
+        for info in sorted(shown_arguments(schema), key=lambda info: info.name)
         if _can_be_written(info.name)
     ]
     if not all(_can_be_written(info.name) for info in schema.arguments):
@@ -82,14 +82,22 @@ def _input_entry(info: _native.Input) -> str:
     return _entry(f"{info.name} : DataNode{layouts}{optional}", info.doc)
 
 
+def type_text(schema: _native.Schema, info: _native.Argument) -> str:
+    return "dict" if info.name == "features" and features.are_taken_by(schema) else info.type_name
+
+
+def default_text(info: _native.Argument) -> str:
+    """Empty if there is no default."""
+    default = _default(info)
+    return "" if default is None else f'"{default}"' if isinstance(default, str) else str(default)
+
+
 def _argument_entry(schema: _native.Schema, info: _native.Argument) -> str:
-    kind = "dict" if info.name == "features" and features.are_taken_by(schema) else info.type_name
     node = " or DataNode" if info.per_sample else ""
     node += " (per sample or per frame)" if info.per_frame else ""
-    default = _default(info)
-    shown = repr(default) if isinstance(default, str) else default
-    need = "required" if info.required else "optional" if default is None else f"default {shown}"
-    return _entry(f"{info.name} : {kind}{node}, {need}", info.doc)
+    default = default_text(info)
+    need = "required" if info.required else f"default {default}" if default else "optional"
+    return _entry(f"{info.name} : {type_text(schema, info)}{node}, {need}", info.doc)
 
 
 def docstring(schema: _native.Schema) -> str:
@@ -99,8 +107,8 @@ def docstring(schema: _native.Schema) -> str:
     parts.append("Devices: " + ", ".join(f'"{backend}"' for backend in schema.backends) + ".")
     entries = [
         *map(_input_entry, schema.inputs),
-        *(_argument_entry(schema, info) for info in _shown_arguments(schema)),
-        *(_entry(f"{name} : {kind}, optional", doc) for name, _, kind, doc in _COMMON),
+        *(_argument_entry(schema, info) for info in shown_arguments(schema)),
+        *(_entry(f"{name} : {kind}, optional", doc) for name, _, kind, doc in COMMON),
     ]
     parts.append("\n".join(["Parameters", "----------", *entries]))
     return "\n\n".join(parts) + "\n"

@@ -40,7 +40,9 @@ def _shards(paths: Sequence[Path]) -> list[Path]:
 def _read(paths: Sequence[Path], picture_feature: str, label_feature: str) -> Any:
     shards = _shards(paths)
     if not shards:
-        return fn.readers.file(**{"file_root" if paths[0].is_dir() else "file_list": paths[0]})
+        if paths[0].is_dir():
+            return fn.readers.file(file_root=paths[0])
+        return fn.readers.file(file_list=paths[0])
     kinds = set(map(_shard_kind, shards))
     if kinds == {"tar"}:
         return fn.readers.webdataset(

@@ -1,0 +1,23 @@
+"""Operators as classes, such as `ops.Resize` and `ops.readers.File`."""
+
+from typing import Any as _Any
+
+from .._functions.operators import DLTensorPythonFunction as DLTensorPythonFunction
+from .._functions.operators import PythonFunction as PythonFunction
+from .._graph import catalog as _catalog
+from .._graph import namespace as _namespace
+from .._graph import wrappers as _wrappers
+from .._graph.compose import Compose as Compose
+from ..external_source import ExternalSource as ExternalSource
+
+__path__: list[str] = []  # its submodules come from the registry; the files here only describe them
+_WRITTEN_BY_HAND = ("Compose", "DLTensorPythonFunction", "ExternalSource", "PythonFunction")
+_operators = _namespace.Namespace(__name__, _catalog.class_path, _wrappers.make_class)
+
+
+def __getattr__(name: str) -> _Any:
+    return _operators.get(__name__, name)
+
+
+def __dir__() -> list[str]:
+    return _operators.names(__name__)
