@@ -26,7 +26,7 @@ size_t scan_anchors(const AnchorTable& table, const Corners& box, int32_t* ancho
   const float threshold = table.encoding.threshold;
 
   size_t count = 0;
-  float best = FLT_TRUE_MIN;
+  float best = FLT_MIN;  // above zero, so that no unused place wins
   *best_anchor = static_cast<int32_t>(table.anchors.size()) - 1;  // if all tie at zero
   for (size_t g = 0; g < table.groups.size(); g++) {
     const Corners& all = table.bounds[g];

@@ -8,8 +8,31 @@
 namespace headrace {
 namespace {
 
+struct BoxTurn {
+  using Size = std::array<double, 2>;  // x and y
+
+  double cosine, sine;
+  bool is_sideways;  // nearer to a quarter turn than to none
+
+  explicit BoxTurn(float degrees) {
+    constexpr double kRadians = std::numbers::pi / 180;
+    cosine = std::cos(degrees * kRadians), sine = std::sin(degrees * kRadians);
+    // On a diagonal, the rounding of a float decides, as it does in `rotate`.
+    const double rounded = degrees * static_cast<float>(kRadians);
+    is_sideways = std::abs(std::tan(rounded)) > 1;
+  }
+
+  Size of(const Size& point) const {
+    return {cosine * point[0] + sine * point[1], cosine * point[1] - sine * point[0]};
+  }
+  double enclosing(const Size& sides, int axis) const {
+    return std::abs(cosine) * sides[axis] + std::abs(sine) * sides[1 - axis];
+  }
+  double nearest(const Size& sides, int axis) const { return sides[is_sideways ? 1 - axis : axis]; }
+};
+
 struct BBoxRotate {
-  using Size = std::array<double, 2>;  // width and height
+  using Size = BoxTurn::Size;
 
   PerSample<float> angle;
   PerSample<std::vector<int>> input_shape;
@@ -67,7 +90,7 @@ struct BBoxRotate {
     return {static_cast<double>(shape[x]), static_cast<double>(shape[y])};
   }
 
-  Size canvas_of(const Sample& sample, const Size& picture, double cosine, double sine) const {
+  Size canvas_of(const Sample& sample, const Size& picture, const BoxTurn& turn) const {
     if (const std::vector<float> given = size(sample); !given.empty()) {
       require(!keep_size, "give `size` or `keep_size`, not both");
       require(
@@ -78,10 +101,8 @@ struct BBoxRotate {
     if (keep_size) return picture;
     Size canvas;
     for (const int axis : {0, 1}) {
-      const double own = picture[axis], other = picture[1 - axis];
-      canvas[axis] = std::ceil(std::abs(cosine) * own + std::abs(sine) * other - 1e-2);
-      const double nearer = std::abs(sine) <= std::abs(cosine) ? own : other;
-      canvas[axis] += std::fmod(canvas[axis] + nearer, 2);
+      canvas[axis] = std::ceil(turn.enclosing(picture, axis) - 0.01);
+      canvas[axis] += std::fmod(canvas[axis] + turn.nearest(picture, axis), 2);  // keeps its parity
     }
     return canvas;
   }
@@ -91,9 +112,8 @@ struct BBoxRotate {
     if (sample.num_inputs() > 1) check_one_label_per_box(sample.input(1), std::ssize(boxes));
     const float degrees = angle(sample);
     require(std::isfinite(degrees), "`angle` must be finite, but it is {}", degrees);
-    const double radians = degrees * std::numbers::pi / 180;
-    const double cosine = std::cos(radians), sine = std::sin(radians);
-    const Size picture = picture_of(sample), canvas = canvas_of(sample, picture, cosine, sine);
+    const BoxTurn turn(degrees);
+    const Size picture = picture_of(sample), canvas = canvas_of(sample, picture, turn);
     const Size unit = bbox_normalized ? picture : Size{1, 1};
 
     std::vector<kernels::Region> kept;
@@ -105,14 +125,12 @@ struct BBoxRotate {
         sides[axis] = boxes[i].extent(axis) * unit[axis];
         centre[axis] = boxes[i].start[axis] * unit[axis] + (sides[axis] - picture[axis]) / 2;
       }
-      centre = {cosine * centre[0] + sine * centre[1], cosine * centre[1] - sine * centre[0]};
+      centre = turn.of(centre);
 
       kernels::Region turned;
       for (const int axis : {0, 1}) {
-        const double own = sides[axis], other = sides[1 - axis];
-        const double fixed = std::abs(sine) <= std::abs(cosine) ? own : other;
         const double side =
-            std::lerp(fixed, std::abs(cosine) * own + std::abs(sine) * other, growth);
+            std::lerp(turn.nearest(sides, axis), turn.enclosing(sides, axis), growth);
         turned.start[axis] = static_cast<float>(0.5 + (centre[axis] - side / 2) / canvas[axis]);
         turned.end[axis] = static_cast<float>(0.5 + (centre[axis] + side / 2) / canvas[axis]);
       }

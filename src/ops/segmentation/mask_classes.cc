@@ -11,8 +11,10 @@ namespace headrace {
 std::optional<int64_t> ClassDraw::next(Random& random) {
   double left = std::accumulate(weights.begin(), weights.end(), 0.0) * random.unit_double();
   std::optional<size_t> drawn;
-  for (size_t i = 0; i < weights.size() && left >= 0; left -= weights[i++]) {
+  for (size_t i = 0; i < weights.size(); i++) {
     if (weights[i] > 0) drawn = i;
+    left -= weights[i];
+    if (left < 0) break;
   }
   if (!drawn) return std::nullopt;
   weights[*drawn] = 0;

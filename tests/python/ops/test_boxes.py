@@ -56,6 +56,19 @@ def test_bbox_rotate_by_a_quarter_turn_is_rot90():
     np.testing.assert_allclose(turned * [10, 20, 10, 20], [expected], atol=1e-4)
 
 
+@pytest.mark.parametrize("shape", [(20, 31), (33, 12), (16, 16)])
+def test_bbox_rotate_has_the_canvas_of_rotate(shape):
+    angles = list(np.arange(-720, 720, 7.5, dtype=np.float32)[:, None])
+    picture, box = np.zeros((*shape, 1), np.uint8), np.float32([[0, 0, *shape[::-1]]])
+
+    def graph(angle):
+        turned = fn.bbox_rotate(box, angle=angle, input_shape=shape, bbox_normalized=False)
+        return fn.rotate(picture, angle=angle), turned
+
+    for turned, ((left, top, right, bottom),) in per_sample(graph, angles):
+        assert (top + bottom, left + right) == pytest.approx(turned.shape[:2], abs=1e-3)
+
+
 def test_bbox_rotate_drops_labels_with_their_boxes():
     boxes = np.array([[0, 0, 0.1, 0.1], [0.25, 0, 0.75, 1]], np.float32)
     options = {"angle": 90, "input_shape": [10, 20], "keep_size": True, "remove_threshold": 1}

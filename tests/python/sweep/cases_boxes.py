@@ -59,8 +59,9 @@ def cases(dali):
         yield Case(title, encode, [boxes, labels], atol=2e-4, rtol=1e-5, on_gpu=2)
 
     canvases = {"grown": {}, "kept": {"keep_size": True}, "given": {"size": [90.0, 300.0]}}
-    modes = ("expand", "halfway", "fixed")
-    for angle, mode, canvas in product((0.0, 17.0, 90.0, -130.0, 200.0), modes, canvases):
+    turns = [*product((0.0, 17.0, 90.0, -130.0, 200.0), ("expand", "halfway", "fixed"))]
+    turns += [(45.0, "expand"), (-135.0, "expand")]  # ties for the other modes
+    for (angle, mode), canvas in product(turns, canvases):
         options = {"angle": angle, "mode": mode, "remove_threshold": 0.4, **canvases[canvas]}
         rotate = partial(fn.bbox_rotate, input_shape=[101, 200, 3], **options)
         title = f"bbox_rotate {angle} {mode} {canvas}"
