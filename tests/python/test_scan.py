@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from headrace.cli import main
+from record_files import example, write_tfrecord
 
 
 @pytest.fixture
@@ -54,6 +55,15 @@ def test_a_folder_of_shards(folder, tmp_path, capsys):
             shard.add(tmp_path / "label", picture[:-3] + "cls")
     code, report = scan(capsys, tmp_path)
     assert (code, report["formats"], report["classes"]) == (0, {"JPEG": 1, "PNG": 1}, {"12": 2})
+
+
+def test_a_tfrecord_file(folder, tmp_path, capsys):
+    pictures = [(folder / "cat/a.jpg").read_bytes(), b"no picture"]
+    records = [example({"image/encoded": [data], "image/class/label": [4]}) for data in pictures]
+    write_tfrecord(tmp_path / "train-0-of-1", records)
+    code, report = scan(capsys, tmp_path / "train-0-of-1")
+    assert (code, report["formats"], report["classes"]) == (1, {"JPEG": 1}, {"4": 1})
+    assert ["train-0-of-1" in item["file"] for item in report["bad"]] == [True]
 
 
 def test_names_stay_plain_text(folder, capsys):

@@ -1,6 +1,7 @@
 """Loading is all or nothing, and says what is wrong."""
 
 import os
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -133,3 +134,38 @@ def test_a_new_project_builds_and_passes_its_test(tmp_path):
     run("cmake", "-B", "build", package, "-DCMAKE_BUILD_TYPE=Debug", cwd=project)
     run("cmake", "--build", "build", cwd=project)
     assert "1 passed" in run(sys.executable, "-m", "pytest", cwd=project).stdout
+
+
+CLIENT = """
+#include <dali/plugin/plugin_manager.h>
+#include <iostream>
+int main(int, char** argv) {
+  dali::PluginManager::LoadDefaultPlugins();
+  dali::PluginManager::LoadDirectory(argv[1]);
+  dali::PluginManager::LoadLibrary("libnowhere.so", false, true);
+  for (char** path = argv + 2; *path; path++) {
+    try {
+      dali::PluginManager::LoadLibrary(*path);
+      std::cout << "loaded\\n";
+    } catch (const std::exception& error) {
+      std::cout << (std::string(error.what()).find("libdali_") + 1 ? "taken\\n" : error.what());
+    }
+  }
+}
+"""
+
+
+def test_loading_from_cpp_and_from_the_default_folder(tmp_path):
+    installed, libraries = Path(sysconfig.get_lib_dir()), tmp_path / "lib"
+    libraries.mkdir()
+    shutil.copy(installed / "libheadrace.so", libraries)
+    plain(libraries / "plugin/libdali_default.so", "Default")
+    plain(tmp_path / "folder/deep/libdali_found.so", "Found")
+    others = [plain(tmp_path / f"{name}.so", name) for name in ("Default", "Found", "New")]
+    (tmp_path / "client.cc").write_text(CLIENT)
+    flags = [f"-I{sysconfig.get_include_dir()}", f"-L{installed}", "-ldali"]
+    run("g++", tmp_path / "client.cc", *flags, "-o", tmp_path / "client")
+    search = {**os.environ, "LD_LIBRARY_PATH": f"{libraries}:{installed}"}
+    done = run(tmp_path / "client", tmp_path / "folder", *others, env=search)
+    assert done.stdout.split() == ["taken", "taken", "loaded"]
+    assert "libnowhere.so" in done.stderr
