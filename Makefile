@@ -3,16 +3,19 @@
 PYTHON := .venv/bin/python
 SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.cc' '*.h' '*.cu' '*.cuh')
 
-.PHONY: build test sanitize demo lint format clean
+.PHONY: build wheel test sanitize demo lint format clean
 
 # An editable install: Python changes need no rebuild, C++ changes an incremental one.
 build: $(PYTHON)
 	$(PYTHON) -m pip install --quiet --no-build-isolation --no-deps --editable . \
 	  -Cbuild-dir=build -Ccmake.define.HEADRACE_TESTS=ON
 
+wheel: $(PYTHON)
+	$(PYTHON) scripts/build_wheel.py
+
 test: build
 	build/headrace_tests --gtest_brief=1
-	$(PYTHON) -m pytest -q
+	$(PYTHON) -m pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile
 
 sanitize:
 	scripts/sanitize

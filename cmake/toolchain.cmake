@@ -59,7 +59,11 @@ if(CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   endif()
   set(CMAKE_CUDA_RUNTIME_LIBRARY None)  # targets link the static runtime by name
-  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
+  set(gpu_flags --expt-relaxed-constexpr -Xfatbin=-compress-all)
+  if(HEADRACE_TESTS)
+    list(APPEND gpu_flags -lineinfo)  # for the profiler and the sanitizer
+  endif()
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:${gpu_flags}>")
   # fmt 9 turns constexpr off under nvcc, and then fails its own check of format strings.
   add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-DFMT_USE_CONSTEXPR=1>)
   message(STATUS "Headrace: building for GPU architectures ${CMAKE_CUDA_ARCHITECTURES}")

@@ -92,7 +92,8 @@ double best_ratio(uint16_t compression) {
 
 void check_claimed_size(const TiffFile& file, const TiffLayout& layout, size_t file_size) {
   const auto compression = file.tag<uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE);
-  require(TIFFIsCODECConfigured(compression) != 0,
+  // The wheel leaves JBIG's library out, for its licence.
+  require(TIFFIsCODECConfigured(compression) != 0 && compression != COMPRESSION_JBIG,
           "TIFF pictures with compression {} are not supported", compression);
   const ImageInfo& info = layout.info;
   const double ratio = best_ratio(compression);

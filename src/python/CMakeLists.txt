@@ -1,11 +1,11 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB module_sources CONFIGURE_DEPENDS *.cc)
 headrace_join(module_sources)
-nanobind_add_module(_native NB_DOMAIN headrace NB_SUPPRESS_WARNINGS ${module_sources})
+nanobind_add_module(_native STABLE_ABI NB_DOMAIN headrace NB_SUPPRESS_WARNINGS ${module_sources})
 target_link_libraries(_native PRIVATE headrace Threads::Threads)
 set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN)
 # A RUNPATH would hide the interpreter's own RPATH. Under conda the system's older libstdc++ would
