@@ -173,6 +173,10 @@ def test_notebooks_and_the_report(tmp_path, capsys, monkeypatch):
     ]
     notebook = {"cells": [{"cell_type": kind, "source": source} for kind, source in cells]}
     Path("n.ipynb").write_text(json.dumps(notebook))
+    for name in ("N.IPYNB", "download"):
+        Path(name).write_text(json.dumps(notebook))
+        assert main(["check", name]) == 1
+    capsys.readouterr()
     assert main(["check", "n.ipynb"]) == 1
     lines = capsys.readouterr().out.splitlines()
     assert lines[:6] == [

@@ -16,6 +16,7 @@ Piece = tuple[int | None, ast.Module]  # a script, or a notebook's cell with its
 _NOT_THE_PROJECT = {"__pycache__", "node_modules", "site-packages", "dist-packages"}
 _TIMED = re.compile(r"^(\s*)%(?:time|timeit)\s+(?!-)")
 _COMMAND = re.compile(r"^(\s*)(?:[%!?](?!=)|[\w, ]+=\s*[%!]|[\w.]+\?+\s*$).*")
+_NOTEBOOK = re.compile(rb'\s*{\s*"(cells|metadata|nbformat)"')
 _PYTHON_CELLS = ("%%time", "%%capture", "%%writefile", "%%file", "%%prun")
 
 
@@ -34,7 +35,9 @@ def find(path: Path, complain: Callable[[Place, str], None]) -> Iterator[Path]:
 
     for folder, folders, names in os.walk(path, onerror=unreadable):
         folders[:] = sorted(name for name in folders if not _is_skipped(Path(folder, name)))
-        files = (Path(folder, name) for name in sorted(names) if name.endswith((".py", ".ipynb")))
+        files = (
+            Path(folder, name) for name in sorted(names) if name.lower().endswith((".py", ".ipynb"))
+        )
         yield from (file for file in files if file.is_file())
 
 
@@ -82,7 +85,8 @@ def parse(path: Path, complain: Callable[[Place, str], None]) -> list[Piece]:
 
     try:
         content = path.read_bytes()
-        if path.suffix != ".ipynb":
+        # A notebook under another name would parse as Python: one dict, which uses nothing.
+        if path.suffix.lower() != ".ipynb" and not _NOTEBOOK.match(content):
             add(None, functools.partial(_parse, content))
         else:
             for number, text in _cells(content):
