@@ -9,6 +9,14 @@
 namespace headrace {
 
 std::optional<int64_t> ClassDraw::next(Random& random) {
+  if (labels.empty()) return std::nullopt;
+  if (weights.empty()) {  // in constant time, as a mask may have a label for each pixel
+    std::swap(labels[random.below(labels.size())], labels.back());
+    const int64_t label = labels.back();
+    labels.pop_back();
+    return label;
+  }
+
   double left = std::accumulate(weights.begin(), weights.end(), 0.0) * random.unit_double();
   std::optional<size_t> drawn;
   for (size_t i = 0; i < weights.size(); i++) {
@@ -46,8 +54,7 @@ ClassDraw MaskClasses::operator()(const Sample& sample) const {
   }
 
   for (const int label : classes(sample)) draw.labels.push_back(label);
-  if (!class_weights.given()) draw.weights.assign(draw.labels.size(), 1.0f);
-  require(draw.weights.size() == draw.labels.size(),
+  require(!class_weights.given() || draw.weights.size() == draw.labels.size(),
           "there are {} `classes`, but {} `class_weights`", draw.labels.size(),
           draw.weights.size());
   if (std::ranges::count(draw.labels, draw.background) > 0) {

@@ -13,7 +13,7 @@ struct ClassDraw {
   int background = 0;
   bool is_listed = false;  // otherwise the mask decides which labels there are
   std::vector<int64_t> labels;
-  std::vector<float> weights;
+  std::vector<float> weights;  // empty if all are alike
 
   // Draws a label that has not been drawn yet, until none with any weight is left.
   std::optional<int64_t> next(Random& random);

@@ -101,7 +101,6 @@ struct RandomObjectBBox {
     for (const LabelRun& run : runs) by_label[run.label].push_back(run);
     if (!draw.is_listed) {
       for (const auto& entry : by_label) draw.labels.push_back(entry.first);
-      draw.weights.assign(draw.labels.size(), 1.0f);
     }
     while (const auto drawn = draw.next(random)) {
       if (const auto object = pick(by_label[*drawn], mask.shape, least, random)) {

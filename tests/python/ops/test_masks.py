@@ -55,6 +55,13 @@ def test_without_an_object_the_bounds_are_the_masks():
     assert values_of(outputs) == [[[0, 0]] * 3, [[2, 3], [0, 3], [1, 1]], [0] * 3]
 
 
+def test_a_label_for_each_pixel_ends_when_all_are_too_small():
+    mask = np.arange(400 * 400, dtype=np.int32).reshape(400, 400)
+    options = {"threshold": [2, 2], "format": "box"}
+    (box,) = apply(lambda x: segmentation.random_object_bbox(x, **options), [mask])
+    assert box.tolist() == [0, 0, 400, 400]
+
+
 def test_a_background_that_the_type_cannot_hold_matches_nothing():
     boxes = apply(
         lambda x: segmentation.random_object_bbox(x, background=256, format="box"),
