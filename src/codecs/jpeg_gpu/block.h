@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "codecs/dct.h"
 #include "codecs/jpeg_gpu/bits.h"
 #include "codecs/jpeg_gpu/huffman.h"
 #include "codecs/jpeg_gpu/job.h"
@@ -45,27 +46,6 @@ HEADRACE_HOST_DEVICE bool read_coefficients(BitReader reader, int dc, const Huff
     put(index, step.value(next));
   }
   return energy <= kLongestCoefficients * kLongestCoefficients;
-}
-
-// The 8-point transform of Loeffler, Ligtenberg and Moschytz, with constants of 13 bits.
-template <int kStride, int kShift>
-HEADRACE_HOST_DEVICE void inverse_dct(int* values, int offset) {
-  const auto at = [values](int index) -> int& { return values[index * kStride]; };
-  const int bias = (offset << kShift) + (1 << (kShift - 1));
-  const int sum = (at(0) + at(4)) * 8192 + bias, difference = (at(0) - at(4)) * 8192 + bias;
-  const int outer = at(2) * 10703 + at(6) * 4433, inner = at(2) * 4433 - at(6) * 10704;
-  const int even[4] = {sum + outer, difference + inner, difference - inner, sum - outer};
-
-  const int all = (at(1) + at(3) + at(5) + at(7)) * 9633;
-  const int with_1_7 = (at(1) + at(7)) * -7373, with_3_5 = (at(3) + at(5)) * -20995;
-  const int with_3_7 = all - (at(3) + at(7)) * 16069, with_1_5 = all - (at(1) + at(5)) * 3196;
-  const int odd[4] = {at(1) * 12299 + with_1_7 + with_1_5, at(3) * 25172 + with_3_5 + with_3_7,
-                      at(5) * 16819 + with_3_5 + with_1_5, at(7) * 2446 + with_1_7 + with_3_7};
-  HEADRACE_UNROLL
-  for (int i = 0; i < 4; ++i) {
-    at(i) = (even[i] + odd[i]) >> kShift;
-    at(7 - i) = (even[i] - odd[i]) >> kShift;
-  }
 }
 
 // The zigzag runs along the diagonals, up and down in turn.
