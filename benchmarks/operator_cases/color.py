@@ -5,10 +5,12 @@ from nvidia.dali import fn, types
 
 from . import FLOAT_PICTURE, PICTURE, Case, Data
 
+MOSAIC = Data((720, 1280), (1080, 1920), np.uint8, "HW")
 POINTS = Data((20_000, 2), (1_000_000, 2), np.float32)
 TABLE = {"keys": list(range(256)), "values": [255 * (level / 255) ** 0.5 for level in range(256)]}
 TWIST = partial(fn.color_twist, hue=20, saturation=1.2, contrast=0.8, brightness=1.1)
 FROM_RGB = partial(fn.color_space_conversion, image_type=types.RGB)
+DEBAYER = partial(fn.experimental.debayer, blue_position=[0, 0])
 
 CASES = [
     Case("brightness", partial(fn.brightness, brightness=1.2), (PICTURE,)),
@@ -29,4 +31,18 @@ CASES = [
     Case("lookup_table", partial(fn.lookup_table, dtype=types.UINT8, **TABLE), (PICTURE,)),
     Case("lookup_table to float", partial(fn.lookup_table, **TABLE), (PICTURE,)),
     Case("equalize", fn.experimental.equalize, (PICTURE,)),
+    Case(
+        "jpeg_compression_distortion", fn.jpeg_compression_distortion, (PICTURE,), is_common=False
+    ),
+    Case("debayer", DEBAYER, (MOSAIC,), is_common=False),
+    *(
+        Case(
+            f"debayer {name}",
+            partial(DEBAYER, algorithm=name),
+            (MOSAIC,),
+            ("cpu",),
+            is_common=False,
+        )
+        for name in ("edgeaware_ocv", "gray_ocv", "vng_ocv")
+    ),
 ]

@@ -93,7 +93,38 @@ bool multiply_vectors(PointMatrix matrix, const T* in, T* out, int64_t points) {
   return true;
 }
 
+// For a matrix that only rearranges channels into three, as from RGB to BGR.
+bool pick_channels(const PointMatrix& matrix, const uint8_t* in, uint8_t* out, int64_t points) {
+  const int64_t inputs = matrix.inputs;
+  if (matrix.outputs != 3 || inputs > 3) return false;
+  constexpr int kPoints = 5;  // that fit a vector; its last byte is overwritten by the next
+  alignas(16) uint8_t picks[16] = {};
+  for (int row = 0; row < 3; row++) {
+    const float *first = matrix.weights[row], *end = first + inputs,
+                *one = std::find(first, end, 1.0f);
+    if (one == end || std::count(first, end, 0.0f) != inputs - 1 || matrix.offsets[row] != 0)
+      return false;
+    for (int i = 0; i < kPoints; i++) picks[3 * i + row] = i * inputs + (one - first);
+  }
+  const hn::Full128<uint8_t> d;
+  const auto indices = hn::Load(d, picks);
+  int64_t i = 0;
+  HWY_UNROLL(4)
+  for (; i < points - 16; i += kPoints) {
+    hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, in + inputs * i), indices), d, out + 3 * i);
+  }
+  for (; i < points; i++) {
+    for (int row = 0; row < 3; row++) out[3 * i + row] = in[inputs * i + picks[row]];
+  }
+  return true;
+}
+
 #else
+
+bool pick_channels(const PointMatrix& /*matrix*/, const uint8_t* /*in*/, uint8_t* /*out*/,
+                   int64_t /*points*/) {
+  return false;
+}
 
 template <class T, int kInputs, int kOutputs>
 bool multiply_vectors(const PointMatrix& /*matrix*/, const T* /*in*/, T* /*out*/,
@@ -105,7 +136,8 @@ bool multiply_vectors(const PointMatrix& /*matrix*/, const T* /*in*/, T* /*out*/
 
 bool try_matrix_on_bytes(const PointMatrix& matrix, const uint8_t* in, uint8_t* out,
                          int64_t points) {
-  return multiply_vectors<uint8_t, 1, 1>(matrix, in, out, points) ||
+  return pick_channels(matrix, in, out, points) ||
+         multiply_vectors<uint8_t, 1, 1>(matrix, in, out, points) ||
          multiply_vectors<uint8_t, 3, 3>(matrix, in, out, points) ||
          multiply_vectors<uint8_t, 3, 1>(matrix, in, out, points) ||
          multiply_vectors<uint8_t, 1, 3>(matrix, in, out, points);

@@ -95,6 +95,24 @@ def tables(fn, types):
         yield Case(f"equalize {layout}", fn.experimental.equalize, [batch], (layout,))
 
 
+def mosaics(fn, types):
+    for algorithm in ("bilinear_ocv", "edgeaware_ocv", "gray_ocv", "vng_ocv", "default_npp"):
+        for dtype, position in [(np.uint8, [0, 1]), (np.uint8, [1, 1]), (np.uint16, [1, 0])]:
+            if algorithm == "vng_ocv" and dtype == np.uint16:
+                continue
+            graph = partial(fn.experimental.debayer, algorithm=algorithm, blue_position=position)
+            batch = arrays([(2, 8, 90), (1, 4, 6)], dtype)
+            title = f"debayer {algorithm} {dtype.__name__} {position}"
+            on_dali = algorithm not in ("vng_ocv", "default_npp")
+            yield Case(title, graph, [batch], ("FHW",), on_dali=on_dali)
+
+
+def compression(fn, types):
+    for layout, quality in [("HWC", 7), ("HWC", 100), ("FHWC", 60)]:
+        graph = partial(fn.jpeg_compression_distortion, quality=quality)
+        yield Case(f"jpeg {layout} {quality}", graph, [pictures(layout, np.uint8)], (layout,))
+
+
 def cases(dali):
-    for group in (adjustments, conversions, points, tables):
+    for group in (adjustments, conversions, points, tables, mosaics, compression):
         yield from group(dali.fn, dali.types)

@@ -1,0 +1,68 @@
+#include <vector>
+
+#include "codecs/jpeg_gpu/kernels.h"
+#include "kernels/color/jpeg_steps.h"
+#include "kernels/task_grid.cuh"
+
+namespace headrace::kernels {
+namespace {
+
+constexpr int kJpegBlockThreads = 128;
+
+struct JpegCells : jpeg::Picture {
+  __host__ __device__ int64_t items() const { return cells(); }
+  __device__ void operator()(int64_t cell) const { sample_cell(cell); }
+};
+
+__global__ void __launch_bounds__(kJpegBlockThreads) requantize_blocks(TaskGrid<JpegCells> grid) {
+  const auto share = grid.mine();
+  const int block = share.block * kJpegBlockThreads + threadIdx.x;
+  if (block < share.task.blocks()) share.task.requantize_block(block);
+}
+
+}  // namespace
+
+void distort_as_jpeg_batch(GpuQueue& gpu, std::span<const Job<JpegQuality>> jobs) {
+  namespace decoder = codecs::jpeg_gpu;
+  size_t bytes = 0;
+  for (const auto& job : jobs)
+    bytes += job.in.bytes() == 0 ? 0 : jpeg::Picture(job.in).sample_bytes();
+  if (bytes == 0) return;
+  const auto samples = gpu.scratch<uint8_t>(bytes);
+  const auto status = gpu.stage<int32_t>(2);  // the decoder's, in which nothing can fail here
+  status.host[0] = 0;
+
+  std::vector<JpegCells> pictures;
+  std::vector<decoder::Job> decodings;
+  std::vector<decoder::Tile> tiles;
+  const jpeg::Quantizers* of_quality[101] = {};
+  uint8_t* next_samples = samples.data();
+  for (const auto& [in, out, params] : jobs) {
+    if (in.bytes() == 0) continue;
+    if (of_quality[params.quality] == nullptr) {
+      const jpeg::Quantizers quantizers(params.quality);
+      of_quality[params.quality] = gpu.upload(std::span(&quantizers, 1));
+    }
+    jpeg::Picture picture(in);
+    picture.quantizers = of_quality[params.quality];
+    picture.samples = next_samples;
+    next_samples += picture.sample_bytes();
+    for (uint32_t row = 0; row < in.shape[0]; row += decoder::kRowsPerTile) {
+      tiles.push_back({.job = static_cast<uint32_t>(pictures.size()), .first = row});
+    }
+    pictures.push_back({picture});
+    decodings.push_back(picture.decoding_into(out.as<uint8_t>()));
+    decodings.back().failed = status.device;
+    decodings.back().verdict = status.device + 1;
+  }
+
+  launch_items<JpegCells>(gpu, pictures);
+  launch_tasks(gpu, requantize_blocks, pictures, kJpegBlockThreads, [](const JpegCells& picture) {
+    return divide_up(picture.blocks(), kJpegBlockThreads);
+  });
+  const decoder::Jobs gpu_jobs(gpu.upload<decoder::Job>(decodings), decodings.size());
+  const decoder::Tiles gpu_tiles(gpu.upload<decoder::Tile>(tiles), tiles.size());
+  gpu.launch([=](gpu::Stream stream) { decoder::write_pixels(gpu_jobs, gpu_tiles, stream); });
+}
+
+}  // namespace headrace::kernels
