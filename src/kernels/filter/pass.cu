@@ -43,10 +43,12 @@ template <class In>
 __global__ void __launch_bounds__(kMaxSeparableThreads, 2) filter_separably(TaskGrid<Pass> grid) {
   // The odd length puts the rows of a column in different banks.
   __shared__ float rows[kRun][kMaxSeparableThreads + 1];
+  __shared__ Tile shared_tile;  // for the end, as no registers are left to keep it in
   const auto share = grid.mine();
   const Pass& pass = share.task;
   const Tile tile = Tile::of(pass, share.block);
   const int thread = threadIdx.x, channels = pass.source.channels;
+  if (thread == 0) shared_tile = tile;
   const int width = std::min(pass.tile_width, pass.target.row() - tile.left);
   const Reach down = pass.window.y, across = pass.window.x;
 
@@ -81,7 +83,8 @@ __global__ void __launch_bounds__(kMaxSeparableThreads, 2) filter_separably(Task
     for (int i = 0; i < kRun; i++) start[i * channels] = run[i];
   }
   __syncthreads();
-  if (thread < width) store_column(pass, tile, thread, [&](int i) { return rows[i][thread]; });
+  if (thread < width)
+    store_column(pass, shared_tile, thread, [&](int i) { return rows[i][thread]; });
 }
 
 __device__ float middle_of(float a, float b, float c) {

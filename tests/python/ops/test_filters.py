@@ -92,6 +92,18 @@ def test_gaussian_blur_takes_a_sigma_for_each_frame(device, layout):
         assert_rounds_to(*pair, np.float32)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_gaussian_blur_of_a_ragged_batch_with_a_sigma_for_each_sample(device, seed):
+    rng = np.random.default_rng(seed)
+    batch = noise(rng.integers(1, [20, 200, 6], (5, 3)).tolist(), np.uint8)
+    sigmas = list(np.exp(rng.uniform(-2, 3, (5, 2))).astype(np.float32))
+    found = apply(
+        lambda x, s: fn.gaussian_blur(x, sigma=s), batch, sigmas, device=device, layout="HWC"
+    )
+    for result, sample, sigma in zip(found, batch, sigmas, strict=True):
+        assert_rounds_to(result, blurred(sample, "HWC", sigma.astype(float)), np.uint8)
+
+
 @pytest.mark.parametrize("size", [3, 5, 9])
 @pytest.mark.parametrize("rank", [1, 2, 3])
 def test_normalized_laplacian_of_a_parabola_is_its_curvature(device, rank, size):
