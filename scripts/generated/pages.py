@@ -35,10 +35,11 @@ def _sources() -> dict[str, str]:
 
 
 def _family(schema: _native.Schema) -> str:
-    registration = re.compile(rf'\bregister\w*(<[^;"]*>)?\(\s*"{schema.name}"')
-    for family, code in _sources().items():
-        if registration.search(code):
-            return family
+    """The folder that registers the operator, directly or else from a table."""
+    for pattern in (rf'\bregister\w*(<[^;"]*>)?\(\s*"{schema.name}"', f'"{schema.name}"'):
+        for family, code in _sources().items():
+            if re.search(pattern, code):
+                return family
     raise LookupError(f"no file under src/ops registers {schema.name} by that name")
 
 

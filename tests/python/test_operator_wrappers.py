@@ -57,9 +57,8 @@ def test_every_operator_has_a_documented_function_and_class():
 
 
 def test_modules_behave_as_written_ones():
-    from headrace.fn.readers import file
-
     from headrace.fn import readers
+    from headrace.fn.readers import file
 
     assert readers is fn.readers and file is fn.readers.file
     assert {"flip", "readers", "external_source"} <= set(dir(fn)) and "file" in dir(readers)
