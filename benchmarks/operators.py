@@ -26,9 +26,10 @@ BATCH = {"cpu": 8, "gpu": 64}
 ROUNDS, SECONDS = 3, 0.05
 
 
-def pipeline_of(graph: Any, device: str) -> Any:
+def pipeline_of(graph: Any, device: str, has_conditions: bool = False) -> Any:
     device_id = 0 if device == "gpu" else None
-    return pipeline_def(graph)(batch_size=BATCH[device], num_threads=1, device_id=device_id)
+    factory = pipeline_def(graph, enable_conditionals=has_conditions)
+    return factory(batch_size=BATCH[device], num_threads=1, device_id=device_id)
 
 
 @functools.cache
@@ -54,7 +55,7 @@ def measure(case: Case, device: str) -> tuple[float, float]:
         outputs = case.graph(*(source([batch], layout=batch.layout()) for batch in batches))
         return tuple(outputs) if isinstance(outputs, list) else outputs
 
-    pipe = pipeline_of(graph, device)
+    pipe = pipeline_of(graph, device, case.has_conditions)
     for _ in range(4):
         outputs = pipe.run()
     moved = sum(map(size_of, [*batches, *outputs])) if device == "gpu" else 0

@@ -25,6 +25,7 @@ class Case:
     inputs: tuple[Data, ...]
     devices: tuple[str, ...] = ("cpu", "gpu")
     is_common: bool = True  # among the operators that most scripts use, which the mean covers
+    has_conditions: bool = False
 
 
 PICTURE = Data((375, 500, 3), (1080, 1920, 3), np.uint8, "HWC")
