@@ -59,7 +59,7 @@ void Iteration::start() {
   if (lane_) {
     prepared_.resize(graph.tasks.size());
     for (size_t i = 0; i < graph.tasks.size(); i++) {
-      if (graph.tasks[i].node->backend() == Backend::kMixed) prepared_[i].resize(size());
+      if (graph.tasks[i].as<MixedOperator>() != nullptr) prepared_[i].resize(size());
     }
   }
   for (const auto& [edge, batch] : ticket_.fed) {

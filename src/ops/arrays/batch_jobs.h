@@ -19,26 +19,28 @@ void run_jobs(Batch& batch, const std::vector<kernels::Job<Params>>& jobs, CpuKe
   }
 }
 
-// Allocates an output that each sample has declared, and pairs it with the sample's plan.
-template <class Params>
-std::vector<kernels::Job<Params>> make_jobs(Batch& batch, int output, std::vector<Params> plans) {
-  std::vector<kernels::Job<Params>> jobs;
-  if (plans.empty()) return jobs;
+// Allocates an output that each sample has declared, and fills it by the sample's plan.
+template <class Params, class Plan>
+void run_plans(Batch& batch, int output, std::vector<Plan> plans, CpuKernel<Params> cpu,
+               GpuKernel<Params> gpu) {
+  if (plans.empty()) return;
   batch.allocate_output(output);
+  std::vector<kernels::Job<Params>> jobs;
   jobs.reserve(plans.size());
   for (int i = 0; i < batch.size(); i++) {
-    jobs.push_back({first_input(batch[i]), batch[i].output(output), std::move(plans[i])});
+    for_each_job(first_input(batch[i]), batch[i].output(output), std::move(plans[i]),
+                 [&](kernels::Job<Params>&& job) { jobs.push_back(std::move(job)); });
   }
-  return jobs;
+  run_jobs(batch, jobs, cpu, gpu);
 }
 
 // `plan(sample)` declares the first output. A sample for which it throws leaves the batch.
-template <class Params, class Plan>
-void plan_and_run(Batch& batch, Plan plan, CpuKernel<Params> cpu, GpuKernel<Params> gpu) {
-  std::vector<Params> plans;
+template <class Params, class Planner>
+void plan_and_run(Batch& batch, Planner plan, CpuKernel<Params> cpu, GpuKernel<Params> gpu) {
+  std::vector<decltype(plan(std::declval<Sample&>()))> plans;
   plans.reserve(batch.size());
   batch.for_each([&](Sample& sample) { plans.push_back(plan(sample)); });
-  run_jobs(batch, make_jobs(batch, 0, std::move(plans)), cpu, gpu);
+  run_plans(batch, 0, std::move(plans), cpu, gpu);
 }
 
 }  // namespace headrace::arrays

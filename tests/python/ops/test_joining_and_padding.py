@@ -2,19 +2,10 @@
 
 import numpy as np
 import pytest
+from sample_arrays import assert_samples, noise
 
 from headrace import fn, types
 from helpers import apply, run_graph, samples_of
-
-
-def noise(shapes, dtype=np.uint8, seed=0):
-    rng = np.random.default_rng(seed)
-    return [rng.integers(1, 120, shape).astype(dtype) for shape in shapes]
-
-
-def assert_samples(found, expected):
-    for sample, wanted in zip(found, expected, strict=True):
-        np.testing.assert_array_equal(sample, wanted, strict=True)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32, np.int64])
