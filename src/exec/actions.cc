@@ -57,6 +57,12 @@ void run_action(Iteration& iteration, const Action& action) {
   }
 }
 
+// A GPU stage may be repeated, and then needs the shapes that were declared in preparing for it.
+void release_early(Iteration& iteration, const Stage& stage, const Action& action, int sample) {
+  if (stage.kind != Stage::kGpu) return iteration.release(sample, action.release);
+  for (const int edge : action.release) iteration.value(sample, edge).owner.reset();
+}
+
 bool gave_up(Iteration& iteration, const Action& action, int sample) {
   if (action.mixed == nullptr || !iteration.is_live(sample, *action.task)) return false;
   const int32_t* flag = iteration.prepared(action.number, sample)->gave_up;
@@ -106,7 +112,7 @@ void run_batch(Iteration& iteration, const Stage& stage) {
       if (iteration.has_failed()) return;
       if (scope) timesheet.mark_gpu(&action);
       for (const int edge : action.task->writes) timesheet.measure_edge(edge);
-      for (int i = 0; i < iteration.size(); i++) iteration.release(i, action.release);
+      for (int i = 0; i < iteration.size(); i++) release_early(iteration, stage, action, i);
     }
     if (scope) timesheet.launch();
   } catch (...) {
