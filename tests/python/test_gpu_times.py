@@ -16,7 +16,7 @@ def test_statistics_and_traces_have_gpu_times(tmp_path):
 
     def graph():
         small = fn.external_source(lambda: np.zeros((2, 8, 8, 3), np.uint8), layout="HWC")
-        large = fn.resize(small.gpu(), size=(6000, 6000))
+        large = fn.resize(small.gpu(), size=(2000, 2000))
         return large, fn.decoders.image(fn.readers.file(files=files)[0], device="mixed")
 
     pipe = pipeline_of(graph, prefetch_queue_depth=1)
@@ -30,7 +30,7 @@ def test_statistics_and_traces_have_gpu_times(tmp_path):
     stats = pipe.stats()
     operators = {operator.name: operator for operator in stats.stages[-1].operators}
     resize = operators["fn.resize"]
-    assert stats.gpu_bytes >= resize.output_bytes == 2 * 6000 * 6000 * 3
+    assert stats.gpu_bytes >= resize.output_bytes == 2 * 2000 * 2000 * 3
     assert stats.pinned_bytes > 0
     assert resize.output_bytes / 20e12 < resize.gpu_seconds < stats.stages[-1].seconds  # 20 TB/s
     assert operators["fn.decoders.image"].gpu_seconds > 0

@@ -45,8 +45,13 @@ def diagnose(plan: Plan, tally: Tally, pace: Pace, serial_sources: Collection[st
     if pace.in_sources > pace.waiting:
         heaviest = _sources(plan, pace, serial_sources)
     else:
-        loads = [_storage(plan, tally), *_workers(plan, tally), *_serial(plan, tally, step)]
-        heaviest = max([*loads, *_functions(plan, tally), *_gpu(plan, tally)])
+        heaviest = max(
+            _storage(plan, tally, tally.per_batch(tally.storage_busy)),
+            _workers(plan, tally),
+            *_serial(plan, tally, step),
+            *_functions(plan, tally),
+            _gpu(plan, tally),
+        )
         if heaviest.seconds < _MOSTLY_IDLE * step:
             advice = "raise `prefetch_queue_depth` or the batch size, as all parts are often idle"
             heaviest = heaviest._replace(advice=advice)
@@ -69,22 +74,19 @@ def _is_reader(task: Task) -> bool:
     return task.nodes[0].role == "reader"
 
 
-def _storage(plan: Plan, tally: Tally) -> _Load:
+def _storage(plan: Plan, tally: Tally, seconds: float) -> _Load:
     times = [times for task, times in zip(plan.tasks, tally.tasks, strict=True) if _is_reader(task)]
     on_workers = sum(each.sample_time for each in times)
     on_readers = sum(each.read_time for each in times)
-    read = (on_workers + on_readers) / 1e9 / max(tally.samples, 1)
     if on_readers > on_workers:
         advice = (
-            "move the data to a faster disk, or raise `prefetch_queue_depth` for more reads at once"
+            "move the data to a faster disk, or raise `prefetch_queue_depth` to read more at once"
         )
     else:
         advice = f"the reads seldom block, so pack small files into shards, or {_more_cores(plan)}"
+    read = duration((on_workers + on_readers) / 1e9 / max(tally.samples, 1))
     return _Load(
-        tally.per_batch(tally.storage_busy + on_workers / plan.num_threads),
-        "storage",
-        f"Storage is the bottleneck: reading a sample takes {duration(read)}",
-        advice,
+        seconds, "storage", f"Storage is the bottleneck: reading a sample takes {read}", advice
     )
 
 
@@ -95,7 +97,7 @@ def _more_cores(plan: Plan) -> str:
     return f"use more than the {counted(cores, 'core')} that this process has"
 
 
-def _workers(plan: Plan, tally: Tally) -> Iterator[_Load]:
+def _workers(plan: Plan, tally: Tally) -> _Load:
     """They share all host work, so the operator with the largest share takes the blame."""
     times = {
         i: each.sample_time + (0 if plan.tasks[i].nodes[0].is_python else each.batch_time)
@@ -104,9 +106,12 @@ def _workers(plan: Plan, tally: Tally) -> Iterator[_Load]:
     busiest = max(times, key=times.__getitem__)
     task = plan.tasks[busiest]
     total = sum(times.values()) + tally.output_time
-    total += sum(stage.launch_time for stage in tally.stages)
-    if _is_reader(task) or not times[busiest]:
-        return
+    seconds = tally.per_batch(total / plan.num_threads)
+    if tally.output_time >= times[busiest]:
+        finding = "Collecting the outputs is the bottleneck, as the operators do little"
+        return _Load(seconds, "operator", finding, "use larger batches, or fewer outputs")
+    if _is_reader(task):
+        return _storage(plan, tally, seconds)
     first = task.nodes[0]
     if first.device == "mixed" and tally.decoded_on_host > 0.02 * tally.samples:
         advice = (
@@ -120,7 +125,7 @@ def _workers(plan: Plan, tally: Tally) -> Iterator[_Load]:
     finding = (
         f"{task.mention} is the bottleneck, with {times[busiest] / total:.0%} of the CPU's work"
     )
-    yield _Load(tally.per_batch(total / plan.num_threads), "operator", finding, advice)
+    return _Load(seconds, "operator", finding, advice)
 
 
 def _serial(plan: Plan, tally: Tally, step: float) -> Iterator[_Load]:
@@ -160,22 +165,19 @@ def _functions(plan: Plan, tally: Tally) -> Iterator[_Load]:
         )
 
 
-def _gpu(plan: Plan, tally: Tally) -> Iterator[_Load]:
-    times = {
-        task.mention: each.gpu_time
+def _gpu(plan: Plan, tally: Tally) -> _Load:
+    times = [
+        (each.gpu_time, task.mention)
         for task, each in zip(plan.tasks, tally.tasks, strict=True)
         if not task.nodes[0].is_python
-    }
-    copy = "Copying to the GPU"
-    times[copy] = sum(stage.copy_time for stage in tally.stages)
-    busiest = max(times, key=times.__getitem__)
-    if times[busiest] > 0:
-        share = times[busiest] / sum(times.values())
-        yield _Load(
-            tally.per_batch(tally.gpu_busy),
-            "operator",
-            f"{busiest} is the bottleneck, with {share:.0%} of the pipeline's GPU time",
-            "send encoded files or uint8, and convert on the GPU"
-            if busiest == copy
-            else "give it less to do, or raise `prefetch_queue_depth` so that more batches overlap",
-        )
+    ]
+    copying = sum(stage.copy_time for stage in tally.stages)
+    longest, busiest = max([*times, (copying, "Copying to the GPU")])
+    finding = "The GPU is the bottleneck"
+    advice = "give it less to do, or raise `prefetch_queue_depth` so that more batches overlap"
+    if longest > 0:  # some batch was timed
+        share = longest / (copying + sum(time for time, _ in times))
+        finding = f"{busiest} is the bottleneck, with {share:.0%} of the pipeline's GPU time"
+        if longest == copying:
+            advice = "send less, such as encoded files or uint8, and convert on the GPU"
+    return _Load(tally.per_batch(tally.gpu_busy), "operator", finding, advice)

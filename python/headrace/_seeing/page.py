@@ -22,7 +22,7 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 def make_page(name: str, command: str, plan: Plan, specimens: Sequence[Specimen]) -> bytes:
     style = resources.files(__package__).joinpath("page.css").read_text()
     rows = _Rows(plan, specimens)
-    shown = [node for node in plan.nodes() if not _only_moves(node)]
+    shown = [node for node in plan.nodes() if not node.only_moves]
     steps = [node for node in shown if rows.has_any(node)]
     summary = (
         f"The first {counted(len(specimens), 'sample')}, through {counted(len(steps), 'operator')}"
@@ -48,10 +48,6 @@ def make_page(name: str, command: str, plan: Plan, specimens: Sequence[Specimen]
 </html>
 """
     return SIGNATURE + page.encode()
-
-
-def _only_moves(node: Node) -> bool:
-    return node.role == "transfer" or node.schema.startswith("_conditional__")
 
 
 def _cell(value: Value | None, boxes: Boxes | None = None, mask: Value | None = None) -> str:

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from .. import _native
 from .._text import plain
 
-# The schemas of the operators that the graph inserts.
-UPLOAD, DOWNLOAD, PACK = "copy to the GPU", "copy to the host", "pipeline output"
+# The schemas of two operators that the graph inserts.
+DOWNLOAD, PACK = "copy to the host", "pipeline output"
+
+_BRANCHING = {"_conditional__Split": "split", "_conditional__Merge": "merge"}
 
 
 class Node(NamedTuple):
@@ -30,7 +32,7 @@ class Node(NamedTuple):
 
     @property
     def title(self) -> str:
-        function = self.function or self.schema
+        function = _BRANCHING.get(self.schema) or self.function or self.schema
         return plain(f'{function} "{self.name}"' if self.is_named else function)
 
     @property
@@ -44,6 +46,10 @@ class Node(NamedTuple):
     @property
     def reads(self) -> list[int]:
         return [*self.inputs, *self.argument_inputs.values()]
+
+    @property
+    def only_moves(self) -> bool:
+        return self.role == "transfer" or self.schema in _BRANCHING
 
     @property
     def is_python(self) -> bool:

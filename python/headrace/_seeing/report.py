@@ -41,9 +41,10 @@ def _pace(stats: Stats) -> Iterator[str]:
     )
     if step := stats.step_seconds:
         waiting, sources = stats.waiting_seconds / step, stats.source_seconds / step
+        in_sources = f"{sources:.0%} in Python sources, " if sources else ""
         yield (
-            f"A step takes {duration(step)}: {waiting:.0%} waiting for the batch, {sources:.0%} in "
-            f"Python sources, {max(1 - waiting - sources, 0):.0%} in the consumer's own work"
+            f"A step takes {duration(step)}: {waiting:.0%} waiting for the batch, {in_sources}"
+            f"{max(1 - waiting - sources, 0):.0%} in the consumer's own work"
         )
 
 
