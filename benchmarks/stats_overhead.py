@@ -43,6 +43,12 @@ def turn(pipe: Pipeline, detail: int, batches: int) -> tuple[float, float]:
     return time.process_time() - processor, time.perf_counter() - elapsed
 
 
+def change(ratios: list[float]) -> str:
+    """The median, with its 95% confidence interval."""
+    low, median, high = statistics.quantiles(ratios)
+    return f"{median - 1:+.1%} +- {1.57 * (high - low) / len(ratios) ** 0.5:.1%}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -78,12 +84,9 @@ def main() -> None:
         sample = statistics.median(each[NO_DETAIL][0] for each in rounds) / batches / BATCH_SIZE
         for name, detail in (("by default", SAMPLED), ("enable_memory_stats", FULL_DETAIL)):
             processor, elapsed = (
-                statistics.median(each[detail][i] / each[NO_DETAIL][i] for each in rounds) - 1
-                for i in range(2)
+                change([each[detail][i] / each[NO_DETAIL][i] for each in rounds]) for i in range(2)
             )
-            print(
-                f"| {case} | {sample * 1e6:.0f} us | {name} | {processor:+.1%} | {elapsed:+.1%} |"
-            )
+            print(f"| {case} | {sample * 1e6:.0f} us | {name} | {processor} | {elapsed} |")
 
 
 if __name__ == "__main__":

@@ -8,22 +8,15 @@ import sys
 import sysconfig
 
 from .. import compat
+from . import _script
 
 # A shell's exit codes.
 _CANNOT_EXECUTE, _NOT_FOUND = 126, 127
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    _script.add_arguments(parser)
     parser.usage = "%(prog)s [--cpu] (SCRIPT | -m MODULE | COMMAND) [ARGUMENT ...]"
-    parser.add_argument(
-        "--cpu", action="store_true", help="run pipelines written for the GPU on the CPU"
-    )
-    parser.add_argument(
-        "-m", dest="is_module", action="store_true", help="run a module, as python -m does"
-    )
-    parser.add_argument(
-        "words", nargs=argparse.REMAINDER, metavar="...", help="what to run, and its arguments"
-    )
 
 
 def _command_line(target: str) -> list[str] | None:
