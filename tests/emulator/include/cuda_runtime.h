@@ -154,3 +154,8 @@ T __ldg(const T* at) {
 inline int __popc(unsigned word) { return std::popcount(word); }
 inline int __clz(unsigned word) { return std::countl_zero(word); }
 inline int __ffs(unsigned word) { return word == 0 ? 0 : std::countr_zero(word) + 1; }
+inline float __fdividef(float x, float y) { return x / y; }
+inline void sincospif(float x, float* sine, float* cosine) {
+  *sine = static_cast<float>(std::sin(M_PI * x));
+  *cosine = static_cast<float>(std::cos(M_PI * x));
+}
