@@ -16,13 +16,12 @@ bool has_only_small_factors(int number) {
   return number == 1;
 }
 
-// exp(-2 pi i * numerator / denominator)
+}  // namespace
+
 Complex<float> root_of_unity(int64_t numerator, int64_t denominator) {
   const double angle = -2 * std::numbers::pi * (numerator % denominator) / denominator;
   return {static_cast<float>(std::cos(angle)), static_cast<float>(std::sin(angle))};
 }
-
-}  // namespace
 
 FftPlan::FftPlan(int nfft) {
   require(nfft >= 1 && nfft <= kMaxFftLength, "`nfft` must be from 1 to {}, and is {}",

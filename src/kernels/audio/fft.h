@@ -55,6 +55,9 @@ struct FftPlan {
   std::vector<Complex<float>> tables;
 };
 
+// exp(-2 pi i * numerator / denominator)
+Complex<float> root_of_unity(int64_t numerator, int64_t denominator);
+
 // A team shares a transform. A member takes the indices `first()`, `first() + step()` and so on,
 // finds element i at `spread(i)`, and waits for the others in `meet()`. This is a team of one.
 struct Alone {

@@ -98,7 +98,7 @@ __device__ double accumulate_changes(ChunkEnergy* chunks, int count, double* of_
 }
 
 // One block for a signal.
-__global__ void __launch_bounds__(kSearchThreads) search_energies(TaskGrid<SilenceTask> grid) {
+__global__ void __launch_bounds__(kSearchThreads, 1) search_energies(TaskGrid<SilenceTask> grid) {
   __shared__ double of_warps[kSearchThreads / 32];
   __shared__ int first, last;
   const SilenceTask& task = grid.mine().task;

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "kernels/audio/fft.h"
@@ -14,13 +14,16 @@ namespace headrace::kernels {
 
 struct SpectrumPlan {
   // `weights` are the window: at least one, and at most `nfft`.
-  SpectrumPlan(int nfft, std::vector<float> weights) : fft(nfft), window(std::move(weights)) {
-    if (!fft.shape.is_packed()) return;
-    for (float& weight : window) weight /= 2;  // unpacking doubles
-  }
+  SpectrumPlan(int nfft, std::vector<float> weights);
 
   FftPlan fft;
   std::vector<float> window;
+
+  // For a frame that is dealt out to the CPU's lanes, if its length allows: the transform of an
+  // eighth, and the roots that join eight of them. For each 8 bins of an eighth and each lane,
+  // these are 8 real and then 8 imaginary parts.
+  std::optional<FftPlan> eighth;
+  std::vector<float> joining_roots;
 };
 
 // Element j of frame f is the signal's element `origin + f * step + j * stride`.

@@ -78,6 +78,16 @@ def test_power_spectrum(device, axis, nfft):
         assert_close(output, np.abs(np.fft.rfft(data.astype(np.float64), nfft, axis)) ** 2)
 
 
+@pytest.mark.parametrize("size", [128, 144, 176, 1000, 4096, 16_016])
+def test_power_spectrum_of_few_signals(device, size):
+    batch = [noise((size, 1)), noise((size - 3, 3)), noise((size + 1, 4))]
+    outputs = apply(
+        lambda x: fn.power_spectrum(x, axis=0, nfft=size, power=1), batch, device=device
+    )
+    for output, data in zip(outputs, batch, strict=True):
+        assert_close(output, np.abs(np.fft.rfft(data.astype(np.float64), size, 0)))
+
+
 def mel_matrix(bins, count, rate, low, high, formula, normalize):
     if formula == "htk":
         mels = np.linspace(*(2595 * np.log10(1 + np.array([low, high]) / 700)), count + 2)
