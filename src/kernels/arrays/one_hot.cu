@@ -14,7 +14,7 @@ __device__ __forceinline__ uint32_t load_class_as(const void* in, uint32_t index
   return class_number(load_global<T>(static_cast<const T*>(in) + index));
 }
 
-__device__ uint32_t load_class(const void* in, DType dtype, uint32_t index) {
+__device__ __forceinline__ uint32_t load_class(const void* in, DType dtype, uint32_t index) {
   if (dtype == DType::kUint8 || dtype == DType::kBool) return load_class_as<uint8_t>(in, index);
   if (dtype == DType::kInt32 || dtype == DType::kUint32) return load_class_as<int32_t>(in, index);
   switch (dtype) {
@@ -59,9 +59,9 @@ struct OneHotTask {
   // The new axis is the last: a group spans few class numbers, and each marks at most one element.
   __device__ bool write_across(uint32_t first) const {
     uint32_t row = first, marks = 0;
-    int64_t start = -int64_t{classes.split(row)};
+    auto start = -static_cast<int32_t>(classes.split(row));
     HEADRACE_NO_UNROLL
-    for (; start < kCount; start += classes.value, row++) {
+    for (; start < int32_t{kCount}; start += classes.value, row++) {
       const uint32_t number = load_class(in, dtype, row), at = start + number;
       if (number < classes.value && at < kCount) marks |= 1u << at;
     }
