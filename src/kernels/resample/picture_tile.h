@@ -11,12 +11,6 @@
 #include "kernels/resample/plan.h"
 #include "kernels/resample/words.h"
 
-#ifdef __CUDACC__
-#define HEADRACE_HOST_DEVICE_NOINLINE __host__ __device__ __noinline__
-#else
-#define HEADRACE_HOST_DEVICE_NOINLINE
-#endif
-
 namespace headrace::kernels::resampling {
 
 // A tile is made in strips. For each, every warp blends input rows into one row of shared memory,

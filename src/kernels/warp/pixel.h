@@ -19,16 +19,22 @@ constexpr int kByteWeightBits = 14, kByteWeightOne = 1 << kByteWeightBits;
 // The cubic of OpenCV and of PyTorch has this slope at a distance of one.
 constexpr float kCubicSlope = -0.75f;
 
-// The index inside an axis that stands for `index`, or -1 for the fill.
-HEADRACE_HOST_DEVICE int fold(int index, int size, WarpBorder border) {
-  if (static_cast<unsigned>(index) < static_cast<unsigned>(size)) return index;
-  if (border == WarpBorder::kFill) return -1;
-  if (border == WarpBorder::kRepeat || size == 1) return index < 0 ? 0 : size - 1;
+// Out of line, since its division is long and seldom needed.
+inline HEADRACE_HOST_DEVICE_NOINLINE int fold_periodic(int index, int size, WarpBorder border) {
+  if (size == 1) return 0;
   const int doubled_edge = border == WarpBorder::kReflect ? 1 : 0;
   const int period = border == WarpBorder::kWrap ? size : 2 * (size - 1 + doubled_edge);
   int phase = index % period;
   if (phase < 0) phase += period;
   return phase < size ? phase : period - doubled_edge - phase;
+}
+
+// The index inside an axis that stands for `index`, or -1 for the fill.
+HEADRACE_HOST_DEVICE int fold(int index, int size, WarpBorder border) {
+  const int clamped = std::min(std::max(index, 0), size - 1);
+  if (clamped == index) return index;
+  if (border > WarpBorder::kRepeat) return fold_periodic(index, size, border);
+  return border == WarpBorder::kFill ? -1 : clamped;
 }
 
 // Where a filter's taps begin along one axis, and how far the position is past the middle ones.
@@ -65,8 +71,18 @@ class Source {
   HEADRACE_HOST_DEVICE void blend_bytes(Position at, uint8_t* out) const {
     namespace word = resampling::word;
     const Footprint x = footprint<2>(at.x), y = footprint<2>(at.y);
-    const Pair top = load_pair<kChannels>(x.first, row(y.first));
-    const Pair bottom = load_pair<kChannels>(x.first, row(y.first + 1));
+    Pair top, bottom;
+    // Aligned words reach up to a pixel before a pair and two after it, which the row must have.
+    if (x.first >= 1 && x.first < size_.x - 3 && y.first >= 0 && y.first < size_.y - 1) {
+      const uint8_t* bytes = in_ + int64_t{y.first * size_.x + x.first} * kChannels;
+      top = load_neighbours<kChannels>(bytes);
+      bottom = load_neighbours<kChannels>(bytes + size_.x * kChannels);
+    } else {
+      const int left = column(x.first), right = column(x.first + 1);
+      const int upper = row(y.first), lower = row(y.first + 1);
+      top = {load<kChannels>(pixel(left, upper, 0)), load<kChannels>(pixel(right, upper, 0))};
+      bottom = {load<kChannels>(pixel(left, lower, 0)), load<kChannels>(pixel(right, lower, 0))};
+    }
 
     const auto right = static_cast<int>(std::fma(x.fraction, float{kByteWeightOne}, 0.5f));
     const auto lower = static_cast<int>(std::fma(y.fraction, float{kByteWeightOne}, 0.5f));
@@ -126,8 +142,7 @@ class Source {
   }
 
   template <int kChannels>
-  HEADRACE_HOST_DEVICE uint32_t load_pixel(int x, int y) const {
-    const uint8_t* bytes = pixel(column(x), y, 0);
+  static HEADRACE_HOST_DEVICE uint32_t load(const uint8_t* bytes) {
     uint32_t value = 0;
     HEADRACE_UNROLL
     for (int c = 0; c < kChannels; c++) value |= uint32_t{bytes[c]} << 8 * c;
@@ -135,13 +150,9 @@ class Source {
   }
 
   template <int kChannels>
-  HEADRACE_HOST_DEVICE Pair load_pair(int x, int y) const {
+  static HEADRACE_HOST_DEVICE Pair load_neighbours(const uint8_t* bytes) {
     namespace word = resampling::word;
-    // Aligned words reach up to a pixel before the pair and two after it, which the row must have.
-    if (kChannels == 1 || y < 0 || x < 1 || x + 3 >= size_.x) {
-      return {load_pixel<kChannels>(x, y), load_pixel<kChannels>(x + 1, y)};
-    }
-    const uint8_t* bytes = in_ + int64_t{y * size_.x + x} * kChannels;
+    if (kChannels == 1) return {bytes[0], bytes[1]};
     const auto skip = static_cast<int>(reinterpret_cast<uintptr_t>(bytes) % 4);
     const word::Reader read;
     const uint32_t a = read(bytes - skip), b = read(bytes - skip + 4);

@@ -1,5 +1,5 @@
-// The sampler on the GPU. A block makes one tile of the output, and a warp takes patches of 8x4
-// pixels, which touch few rows of the input however they are turned.
+// The sampler on the GPU. A block makes one tile of the output, strip by strip, and a warp takes
+// patches of 8x4 pixels, which touch few rows of the input however they are turned.
 #include <map>
 #include <vector>
 
@@ -11,7 +11,8 @@ namespace warping {
 namespace {
 
 constexpr int kThreads = 256, kPixelsPerThread = 4;
-constexpr int kTileWidth = 64, kTileHeight = 16, kRowsPerTurn = kTileHeight / kPixelsPerThread;
+constexpr int kTileWidth = 64, kTileHeight = 64;
+constexpr int kStripRows = 16, kRowsPerTurn = kStripRows / kPixelsPerThread;
 
 // A Pixel's `write(source, task, position, out)` makes one pixel. If it has `kStagedBytes`, its
 // stores are too narrow for global memory, and pass through shared memory.
@@ -58,7 +59,7 @@ __device__ int misalignment(const uint8_t* bytes) {
 
 // Copies a row that is staged with the misalignment of `out`, with the threads that share it.
 __device__ void store_row(const uint32_t* staged, int bytes, uint8_t* out) {
-  constexpr int kSharers = kThreads / kTileHeight;
+  constexpr int kSharers = kThreads / kStripRows;
   const int sharer = threadIdx.x % kSharers, begin = misalignment(out), end = begin + bytes;
   out -= begin;
   const int first_word = (begin + 3) / 4, end_word = end / 4;
@@ -73,49 +74,57 @@ __device__ void store_row(const uint32_t* staged, int bytes, uint8_t* out) {
 }
 
 template <class Pixel>
-__global__ void __launch_bounds__(kThreads, 4) warp_tiles(TaskGrid<Task> grid) {
+__global__ void __launch_bounds__(kThreads, Pixel::kStagedBytes > 0 ? 4 : 3)
+    warp_tiles(TaskGrid<Task> grid) {
   constexpr int kStagedBytes = Pixel::kStagedBytes;
-  __shared__ uint32_t staged[kTileHeight][kTileWidth * kStagedBytes / 4 + 8];
+  // Strips take turns, so that one barrier for each is enough.
+  __shared__ uint32_t strips[2][kStripRows][kTileWidth * kStagedBytes / 4 + 8];
 
   const auto share = grid.mine();
   const Task& task = share.task;
+  const Source source(task);
   const Extents size = task.out_size;
+  const int pixel_bytes = kStagedBytes > 0 ? kStagedBytes : task.pixel_bytes;
   const uint32_t across = divide_up(size.x, kTileWidth), down = divide_up(size.y, kTileHeight);
   const uint32_t band = share.block / across;
   const int z = task.is_volume ? band / down : 0;
-  const int left = (share.block - band * across) * kTileWidth,
-            top = (band - z * down) * kTileHeight;
-  const int64_t row_bytes = int64_t{size.x} * task.pixel_bytes;
-  uint8_t* tile = task.out + int64_t{(z * size.y + top) * size.x + left} * task.pixel_bytes;
-
+  const int left = (share.block - band * across) * kTileWidth;
+  const int first_top = (band - z * down) * kTileHeight;
+  const int width = std::min(size.x - left, int{kTileWidth});
+  const int bottom = std::min(size.y, first_top + kTileHeight);
+  const int64_t row_bytes = int64_t{size.x} * pixel_bytes;
+  uint8_t* strip = task.out + int64_t{(z * size.y + first_top) * size.x + left} * pixel_bytes;
   const int column = threadIdx.x / 32 * 8 + threadIdx.x % 8, first_row = threadIdx.x / 8 % 4;
-  if (left + column < size.x) {
-    Position positions[kPixelsPerThread];
-    visit_map(task.map, [&](const auto map) {
+
+  HEADRACE_NO_UNROLL
+  for (int top = first_top; top < bottom; top += kStripRows, strip += kStripRows * row_bytes) {
+    auto& staged = strips[top / kStripRows % 2];
+    if (column < width) {
+      Position positions[kPixelsPerThread];
+      visit_map(task.map, [&](const auto map) {
+        HEADRACE_UNROLL
+        for (int i = 0; i < kPixelsPerThread; i++) {
+          const int y = std::min(top + first_row + i * kRowsPerTurn, bottom - 1);
+          positions[i] = map(left + column, y, z);
+        }
+      });
       HEADRACE_UNROLL
       for (int i = 0; i < kPixelsPerThread; i++) {
-        const int y = std::min(top + first_row + i * kRowsPerTurn, size.y - 1);
-        positions[i] = map(left + column, y, z);
-      }
-    });
-    const Source source(task);
-    HEADRACE_UNROLL
-    for (int i = 0; i < kPixelsPerThread; i++) {
-      const int row = first_row + i * kRowsPerTurn;
-      uint8_t* out = tile + row * row_bytes;
-      if constexpr (kStagedBytes > 0) {
-        out = reinterpret_cast<uint8_t*>(staged[row]) + misalignment(out) + column * kStagedBytes;
-        Pixel::write(source, task, positions[i], out);
-      } else if (top + row < size.y) {
-        Pixel::write(source, task, positions[i], out + int64_t{column} * task.pixel_bytes);
+        const int row = first_row + i * kRowsPerTurn;
+        uint8_t* out = strip + row * row_bytes;
+        if constexpr (kStagedBytes > 0) {
+          out = reinterpret_cast<uint8_t*>(staged[row]) + misalignment(out) + column * kStagedBytes;
+          Pixel::write(source, task, positions[i], out);
+        } else if (top + row < bottom) {
+          Pixel::write(source, task, positions[i], out + column * pixel_bytes);
+        }
       }
     }
-  }
-  if constexpr (kStagedBytes > 0) {
-    __syncthreads();
-    const int row = threadIdx.x / (kThreads / kTileHeight);
-    const int width = size.x - left < kTileWidth ? size.x - left : kTileWidth;
-    if (top + row < size.y) store_row(staged[row], width * kStagedBytes, tile + row * row_bytes);
+    if constexpr (kStagedBytes > 0) {
+      __syncthreads();
+      const int row = threadIdx.x / (kThreads / kStripRows);
+      if (top + row < bottom) store_row(staged[row], width * kStagedBytes, strip + row * row_bytes);
+    }
   }
 }
 

@@ -148,6 +148,26 @@ HWY_NOINLINE Ints fold_lanes(Ints indices, int size, WarpBorder border) {
   return hn::LoadU(di, lanes.data());
 }
 
+// Quicker than the gather instruction, on processors that run it as microcode.
+template <class D>
+HWY_INLINE hn::Vec<D> load_words(D d, const uint8_t* base, const uint32_t* offsets) {
+  constexpr int kCount = hn::MaxLanes(D());
+  if constexpr (kCount > 4) {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_words(half, base, offsets + kCount / 2),
+                       load_words(half, base, offsets));
+  } else {
+    const auto word = [&](int i) HWY_ATTR {
+      uint32_t value = 0;
+      std::memcpy(&value, base + offsets[i], sizeof value);
+      return hn::Set(d, value);
+    };
+    const hn::Repartition<uint64_t, D> pairs;
+    return hn::BitCast(d, hn::OddEven(hn::BitCast(pairs, hn::OddEven(word(3), word(2))),
+                                      hn::BitCast(pairs, hn::OddEven(word(1), word(0)))));
+  }
+}
+
 // Samples one row into memory that has a vector to spare.
 class RowSampler {
  public:
@@ -216,6 +236,7 @@ class RowSampler {
     constexpr int kAxes = kIsVolume ? 3 : 2;
     for (int x = 0; x < s.width_; x += kLanes) {
       std::array<Taps<kTaps>, kAxes> taps;
+#pragma GCC unroll 3
       for (int axis = 0; axis < kAxes; axis++) taps[axis] = s.taps<kTaps>(axis, x);
       for (int byte = 0; byte < s.pixel_bytes(); byte += 4) {
         const Floats values = s.interpolate<kAxes - 1>(taps.data(), hn::Zero(di), byte);
@@ -262,7 +283,9 @@ class RowSampler {
 
     const Ints wanted = hn::Add(hn::Max(offsets, hn::Zero(di)), hn::Set(di, byte));
     const Ints safe = kMayOverhang ? hn::Min(wanted, hn::Set(di, last_word_)) : wanted;
-    auto words = hn::GatherOffset(du, reinterpret_cast<const uint32_t*>(in_), safe);
+    alignas(64) uint32_t lanes[kLanes];
+    hn::Store(hn::BitCast(du, safe), du, lanes);
+    auto words = load_words(du, in_, lanes);
     if (kMayOverhang) words = words >> hn::BitCast(du, hn::ShiftLeft<3>(hn::Sub(wanted, safe)));
     return hn::IfThenElse(outside, hn::Set(di, fill), hn::BitCast(di, words));
   }
@@ -292,6 +315,7 @@ class RowSampler {
   template <int kAxis, int kTaps>
   HWY_INLINE Floats interpolate(const Taps<kTaps>* taps, Ints offsets, int byte) const {
     std::array<Floats, kTaps> values;
+#pragma GCC unroll 2
     for (int k = 0; k < kTaps; k++) {
       const Ints at = join(offsets, taps[kAxis].offsets[k]);
       if constexpr (kAxis == 0) {
@@ -336,6 +360,30 @@ class RowSampler {
   WarpBorder border_;
 };
 
+// Asks for the input of an output row that comes soon. Its slanted path through memory is one that
+// the processor's own prefetcher cannot follow.
+void prefetch_row(const Task& task, const AffineMap map, int y, int z) {
+  constexpr int kCacheLine = 64, kLongestStep = 16;
+  const int step = std::clamp(kCacheLine / task.pixel_bytes, 1, kLongestStep);
+  const Extents size = task.in_size;
+  const auto index = [](Floats columns, const LinearForm& form, float start, int extent) HWY_ATTR {
+    const Ints found =
+        hn::ConvertTo(di, hn::MulAdd(hn::Set(df, form.per_x), columns, hn::Set(df, start)));
+    return hn::Clamp(found, hn::Zero(di), hn::Set(di, extent - 1));
+  };
+  for (int x = y % step; x < task.out_size.x; x += step * kLanes) {
+    const Floats columns = hn::ConvertTo(df, hn::Iota(di, 0) * hn::Set(di, step) + hn::Set(di, x));
+    const Ints plane = index(columns, map.to_z, map.to_z.row_start(y, z), size.z);
+    const Ints row =
+        plane * hn::Set(di, size.y) + index(columns, map.to_y, map.to_y.row_start(y, z), size.y);
+    const Ints pixel =
+        row * hn::Set(di, size.x) + index(columns, map.to_x, map.to_x.row_start(y, z), size.x);
+    alignas(64) int32_t offsets[kLanes];
+    hn::Store(pixel * hn::Set(di, task.pixel_bytes), di, offsets);
+    for (const int32_t offset : offsets) __builtin_prefetch(task.in + offset);
+  }
+}
+
 auto choose_sampling(const Task& task) -> void (*)(RowSampler) {
   using S = RowSampler;
   switch (task.method) {
@@ -362,9 +410,12 @@ void run_task_in_rows(const Task& task) {
   const RowSampler sampler(task, positions, row.data());
   const auto sample_row = choose_sampling(task);
   const int64_t row_bytes = int64_t{task.out_size.x} * task.pixel_bytes;
+  constexpr int kRowsAhead = 3;
+  const auto* affine = std::get_if<AffineMap>(&task.map);
   uint8_t* out = task.out;
   for (int z = 0; z < task.out_size.z; z++) {
     for (int y = 0; y < task.out_size.y; y++, out += row_bytes) {
+      if (affine != nullptr) prefetch_row(task, *affine, y + kRowsAhead, z);
       positions.find(y, z);
       sample_row(sampler);
       std::memcpy(out, row.data(), row_bytes);

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 import pytest
-from helpers import apply
 from scipy import ndimage
 
 from headrace import fn, types
+from helpers import apply
 
 ORDERS = {0: types.INTERP_NN, 1: types.INTERP_LINEAR, 3: types.INTERP_CUBIC}
 PADDINGS = {
@@ -70,7 +70,7 @@ def assert_close(found, expected, order=1):
 @pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32])
 def test_random_matrices(device, order, channels, dtype):
     rng = np.random.default_rng(channels)
-    sizes = [(1, 1), (1, 3), (2, 2), (19, 67), (5, 130), (33, 9)]
+    sizes = [(1, 1), (1, 3), (2, 2), (19, 67), (5, 130), (83, 9)]
     pictures = [noise((*size, channels), dtype) for size in sizes]
     matrices = [np.float32(np.eye(2, 3) + rng.normal(0, [0.2, 0.2, 1], (2, 3))) for _ in sizes]
     border, fill = ("constant", 9) if (channels + order) % 2 else ("replicate", None)
@@ -103,7 +103,9 @@ def test_a_matrix_may_come_from_the_images_device(device):
 
 @pytest.mark.parametrize("dtype", [np.bool_, np.int32, np.int64, np.float16, np.float64])
 def test_nearest_keeps_every_bit(device, dtype):
-    labels = np.random.default_rng(0).integers(0, 2**11 if dtype == np.float16 else 2**31, (5, 7, 3))
+    labels = np.random.default_rng(0).integers(
+        0, 2**11 if dtype == np.float16 else 2**31, (5, 7, 3)
+    )
     labels = labels.astype(dtype)
     graph = partial(fn.rotate, angle=90, interp_type=types.INTERP_NN)
     np.testing.assert_array_equal(apply(graph, [labels], device=device)[0], np.rot90(labels))
@@ -132,7 +134,10 @@ def test_perspective(device, border, order):
     graph = partial(fn.experimental.warp_perspective, matrix=HOMOGRAPHY, size=[25, 31], **options)
     points = centres((25, 31)) @ HOMOGRAPHY.T
     planar = [picture.transpose(2, 0, 1).copy() for picture in pictures]
-    results = apply(graph, pictures, device=device), apply(graph, planar, device=device, layout="CHW")
+    results = (
+        apply(graph, pictures, device=device),
+        apply(graph, planar, device=device, layout="CHW"),
+    )
     for picture, found, planes in zip(pictures, *results, strict=True):
         expected = sampled(picture, points[..., :2] / points[..., 2:], order, border, [1, 2, 3])
         assert_close(found, expected, order)
@@ -180,7 +185,9 @@ def test_water_and_sphere(device):
     y, x = np.indices((30, 41))
     waves = np.stack([x + 3 * np.sin(0.4 * y + 1), y + 10 * np.cos(x * np.pi / 64)], axis=-1)
     water = partial(fn.water, ampl_x=3, freq_x=0.4, phase_x=1, **options)
-    assert_close(apply(water, [picture], device=device)[0], sampled(picture, waves, 1, "constant", 5))
+    assert_close(
+        apply(water, [picture], device=device)[0], sampled(picture, waves, 1, "constant", 5)
+    )
 
     spokes = centres((30, 41))[..., :2] - [20.5, 15]
     bulge = spokes * np.linalg.norm(spokes, axis=-1, keepdims=True) / 20.5 + [20.5, 15]
@@ -196,7 +203,9 @@ def test_jitter_picks_evenly_among_neighbours(device):
     steps = (first - places)[2:-2, 2:-2] + 2
     counts = np.bincount((steps @ [5, 1]).ravel(), minlength=25)
     assert ((counts - 144) ** 2 / 144).sum() < 60  # chi-squared, with 24 degrees of freedom
-    np.testing.assert_array_equal(apply(partial(fn.jitter, mask=0), [places], device=device), [places])
+    np.testing.assert_array_equal(
+        apply(partial(fn.jitter, mask=0), [places], device=device), [places]
+    )
 
 
 @pytest.mark.parametrize(
