@@ -16,6 +16,7 @@ void narrow(Recipe& recipe) {
 
   if (recipe.resample) {
     needed = kernels::narrow_input(*recipe.resample, recipe.source.shape);
+    recipe.resample->axes[2].first_input = 0;  // a decoder gives all channels
   } else {
     kernels::rebase(recipe.copy, {needed.start[0], needed.start[1], 0});
   }

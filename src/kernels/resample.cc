@@ -1,6 +1,7 @@
 #include "kernels/resample.h"
 
 #include "core/pool.h"
+#include "kernels/resample/pillow.h"
 #include "kernels/resample/plan.h"
 
 namespace headrace::kernels {
@@ -9,8 +10,9 @@ void resample(const ResampleJob& job) {
   if (job.out.shape.volume() == 0) return;
   if (job.params.shape.volume() == 0) return copy(resampling::finishing_copy(job, nullptr));
 
+  const bool like_pillow = resampling::is_like_pillow(job.params);
   const resampling::Plan plan = resampling::make_plan(job);
-  auto picture = resampling::as_picture_job(plan, job.in);
+  auto picture = like_pillow ? std::nullopt : resampling::as_picture_job(plan, job.in);
   if (picture && resampling::fuse_finish(*picture, job)) return resample_picture(*picture);
 
   CopyJob finish = resampling::finishing_copy(job, job.out.data);
@@ -20,7 +22,9 @@ void resample(const ResampleJob& job) {
     result = scratch<std::byte>(finish.in.bytes());
     finish.in.data = result.data();
   }
-  if (picture) {
+  if (like_pillow) {
+    resampling::resample_like_pillow(job, finish.in.data);
+  } else if (picture) {
     picture->out = finish.in.data;
     resample_picture(*picture);
   } else {

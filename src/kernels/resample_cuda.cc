@@ -1,4 +1,4 @@
-// Sorts a batch's jobs onto the two GPU paths.
+// Sorts a batch's jobs onto the GPU paths.
 #include <vector>
 
 #include "kernels/resample.h"
@@ -9,6 +9,7 @@ namespace headrace::kernels {
 void resample_batch(GpuQueue& gpu, std::span<const ResampleJob> jobs) {
   std::vector<resampling::PictureJob> pictures;
   std::vector<resampling::AnyJob> others;
+  std::vector<resampling::PillowJob> exact;
   std::vector<CopyJob> copies;
   std::vector<Array<std::byte>> results;  // of the jobs that need a copy
   pictures.reserve(jobs.size());
@@ -19,8 +20,9 @@ void resample_batch(GpuQueue& gpu, std::span<const ResampleJob> jobs) {
       copies.push_back(resampling::finishing_copy(job, nullptr));
       continue;
     }
+    const bool like_pillow = resampling::is_like_pillow(job.params);
     const resampling::Plan plan = resampling::make_plan(job);
-    auto picture = resampling::as_picture_job(plan, job.in);
+    auto picture = like_pillow ? std::nullopt : resampling::as_picture_job(plan, job.in);
     if (picture && resampling::fuse_finish(*picture, job)) {
       pictures.push_back(*picture);
       continue;
@@ -31,7 +33,9 @@ void resample_batch(GpuQueue& gpu, std::span<const ResampleJob> jobs) {
       finish.in.data = results.emplace_back(gpu.scratch<std::byte>(finish.in.bytes())).data();
       copies.push_back(finish);
     }
-    if (picture) {
+    if (like_pillow) {
+      exact.push_back({resampling::PillowPlan(job), finish.in.data});
+    } else if (picture) {
       picture->out = finish.in.data;
       pictures.push_back(*picture);
     } else {
@@ -41,6 +45,7 @@ void resample_batch(GpuQueue& gpu, std::span<const ResampleJob> jobs) {
 
   resampling::resample_pictures(gpu, pictures);
   resampling::resample_any_batch(gpu, others);
+  resampling::resample_like_pillow(gpu, exact);
   if (!copies.empty()) copy_batch(gpu, copies);
 }
 

@@ -25,6 +25,25 @@ HEADRACE_HOST_DEVICE float rounded_product(float a, float b) {
 #endif
 }
 
+HEADRACE_HOST_DEVICE double rounded_product(double a, double b) {
+#ifdef __CUDA_ARCH__
+  return __dmul_rn(a, b);
+#else
+  double product = a * b;
+  asm("" : "+r"(product));
+  return product;
+#endif
+}
+
+inline double unstretched_radius(Interpolation kind) {
+  switch (kind) {
+    case Interpolation::kNearest: return 0.5;
+    case Interpolation::kCubic: return 2;
+    case Interpolation::kLanczos3: return 3;
+    default: return 1;
+  }
+}
+
 struct AxisFilter {
   static constexpr int64_t kOne = int64_t{1} << 32;
 

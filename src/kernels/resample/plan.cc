@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/error.h"
+#include "kernels/resample/pillow.h"
 
 namespace headrace::kernels {
 namespace resampling {
@@ -19,15 +20,6 @@ int64_t to_fixed(double position) {
   const double scaled = position * AxisFilter::kOne;
   const auto truncated = static_cast<int64_t>(scaled);
   return truncated + (static_cast<double>(truncated) < scaled ? 1 : 0);
-}
-
-double unstretched_radius(Interpolation kind) {
-  switch (kind) {
-    case Interpolation::kNearest: return 0.5;
-    case Interpolation::kCubic: return 2;
-    case Interpolation::kLanczos3: return 3;
-    default: return 1;
-  }
 }
 
 Interpolation simplest_filter(const ResampleAxis& axis) {
@@ -224,8 +216,10 @@ Box narrow_input(ResampleParams& params, const Shape& shape) {
   if (params.shape.volume() == 0) return box;
   for (int axis = 0; axis < shape.rank(); axis++) {
     if (!params.axes[axis].active) continue;
-    const auto span =
-        resampling::make_filter(params.axes[axis], shape[axis], params.shape[axis]).span();
+    const ResampleAxis& along = params.axes[axis];
+    const auto span = along.pillow_size > 0
+                          ? resampling::PillowAxis(along, params.shape[axis]).span()
+                          : resampling::make_filter(along, shape[axis], params.shape[axis]).span();
     box.start[axis] = span.begin;
     box.extent[axis] = span.size();
     params.axes[axis].first_input += span.begin;

@@ -18,8 +18,9 @@ void CropWindow::describe(Schema<CropWindow>& s) {
   s.arg(&CropWindow::y_, "crop_pos_y", 0.5f, "Places the window from top (0) to bottom (1).");
   s.arg(&CropWindow::z_, "crop_pos_z", 0.5f, "Places the window from front (0) to back (1).");
   s.arg(&CropWindow::rounding_, "rounding", "round",
-        "How the window's start becomes whole: \"round\" (halves go away from zero) or "
-        "\"truncate\".");
+        "How the window's start becomes whole: \"round\" (halves go away from zero), "
+        "\"truncate\", or \"even\" (halves go to the even number, as in torchvision's CenterCrop; "
+        "DALI lacks it).");
 }
 
 void CropWindow::describe_input(SchemaBase& s) {
@@ -31,9 +32,15 @@ void CropWindow::init(const Node& /*node*/) {
   if (crop_.given() && (depth_.given() || height_.given() || width_.given())) {
     fail(ErrorKind::kValue, "give either `crop` or `crop_d`, `crop_h` and `crop_w`, not both");
   }
-  truncates_ = rounding_ == "truncate";
-  if (!truncates_ && rounding_ != "round") {
-    fail(ErrorKind::kValue, R"(`rounding` is "{}", and must be "round" or "truncate")", rounding_);
+  if (rounding_ == "round") {
+    round_ = std::round;
+  } else if (rounding_ == "truncate") {
+    round_ = std::trunc;
+  } else if (rounding_ == "even") {
+    round_ = std::rint;
+  } else {
+    fail(ErrorKind::kValue, R"(`rounding` is "{}", and must be "round", "truncate" or "even")",
+         rounding_);
   }
 }
 
@@ -53,7 +60,7 @@ Box CropWindow::operator()(const Sample& sample, const Shape& shape, Layout layo
     require(position >= 0 && position <= 1, "`crop_pos_{}` is {}, and must be between 0 and 1",
             name, position);
     const double start = double{position} * static_cast<double>(shape[axis] - extent);
-    window.start[axis] = static_cast<int64_t>(truncates_ ? start : std::round(start));
+    window.start[axis] = static_cast<int64_t>(round_(start));
     window.extent[axis] = extent;
   };
   place(layout.find(layout.contains('D') ? 'D' : 'F'), size[0], z_(sample), 'z');

@@ -23,7 +23,7 @@ class CropWindow {
   PerSample<std::vector<float>> crop_;
   PerSample<float> depth_, height_, width_, z_, y_, x_;
   std::string rounding_;
-  bool truncates_ = false;
+  double (*round_)(double) = nullptr;
 };
 
 }  // namespace headrace

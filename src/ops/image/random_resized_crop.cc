@@ -36,8 +36,7 @@ struct RandomResizedCrop {
   kernels::ResampleParams plan(Sample& sample) const {
     const SpatialAxes spatial(sample.layout(0));
     const Shape& shape = sample.input(0).shape;
-    const int height = narrow_to_int(shape[spatial.first]),
-              width = narrow_to_int(shape[spatial.first + 1]);
+    const int height = narrow_to_int(shape[spatial[0]]), width = narrow_to_int(shape[spatial[1]]);
     require(height > 0 && width > 0, "cannot choose a window in an empty picture of shape {}",
             shape);
     const codecs::Window drawn = window.draw(sample.random(), height, width);

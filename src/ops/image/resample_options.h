@@ -10,25 +10,36 @@
 
 namespace headrace {
 
-// Where a sample's D, H and W axes are; they are always neighbours.
-struct SpatialAxes {
-  static constexpr int kMax = 3;
-  int first, count;
+// The axes of a sample that are resampled.
+class SpatialAxes {
+ public:
+  // Its D, H and W.
+  explicit SpatialAxes(const Layout& layout);
+  explicit SpatialAxes(const Shape& indices) : indices_(indices) {}
 
-  explicit SpatialAxes(const Layout& layout)
-      : first(layout.find(layout.contains('D') ? 'D' : 'H')), count(layout.contains('D') ? 3 : 2) {}
+  int count() const { return indices_.rank(); }
+  int operator[](int i) const { return static_cast<int>(indices_[i]); }
+
+ private:
+  Shape indices_;
 };
 
 // The input from `start` to `end` becomes `size` pixels. It is mirrored if `end` is the lower.
 struct AxisMapping {
+  struct Range {
+    int64_t first, count;
+  };
+
   double start = 0, end = 0;
   int64_t size = 0;
+  std::optional<Range> kept;  // of those pixels, and perhaps of more beside them; else all
 };
-using Mappings = std::array<AxisMapping, SpatialAxes::kMax>;
+using Mappings = std::array<AxisMapping, kMaxRank>;
 
-class ResampleOptions {
+// DALI's arguments, which suit any tensor.
+class FilterOptions {
  public:
-  static void describe(Schema<ResampleOptions>& s);
+  static void describe(Schema<FilterOptions>& s);
 
   // Declares the output, with one mapping for each spatial axis.
   kernels::ResampleParams plan(Sample& sample, const SpatialAxes& spatial,
@@ -38,6 +49,21 @@ class ResampleOptions {
   PerSample<Interpolation> interp_type_, min_filter_, mag_filter_;
   bool antialias_ = true;
   std::optional<DType> dtype_;
+};
+
+// The same and `match_pillow`, for pictures.
+class ResampleOptions {
+ public:
+  static void describe(Schema<ResampleOptions>& s);
+
+  bool matches_pillow() const { return match_pillow_; }
+
+  kernels::ResampleParams plan(Sample& sample, const SpatialAxes& spatial,
+                               const Mappings& mappings) const;
+
+ private:
+  FilterOptions filters_;
+  bool match_pillow_ = false;
 };
 
 }  // namespace headrace

@@ -30,16 +30,18 @@ struct Resize {
   kernels::ResampleParams plan(Sample& sample) const {
     const SpatialAxes spatial(sample.layout(0));
     if (save_attrs) {
-      auto* extents = sample.allocate_output(1, {spatial.count}, DType::kInt32).as<int32_t>();
-      for (int i = 0; i < spatial.count; i++) {
-        extents[i] = narrow_to_int(sample.input(0).shape[spatial.first + i]);
+      auto* extents = sample.allocate_output(1, {spatial.count()}, DType::kInt32).as<int32_t>();
+      for (int i = 0; i < spatial.count(); i++) {
+        extents[i] = narrow_to_int(sample.input(0).shape[spatial[i]]);
       }
     }
-    return resampling.plan(sample, spatial, geometry.map(sample, spatial));
+    return resampling.plan(sample, spatial,
+                           geometry.map(sample, spatial, resampling.matches_pillow()));
   }
 };
 
 const auto registered = register_op<Resize>("Resize");
+const auto registered_experimental_resize = register_op<Resize>("experimental__Resize");
 
 }  // namespace
 }  // namespace headrace
