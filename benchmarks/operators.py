@@ -10,6 +10,7 @@ import argparse
 import functools
 import importlib
 import json
+import os
 import pkgutil
 import re
 import statistics
@@ -132,7 +133,10 @@ def main() -> None:
     else:
         # -E keeps `headrace run` from reaching the peer.
         command = [options.peer, "-E", __file__, options.only, "--json"]
-        report_cpu(cases, json.loads(subprocess.check_output(command)) if options.peer else {})
+        # OpenCV's idle threads would spin, and add to DALI's processor time.
+        variables = {**os.environ, "OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+        peer = subprocess.check_output(command, env=variables) if options.peer else "{}"
+        report_cpu(cases, json.loads(peer))
 
 
 if __name__ == "__main__":

@@ -25,8 +25,8 @@ function(headrace_join list_name)
   set(result "")
   set(units "")
   foreach(file IN LISTS ${list_name})
-    # Highway's files include themselves, once for each target.
-    file(STRINGS ${file} alone REGEX "HWY_TARGET_INCLUDE|HWY_DISABLED_TARGETS")
+    # Highway is set up once in a file, and may have that file include itself.
+    file(STRINGS ${file} alone REGEX "^#include <hwy/")
     if(alone)
       list(APPEND result ${file})
       continue()

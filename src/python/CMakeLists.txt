@@ -7,6 +7,11 @@ file(GLOB module_sources CONFIGURE_DEPENDS *.cc)
 headrace_join(module_sources)
 nanobind_add_module(_native STABLE_ABI NB_DOMAIN headrace NB_SUPPRESS_WARNINGS ${module_sources})
 target_link_libraries(_native PRIVATE headrace Threads::Threads)
+if(CMAKE_CUDA_COMPILER)
+  string(REGEX REPLACE "-real|-virtual" "" architectures "${CMAKE_CUDA_ARCHITECTURES}")
+  list(JOIN architectures " " architectures)
+endif()
+target_compile_definitions(_native PRIVATE HEADRACE_GPU_ARCHITECTURES="${architectures}")
 set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN)
 # A RUNPATH would hide the interpreter's own RPATH. Under conda the system's older libstdc++ would
 # then be loaded, and PyTorch could not be imported after us.

@@ -20,6 +20,7 @@ void bind_pipeline(nb::module_& module);
 void bind_plugins(nb::module_& module);
 void bind_indexes(nb::module_& module);
 void bind_sampling(nb::module_& module);
+void bind_about(nb::module_& module);
 void bind_inspection(nb::module_& module);
 void bind_seeing(nb::module_& module);
 void bind_callbacks(nb::module_& module);

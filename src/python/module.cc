@@ -71,4 +71,5 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_inspection(module);
   bind_seeing(module);
   bind_callbacks(module);
+  bind_about(module);
 }

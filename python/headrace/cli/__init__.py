@@ -7,9 +7,21 @@ import argparse
 from collections.abc import Sequence
 
 from .. import version
-from . import check, config, plugin, preview, profile, run, scan, tfrecord2idx, wds2idx
+from . import bench, check, config, info, plugin, preview, profile, run, scan, tfrecord2idx, wds2idx
 
-_SUBCOMMANDS = (run, check, profile, preview, scan, config, plugin, wds2idx, tfrecord2idx)
+_SUBCOMMANDS = (
+    run,
+    check,
+    profile,
+    preview,
+    scan,
+    bench,
+    info,
+    config,
+    plugin,
+    wds2idx,
+    tfrecord2idx,
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,0 +1,1 @@
+"""Measures the usual training pipeline on Headrace and on its peers."""

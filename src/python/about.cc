@@ -1,0 +1,27 @@
+// What `headrace info` and `headrace bench` need of the library.
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "codecs/jpeg_encoder.h"
+#include "codecs/libraries.h"
+#include "kernels/simd_target.h"
+#include "python/bindings.h"
+
+namespace headrace::python {
+
+void bind_about(nb::module_& module) {
+  module.attr("gpu_architectures") = HEADRACE_GPU_ARCHITECTURES;
+  module.def("simd_target", kernels::simd_target);
+  module.def("codec_libraries", codecs::describe_libraries);
+
+  using Picture = nb::ndarray<const uint8_t, nb::shape<-1, -1, 3>, nb::c_contig, nb::device::cpu>;
+  module.def("encode_jpeg", [](const Picture& picture, int quality) {
+    const std::vector<uint8_t> file =
+        codecs::encode_jpeg(picture.data(), picture.shape(0), picture.shape(1), quality);
+    return nb::bytes(file.data(), file.size());
+  });
+}
+
+}  // namespace headrace::python
