@@ -41,7 +41,7 @@ Iteration::Iteration(Engine& engine, Ticket ticket)
     : engine_(engine),
       ticket_(std::move(ticket)),
       timesheet_(*engine.meter, *this, number(), size()),
-      num_specimens_(std::min(engine.specimens.still_wanted(), size())),
+      num_specimens_(std::min(engine.specimens.num_to_keep(), size())),
       dense_outputs_(engine.graph.outputs.size()) {
   try {
     if (!has_failed()) start();

@@ -7,8 +7,8 @@
 
 namespace headrace {
 
-int Specimens::still_wanted() const {
-  return wanted_ == 0 ? 0 : wanted_ - static_cast<int>(collected().size());
+int Specimens::num_to_keep() const {
+  return wanted_ > 0 && std::ssize(collected()) < wanted_ ? wanted_ : 0;
 }
 
 void Specimens::add(int64_t iteration, std::vector<Specimen> specimens) {

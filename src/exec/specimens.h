@@ -18,8 +18,9 @@ class Specimens {
  public:
   explicit Specimens(int wanted) : wanted_(wanted) {}
 
-  // How many of its first samples an iteration that starts now should keep.
-  int still_wanted() const;
+  // How many of its first samples an iteration that starts now should keep. It is all or
+  // none, so that which ones are collected does not depend on when earlier iterations end.
+  int num_to_keep() const;
 
   void add(int64_t iteration, std::vector<Specimen> specimens);
 
