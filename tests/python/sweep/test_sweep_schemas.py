@@ -1,0 +1,114 @@
+"""Every operator of DALI's is there, under each of its names, and is declared as DALI's is."""
+
+import functools
+import importlib
+import json
+import os
+import subprocess
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from headrace import _native
+
+CATALOGUE = [
+    line.split()
+    for line in (Path(__file__).parents[2] / "data/dali_operators.txt").read_text().splitlines()
+    if not line.startswith("#")
+]
+LEFT_FOR_LATER = ["*video*", "optical_flow", "experimental.readers.fits"]
+WRITTEN_IN_PYTHON = {
+    "ExternalSource": "ExternalSource",
+    "PythonFunction": "PythonFunction",
+    "DLTensorPythonFunction": "PythonFunction",
+}
+
+# Operators, by their current names; an argument; what differs; and why. Names may have a `*`.
+# Further devices, and no limit where DALI allows 99 inputs or more, need no entry.
+DELIBERATE = [
+    ("readers__TFRecord readers__MXNet", "index_path", "required", "the index is made if absent"),
+    ("readers__TFRecord", "features", "is_list", "Python turns the dict into two lists"),
+    ("readers__TFRecord", "feature_names", "exists", "Python turns the dict into two lists"),
+    ("readers__COCO", "file_root", "required", "without it DALI fails later"),
+    ("readers__File", "dir_filters", "default", "ours spells out that all folders are read"),
+    ("experimental__PeekImageShape", "type", "exists", "shared with the stable operator"),
+    ("experimental__decoders__Image*", "hw_decoder_load", "default", "it changes nothing"),
+    ("*Resize*", "match_pillow", "exists", "our addition"),
+    ("JpegCompressionDistortion", "quality", "per_frame", "our addition"),
+    ("MultiPaste", "*", "is_list", "a constant may list the regions"),
+    ("Erase", "ax*", "default", "ours apply DALI's only when neither argument is given"),
+    ("ZerosLike OnesLike", "dtype", "default", "the input's type in both"),
+    ("Contrast BrightnessContrast", "contrast_center", "default", "half the type's range in both"),
+]
+
+
+@pytest.mark.parametrize(("function", "class_", "devices"), CATALOGUE)
+def test_the_operator_is_there(function, class_, devices):
+    for path in (f"headrace.fn.{function}", f"headrace.ops.{class_}"):
+        module, _, name = path.rpartition(".")
+        if any(fnmatchcase(function, pattern) for pattern in LEFT_FOR_LATER):
+            with pytest.raises(AttributeError, match=r"Headrace does not have .* yet"):
+                getattr(importlib.import_module(module), name)
+            continue
+        assert callable(getattr(importlib.import_module(module), name))
+        schema = _native.find_schema(WRITTEN_IN_PYTHON.get(class_, class_.replace(".", "__")))
+        assert set(devices.split(",")) <= set(schema.backends)
+
+
+def same_default(ours, theirs):
+    """No default and an empty one are alike."""
+    ours, theirs = (np.ravel([] if value in (None, "") else value) for value in (ours, theirs))
+    if ours.shape != theirs.shape or "U" in (ours.dtype.kind, theirs.dtype.kind):
+        return ours.tolist() == theirs.tolist()
+    return np.allclose(ours, theirs, rtol=1e-5, atol=0, equal_nan=True)
+
+
+def differences(schema, dali):
+    """Each is an argument's name or "", what differs, our value and DALI's."""
+    if schema.min_inputs != dali["min_inputs"]:
+        yield "", "min_inputs", schema.min_inputs, dali["min_inputs"]
+    if schema.max_inputs != dali["max_inputs"] and not schema.max_inputs > dali["max_inputs"] >= 99:
+        yield "", "max_inputs", schema.max_inputs, dali["max_inputs"]
+    if not set(dali["devices"]) <= set(schema.backends):
+        yield "", "devices", schema.backends, dali["devices"]
+
+    arguments = {info.name: info for info in schema.arguments}
+    # All operators take these two, whether or not they list them.
+    for name in (arguments.keys() ^ dali["arguments"].keys()) - {"seed", "preserve"}:
+        yield name, "exists", name in arguments, name not in arguments
+    for name in arguments.keys() & dali["arguments"].keys():
+        info = arguments[name]
+        for field, theirs in dali["arguments"][name].items():
+            ours = getattr(info, field)
+            if field == "default" and info.kind == "dtype":
+                ours, theirs = (None if value == -1 else value for value in (ours, theirs))
+            if not (same_default(ours, theirs) if field == "default" else ours == theirs):
+                yield name, field, ours, theirs
+
+
+@functools.cache
+def all_differences():
+    python = os.environ.get("HEADRACE_TEST_DALI_PYTHON") or pytest.skip("no DALI")
+    script = Path(__file__).with_name("dali_schemas.py")
+    found = []
+    for name, dali in json.loads(subprocess.check_output([python, script])).items():
+        schema = _native.find_schema(name)
+        assert schema is not None, f"there is no {name}"
+        if not schema.unbuilt and name not in WRITTEN_IN_PYTHON:
+            found += [(schema.alias_of or name, *item) for item in differences(schema, dali)]
+    return found
+
+
+def covers(entry, difference):
+    is_named = any(fnmatchcase(difference[0], pattern) for pattern in entry[0].split())
+    return is_named and fnmatchcase(difference[1], entry[1]) and entry[2] == difference[2]
+
+
+def test_all_differences_are_deliberate():
+    assert [d for d in all_differences() if not any(covers(e, d) for e in DELIBERATE)] == []
+
+
+def test_all_deliberate_differences_exist():
+    assert [e for e in DELIBERATE if not any(covers(e, d) for d in all_differences())] == []
