@@ -10,6 +10,7 @@ from headrace.data_node import DataNode
 from . import decoders as decoders
 from . import experimental as experimental
 from . import io as io
+from . import noise as noise
 from . import random as random
 from . import readers as readers
 from . import reductions as reductions
@@ -24,6 +25,35 @@ import headrace.fn.readers as _fn_readers
 import headrace.fn.transforms as _fn_transforms
 
 audio_decoder = _fn_decoders.audio
+
+@overload
+def audio_resample(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, in_rate: _t.Float | _t.Node = None,
+        out_length: _t.Int | _t.Node = None, out_rate: _t.Float | _t.Node = None, quality: _t.Float = 50.0,
+        scale: _t.Float | _t.Node = None, seed: _t.Int = -1) -> DataNode:
+    """Changes the sampling rate with a windowed sinc filter, which also removes the frequencies that the new rate cannot hold. Give both rates, or `scale`, or `out_length`.
+
+    - input: A signal of frames, or of frames by channels.
+    - in_rate: The input's rate, in any unit.
+    - out_rate: The result's rate, in the same unit.
+    - scale: The result's rate divided by the input's.
+    - out_length: How many frames the result has.
+    - quality: From 0 to 100. The filter has 3 lobes on each side at 0, 16 at 50 and 64 at 100.
+    - dtype: The type of the result; the input's by default. The range of an integer type stands for -1 to 1."""
+@overload
+def audio_resample(input: list[DataNode], /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
+        in_rate: _t.Float | _t.Node = None, out_length: _t.Int | _t.Node = None, out_rate: _t.Float | _t.Node = None,
+        quality: _t.Float = 50.0, scale: _t.Float | _t.Node = None, seed: _t.Int = -1) -> list[DataNode]: ...
+
+def batch_permutation(*, device: str | None = None, name: str | None = None, preserve: bool = False,
+        allow_repetitions: _t.Bool = False, bytes_per_sample_hint: _t.Ints = ..., no_fixed_points: _t.Bool = False,
+        seed: _t.Int = -1) -> DataNode:
+    """Gives each sample the position of a random one in its batch, as an int32 scalar.
+
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - allow_repetitions: Whether each sample draws by itself, so that positions may repeat.
+    - no_fixed_points: Whether no sample may get its own position, unless it is alone."""
 
 @overload
 def bb_flip(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -294,7 +324,7 @@ def crop(input: _t.Input, /, *, device: str | None = None, name: str | None = No
     - crop_pos_x: Places the window from left (0) to right (1).
     - crop_pos_y: Places the window from top (0) to bottom (1).
     - crop_pos_z: Places the window from front (0) to back (1).
-    - rounding: How the window's start becomes whole: "round" (halves go away from zero) or "truncate".
+    - rounding: How the window's start becomes whole: "round" (halves go away from zero), "truncate", or "even" (halves go to the even number, as in torchvision's CenterCrop; DALI lacks it).
     - out_of_bounds_policy: For a window that leaves the input: "error" fails, "pad" puts `fill_values` where there is no data, and "trim_to_shape" shrinks the window.
     - fill_values: Output values for padding: one in all, or one for each channel of the output.
     - dtype: Type of the output; by default the input's.
@@ -327,7 +357,7 @@ def crop_mirror_normalize(input: _t.Input, /, *, device: str | None = None, name
     - crop_pos_x: Places the window from left (0) to right (1).
     - crop_pos_y: Places the window from top (0) to bottom (1).
     - crop_pos_z: Places the window from front (0) to back (1).
-    - rounding: How the window's start becomes whole: "round" (halves go away from zero) or "truncate".
+    - rounding: How the window's start becomes whole: "round" (halves go away from zero), "truncate", or "even" (halves go to the even number, as in torchvision's CenterCrop; DALI lacks it).
     - out_of_bounds_policy: For a window that leaves the input: "error" fails, "pad" puts `fill_values` where there is no data, and "trim_to_shape" shrinks the window.
     - fill_values: Output values for padding: one in all, or one for each channel of the output.
     - mirror: Nonzero swaps left and right, after cropping.
@@ -350,6 +380,64 @@ def crop_mirror_normalize(input: list[DataNode], /, *, device: str | None = None
         rounding: _t.Str = 'round', scale: _t.Float = 1.0, seed: _t.Int = -1, shift: _t.Float = 0.0,
         std: _t.Floats | _t.Node = ...) -> list[DataNode]: ...
 
+def cutmix(images: _t.Input, labels: _t.Input, /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, alpha: _t.Float | _t.Node = 1.0, bytes_per_sample_hint: _t.Ints = ...,
+        num_classes: _t.Int = None, probability: _t.Float | _t.Node = 1.0, seed: _t.Int = -1) -> Any:
+    """Takes a random box of each picture from the one before it in the batch, and for the first from the last. Returns the pictures, and float32 labels that weigh each class by its area.
+
+    - images: Pictures or videos of one shape.
+    - labels: For each sample its class number, or a vector with a weight for each class.
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - alpha: Each sample draws its own share from Beta(alpha, alpha). Small values mix little.
+    - num_classes: Needed where the labels are class numbers.
+    - probability: The chance that a sample is mixed at all."""
+
+@overload
+def dump_image(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., input_layout: _t.Str = 'HWC', seed: _t.Int = -1,
+        suffix: _t.Str = '') -> DataNode:
+    """Passes pictures on, and for debugging writes sample `i` of each batch to `i-SUFFIX-0.ppm` in the working folder.
+
+    - input: Grey or RGB pictures in uint8.
+    - suffix: Goes into the files' names.
+    - input_layout: "HWC" or "CHW", for an input that has no layout."""
+@overload
+def dump_image(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., input_layout: _t.Str = 'HWC', seed: _t.Int = -1,
+        suffix: _t.Str = '') -> list[DataNode]: ...
+
+def element_extract(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., element_map: _t.Ints, seed: _t.Int = -1) -> Any:
+    """Takes frames out of a sequence, and gives each as an output of its own.
+
+    - input: Sequences, whose first axis is their frames.
+    - element_map: The frame for each output."""
+
+@overload
+def erase(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        anchor: _t.Floats | _t.Node = ..., axes: _t.Ints = None, axis_names: _t.Str = None,
+        bytes_per_sample_hint: _t.Ints = ..., centered_anchor: _t.Bool = False, fill_value: _t.Floats | _t.Node = ...,
+        normalized: _t.Bool = False, normalized_anchor: _t.Bool = False, normalized_shape: _t.Bool = False,
+        seed: _t.Int = -1, shape: _t.Floats | _t.Node = ...) -> DataNode:
+    """Fills one or more boxes with a value. What lies outside the input is ignored.
+
+    - input: Any tensors.
+    - anchor: Where each box starts: a value for each chosen axis, box after box. By default at 0.
+    - shape: The extents of each box, in the same order.
+    - axes: The axes that `anchor` and `shape` are for; a box spans any other whole. By default all but the channels.
+    - axis_names: Their letters in the layout. Overrides `axes`.
+    - fill_value: One value in all, or one for each channel.
+    - normalized_anchor: Whether `anchor` is in fractions of the input's extents.
+    - normalized_shape: The same for `shape`.
+    - normalized: The same for both, in place of those two.
+    - centered_anchor: Whether `anchor` is the centre of a box."""
+@overload
+def erase(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        anchor: _t.Floats | _t.Node = ..., axes: _t.Ints = None, axis_names: _t.Str = None,
+        bytes_per_sample_hint: _t.Ints = ..., centered_anchor: _t.Bool = False, fill_value: _t.Floats | _t.Node = ...,
+        normalized: _t.Bool = False, normalized_anchor: _t.Bool = False, normalized_shape: _t.Bool = False,
+        seed: _t.Int = -1, shape: _t.Floats | _t.Node = ...) -> list[DataNode]: ...
+
 @overload
 def expand_dims(data: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         axes: _t.Ints | _t.Node, bytes_per_sample_hint: _t.Ints = ..., new_axis_names: _t.Str = '',
@@ -363,6 +451,65 @@ def expand_dims(data: _t.Input, /, *, device: str | None = None, name: str | Non
 def expand_dims(data: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         axes: _t.Ints | _t.Node, bytes_per_sample_hint: _t.Ints = ..., new_axis_names: _t.Str = '',
         seed: _t.Int = -1) -> list[DataNode]: ...
+
+@overload
+def fast_resize_crop_mirror(images: _t.Input, /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, antialias: _t.Bool = False, bytes_per_sample_hint: _t.Ints = ...,
+        crop: _t.Floats | _t.Node = None, crop_d: _t.Float | _t.Node = 0.0, crop_h: _t.Float | _t.Node = 0.0,
+        crop_pos_x: _t.Float | _t.Node = 0.5, crop_pos_y: _t.Float | _t.Node = 0.5,
+        crop_pos_z: _t.Float | _t.Node = 0.5, crop_w: _t.Float | _t.Node = 0.0, dtype: _t.DType = None,
+        interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
+        match_pillow: _t.Bool = False, max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ...,
+        minibatch_size: _t.Int = 32, mirror: _t.Int | _t.Node = 0, mode: _t.Str = 'default',
+        resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
+        resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
+        roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
+        rounding: _t.Str = 'round', seed: _t.Int = -1, size: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
+        temp_buffer_hint: _t.Int = 0) -> DataNode:
+    """`resize_crop_mirror`, with `antialias` off by default.
+
+    - images: Of uint8, uint16, int16 or float32.
+    - size: Size of the result along each spatial axis, or one for all. `mode` fills in a zero, and a negative size mirrors the axis.
+    - resize_x: The width, as in `size`.
+    - resize_y: The height, as in `size`.
+    - resize_z: The depth of a volume, as in `size`.
+    - resize_shorter: Size of the shortest side; the others keep their proportions.
+    - resize_longer: Size of the longest side; the others keep their proportions.
+    - mode: How the sizes are read. "default" scales an axis without one as it does the others, and "stretch" leaves it as it is. "not_larger" and "not_smaller" keep the proportions, and fit the result inside or around the sizes.
+    - max_size: Upper limit for each spatial axis, or one for all. Where the proportions are to be kept, it shrinks all axes; otherwise only those that exceed it.
+    - subpixel_scale: Where a size has to be rounded, keeps the exact scale and trims or extends the region instead.
+    - roi_start: Where the region to resize begins along each spatial axis. An axis on which it ends before it begins is mirrored.
+    - roi_end: Where the region ends. Outside the input, its edge repeats.
+    - roi_relative: The region is given in shares of the input's size, not in pixels.
+    - interp_type: The filter. INTERP_TRIANGULAR is another name for INTERP_LINEAR.
+    - min_filter: If given, replaces `interp_type` along axes that shrink.
+    - mag_filter: If given, replaces `interp_type` along axes that do not shrink.
+    - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
+    - dtype: Type of the result: the input's, which is the default, or FLOAT.
+    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 pictures. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
+    - crop: Size of the window: (height, width) or (depth, height, width). Zero keeps a whole axis.
+    - crop_w: Width of the window, in place of `crop`.
+    - crop_h: Height of the window, in place of `crop`.
+    - crop_d: Depth of the window in a volume, or its number of frames in a video.
+    - crop_pos_x: Places the window from left (0) to right (1).
+    - crop_pos_y: Places the window from top (0) to bottom (1).
+    - crop_pos_z: Places the window from front (0) to back (1).
+    - rounding: How the window's start becomes whole: "round" (halves go away from zero), "truncate", or "even" (halves go to the even number, as in torchvision's CenterCrop; DALI lacks it).
+    - mirror: The sum of 1 to swap left and right, 2 top and bottom, and 4 front and back."""
+@overload
+def fast_resize_crop_mirror(images: list[DataNode], /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, antialias: _t.Bool = False, bytes_per_sample_hint: _t.Ints = ...,
+        crop: _t.Floats | _t.Node = None, crop_d: _t.Float | _t.Node = 0.0, crop_h: _t.Float | _t.Node = 0.0,
+        crop_pos_x: _t.Float | _t.Node = 0.5, crop_pos_y: _t.Float | _t.Node = 0.5,
+        crop_pos_z: _t.Float | _t.Node = 0.5, crop_w: _t.Float | _t.Node = 0.0, dtype: _t.DType = None,
+        interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
+        match_pillow: _t.Bool = False, max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ...,
+        minibatch_size: _t.Int = 32, mirror: _t.Int | _t.Node = 0, mode: _t.Str = 'default',
+        resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
+        resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
+        roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
+        rounding: _t.Str = 'round', seed: _t.Int = -1, size: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
+        temp_buffer_hint: _t.Int = 0) -> list[DataNode]: ...
 
 file_reader = _fn_readers.file
 
@@ -430,6 +577,25 @@ def get_property(data: list[DataNode], /, *, device: str | None = None, name: st
         bytes_per_sample_hint: _t.Ints = ..., key: _t.Str, seed: _t.Int = -1) -> list[DataNode]: ...
 
 @overload
+def grid_mask(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        angle: _t.Float | _t.Node = 0.0, bytes_per_sample_hint: _t.Ints = ..., ratio: _t.Float | _t.Node = 0.5,
+        seed: _t.Int = -1, shift_x: _t.Float | _t.Node = 0.0, shift_y: _t.Float | _t.Node = 0.0,
+        tile: _t.Int | _t.Node = 100) -> DataNode:
+    """Sets the pixels to 0 that lie on a regular grid of squares.
+
+    - input: Pictures or videos.
+    - tile: Pixels from one square's start to the next one's.
+    - ratio: A square's side, as a fraction of `tile`.
+    - angle: Turns the grid about the top left corner; in radians.
+    - shift_x: Moves the grid along its own rows; in pixels.
+    - shift_y: Moves the grid along its own columns; in pixels."""
+@overload
+def grid_mask(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        angle: _t.Float | _t.Node = 0.0, bytes_per_sample_hint: _t.Ints = ..., ratio: _t.Float | _t.Node = 0.5,
+        seed: _t.Int = -1, shift_x: _t.Float | _t.Node = 0.0, shift_y: _t.Float | _t.Node = 0.0,
+        tile: _t.Int | _t.Node = 100) -> list[DataNode]: ...
+
+@overload
 def hsv(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., hue: _t.Float | _t.Node = 0.0,
         saturation: _t.Float | _t.Node = 1.0, seed: _t.Int = -1, value: _t.Float | _t.Node = 1.0) -> DataNode:
@@ -486,6 +652,19 @@ def jitter(input: list[DataNode], /, *, device: str | None = None, name: str | N
         mask: _t.Int | _t.Node = 1, nDegree: _t.Int = 2, seed: _t.Int = -1) -> list[DataNode]: ...
 
 @overload
+def jpeg_compression_distortion(input: _t.Input, /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., quality: _t.Int | _t.Node = 50,
+        seed: _t.Int = -1) -> DataNode:
+    """Gives what saving a picture with libjpeg, with chroma at half size, and loading it would give.
+
+    - input: RGB images or videos of uint8.
+    - quality: From 1, the coarsest, to 100. Other values are brought into that range."""
+@overload
+def jpeg_compression_distortion(input: list[DataNode], /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., quality: _t.Int | _t.Node = 50,
+        seed: _t.Int = -1) -> list[DataNode]: ...
+
+@overload
 def laplacian(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, normalized_kernel: _t.Bool = False,
         scale: _t.Floats | _t.Node = ..., seed: _t.Int = -1, smoothing_size: _t.Ints | _t.Node = None,
@@ -522,9 +701,98 @@ def lookup_table(input: list[DataNode], /, *, device: str | None = None, name: s
         dtype: _t.DType = ..., keys: _t.Ints = ..., output_dtype: _t.DType = ..., seed: _t.Int = -1,
         values: _t.Floats = ...) -> list[DataNode]: ...
 
+@overload
+def mel_filter_bank(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., freq_high: _t.Float = 0.0, freq_low: _t.Float = 0.0,
+        mel_formula: _t.Str = 'slaney', nfilter: _t.Int = 128, normalize: _t.Bool = True,
+        sample_rate: _t.Float = 44100.0, seed: _t.Int = -1) -> DataNode:
+    """Turns a spectrogram into a mel spectrogram, with overlapping triangular filters.
+
+    - input: A float32 spectrogram. Its frequencies lie along the layout's `f`; without a layout, along the last axis but one, or the only one.
+    - nfilter: How many bands there are.
+    - sample_rate: The signal's rate, in hertz.
+    - freq_low: Where the lowest band begins, in hertz.
+    - freq_high: Where the highest band ends, in hertz; 0 stands for half of `sample_rate`.
+    - normalize: Gives each filter an area of 1, and not a height of 1.
+    - mel_formula: The scale of pitch. "slaney" is linear up to 1000 Hz and logarithmic beyond; "htk" is `2595 * log10(1 + hertz / 700)`."""
+@overload
+def mel_filter_bank(input: list[DataNode], /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., freq_high: _t.Float = 0.0,
+        freq_low: _t.Float = 0.0, mel_formula: _t.Str = 'slaney', nfilter: _t.Int = 128, normalize: _t.Bool = True,
+        sample_rate: _t.Float = 44100.0, seed: _t.Int = -1) -> list[DataNode]: ...
+
+@overload
+def mfcc(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        axis: _t.Int = 0, bytes_per_sample_hint: _t.Ints = ..., dct_type: _t.Int = 2, lifter: _t.Float = 0.0,
+        n_mfcc: _t.Int = 20, normalize: _t.Bool = False, seed: _t.Int = -1) -> DataNode:
+    """Gives the cepstral coefficients of a mel spectrogram: its discrete cosine transform.
+
+    - input: A float32 mel spectrogram, usually in decibels.
+    - n_mfcc: How many coefficients to keep; at most one for each band.
+    - dct_type: The kind of transform, from 1 to 4. Unless normalised, results are half of SciPy's.
+    - normalize: Makes the transform orthonormal. Not for type 1.
+    - axis: The axis of the bands.
+    - lifter: Unless 0, multiplies coefficient i by `1 + lifter / 2 * sin(pi * (i + 1) / lifter)`."""
+@overload
+def mfcc(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        axis: _t.Int = 0, bytes_per_sample_hint: _t.Ints = ..., dct_type: _t.Int = 2, lifter: _t.Float = 0.0,
+        n_mfcc: _t.Int = 20, normalize: _t.Bool = False, seed: _t.Int = -1) -> list[DataNode]: ...
+
+def mixup(images: _t.Input, labels: _t.Input, /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, alpha: _t.Float | _t.Node = 1.0, bytes_per_sample_hint: _t.Ints = ...,
+        num_classes: _t.Int = None, probability: _t.Float | _t.Node = 1.0, seed: _t.Int = -1) -> Any:
+    """Blends each picture with the one before it in the batch, and the first with the last. Returns the pictures, and float32 labels with a weight for each class.
+
+    - images: Tensors of one shape, in uint8, float16 or float32.
+    - labels: For each sample its class number, or a vector with a weight for each class.
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - alpha: Each sample draws its own share from Beta(alpha, alpha). Small values mix little.
+    - num_classes: Needed where the labels are class numbers.
+    - probability: The chance that a sample is mixed at all."""
+
+@overload
+def multi_paste(input: _t.Input, /, *more_inputs: _t.Input, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ...,
+        in_anchors: _t.Ints | _t.Node = None, in_anchors_rel: _t.Floats | _t.Node = None,
+        in_ids: _t.Ints | _t.Node = None, out_anchors: _t.Ints | _t.Node = None,
+        out_anchors_rel: _t.Floats | _t.Node = None, output_size: _t.Ints | _t.Node = None, seed: _t.Int = -1,
+        shapes: _t.Ints | _t.Node = None, shapes_rel: _t.Floats | _t.Node = None) -> DataNode:
+    """Pastes regions on a black canvas, later ones on top: one from each input, or one from each sample of the batch that `in_ids` names.
+
+    - input: Pictures or videos of one type.
+    - in_ids: For each region, the position of its source in the batch of the only input.
+    - in_anchors: For each region, the (y, x) at which it starts in its source; by default (0, 0).
+    - in_anchors_rel: The same in fractions of the source.
+    - shapes: For each region, its (height, width); by default it reaches the end of its source.
+    - shapes_rel: The same in fractions of the source.
+    - out_anchors: For each region, the (y, x) at which it starts on the canvas; by default (0, 0).
+    - out_anchors_rel: The same in fractions of the canvas.
+    - output_size: The canvas's (height, width); by default that of the sources, which must then agree.
+    - dtype: Type of the output; by default the input's."""
+@overload
+def multi_paste(input: list[DataNode], /, *more_inputs: _t.Input, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ...,
+        in_anchors: _t.Ints | _t.Node = None, in_anchors_rel: _t.Floats | _t.Node = None,
+        in_ids: _t.Ints | _t.Node = None, out_anchors: _t.Ints | _t.Node = None,
+        out_anchors_rel: _t.Floats | _t.Node = None, output_size: _t.Ints | _t.Node = None, seed: _t.Int = -1,
+        shapes: _t.Ints | _t.Node = None, shapes_rel: _t.Floats | _t.Node = None) -> list[DataNode]: ...
+
 mxnet_reader = _fn_readers.mxnet
 
 nemo_asr_reader = _fn_readers.nemo_asr
+
+def nonsilent_region(audio_buffer: _t.Input, /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., cutoff_db: _t.Float = -60.0,
+        reference_power: _t.Float = 0.0, reset_interval: _t.Int = 8192, seed: _t.Int = -1,
+        window_length: _t.Int = 2048) -> Any:
+    """Finds the part of a signal between its leading and its trailing silence, and returns its start and its length as int32. Both are 0 if all is below the cutoff. Power is the mean square of a sliding window, and the part covers every window that is loud enough.
+
+    - audio_buffer: A signal with one channel, of any type.
+    - cutoff_db: Power below this level, relative to the reference, is silence.
+    - reference_power: The power of 0 dB; 0 stands for each signal's highest.
+    - window_length: How many elements the window has."""
+
+normal_distribution = _fn_random.normal
 
 @overload
 def normalize(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -552,6 +820,25 @@ def normalize(input: list[DataNode], /, *, device: str | None = None, name: str 
         stddev: _t.Float | _t.Node = None) -> list[DataNode]: ...
 
 numpy_reader = _fn_readers.numpy
+
+@overload
+def one_hot(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        axis: _t.Int = -1, axis_name: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ...,
+        num_classes: _t.Int = 0, off_value: _t.Float = 0.0, on_value: _t.Float = 1.0, seed: _t.Int = -1) -> DataNode:
+    """Adds an axis of classes, and marks the one that each element names. An element that names none marks nothing.
+
+    - input: Class numbers, of any shape.
+    - num_classes: The extent of the new axis.
+    - axis: Where the new axis is in the output; negative ones count from its end. If this is not given and every sample has one element, the new axis is the only one.
+    - axis_name: A layout letter for the new axis. Without it the output has no layout.
+    - dtype: Type of the output.
+    - on_value: The value of the marked element.
+    - off_value: The value of the others."""
+@overload
+def one_hot(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        axis: _t.Int = -1, axis_name: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ...,
+        num_classes: _t.Int = 0, off_value: _t.Float = 0.0, on_value: _t.Float = 1.0,
+        seed: _t.Int = -1) -> list[DataNode]: ...
 
 def ones(*, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1,
@@ -593,6 +880,26 @@ def pad(input: list[DataNode], /, *, device: str | None = None, name: str | None
         shape: _t.Ints | _t.Node = None) -> list[DataNode]: ...
 
 @overload
+def paste(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., fill_value: _t.Floats, min_canvas_size: _t.Float | _t.Node = 0.0,
+        n_channels: _t.Int = 3, paste_x: _t.Float | _t.Node = 0.5, paste_y: _t.Float | _t.Node = 0.5,
+        ratio: _t.Float | _t.Node, seed: _t.Int = -1) -> DataNode:
+    """Puts each picture on a larger canvas of one colour.
+
+    - input: Pictures.
+    - ratio: The canvas's sides as multiples of the picture's; from 1.
+    - fill_value: The canvas's colour: one value in all, or one for each channel.
+    - paste_x: From 0, at the left edge, to 1, at the right.
+    - paste_y: From 0, at the top, to 1, at the bottom.
+    - min_canvas_size: The least length of a side, in pixels.
+    - n_channels: How many values `fill_value` has, unless it has one. Need not be given."""
+@overload
+def paste(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., fill_value: _t.Floats, min_canvas_size: _t.Float | _t.Node = 0.0,
+        n_channels: _t.Int = 3, paste_x: _t.Float | _t.Node = 0.5, paste_y: _t.Float | _t.Node = 0.5,
+        ratio: _t.Float | _t.Node, seed: _t.Int = -1) -> list[DataNode]: ...
+
+@overload
 def peek_image_shape(encoded: _t.Input, /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1,
         type: _t.DType = ...) -> DataNode:
@@ -616,6 +923,48 @@ def per_frame(data: _t.Input, /, *, device: str | None = None, name: str | None 
 @overload
 def per_frame(data: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., replace: _t.Bool = False, seed: _t.Int = -1) -> list[DataNode]: ...
+
+@overload
+def permute_batch(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., indices: _t.Ints | _t.Node, seed: _t.Int = -1) -> DataNode:
+    """Reorders, repeats or drops samples: output `i` is input `indices[i]`.
+
+    - input: Any tensors.
+    - indices: A list as long as the batch, or a node with one number for each sample."""
+@overload
+def permute_batch(input: list[DataNode], /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., indices: _t.Ints | _t.Node,
+        seed: _t.Int = -1) -> list[DataNode]: ...
+
+@overload
+def power_spectrum(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        axis: _t.Int = -1, bytes_per_sample_hint: _t.Ints = ..., nfft: _t.Int = None, power: _t.Int = 2,
+        seed: _t.Int = -1) -> DataNode:
+    """Gives the spectrum of the signals that lie along one axis.
+
+    - input: Signals, in float32.
+    - nfft: The length of the transform, which gives `nfft // 2 + 1` frequencies. Signals are cut to it, or padded with zeros. Their own length by default.
+    - axis: The axis to transform.
+    - power: 1 gives magnitudes, and 2 their squares."""
+@overload
+def power_spectrum(input: list[DataNode], /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, axis: _t.Int = -1, bytes_per_sample_hint: _t.Ints = ..., nfft: _t.Int = None,
+        power: _t.Int = 2, seed: _t.Int = -1) -> list[DataNode]: ...
+
+@overload
+def preemphasis_filter(input: _t.Input, /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, border: _t.Str = 'clamp', bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ...,
+        preemph_coeff: _t.Float | _t.Node = 0.97, seed: _t.Int = -1) -> DataNode:
+    """Computes `input[t] - preemph_coeff * input[t - 1]`, which lifts high frequencies.
+
+    - input: A signal of any type. Its elements are taken in order, whatever its shape.
+    - preemph_coeff: How much of the previous element is subtracted.
+    - border: What comes before the signal: "zero", its first element for "clamp", or its second for "reflect".
+    - dtype: The type of the result. Integers are rounded and saturate."""
+@overload
+def preemphasis_filter(input: list[DataNode], /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, border: _t.Str = 'clamp', bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ...,
+        preemph_coeff: _t.Float | _t.Node = 0.97, seed: _t.Int = -1) -> list[DataNode]: ...
 
 def random_bbox_crop(boxes: _t.Input, labels: _t.Input = None, /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, all_boxes_above_threshold: _t.Bool = True, allow_no_crop: _t.Bool = True,
@@ -647,13 +996,24 @@ def random_bbox_crop(boxes: _t.Input, labels: _t.Input = None, /, *, device: str
     - ltrb: The old way to choose "xyXY" (true) or "xyWH" (false).
     - output_bbox_indices: Adds a last output: where each remaining box was in the input."""
 
+def random_crop_generator(shape: _t.Input, /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., num_attempts: _t.Int = 10,
+        random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1) -> Any:
+    """Draws a window of random place, area and aspect ratio. The outputs are its (y, x) and its (height, width), as int32.
+
+    - shape: A picture's height and width, and perhaps its number of channels.
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - random_area: Least and greatest share of the picture's area that the window covers; drawn uniformly.
+    - random_aspect_ratio: Least and greatest width / height of the window; its logarithm is drawn uniformly.
+    - num_attempts: How many windows to draw in search of one that fits. If none does, the largest that the ranges allow is taken."""
+
 @overload
 def random_resized_crop(images: _t.Input, /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
         interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
-        min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, num_attempts: _t.Int = 10,
-        random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1, size: _t.Ints,
-        temp_buffer_hint: _t.Int = 0) -> DataNode:
+        match_pillow: _t.Bool = False, min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32,
+        num_attempts: _t.Int = 10, random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ...,
+        seed: _t.Int = -1, size: _t.Ints, temp_buffer_hint: _t.Int = 0) -> DataNode:
     """Resizes a window of random place, area and aspect ratio. All frames of a sequence share the window.
 
     - images: Of uint8, uint16, int16 or float32.
@@ -666,14 +1026,35 @@ def random_resized_crop(images: _t.Input, /, *, device: str | None = None, name:
     - min_filter: If given, replaces `interp_type` along axes that shrink.
     - mag_filter: If given, replaces `interp_type` along axes that do not shrink.
     - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
-    - dtype: Type of the result: the input's, which is the default, or FLOAT."""
+    - dtype: Type of the result: the input's, which is the default, or FLOAT.
+    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 pictures. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument."""
 @overload
 def random_resized_crop(images: list[DataNode], /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
         interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
-        min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, num_attempts: _t.Int = 10,
-        random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1, size: _t.Ints,
-        temp_buffer_hint: _t.Int = 0) -> list[DataNode]: ...
+        match_pillow: _t.Bool = False, min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32,
+        num_attempts: _t.Int = 10, random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ...,
+        seed: _t.Int = -1, size: _t.Ints, temp_buffer_hint: _t.Int = 0) -> list[DataNode]: ...
+
+@overload
+def reinterpret(data: _t.Input, shape_input: _t.Input = None, /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., layout: _t.Str = None,
+        rel_shape: _t.Floats | _t.Node = None, seed: _t.Int = -1, shape: _t.Ints | _t.Node = None,
+        src_dims: _t.Ints | _t.Node = None) -> DataNode:
+    """Reads the same bytes as another type, shape or layout, without copying them.
+
+    - data: Any tensors.
+    - shape_input: The new shape, in place of `shape`.
+    - shape: The new shape. One negative extent takes what is left.
+    - rel_shape: The new extents as multiples of the old. One negative value takes what is left.
+    - src_dims: For each new axis, the old one whose extent it takes; -1 stands for an extent of 1.
+    - layout: The new layout. By default the old one stays if the number of axes does.
+    - dtype: The new type. Unless a shape is given, the last axis grows or shrinks to suit it."""
+@overload
+def reinterpret(data: list[DataNode], shape_input: _t.Input = None, /, *, device: str | None = None,
+        name: str | None = None, preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ...,
+        layout: _t.Str = None, rel_shape: _t.Floats | _t.Node = None, seed: _t.Int = -1,
+        shape: _t.Ints | _t.Node = None, src_dims: _t.Ints | _t.Node = None) -> list[DataNode]: ...
 
 @overload
 def reshape(data: _t.Input, shape_input: _t.Input = None, /, *, device: str | None = None, name: str | None = None,
@@ -697,7 +1078,7 @@ def reshape(data: list[DataNode], shape_input: _t.Input = None, /, *, device: st
 def resize(images: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
         image_type: _t.ImageType = ..., interp_type: _t.Interpolation | _t.Node = ...,
-        mag_filter: _t.Interpolation | _t.Node = ..., max_size: _t.Floats = None,
+        mag_filter: _t.Interpolation | _t.Node = ..., match_pillow: _t.Bool = False, max_size: _t.Floats = None,
         min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, mode: _t.Str = 'default',
         resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
         resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
@@ -724,7 +1105,67 @@ def resize(images: _t.Input, /, *, device: str | None = None, name: str | None =
     - mag_filter: If given, replaces `interp_type` along axes that do not shrink.
     - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
     - dtype: Type of the result: the input's, which is the default, or FLOAT.
+    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 pictures. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
     - save_attrs: Adds a second output: the input's size along each spatial axis, as int32."""
+
+@overload
+def resize_crop_mirror(images: _t.Input, /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
+        crop: _t.Floats | _t.Node = None, crop_d: _t.Float | _t.Node = 0.0, crop_h: _t.Float | _t.Node = 0.0,
+        crop_pos_x: _t.Float | _t.Node = 0.5, crop_pos_y: _t.Float | _t.Node = 0.5,
+        crop_pos_z: _t.Float | _t.Node = 0.5, crop_w: _t.Float | _t.Node = 0.0, dtype: _t.DType = None,
+        interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
+        match_pillow: _t.Bool = False, max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ...,
+        minibatch_size: _t.Int = 32, mirror: _t.Int | _t.Node = 0, mode: _t.Str = 'default',
+        resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
+        resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
+        roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
+        rounding: _t.Str = 'round', seed: _t.Int = -1, size: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
+        temp_buffer_hint: _t.Int = 0) -> DataNode:
+    """Resizes, crops and then mirrors. Where the crop is larger than the resized picture, the edge repeats.
+
+    - images: Of uint8, uint16, int16 or float32.
+    - size: Size of the result along each spatial axis, or one for all. `mode` fills in a zero, and a negative size mirrors the axis.
+    - resize_x: The width, as in `size`.
+    - resize_y: The height, as in `size`.
+    - resize_z: The depth of a volume, as in `size`.
+    - resize_shorter: Size of the shortest side; the others keep their proportions.
+    - resize_longer: Size of the longest side; the others keep their proportions.
+    - mode: How the sizes are read. "default" scales an axis without one as it does the others, and "stretch" leaves it as it is. "not_larger" and "not_smaller" keep the proportions, and fit the result inside or around the sizes.
+    - max_size: Upper limit for each spatial axis, or one for all. Where the proportions are to be kept, it shrinks all axes; otherwise only those that exceed it.
+    - subpixel_scale: Where a size has to be rounded, keeps the exact scale and trims or extends the region instead.
+    - roi_start: Where the region to resize begins along each spatial axis. An axis on which it ends before it begins is mirrored.
+    - roi_end: Where the region ends. Outside the input, its edge repeats.
+    - roi_relative: The region is given in shares of the input's size, not in pixels.
+    - interp_type: The filter. INTERP_TRIANGULAR is another name for INTERP_LINEAR.
+    - min_filter: If given, replaces `interp_type` along axes that shrink.
+    - mag_filter: If given, replaces `interp_type` along axes that do not shrink.
+    - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
+    - dtype: Type of the result: the input's, which is the default, or FLOAT.
+    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 pictures. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
+    - crop: Size of the window: (height, width) or (depth, height, width). Zero keeps a whole axis.
+    - crop_w: Width of the window, in place of `crop`.
+    - crop_h: Height of the window, in place of `crop`.
+    - crop_d: Depth of the window in a volume, or its number of frames in a video.
+    - crop_pos_x: Places the window from left (0) to right (1).
+    - crop_pos_y: Places the window from top (0) to bottom (1).
+    - crop_pos_z: Places the window from front (0) to back (1).
+    - rounding: How the window's start becomes whole: "round" (halves go away from zero), "truncate", or "even" (halves go to the even number, as in torchvision's CenterCrop; DALI lacks it).
+    - mirror: The sum of 1 to swap left and right, 2 top and bottom, and 4 front and back."""
+@overload
+def resize_crop_mirror(images: list[DataNode], /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
+        crop: _t.Floats | _t.Node = None, crop_d: _t.Float | _t.Node = 0.0, crop_h: _t.Float | _t.Node = 0.0,
+        crop_pos_x: _t.Float | _t.Node = 0.5, crop_pos_y: _t.Float | _t.Node = 0.5,
+        crop_pos_z: _t.Float | _t.Node = 0.5, crop_w: _t.Float | _t.Node = 0.0, dtype: _t.DType = None,
+        interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
+        match_pillow: _t.Bool = False, max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ...,
+        minibatch_size: _t.Int = 32, mirror: _t.Int | _t.Node = 0, mode: _t.Str = 'default',
+        resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
+        resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
+        roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
+        rounding: _t.Str = 'round', seed: _t.Int = -1, size: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
+        temp_buffer_hint: _t.Int = 0) -> list[DataNode]: ...
 
 @overload
 def roi_random_crop(data: _t.Input = None, /, *, device: str | None = None, name: str | None = None,
@@ -788,6 +1229,19 @@ def saturation(input: list[DataNode], /, *, device: str | None = None, name: str
 sequence_reader = _fn_readers.sequence
 
 @overload
+def sequence_rearrange(input: _t.Input, /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., new_order: _t.Ints | _t.Node,
+        seed: _t.Int = -1) -> DataNode:
+    """Reorders, repeats or drops the frames of a sequence.
+
+    - input: Sequences, whose first axis is their frames.
+    - new_order: For each frame of the output, the frame of the input that it is."""
+@overload
+def sequence_rearrange(input: list[DataNode], /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., new_order: _t.Ints | _t.Node,
+        seed: _t.Int = -1) -> list[DataNode]: ...
+
+@overload
 def shapes(data: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1,
         type: _t.DType = ...) -> DataNode:
@@ -838,6 +1292,28 @@ def slice(data: list[DataNode], anchor: _t.Input = None, shape_input: _t.Input =
         rel_end: _t.Floats | _t.Node = None, rel_shape: _t.Floats | _t.Node = None,
         rel_start: _t.Floats | _t.Node = None, seed: _t.Int = -1, shape: _t.Ints | _t.Node = None,
         start: _t.Ints | _t.Node = None) -> list[DataNode]: ...
+
+@overload
+def spectrogram(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., center_windows: _t.Bool = True, layout: _t.Str = 'ft',
+        nfft: _t.Int = None, power: _t.Int = 2, reflect_padding: _t.Bool = True, seed: _t.Int = -1,
+        window_fn: _t.Floats = None, window_length: _t.Int = 512, window_step: _t.Int = 256) -> DataNode:
+    """Cuts a signal into overlapping windows, and gives the spectrum of each.
+
+    - input: A float32 signal with one channel.
+    - nfft: The length of the transform, which gives `nfft // 2 + 1` frequencies. Windows are padded to it with zeros. `window_length` by default.
+    - window_length: How many elements a window has.
+    - window_step: How far apart windows start.
+    - window_fn: A weight for each element of a window. By default `0.5 - 0.5 * cos(2 * pi * (i + 0.5) / window_length)`.
+    - power: 1 gives magnitudes, and 2 their squares.
+    - center_windows: Centres the windows on the multiples of `window_step`, and pads the signal for that. Otherwise they start there, and stay inside the signal.
+    - reflect_padding: Centred windows see the signal mirrored at its ends, and not zeros.
+    - layout: "ft" has a row for each frequency, and "tf" a row for each window."""
+@overload
+def spectrogram(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., center_windows: _t.Bool = True, layout: _t.Str = 'ft',
+        nfft: _t.Int = None, power: _t.Int = 2, reflect_padding: _t.Bool = True, seed: _t.Int = -1,
+        window_fn: _t.Floats = None, window_length: _t.Int = 512, window_step: _t.Int = 256) -> list[DataNode]: ...
 
 @overload
 def sphere(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -894,6 +1370,21 @@ def stack(input: list[DataNode], /, *more_inputs: _t.Input, device: str | None =
         seed: _t.Int = -1) -> list[DataNode]: ...
 
 tfrecord_reader = _fn_readers.tfrecord
+
+@overload
+def to_decibels(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., cutoff_db: _t.Float = -200.0, multiplier: _t.Float = 10.0,
+        reference: _t.Float = 0.0, seed: _t.Int = -1) -> DataNode:
+    """Computes `multiplier * log10(input / reference)`, down to a cutoff.
+
+    - input: Powers or magnitudes, in float32.
+    - multiplier: 10 suits powers, and 20 magnitudes.
+    - reference: The value that becomes 0 dB; 0 stands for each sample's maximum.
+    - cutoff_db: Fainter values are raised to this level."""
+@overload
+def to_decibels(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., cutoff_db: _t.Float = -200.0, multiplier: _t.Float = 10.0,
+        reference: _t.Float = 0.0, seed: _t.Int = -1) -> list[DataNode]: ...
 
 transform_translation = _fn_transforms.translation
 

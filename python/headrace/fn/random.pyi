@@ -9,6 +9,39 @@ from headrace._graph.wrappers import Operator as _Operator
 from headrace.data_node import DataNode
 
 @overload
+def beta(shape_like: _t.Input = None, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        alpha: _t.Float | _t.Node = 1.0, beta: _t.Float | _t.Node = 1.0, bytes_per_sample_hint: _t.Ints = ...,
+        dtype: _t.DType = None, seed: _t.Int = -1, shape: _t.Ints | _t.Node = None) -> DataNode:
+    """Draws from a beta distribution, as float32 unless `dtype` names another float type.
+
+    - shape_like: Gives the output its shape; its data is not read.
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - shape: The output's shape. By default it is a scalar.
+    - dtype: The output's type. Values are rounded and clamped to it.
+    - alpha: Positive. Larger values pull the draws towards 1.
+    - beta: Positive. Larger values pull the draws towards 0."""
+@overload
+def beta(shape_like: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        alpha: _t.Float | _t.Node = 1.0, beta: _t.Float | _t.Node = 1.0, bytes_per_sample_hint: _t.Ints = ...,
+        dtype: _t.DType = None, seed: _t.Int = -1, shape: _t.Ints | _t.Node = None) -> list[DataNode]: ...
+
+@overload
+def choice(a: _t.Input, shape_like: _t.Input = None, /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., p: _t.Floats | _t.Node = None, seed: _t.Int = -1,
+        shape: _t.Ints | _t.Node = None) -> DataNode:
+    """Draws from a list, with replacement. The output has the list's type.
+
+    - a: The list, or an integer n for 0 to n - 1. Further axes after the first are kept, at the end of the output's shape.
+    - shape_like: Has the shape to draw in; its data is not read.
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - shape: The shape to draw in. By default there is one draw.
+    - p: The chance of each entry, relative to their sum. By default all are equally likely."""
+@overload
+def choice(a: list[DataNode], shape_like: _t.Input = None, /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., p: _t.Floats | _t.Node = None, seed: _t.Int = -1,
+        shape: _t.Ints | _t.Node = None) -> list[DataNode]: ...
+
+@overload
 def coin_flip(shape_like: _t.Input = None, /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
         probability: _t.Float | _t.Node = 0.5, seed: _t.Int = -1, shape: _t.Ints | _t.Node = None) -> DataNode:
@@ -23,6 +56,24 @@ def coin_flip(shape_like: _t.Input = None, /, *, device: str | None = None, name
 def coin_flip(shape_like: list[DataNode], /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
         probability: _t.Float | _t.Node = 0.5, seed: _t.Int = -1, shape: _t.Ints | _t.Node = None) -> list[DataNode]: ...
+
+@overload
+def normal(shape_like: _t.Input = None, /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
+        mean: _t.Float | _t.Node = 0.0, seed: _t.Int = -1, shape: _t.Ints | _t.Node = None,
+        stddev: _t.Float | _t.Node = 1.0) -> DataNode:
+    """Draws from a normal distribution, as float32 unless `dtype` says otherwise.
+
+    - shape_like: Gives the output its shape; its data is not read.
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - shape: The output's shape. By default it is a scalar.
+    - dtype: The output's type. Values are rounded and clamped to it.
+    - mean: The middle of the distribution.
+    - stddev: Its standard deviation. The sign makes no difference."""
+@overload
+def normal(shape_like: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, mean: _t.Float | _t.Node = 0.0, seed: _t.Int = -1,
+        shape: _t.Ints | _t.Node = None, stddev: _t.Float | _t.Node = 1.0) -> list[DataNode]: ...
 
 @overload
 def uniform(shape_like: _t.Input = None, /, *, device: str | None = None, name: str | None = None,

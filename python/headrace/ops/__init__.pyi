@@ -10,6 +10,7 @@ from headrace.data_node import DataNode
 from . import decoders as decoders
 from . import experimental as experimental
 from . import io as io
+from . import noise as noise
 from . import random as random
 from . import readers as readers
 from . import reductions as reductions
@@ -25,6 +26,19 @@ import headrace.ops.readers as _ops_readers
 import headrace.ops.transforms as _ops_transforms
 
 AudioDecoder = _ops_decoders.Audio
+
+class AudioResample(_Operator):
+    """Changes the sampling rate with a windowed sinc filter, which also removes the frequencies that the new rate cannot hold. Give both rates, or `scale`, or `out_length`."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, in_rate: _t.Float | _t.Node = None,
+            out_length: _t.Int | _t.Node = None, out_rate: _t.Float | _t.Node = None, quality: _t.Float = 50.0,
+            scale: _t.Float | _t.Node = None, seed: _t.Int = -1) -> None: ...
+
+class BatchPermutation(_Operator):
+    """Gives each sample the position of a random one in its batch, as an int32 scalar."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            allow_repetitions: _t.Bool = False, bytes_per_sample_hint: _t.Ints = ..., no_fixed_points: _t.Bool = False,
+            seed: _t.Int = -1) -> None: ...
 
 class BbFlip(_Operator):
     """Mirrors boxes as `flip` mirrors their picture."""
@@ -156,11 +170,51 @@ class CropMirrorNormalize(_Operator):
             pad_output: _t.Bool = False, rounding: _t.Str = 'round', scale: _t.Float = 1.0, seed: _t.Int = -1,
             shift: _t.Float = 0.0, std: _t.Floats | _t.Node = ...) -> None: ...
 
+class Cutmix(_Operator):
+    """Takes a random box of each picture from the one before it in the batch, and for the first from the last. Returns the pictures, and float32 labels that weigh each class by its area."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            alpha: _t.Float | _t.Node = 1.0, bytes_per_sample_hint: _t.Ints = ..., num_classes: _t.Int = None,
+            probability: _t.Float | _t.Node = 1.0, seed: _t.Int = -1) -> None: ...
+
+class DumpImage(_Operator):
+    """Passes pictures on, and for debugging writes sample `i` of each batch to `i-SUFFIX-0.ppm` in the working folder."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., input_layout: _t.Str = 'HWC', seed: _t.Int = -1,
+            suffix: _t.Str = '') -> None: ...
+
+class ElementExtract(_Operator):
+    """Takes frames out of a sequence, and gives each as an output of its own."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., element_map: _t.Ints = None, seed: _t.Int = -1) -> None: ...
+
+class Erase(_Operator):
+    """Fills one or more boxes with a value. What lies outside the input is ignored."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            anchor: _t.Floats | _t.Node = ..., axes: _t.Ints = None, axis_names: _t.Str = None,
+            bytes_per_sample_hint: _t.Ints = ..., centered_anchor: _t.Bool = False,
+            fill_value: _t.Floats | _t.Node = ..., normalized: _t.Bool = False, normalized_anchor: _t.Bool = False,
+            normalized_shape: _t.Bool = False, seed: _t.Int = -1, shape: _t.Floats | _t.Node = ...) -> None: ...
+
 class ExpandDims(_Operator):
     """Inserts axes of extent 1, without copying the data."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             axes: _t.Ints | _t.Node = None, bytes_per_sample_hint: _t.Ints = ..., new_axis_names: _t.Str = '',
             seed: _t.Int = -1) -> None: ...
+
+class FastResizeCropMirror(_Operator):
+    """`resize_crop_mirror`, with `antialias` off by default."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            antialias: _t.Bool = False, bytes_per_sample_hint: _t.Ints = ..., crop: _t.Floats | _t.Node = None,
+            crop_d: _t.Float | _t.Node = 0.0, crop_h: _t.Float | _t.Node = 0.0, crop_pos_x: _t.Float | _t.Node = 0.5,
+            crop_pos_y: _t.Float | _t.Node = 0.5, crop_pos_z: _t.Float | _t.Node = 0.5,
+            crop_w: _t.Float | _t.Node = 0.0, dtype: _t.DType = None, interp_type: _t.Interpolation | _t.Node = ...,
+            mag_filter: _t.Interpolation | _t.Node = ..., match_pillow: _t.Bool = False, max_size: _t.Floats = None,
+            min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, mirror: _t.Int | _t.Node = 0,
+            mode: _t.Str = 'default', resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
+            resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
+            roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
+            rounding: _t.Str = 'round', seed: _t.Int = -1, size: _t.Floats | _t.Node = None,
+            subpixel_scale: _t.Bool = True, temp_buffer_hint: _t.Int = 0) -> None: ...
 
 FileReader = _ops_readers.File
 
@@ -191,6 +245,13 @@ class GetProperty(_Operator):
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., key: _t.Str = None, seed: _t.Int = -1) -> None: ...
 
+class GridMask(_Operator):
+    """Sets the pixels to 0 that lie on a regular grid of squares."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            angle: _t.Float | _t.Node = 0.0, bytes_per_sample_hint: _t.Ints = ..., ratio: _t.Float | _t.Node = 0.5,
+            seed: _t.Int = -1, shift_x: _t.Float | _t.Node = 0.0, shift_y: _t.Float | _t.Node = 0.0,
+            tile: _t.Int | _t.Node = 100) -> None: ...
+
 class Hsv(_Operator):
     """Changes the hue, saturation and value of RGB pictures. A linear step in YIQ stands in for the trip through HSV."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -217,6 +278,11 @@ class Jitter(_Operator):
             bytes_per_sample_hint: _t.Ints = ..., fill_value: _t.Float = 0.0, interp_type: _t.Interpolation = ...,
             mask: _t.Int | _t.Node = 1, nDegree: _t.Int = 2, seed: _t.Int = -1) -> None: ...
 
+class JpegCompressionDistortion(_Operator):
+    """Gives what saving a picture with libjpeg, with chroma at half size, and loading it would give."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., quality: _t.Int | _t.Node = 50, seed: _t.Int = -1) -> None: ...
+
 class Laplacian(_Operator):
     """Adds up the second derivatives along each axis other than F and C. Each derivative is smoothed along the other axes, as in a Sobel filter. Lists have one value, or one for each axis, outermost first. The input is mirrored about its outermost elements."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -230,9 +296,45 @@ class LookupTable(_Operator):
             bytes_per_sample_hint: _t.Ints = ..., default_value: _t.Float = 0.0, dtype: _t.DType = ...,
             keys: _t.Ints = ..., output_dtype: _t.DType = ..., seed: _t.Int = -1, values: _t.Floats = ...) -> None: ...
 
+class MelFilterBank(_Operator):
+    """Turns a spectrogram into a mel spectrogram, with overlapping triangular filters."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., freq_high: _t.Float = 0.0, freq_low: _t.Float = 0.0,
+            mel_formula: _t.Str = 'slaney', nfilter: _t.Int = 128, normalize: _t.Bool = True,
+            sample_rate: _t.Float = 44100.0, seed: _t.Int = -1) -> None: ...
+
+class MFCC(_Operator):
+    """Gives the cepstral coefficients of a mel spectrogram: its discrete cosine transform."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False, axis: _t.Int = 0,
+            bytes_per_sample_hint: _t.Ints = ..., dct_type: _t.Int = 2, lifter: _t.Float = 0.0, n_mfcc: _t.Int = 20,
+            normalize: _t.Bool = False, seed: _t.Int = -1) -> None: ...
+
+class Mixup(_Operator):
+    """Blends each picture with the one before it in the batch, and the first with the last. Returns the pictures, and float32 labels with a weight for each class."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            alpha: _t.Float | _t.Node = 1.0, bytes_per_sample_hint: _t.Ints = ..., num_classes: _t.Int = None,
+            probability: _t.Float | _t.Node = 1.0, seed: _t.Int = -1) -> None: ...
+
+class MultiPaste(_Operator):
+    """Pastes regions on a black canvas, later ones on top: one from each input, or one from each sample of the batch that `in_ids` names."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., in_anchors: _t.Ints | _t.Node = None,
+            in_anchors_rel: _t.Floats | _t.Node = None, in_ids: _t.Ints | _t.Node = None,
+            out_anchors: _t.Ints | _t.Node = None, out_anchors_rel: _t.Floats | _t.Node = None,
+            output_size: _t.Ints | _t.Node = None, seed: _t.Int = -1, shapes: _t.Ints | _t.Node = None,
+            shapes_rel: _t.Floats | _t.Node = None) -> None: ...
+
 MXNetReader = _ops_readers.MXNet
 
 NemoAsrReader = _ops_readers.NemoAsr
+
+class NonsilentRegion(_Operator):
+    """Finds the part of a signal between its leading and its trailing silence, and returns its start and its length as int32. Both are 0 if all is below the cutoff. Power is the mean square of a sliding window, and the part covers every window that is loud enough."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., cutoff_db: _t.Float = -60.0, reference_power: _t.Float = 0.0,
+            reset_interval: _t.Int = 8192, seed: _t.Int = -1, window_length: _t.Int = 2048) -> None: ...
+
+NormalDistribution = _ops_random.Normal
 
 class Normalize(_Operator):
     """Computes `scale * (input - mean) / stddev + shift`. A statistic that is not given is measured along the chosen axes. Where the deviation is 0 the result is `shift`."""
@@ -243,6 +345,12 @@ class Normalize(_Operator):
             stddev: _t.Float | _t.Node = None) -> None: ...
 
 NumpyReader = _ops_readers.Numpy
+
+class OneHot(_Operator):
+    """Adds an axis of classes, and marks the one that each element names. An element that names none marks nothing."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False, axis: _t.Int = -1,
+            axis_name: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ...,
+            num_classes: _t.Int = 0, off_value: _t.Float = 0.0, on_value: _t.Float = 1.0, seed: _t.Int = -1) -> None: ...
 
 class Ones(_Operator):
     """Makes tensors of ones."""
@@ -262,6 +370,13 @@ class Pad(_Operator):
             bytes_per_sample_hint: _t.Ints = ..., fill_value: _t.Float | _t.Node = 0.0, seed: _t.Int = -1,
             shape: _t.Ints | _t.Node = None) -> None: ...
 
+class Paste(_Operator):
+    """Puts each picture on a larger canvas of one colour."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., fill_value: _t.Floats = None,
+            min_canvas_size: _t.Float | _t.Node = 0.0, n_channels: _t.Int = 3, paste_x: _t.Float | _t.Node = 0.5,
+            paste_y: _t.Float | _t.Node = 0.5, ratio: _t.Float | _t.Node = None, seed: _t.Int = -1) -> None: ...
+
 class PeekImageShape(_Operator):
     """Gives the height, width and stored channels of pictures without decoding them."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -272,6 +387,22 @@ class PerFrame(_Operator):
     """Marks a node as having one value for each frame, along its first axis. Pass the result as an argument of an operator whose input is a sequence."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., replace: _t.Bool = False, seed: _t.Int = -1) -> None: ...
+
+class PermuteBatch(_Operator):
+    """Reorders, repeats or drops samples: output `i` is input `indices[i]`."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., indices: _t.Ints | _t.Node = None, seed: _t.Int = -1) -> None: ...
+
+class PowerSpectrum(_Operator):
+    """Gives the spectrum of the signals that lie along one axis."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False, axis: _t.Int = -1,
+            bytes_per_sample_hint: _t.Ints = ..., nfft: _t.Int = None, power: _t.Int = 2, seed: _t.Int = -1) -> None: ...
+
+class PreemphasisFilter(_Operator):
+    """Computes `input[t] - preemph_coeff * input[t - 1]`, which lifts high frequencies."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            border: _t.Str = 'clamp', bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ...,
+            preemph_coeff: _t.Float | _t.Node = 0.97, seed: _t.Int = -1) -> None: ...
 
 class RandomBBoxCrop(_Operator):
     """Picks a random window that overlaps the boxes well enough and keeps at least one.
@@ -285,14 +416,27 @@ class RandomBBoxCrop(_Operator):
             shape_layout: _t.Str = None, threshold_type: _t.Str = 'iou', thresholds: _t.Floats = ...,
             total_num_attempts: _t.Int = -1) -> None: ...
 
+class RandomCropGenerator(_Operator):
+    """Draws a window of random place, area and aspect ratio. The outputs are its (y, x) and its (height, width), as int32."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., num_attempts: _t.Int = 10, random_area: _t.Floats = ...,
+            random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1) -> None: ...
+
 class RandomResizedCrop(_Operator):
     """Resizes a window of random place, area and aspect ratio. All frames of a sequence share the window."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
             interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
-            min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, num_attempts: _t.Int = 10,
-            random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1, size: _t.Ints = None,
-            temp_buffer_hint: _t.Int = 0) -> None: ...
+            match_pillow: _t.Bool = False, min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32,
+            num_attempts: _t.Int = 10, random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ...,
+            seed: _t.Int = -1, size: _t.Ints = None, temp_buffer_hint: _t.Int = 0) -> None: ...
+
+class Reinterpret(_Operator):
+    """Reads the same bytes as another type, shape or layout, without copying them."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., layout: _t.Str = None,
+            rel_shape: _t.Floats | _t.Node = None, seed: _t.Int = -1, shape: _t.Ints | _t.Node = None,
+            src_dims: _t.Ints | _t.Node = None) -> None: ...
 
 class Reshape(_Operator):
     """Gives the same data another shape or layout, without copying it."""
@@ -305,12 +449,27 @@ class Resize(_Operator):
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
             image_type: _t.ImageType = ..., interp_type: _t.Interpolation | _t.Node = ...,
-            mag_filter: _t.Interpolation | _t.Node = ..., max_size: _t.Floats = None,
+            mag_filter: _t.Interpolation | _t.Node = ..., match_pillow: _t.Bool = False, max_size: _t.Floats = None,
             min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, mode: _t.Str = 'default',
             resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
             resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
             roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
             save_attrs: _t.Bool = False, seed: _t.Int = -1, size: _t.Floats | _t.Node = None,
+            subpixel_scale: _t.Bool = True, temp_buffer_hint: _t.Int = 0) -> None: ...
+
+class ResizeCropMirror(_Operator):
+    """Resizes, crops and then mirrors. Where the crop is larger than the resized picture, the edge repeats."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., crop: _t.Floats | _t.Node = None,
+            crop_d: _t.Float | _t.Node = 0.0, crop_h: _t.Float | _t.Node = 0.0, crop_pos_x: _t.Float | _t.Node = 0.5,
+            crop_pos_y: _t.Float | _t.Node = 0.5, crop_pos_z: _t.Float | _t.Node = 0.5,
+            crop_w: _t.Float | _t.Node = 0.0, dtype: _t.DType = None, interp_type: _t.Interpolation | _t.Node = ...,
+            mag_filter: _t.Interpolation | _t.Node = ..., match_pillow: _t.Bool = False, max_size: _t.Floats = None,
+            min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, mirror: _t.Int | _t.Node = 0,
+            mode: _t.Str = 'default', resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
+            resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
+            roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
+            rounding: _t.Str = 'round', seed: _t.Int = -1, size: _t.Floats | _t.Node = None,
             subpixel_scale: _t.Bool = True, temp_buffer_hint: _t.Int = 0) -> None: ...
 
 class ROIRandomCrop(_Operator):
@@ -336,6 +495,11 @@ class Saturation(_Operator):
 
 SequenceReader = _ops_readers.Sequence
 
+class SequenceRearrange(_Operator):
+    """Reorders, repeats or drops the frames of a sequence."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., new_order: _t.Ints | _t.Node = None, seed: _t.Int = -1) -> None: ...
+
 class Shapes(_Operator):
     """Gives each sample's shape."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -351,6 +515,13 @@ class Slice(_Operator):
             out_of_bounds_policy: _t.Str = 'error', output_dtype: _t.DType = ..., rel_end: _t.Floats | _t.Node = None,
             rel_shape: _t.Floats | _t.Node = None, rel_start: _t.Floats | _t.Node = None, seed: _t.Int = -1,
             shape: _t.Ints | _t.Node = None, start: _t.Ints | _t.Node = None) -> None: ...
+
+class Spectrogram(_Operator):
+    """Cuts a signal into overlapping windows, and gives the spectrum of each."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., center_windows: _t.Bool = True, layout: _t.Str = 'ft',
+            nfft: _t.Int = None, power: _t.Int = 2, reflect_padding: _t.Bool = True, seed: _t.Int = -1,
+            window_fn: _t.Floats = None, window_length: _t.Int = 512, window_step: _t.Int = 256) -> None: ...
 
 class Sphere(_Operator):
     """Bulges pictures, so that the middle is magnified."""
@@ -375,6 +546,12 @@ class Stack(_Operator):
             axis_name: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1) -> None: ...
 
 TFRecordReader = _ops_readers.TFRecord
+
+class ToDecibels(_Operator):
+    """Computes `multiplier * log10(input / reference)`, down to a cutoff."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., cutoff_db: _t.Float = -200.0, multiplier: _t.Float = 10.0,
+            reference: _t.Float = 0.0, seed: _t.Int = -1) -> None: ...
 
 TransformTranslation = _ops_transforms.Translation
 

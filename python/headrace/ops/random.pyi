@@ -8,11 +8,29 @@ from headrace._graph import annotations as _t
 from headrace._graph.wrappers import Operator as _Operator
 from headrace.data_node import DataNode
 
+class Beta(_Operator):
+    """Draws from a beta distribution, as float32 unless `dtype` names another float type."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            alpha: _t.Float | _t.Node = 1.0, beta: _t.Float | _t.Node = 1.0, bytes_per_sample_hint: _t.Ints = ...,
+            dtype: _t.DType = None, seed: _t.Int = -1, shape: _t.Ints | _t.Node = None) -> None: ...
+
+class Choice(_Operator):
+    """Draws from a list, with replacement. The output has the list's type."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., p: _t.Floats | _t.Node = None, seed: _t.Int = -1,
+            shape: _t.Ints | _t.Node = None) -> None: ...
+
 class CoinFlip(_Operator):
     """Draws ones and zeros, as int32 unless `dtype` says otherwise."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, probability: _t.Float | _t.Node = 0.5,
             seed: _t.Int = -1, shape: _t.Ints | _t.Node = None) -> None: ...
+
+class Normal(_Operator):
+    """Draws from a normal distribution, as float32 unless `dtype` says otherwise."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, mean: _t.Float | _t.Node = 0.0,
+            seed: _t.Int = -1, shape: _t.Ints | _t.Node = None, stddev: _t.Float | _t.Node = 1.0) -> None: ...
 
 class Uniform(_Operator):
     """Draws evenly from a range or a list, as float32 unless `dtype` says otherwise."""

@@ -65,7 +65,7 @@ def image_crop(encoded: _t.Input, /, *, device: str | None = None, name: str | N
     - crop_pos_x: Places the window from left (0) to right (1).
     - crop_pos_y: Places the window from top (0) to bottom (1).
     - crop_pos_z: Places the window from front (0) to back (1).
-    - rounding: How the window's start becomes whole: "round" (halves go away from zero) or "truncate"."""
+    - rounding: How the window's start becomes whole: "round" (halves go away from zero), "truncate", or "even" (halves go to the even number, as in torchvision's CenterCrop; DALI lacks it)."""
 @overload
 def image_crop(encoded: list[DataNode], /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, adjust_orientation: _t.Bool = True, affine: _t.Bool = True,

@@ -8,6 +8,15 @@ from headrace._graph import annotations as _t
 from headrace._graph.wrappers import Operator as _Operator
 from headrace.data_node import DataNode
 from . import decoders as decoders
+import headrace.ops as _ops
+
+AudioResample = _ops.AudioResample
+
+class Debayer(_Operator):
+    """Turns a Bayer mosaic into an RGB picture of the same type, with its channels last."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            algorithm: _t.Str = None, blue_position: _t.Ints | _t.Node = None, bytes_per_sample_hint: _t.Ints = ...,
+            seed: _t.Int = -1) -> None: ...
 
 class Dilate(_Operator):
     """Grows bright areas: each pixel takes the largest value under a rectangle."""
@@ -32,6 +41,13 @@ class Filter(_Operator):
             anchor: _t.Ints | _t.Node = ..., border: _t.Str = 'reflect_101', bytes_per_sample_hint: _t.Ints = ...,
             dtype: _t.DType = None, mode: _t.Str = 'same', seed: _t.Int = -1) -> None: ...
 
+class Inflate(_Operator):
+    """Decompresses a tensor, or with `chunk_offsets` or `chunk_sizes` a sequence of tensors of one shape. Each must fill its shape exactly."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            algorithm: _t.Str = 'LZ4', bytes_per_sample_hint: _t.Ints = ..., chunk_offsets: _t.Ints | _t.Node = None,
+            chunk_sizes: _t.Ints | _t.Node = None, dtype: _t.DType = ..., layout: _t.Str = '', seed: _t.Int = -1,
+            sequence_axis_name: _t.Str = 'F', shape: _t.Ints | _t.Node = None) -> None: ...
+
 class MedianBlur(_Operator):
     """Removes specks and keeps edges: each pixel takes the median of a rectangle around it, in each channel. The image's outermost pixels are repeated."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -48,6 +64,31 @@ class Remap(_Operator):
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., interp: _t.Interpolation = ..., pixel_origin: _t.Str = 'corner',
             seed: _t.Int = -1) -> None: ...
+
+class Resize(_Operator):
+    """Resizes pictures, sequences or volumes. Sizes are rounded to whole pixels, at least one."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
+            image_type: _t.ImageType = ..., interp_type: _t.Interpolation | _t.Node = ...,
+            mag_filter: _t.Interpolation | _t.Node = ..., match_pillow: _t.Bool = False, max_size: _t.Floats = None,
+            min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, mode: _t.Str = 'default',
+            resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
+            resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
+            roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
+            save_attrs: _t.Bool = False, seed: _t.Int = -1, size: _t.Floats | _t.Node = None,
+            subpixel_scale: _t.Bool = True, temp_buffer_hint: _t.Int = 0) -> None: ...
+
+class TensorResize(_Operator):
+    """Resizes tensors along any of their axes."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            alignment: _t.Floats | _t.Node = ..., antialias: _t.Bool = True, axes: _t.Ints = None,
+            axis_names: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
+            interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
+            max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32,
+            mode: _t.Str = 'default', roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False,
+            roi_start: _t.Floats | _t.Node = None, scales: _t.Floats | _t.Node = None, seed: _t.Int = -1,
+            size_rounding: _t.Str = 'round', sizes: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
+            temp_buffer_hint: _t.Int = 0) -> None: ...
 
 class WarpPerspective(_Operator):
     """Applies a 3x3 perspective matrix to pictures."""
