@@ -58,8 +58,8 @@ class PillowAxis {
   }
 
   HEADRACE_HOST_DEVICE AxisFilter::Span reach(int output) const {
-    return {std::max(static_cast<int>(centre(output) - support_ + 0.5), 0),
-            std::min(static_cast<int>(centre(output) + support_ + 0.5), region_size_)};
+    return {std::max(static_cast<int>(std::floor(centre(output) - support_ + 0.5)), 0),
+            std::min(static_cast<int>(std::floor(centre(output) + support_ + 0.5)), region_size_)};
   }
 
   // Pillow adds up its steps, and the rounding of that sum settles ties.
