@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "codecs/image_gpu.h"
-#include "codecs/jpeg_gpu/plan.h"
+#include "codecs/jpeg/plan.h"
 #include "core/error.h"
 
 namespace headrace::codecs {
@@ -39,7 +39,7 @@ std::vector<File> read_pictures(const std::filesystem::path& folder) {
     std::ifstream(entry.path(), std::ios::binary)
         .read(reinterpret_cast<char*>(file.data()), std::ssize(file));
     try {
-      if (!jpeg_gpu::plan_picture(file, {probe_image(file), {0, 0, 1, 1}})) continue;
+      if (!jpeg::plan_picture(file, {probe_image(file), {0, 0, 1, 1}})) continue;
     } catch (const Error&) {
       continue;
     }

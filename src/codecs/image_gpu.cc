@@ -6,16 +6,16 @@
 
 #include "codecs/fallbacks.h"
 #include "codecs/finishing.h"
+#include "codecs/jpeg/plan.h"
 #include "codecs/jpeg_gpu/batch.h"
-#include "codecs/jpeg_gpu/plan.h"
 
 namespace headrace::codecs {
 
 // Its pointers are to GPU memory.
 struct StagedImage {
   struct Jpeg {
-    jpeg_gpu::Plan plan;
-    const jpeg_gpu::Coding* coding;
+    jpeg::Plan plan;
+    const jpeg::Coding* coding;
     const uint8_t* file;
     std::optional<Finishing> finishing;
   };
@@ -28,8 +28,8 @@ std::shared_ptr<const StagedImage> stage_image(GpuQueue& gpu, Bytes file,
   const auto staged = std::make_shared<StagedImage>();
   const std::optional<Finishing> finishing = plan_finishing(params);
   const DecodeParams& stored = finishing ? finishing->stored : params;
-  if (const auto picture = on_host ? std::nullopt : jpeg_gpu::plan_picture(file, stored)) {
-    const auto coding = gpu.stage<jpeg_gpu::Coding>(1);
+  if (const auto picture = on_host ? std::nullopt : jpeg::plan_picture(file, stored)) {
+    const auto coding = gpu.stage<jpeg::Coding>(1);
     *coding.host = picture->coding;
     staged->content = StagedImage::Jpeg{picture->plan, coding.device, gpu.upload(file), finishing};
     return staged;

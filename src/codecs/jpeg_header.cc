@@ -1,12 +1,12 @@
 #include "codecs/jpeg_header.h"
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 #include <optional>
 #include <span>
 #include <string_view>
 
+#include "codecs/bytes.h"
 #include "core/error.h"
 
 namespace headrace::codecs {
@@ -39,10 +39,6 @@ enum Marker : uint8_t {
 constexpr int kLargestSide = 65500;  // libjpeg's limit
 
 int read_16(Bytes bytes, size_t at) { return bytes[at] << 8 | bytes[at + 1]; }
-
-bool starts_with(Bytes bytes, std::string_view text) {
-  return bytes.size() >= text.size() && std::memcmp(bytes.data(), text.data(), text.size()) == 0;
-}
 
 void require_intact(bool holds, std::string_view part) {
   require(holds, "the JPEG is damaged: its {} is invalid", part);
@@ -100,11 +96,11 @@ class HeaderReader {
     } else if (marker >= kBaselineFrame && marker <= kLastFrame && marker != kArithmeticTables) {
       read_frame(marker, body);
     } else if (marker == kJfif) {
-      jfif_ |= body.size() >= 14 && starts_with(body, "JFIF") && body[4] == 0;
+      jfif_ |= body.size() >= 14 && has_text_at(body, 0, "JFIF") && body[4] == 0;
     } else if (marker == kExif) {
-      if (header_.exif.empty() && starts_with(body, "Exif")) header_.exif = body;
+      if (header_.exif.empty() && has_text_at(body, 0, "Exif")) header_.exif = body;
     } else if (marker == kAdobe) {
-      if (body.size() >= 12 && starts_with(body, "Adobe")) adobe_transform_ = body[11];
+      if (body.size() >= 12 && has_text_at(body, 0, "Adobe")) adobe_transform_ = body[11];
     } else if (marker != kComment && (marker < kJfif || marker > kLastApplication)) {
       header_.regular_scan = false;
     }
@@ -199,10 +195,7 @@ class HeaderReader {
     const uint64_t room = header_.arithmetic    ? bits + (3 << 20)
                           : header_.progressive ? bits
                                                 : bits / 2;
-    require(blocks <= room,
-            "the JPEG claims a size of {}x{}, which its {} bytes cannot hold: it is damaged or cut "
-            "short",
-            header_.width, header_.height, file_.size());
+    require_room(blocks <= room, "JPEG", header_.height, header_.width, file_.size());
   }
 
   Bytes file_;
@@ -215,7 +208,7 @@ class HeaderReader {
 }  // namespace
 
 JpegHeader read_jpeg_header(Bytes file) {
-  require_intact(starts_with(file, "\xff\xd8"), "signature");
+  require_intact(has_text_at(file, 0, "\xff\xd8"), "signature");
   return HeaderReader(file).read();
 }
 

@@ -4,7 +4,7 @@
 
 #include "codecs/audio.h"
 #include "codecs/image.h"
-#include "codecs/jpeg_gpu/plan.h"
+#include "codecs/jpeg/plan.h"
 #include "core/pool.h"
 #include "core/tensor.h"
 #include "python/bindings.h"
@@ -28,7 +28,7 @@ nb::tuple inspect_picture(const PlacedTensor& file) {
     const size_t bytes = checked_bytes({info.height, info.width, 3}, DType::kUint8);
     codecs::decode_image(file.raw(), params, scratch<uint8_t>(bytes).data());
     Pool::for_this_thread().end_round();
-    suits_gpu = codecs::jpeg_gpu::plan_picture(file.raw(), params).has_value();
+    suits_gpu = codecs::jpeg::plan_picture(file.raw(), params).has_value();
   }
   return nb::make_tuple(kFormatNames.at(static_cast<size_t>(params.info.format)), params.info.width,
                         params.info.height, suits_gpu);

@@ -8,12 +8,6 @@
 
 #include "core/portable.h"
 
-#ifdef __CUDA_ARCH__
-#define HEADRACE_UNROLL _Pragma("unroll")
-#else
-#define HEADRACE_UNROLL
-#endif
-
 namespace headrace::codecs::jpeg_gpu {
 
 // The upper half of `high:low` after a left shift by `count % 32`.

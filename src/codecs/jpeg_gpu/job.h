@@ -17,8 +17,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "codecs/jpeg/plan.h"
 #include "codecs/jpeg_gpu/huffman.h"
-#include "codecs/jpeg_gpu/plan.h"
 #include "core/portable.h"
 
 namespace headrace::codecs::jpeg_gpu {

@@ -1,7 +1,7 @@
 // JpegCompressionDistortion: gives pictures the flaws of JPEG compression.
 #include <algorithm>
 
-#include "kernels/color/jpeg_distortion.h"
+#include "codecs/jpeg_distortion/distortion.h"
 #include "op/op.h"
 
 namespace headrace {
@@ -19,7 +19,7 @@ struct JpegCompressionDistortion {
           "From 1, the coarsest, to 100. Other values are brought into that range.");
   }
 
-  Slices<kernels::JpegQuality> plan(Sample& sample) const {
+  Slices<codecs::JpegQuality> plan(Sample& sample) const {
     const Tensor& input = sample.input(0);
     const Layout layout = sample.layout(0);
     if (input.dtype != DType::kUint8) {
@@ -28,19 +28,19 @@ struct JpegCompressionDistortion {
     const int rows = layout.find('H');
     require(input.shape[rows + 2] == 3, "the input must have 3 channels, got shape {}",
             input.shape);
-    require(std::max(input.shape[rows], input.shape[rows + 1]) <= kernels::kLongestJpegSide,
-            "a JPEG is at most {} pixels high and wide, got shape {}", kernels::kLongestJpegSide,
+    require(std::max(input.shape[rows], input.shape[rows + 1]) <= codecs::kLongestJpegSide,
+            "a JPEG is at most {} pixels high and wide, got shape {}", codecs::kLongestJpegSide,
             input.shape);
     sample.set_output(0, input.shape, input.dtype, layout);
     return plan_frames(input.shape, layout, [&](Frame frame) {
-      return kernels::JpegQuality{std::clamp(quality(sample, frame), 1, 100)};
+      return codecs::JpegQuality{std::clamp(quality(sample, frame), 1, 100)};
     });
   }
 };
 
-const auto registered = register_op<JpegCompressionDistortion, kernels::JpegQuality>(
-    "JpegCompressionDistortion", kernels::distort_as_jpeg,
-    HEADRACE_IF_CUDA(kernels::distort_as_jpeg_batch));
+const auto registered = register_op<JpegCompressionDistortion, codecs::JpegQuality>(
+    "JpegCompressionDistortion", codecs::distort_as_jpeg,
+    HEADRACE_IF_CUDA(codecs::distort_as_jpeg_batch));
 
 }  // namespace
 }  // namespace headrace

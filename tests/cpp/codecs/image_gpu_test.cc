@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "codecs/jpeg_gpu/plan.h"
+#include "codecs/jpeg/plan.h"
 #include "codecs/pictures.h"
 #include "core/error.h"
 #include "gpu_test.h"
@@ -94,7 +94,7 @@ TEST_F(ImageGpu, FlagsDamageOrAgreesWithTheCpu) {
       const File file = damage(random_, intact);
       try {
         const DecodeParams params = draw_params(random_, file);
-        if (jpeg_gpu::plan_picture(file, params)) cases_.push_back({file, params});
+        if (jpeg::plan_picture(file, params)) cases_.push_back({file, params});
       } catch (const Error&) {
         continue;  // a damaged header never reaches the GPU
       }

@@ -1,20 +1,21 @@
 #include <vector>
 
+#include "codecs/jpeg_distortion/steps.h"
 #include "codecs/jpeg_gpu/kernels.h"
-#include "kernels/color/jpeg_steps.h"
 #include "kernels/task_grid.cuh"
 
-namespace headrace::kernels {
+namespace headrace::codecs {
 namespace {
 
 constexpr int kJpegBlockThreads = 128;
 
-struct JpegCells : jpeg::Picture {
+struct JpegCells : jpeg_distortion::Picture {
   __host__ __device__ int64_t items() const { return cells(); }
   __device__ void operator()(int64_t cell) const { sample_cell(cell); }
 };
 
-__global__ void __launch_bounds__(kJpegBlockThreads) requantize_blocks(TaskGrid<JpegCells> grid) {
+__global__ void __launch_bounds__(kJpegBlockThreads)
+    requantize_blocks(kernels::TaskGrid<JpegCells> grid) {
   const auto share = grid.mine();
   const int block = share.block * kJpegBlockThreads + threadIdx.x;
   if (block < share.task.blocks()) share.task.requantize_block(block);
@@ -22,11 +23,11 @@ __global__ void __launch_bounds__(kJpegBlockThreads) requantize_blocks(TaskGrid<
 
 }  // namespace
 
-void distort_as_jpeg_batch(GpuQueue& gpu, std::span<const Job<JpegQuality>> jobs) {
-  namespace decoder = codecs::jpeg_gpu;
+void distort_as_jpeg_batch(GpuQueue& gpu, std::span<const kernels::Job<JpegQuality>> jobs) {
+  namespace decoder = jpeg_gpu;
   size_t bytes = 0;
   for (const auto& job : jobs)
-    bytes += job.in.bytes() == 0 ? 0 : jpeg::Picture(job.in).sample_bytes();
+    bytes += job.in.bytes() == 0 ? 0 : jpeg_distortion::Picture(job.in).sample_bytes();
   if (bytes == 0) return;
   const auto samples = gpu.scratch<uint8_t>(bytes);
   const auto status = gpu.stage<int32_t>(2);  // the decoder's, in which nothing can fail here
@@ -35,15 +36,15 @@ void distort_as_jpeg_batch(GpuQueue& gpu, std::span<const Job<JpegQuality>> jobs
   std::vector<JpegCells> pictures;
   std::vector<decoder::Job> decodings;
   std::vector<decoder::Tile> tiles;
-  const jpeg::Quantizers* of_quality[101] = {};
+  const jpeg_distortion::Quantizers* of_quality[101] = {};
   uint8_t* next_samples = samples.data();
   for (const auto& [in, out, params] : jobs) {
     if (in.bytes() == 0) continue;
     if (of_quality[params.quality] == nullptr) {
-      const jpeg::Quantizers quantizers(params.quality);
+      const jpeg_distortion::Quantizers quantizers(params.quality);
       of_quality[params.quality] = gpu.upload(std::span(&quantizers, 1));
     }
-    jpeg::Picture picture(in);
+    jpeg_distortion::Picture picture(in);
     picture.quantizers = of_quality[params.quality];
     picture.samples = next_samples;
     next_samples += picture.sample_bytes();
@@ -56,13 +57,14 @@ void distort_as_jpeg_batch(GpuQueue& gpu, std::span<const Job<JpegQuality>> jobs
     decodings.back().verdict = status.device + 1;
   }
 
-  launch_items<JpegCells>(gpu, pictures);
-  launch_tasks(gpu, requantize_blocks, pictures, kJpegBlockThreads, [](const JpegCells& picture) {
-    return divide_up(picture.blocks(), kJpegBlockThreads);
-  });
+  kernels::launch_items<JpegCells>(gpu, pictures);
+  kernels::launch_tasks(gpu, requantize_blocks, pictures, kJpegBlockThreads,
+                        [](const JpegCells& picture) {
+                          return kernels::divide_up(picture.blocks(), kJpegBlockThreads);
+                        });
   const decoder::Jobs gpu_jobs(gpu.upload<decoder::Job>(decodings), decodings.size());
   const decoder::Tiles gpu_tiles(gpu.upload<decoder::Tile>(tiles), tiles.size());
   gpu.launch([=](gpu::Stream stream) { decoder::write_pixels(gpu_jobs, gpu_tiles, stream); });
 }
 
-}  // namespace headrace::kernels
+}  // namespace headrace::codecs

@@ -6,7 +6,7 @@
 
 #include "kernels/job.h"
 
-namespace headrace::kernels {
+namespace headrace::codecs {
 
 constexpr int kLongestJpegSide = 65500;
 
@@ -15,7 +15,7 @@ struct JpegQuality {
 };
 
 // The views are HWC.
-void distort_as_jpeg(const Job<JpegQuality>& job);
-void distort_as_jpeg_batch(GpuQueue& gpu, std::span<const Job<JpegQuality>> jobs);
+void distort_as_jpeg(const kernels::Job<JpegQuality>& job);
+void distort_as_jpeg_batch(GpuQueue& gpu, std::span<const kernels::Job<JpegQuality>> jobs);
 
-}  // namespace headrace::kernels
+}  // namespace headrace::codecs

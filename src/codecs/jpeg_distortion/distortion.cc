@@ -1,13 +1,13 @@
-#include "kernels/color/jpeg_distortion.h"
+#include "codecs/jpeg_distortion/distortion.h"
 
 #include <algorithm>
 #include <vector>
 
+#include "codecs/jpeg_distortion/steps.h"
 #include "codecs/jpeg_gpu/pixels.h"
-#include "kernels/color/jpeg_steps.h"
 
-namespace headrace::kernels {
-namespace jpeg {
+namespace headrace::codecs {
+namespace jpeg_distortion {
 namespace {
 
 // ITU-T T.81, tables K.1 and K.2. The rest of the second is 99.
@@ -21,7 +21,7 @@ constexpr uint8_t kChromaSteps[4][4] = {
     {17, 18, 24, 47}, {18, 21, 26, 66}, {24, 26, 56, 99}, {47, 66, 99, 99}};
 // clang-format on
 
-codecs::jpeg_gpu::Plane plane_of(int width, int height, int step) {
+jpeg::Plane plane_of(int width, int height, int step) {
   const int right = (width - 1) / step;
   const bool smooth = step == 2 && right >= 2;  // libjpeg does not smooth a narrower plane
   return {0, 0, right, (height - 1) / step, step, step, smooth, smooth};
@@ -50,7 +50,7 @@ Picture::Picture(const View& input)
       luma(plane_of(width, height, 1)),
       chroma(plane_of(width, height, 2)) {}
 
-codecs::jpeg_gpu::Job Picture::decoding_into(uint8_t* out) const {
+jpeg_gpu::Job Picture::decoding_into(uint8_t* out) const {
   return {.plan = {.planes = {luma, chroma, chroma},
                    .plane_count = 3,
                    .window = {.height = height, .width = width},
@@ -60,14 +60,16 @@ codecs::jpeg_gpu::Job Picture::decoding_into(uint8_t* out) const {
           .samples = {plane(0), plane(1), plane(2)}};
 }
 
-}  // namespace jpeg
+}  // namespace jpeg_distortion
 
-void distort_as_jpeg(const Job<JpegQuality>& job) {
+void distort_as_jpeg(const kernels::Job<JpegQuality>& job) {
   if (job.in.shape.volume() == 0) return;
-  const jpeg::Quantizers quantizers(job.params.quality);
-  jpeg::Picture picture(job.in);
+  const jpeg_distortion::Quantizers quantizers(job.params.quality);
+  jpeg_distortion::Picture picture(job.in);
   picture.quantizers = &quantizers;
-  if (picture.chroma.smooth_x && jpeg::distort_in_vectors(picture, job.out.as<uint8_t>())) return;
+  if (picture.chroma.smooth_x &&
+      jpeg_distortion::distort_in_vectors(picture, job.out.as<uint8_t>()))
+    return;
 
   std::vector<uint8_t> samples(picture.sample_bytes());
   picture.samples = samples.data();
@@ -75,9 +77,9 @@ void distort_as_jpeg(const Job<JpegQuality>& job) {
   for (int block = 0; block < picture.blocks(); block++) picture.requantize_block(block);
   const auto decoding = picture.decoding_into(job.out.as<uint8_t>());
   for (int y = 0; y < picture.height; y++) {
-    const codecs::jpeg_gpu::RowWriter writer(decoding, y);
+    const jpeg_gpu::RowWriter writer(decoding, y);
     for (int group = 0; group < writer.groups(); group++) writer.write(group);
   }
 }
 
-}  // namespace headrace::kernels
+}  // namespace headrace::codecs

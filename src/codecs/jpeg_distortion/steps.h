@@ -6,11 +6,11 @@
 #include <cstdint>
 
 #include "codecs/dct.h"
+#include "codecs/jpeg_distortion/distortion.h"
 #include "codecs/jpeg_gpu/bits.h"
 #include "codecs/jpeg_gpu/job.h"
-#include "kernels/color/jpeg_distortion.h"
 
-namespace headrace::kernels::jpeg {
+namespace headrace::codecs::jpeg_distortion {
 
 // In rows, not in zigzag order.
 struct Quantizer {
@@ -41,10 +41,10 @@ constexpr int kEvenChromaBias = 1, kOddChromaBias = 2;
 template <class Value>
 HEADRACE_HOST_DEVICE void requantize(Value (&block)[64], const Quantizer& quantizer) {
   HEADRACE_UNROLL
-  for (int y = 0; y < 8; y++) codecs::forward_dct<1, 11>(block + 8 * y, 128);
+  for (int y = 0; y < 8; y++) forward_dct<1, 11>(block + 8 * y, 128);
   HEADRACE_UNROLL
   for (int x = 0; x < 8; x++) {
-    codecs::forward_dct<8, 15>(block + x, 0);  // leaves them eight times too large
+    forward_dct<8, 15>(block + x, 0);  // leaves them eight times too large
     HEADRACE_UNROLL
     for (int i = x; i < 64; i += 8) {
       const int step = quantizer.steps[i];
@@ -52,10 +52,10 @@ HEADRACE_HOST_DEVICE void requantize(Value (&block)[64], const Quantizer& quanti
       const Value size = ((block[i] ^ sign) - sign + 4 * step) >> 3;
       block[i] = ((((size * quantizer.reciprocals[i]) >> Quantizer::kShift) * step) ^ sign) - sign;
     }
-    codecs::inverse_dct<8, 11>(block + x, 0);
+    inverse_dct<8, 11>(block + x, 0);
   }
   HEADRACE_UNROLL
-  for (int y = 0; y < 8; y++) codecs::inverse_dct<1, 18>(block + 8 * y, 128);
+  for (int y = 0; y < 8; y++) inverse_dct<1, 18>(block + 8 * y, 128);
 }
 
 // One picture and its three planes of samples, from which the decoder's last step makes pixels.
@@ -63,7 +63,7 @@ HEADRACE_HOST_DEVICE void requantize(Value (&block)[64], const Quantizer& quanti
 struct Picture {
   const uint8_t* in;
   int width, height;
-  codecs::jpeg_gpu::Plane luma, chroma;
+  jpeg::Plane luma, chroma;
   uint8_t* samples = nullptr;  // `sample_bytes()`, aligned to 8
   const Quantizers* quantizers = nullptr;
 
@@ -71,7 +71,7 @@ struct Picture {
 
   // With room for the decoder, which reads pairs of words.
   size_t sample_bytes() const { return size_t{64} * blocks() + 8; }
-  codecs::jpeg_gpu::Job decoding_into(uint8_t* out) const;
+  jpeg_gpu::Job decoding_into(uint8_t* out) const;
 
   HEADRACE_HOST_DEVICE uint8_t* plane(int component) const {
     return samples +
@@ -82,7 +82,7 @@ struct Picture {
   HEADRACE_HOST_DEVICE uint32_t cells() const { return 32u * chroma.blocks(); }
 
   HEADRACE_HOST_DEVICE void sample_cell(uint32_t cell) const {
-    using codecs::jpeg_gpu::store_aligned;
+    using jpeg_gpu::store_aligned;
     const uint32_t across = chroma.pitch() / 2;
     const int row = cell / across, x = 4 * (cell % across);
     // Below the picture the last row of samples repeats, which for chroma is two rows of pixels.
@@ -109,7 +109,7 @@ struct Picture {
   HEADRACE_HOST_DEVICE int blocks() const { return luma.blocks() + 2 * chroma.blocks(); }
 
   HEADRACE_HOST_DEVICE void requantize_block(int index) const {
-    namespace bits = codecs::jpeg_gpu;
+    namespace bits = jpeg_gpu;
     // The two planes of chroma are as one of twice the height.
     const bool is_luma = index < luma.blocks();
     if (!is_luma) index -= luma.blocks();
@@ -138,4 +138,4 @@ struct Picture {
 // The whole job, in vectors. False if this CPU has none that suit.
 bool distort_in_vectors(const Picture& picture, uint8_t* out);
 
-}  // namespace headrace::kernels::jpeg
+}  // namespace headrace::codecs::jpeg_distortion

@@ -1,4 +1,4 @@
-// What the GPU needs to know of a JPEG and its window. The host works it out from the header.
+// What our CPU and GPU decoders need to know of a JPEG and its window, worked out from the header.
 #pragma once
 
 #include <cstddef>
@@ -6,12 +6,13 @@
 #include <optional>
 
 #include "codecs/image.h"
-#include "codecs/jpeg_gpu/huffman.h"
+#include "codecs/jpeg/huffman_code.h"
 #include "core/portable.h"
 
-namespace headrace::codecs::jpeg_gpu {
+namespace headrace::codecs::jpeg {
 
 constexpr int kMostComponents = 3;
+constexpr uint32_t kMostBlocksPerMcu = 10;
 
 struct Coding {
   DcAndAc<HuffmanCode> codes[kMostComponents];  // distinct pairs only
@@ -67,7 +68,7 @@ struct PlannedPicture {
   Coding coding;
 };
 
-// Nothing if the picture is of a kind that the GPU does not decode, or one that libjpeg refuses.
+// Nothing if the picture is of a kind that they do not decode, or one that libjpeg refuses.
 std::optional<PlannedPicture> plan_picture(Bytes file, const DecodeParams& params);
 
-}  // namespace headrace::codecs::jpeg_gpu
+}  // namespace headrace::codecs::jpeg

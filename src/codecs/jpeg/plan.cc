@@ -1,4 +1,4 @@
-#include "codecs/jpeg_gpu/plan.h"
+#include "codecs/jpeg/plan.h"
 
 #include <algorithm>
 #include <array>
@@ -7,11 +7,10 @@
 #include "codecs/jpeg_header.h"
 #include "codecs/jpeg_standard_tables.h"
 
-namespace headrace::codecs::jpeg_gpu {
+namespace headrace::codecs::jpeg {
 namespace {
 
 constexpr size_t kLargestFile = size_t{1} << 28;  // so that positions in bits fit 32 bits
-constexpr int kMostBlocksPerMcu = 10;
 
 using Component = JpegHeader::Component;
 
@@ -19,10 +18,10 @@ std::span<const Component> components_of(const JpegHeader& header) {
   return std::span(header.components).first(header.component_count);
 }
 
-bool suits_gpu(const JpegHeader& header) {
+bool suits_our_decoders(const JpegHeader& header) {
   if (!header.regular_scan || header.progressive || header.arithmetic) return false;
   if (header.component_count > kMostComponents) return false;
-  int blocks = 0;
+  uint32_t blocks = 0;
   for (const Component& component : components_of(header)) {
     if (header.max_h % component.h != 0 || header.max_v % component.v != 0) return false;
     if (header.quant_tables[component.quant_table].empty()) return false;
@@ -152,7 +151,7 @@ std::optional<PlannedPicture> plan_picture(Bytes file, const DecodeParams& param
   if (params.info.format != ImageFormat::kJpeg || file.size() > kLargestFile) return {};
   const JpegHeader header = read_jpeg_header(file);
   check_window(params, header.height, header.width);
-  if (!suits_gpu(header)) return {};
+  if (!suits_our_decoders(header)) return {};
 
   PlannedPicture picture{};
   Plan& plan = picture.plan;
@@ -173,4 +172,4 @@ std::optional<PlannedPicture> plan_picture(Bytes file, const DecodeParams& param
   return picture;
 }
 
-}  // namespace headrace::codecs::jpeg_gpu
+}  // namespace headrace::codecs::jpeg

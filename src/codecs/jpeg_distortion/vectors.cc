@@ -5,24 +5,24 @@
 #include <vector>
 
 #include "codecs/jpeg_cpu/rows.h"
-#include "kernels/color/jpeg_steps.h"
+#include "codecs/jpeg_distortion/steps.h"
 
 #include "core/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/color/jpeg_vectors.cc"
+#define HWY_TARGET_INCLUDE "codecs/jpeg_distortion/vectors.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
 #include "codecs/jpeg_cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace headrace::kernels::jpeg::HWY_NAMESPACE {
+namespace headrace::codecs::jpeg_distortion::HWY_NAMESPACE {
 namespace {
 
 #if HEADRACE_WIDE_VECTORS
 
 namespace hn = hwy::HWY_NAMESPACE;
-namespace rows = codecs::jpeg_cpu;
+namespace rows = jpeg_cpu;
 using rows::HWY_NAMESPACE::d32, rows::HWY_NAMESPACE::d8;
 using rows::HWY_NAMESPACE::V32, rows::HWY_NAMESPACE::V8;
 
@@ -185,11 +185,11 @@ bool distort_strips(const Picture& /*picture*/, uint8_t* /*out*/) { return false
 #endif
 
 }  // namespace
-}  // namespace headrace::kernels::jpeg::HWY_NAMESPACE
+}  // namespace headrace::codecs::jpeg_distortion::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace headrace::kernels::jpeg {
+namespace headrace::codecs::jpeg_distortion {
 
 HWY_EXPORT(distort_strips);
 
@@ -197,5 +197,5 @@ bool distort_in_vectors(const Picture& picture, uint8_t* out) {
   return HWY_DYNAMIC_DISPATCH(distort_strips)(picture, out);
 }
 
-}  // namespace headrace::kernels::jpeg
+}  // namespace headrace::codecs::jpeg_distortion
 #endif
