@@ -6,6 +6,7 @@
 #include "capi/held_pipeline.h"
 #include "exec/checkpoint.h"
 #include "headrace/headrace.h"
+#include "io/about_file.h"
 #include "io/atomic_write.h"
 #include "io/file.h"
 
@@ -95,10 +96,6 @@ daliResult_t headraceCheckpointLoad(daliCheckpoint_h* out, const char* path) {
     const io::File file(not_null(path, "path"));
     std::string bytes(file.size(), '\0');
     file.read(0, bytes);
-    try {
-      return new _DALICheckpoint(parse_checkpoint(bytes));
-    } catch (const Error& error) {
-      fail(error.kind(), "\"{}\": {}", path, error.what());
-    }
+    return new _DALICheckpoint(io::about_file(path, [&] { return parse_checkpoint(bytes); }));
   });
 }

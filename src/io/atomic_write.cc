@@ -10,15 +10,12 @@
 #include <random>
 
 #include "core/error.h"
-#include "io/file.h"
+#include "io/path.h"
 
 namespace headrace::io {
 namespace {
 
 constexpr int kMaxLinks = 40;  // as in Linux
-
-// With its last slash; empty for a bare name.
-std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
 // The file at the end of the links need not exist yet.
 std::string follow_links(const std::string& path) {

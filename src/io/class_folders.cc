@@ -10,7 +10,7 @@
 
 #include "core/error.h"
 #include "core/warning.h"
-#include "io/file.h"
+#include "io/path.h"
 
 namespace headrace::io {
 namespace {

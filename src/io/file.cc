@@ -4,12 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cctype>
 #include <cerrno>
-#include <system_error>
 #include <utility>
 
 #include "core/error.h"
+#include "io/path.h"
 
 namespace headrace::io {
 namespace {
@@ -73,31 +72,6 @@ FileStatus File::status() const {
   return {static_cast<size_t>(status.st_size),
           static_cast<int64_t>(status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec),
           status.st_nlink > 0};
-}
-
-std::string join_path(std::string_view folder, std::string_view name) {
-  if (folder.empty() || name.starts_with('/')) return std::string(name);
-  std::string path;
-  path.reserve(folder.size() + 1 + name.size());
-  path.append(folder).append(folder.ends_with('/') ? "" : "/").append(name);
-  return path;
-}
-
-void check_path(std::string_view path) {
-  if (const size_t zero = path.find('\0'); zero != std::string_view::npos) {
-    fail(ErrorKind::kValue, "a path has a zero byte after \"{}\"", path.substr(0, zero));
-  }
-}
-
-void fail_on_path(std::string_view action, std::string_view path, int error_number) {
-  const bool missing = error_number == ENOENT;
-  std::string cause = std::generic_category().message(error_number);
-  cause[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(cause[0])));
-  if (missing && path.find("://") != std::string_view::npos) {
-    cause = "URLs are not supported; mount the storage or copy the data, and give a local path";
-  }
-  fail(missing ? ErrorKind::kNotFound : ErrorKind::kIo, "cannot {} \"{}\": {}", action, path,
-       cause);
 }
 
 }  // namespace headrace::io

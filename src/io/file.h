@@ -1,11 +1,10 @@
-// Reading local files. Paths are bytes, in no particular encoding. Every error names the path.
+// Reading local files. Every error names the path.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
-#include <string_view>
 
 #include "io/byte_source.h"
 
@@ -41,14 +40,5 @@ class File final : public ByteSource {
   int descriptor_ = -1;
   size_t size_ = 0;
 };
-
-// `name` as seen from `folder`; just `name` if that is absolute or `folder` is empty.
-std::string join_path(std::string_view folder, std::string_view name);
-
-// Throws if the system would take `path` for another one.
-void check_path(std::string_view path);
-
-// Throws "cannot <action> <path>: <what `error_number` means>".
-[[noreturn]] void fail_on_path(std::string_view action, std::string_view path, int error_number);
 
 }  // namespace headrace::io

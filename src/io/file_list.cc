@@ -1,13 +1,11 @@
 #include "io/file_list.h"
 
-#include <unistd.h>
-
 #include <charconv>
 #include <optional>
 
 #include "core/error.h"
-#include "io/file.h"
 #include "io/lines.h"
+#include "io/path.h"
 
 namespace headrace::io {
 namespace {
@@ -100,9 +98,7 @@ class ListParser {
     return name;
   }
 
-  bool exists(std::string_view name) const {
-    return access(join_path(root_, name).c_str(), F_OK) == 0;
-  }
+  bool exists(std::string_view name) const { return path_exists(join_path(root_, name)); }
 
   const std::string& root_;
   LabelledFiles files_;

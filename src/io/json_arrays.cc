@@ -7,6 +7,7 @@
 #include "core/limits.h"
 #include "io/about_file.h"
 #include "io/file.h"
+#include "io/text.h"
 
 namespace headrace::io {
 namespace {
@@ -21,9 +22,7 @@ class Scanner {
   void skip_byte_order_mark() {
     const std::string_view start(text_.data(), end_);
     require(!start.empty(), "the file is empty");
-    require(!start.starts_with("\xFF\xFE") && !start.starts_with("\xFE\xFF"),
-            "the text is in UTF-16 or UTF-32; save it as UTF-8");
-    if (start.starts_with("\xEF\xBB\xBF")) at_ = 3;
+    at_ = byte_order_mark_size(start);
   }
 
   // The next character that is not blank; zero at the end of the file.

@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "core/hash.h"
-#include "io/file.h"
+#include "io/path.h"
 
 namespace headrace::io {
 

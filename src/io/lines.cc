@@ -5,20 +5,18 @@
 
 #include "core/error.h"
 #include "io/file.h"
+#include "io/text.h"
 
 namespace headrace::io {
 namespace {
 
 constexpr size_t kTextChunkSize = size_t{1} << 18;
-constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
 std::string_view as_text(std::string_view line) {
-  require(!line.starts_with("\xFF\xFE") && !line.starts_with("\xFE\xFF"),
-          "the text is in UTF-16 or UTF-32; save it as UTF-8");
+  // Files that were joined have marks after the first line too.
+  line.remove_prefix(byte_order_mark_size(line));
   require(line.find('\0') == std::string_view::npos,
           "found a zero byte, so this is compressed, binary or UTF-16; save it as UTF-8 text");
-  // Files that were joined have marks after the first line too.
-  if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
   return line;
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "io/path.h"
 
 namespace headrace::io::lmdb {
 namespace {

@@ -5,16 +5,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/text.h"
+
 namespace headrace::io {
 namespace {
 
 bool is_plain_ascii(char letter) {
   return letter >= ' ' && letter <= '~' && letter != '*' && letter != '?' && letter != '[' &&
          letter != '\\';
-}
-
-int ascii_lower(char letter) {
-  return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
 }  // namespace

@@ -168,11 +168,6 @@ NpyHeader parse_npy_header(std::string_view start, size_t file_size) {
   require(header.dtype != DType::kNone && has_order && has_shape,
           "the NumPy header lacks one of 'descr', 'fortran_order' and 'shape'");
 
-  // Strides must not overflow either, even if the array is empty.
-  Shape padded;
-  for (const int64_t extent : header.shape) padded.push_back(std::max<int64_t>(extent, 1));
-  checked_bytes(padded, header.dtype);
-
   const size_t needed = checked_bytes(header.shape, header.dtype);
   require(needed <= file_size - header.size,
           "the file is cut short: it has {} bytes of data, and shape {} of {} needs {}",

@@ -1,5 +1,7 @@
 #include "op/sample.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <memory>
 
@@ -17,10 +19,7 @@ Layout Sample::layout(int i) const {
     }
   }
 
-  std::string names;
-  for (const Layout& allowed : info.allowed_layouts) {
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", allowed);
-  }
+  const std::string names = fmt::format("{}", fmt::join(info.allowed_layouts, ", "));
   if (tensor.layout.empty()) {
     fail("input `{}` has shape {}, which fits none of the layouts {}", info.name, tensor.shape,
          names);

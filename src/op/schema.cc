@@ -1,5 +1,7 @@
 #include "op/schema.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -16,11 +18,7 @@ std::string describe_range(int low, int high) {
 
 void check_backend(const OpSchema& schema, Backend backend) {
   if (schema.runs_on(backend)) return;
-  std::string names;
-  for (const Backend offered : schema.backends) {
-    names += fmt::format("{}\"{}\"", names.empty() ? "" : " or ", offered);
-  }
-  fail("device=\"{}\" is not offered; use {}", backend, names);
+  fail("device=\"{}\" is not offered; use \"{}\"", backend, fmt::join(schema.backends, "\" or \""));
 }
 
 // Rewrites a map of arguments under their current names.

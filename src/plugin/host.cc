@@ -6,9 +6,9 @@
 #include "core/warning.h"
 #include "plugin/boundary.h"
 #include "plugin/declarations.h"
-#include "plugin/operators.h"
 #include "plugin/own_memory.h"
 #include "plugin/run.h"
+#include "plugin/sources.h"
 
 namespace headrace::plugin {
 namespace {

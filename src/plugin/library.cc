@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <unistd.h>
 
 #include <filesystem>
 #include <map>
@@ -12,8 +11,9 @@
 #include <string_view>
 
 #include "core/error.h"
-#include "io/file.h"
+#include "io/path.h"
 #include "plugin/library_file.h"
+#include "plugin/locations.h"
 
 namespace headrace::plugin {
 namespace {
@@ -126,7 +126,7 @@ void find_entry_points(void* handle, std::set<void*>& visited, Library& library)
 // A name that only the system's loader can place: in its cache, or among what is loaded.
 void* open_by_name(const std::string& name) {
   if (void* loaded = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD)) return loaded;
-  if (access(name.c_str(), F_OK) == 0) {
+  if (io::path_exists(name)) {
     fail(ErrorKind::kNotFound, "the current folder is not searched; write ./{}", name);
   }
   try {

@@ -1,23 +1,19 @@
 #include "plugin/library_file.h"
 
-#include <dlfcn.h>
 #include <elf.h>
-#include <link.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
-#include <cstdlib>
-#include <cstring>
-#include <filesystem>
 #include <span>
 #include <vector>
 
 #include "core/error.h"
 #include "io/file.h"
+#include "io/path.h"
+#include "plugin/locations.h"
 
 namespace headrace::plugin {
 namespace {
@@ -26,19 +22,6 @@ namespace {
 constexpr std::array<std::string_view, 5> kDaliSymbols{
     "_ZN4dali14SchemaRegistry", "_ZN4dali8OpSchema", "_ZN4dali19CPUOperatorRegistry",
     "_ZN4dali19GPUOperatorRegistry", "_ZN4dali21MixedOperatorRegistry"};
-
-const Dl_info& own_library() {
-  static const Dl_info info = [] {
-    Dl_info found{};
-    dladdr(&kDaliSymbols, &found);
-    return found;
-  }();
-  return info;
-}
-
-// Taken when the library is loaded, as its path may be relative to a folder that is left later.
-const std::string own_folder_at_start =
-    std::filesystem::absolute(own_library().dli_fname).parent_path().lexically_normal();
 
 class ElfReader {
  public:
@@ -82,7 +65,7 @@ Elf64_Ehdr read_header(const ElfReader& file) {
   require(std::string_view(magic.data(), magic.size()) == ELFMAG,
           "it is not a shared library; `headrace plugin build` makes one from sources");
   const Elf64_Ehdr header = file.read<Elf64_Ehdr>(0, sizeof(Elf64_Ehdr))[0];
-  const auto& own = *static_cast<const Elf64_Ehdr*>(own_library().dli_fbase);
+  const auto& own = *static_cast<const Elf64_Ehdr*>(own_base_address());
   require(header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_machine == own.e_machine,
           "it was built for another kind of processor; build it on this machine");
   require(header.e_type == ET_DYN, "it is not a shared library; link it with -shared");
@@ -98,12 +81,6 @@ void note_symbol(std::string_view name, bool is_defined, LibraryFile& library) {
     library.needs_dali_abi |= std::any_of(kDaliSymbols.begin(), kDaliSymbols.end(),
                                           [&](auto start) { return name.starts_with(start); });
   }
-}
-
-bool asks_for_current_folder() {
-  const char* path = std::getenv("LD_LIBRARY_PATH");
-  const std::string list = fmt::format(":{}:", path == nullptr ? "" : path);
-  return list.find(":.:") != std::string::npos || list.find(":./:") != std::string::npos;
 }
 
 }  // namespace
@@ -137,22 +114,5 @@ LibraryFile inspect(const std::string& path) {
   }
   return library;
 }
-
-std::optional<std::string> search_for(const std::string& name) {
-  void* self = dlopen(own_library().dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  Dl_serinfo sizes{};
-  if (self == nullptr || dlinfo(self, RTLD_DI_SERINFOSIZE, &sizes) != 0) return std::nullopt;
-  std::vector<Dl_serinfo> storage(sizes.dls_size / sizeof sizes + 1, sizes);
-  if (dlinfo(self, RTLD_DI_SERINFO, storage.data()) != 0) return std::nullopt;
-
-  for (const Dl_serpath& folder : std::span(&storage[0].dls_serpath[0], sizes.dls_cnt)) {
-    if (std::strcmp(folder.dls_name, ".") == 0 && !asks_for_current_folder()) continue;
-    std::string path = io::join_path(folder.dls_name, name);
-    if (access(path.c_str(), F_OK) == 0) return path;
-  }
-  return std::nullopt;
-}
-
-const std::string& own_folder() { return own_folder_at_start; }
 
 }  // namespace headrace::plugin

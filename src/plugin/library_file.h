@@ -1,9 +1,8 @@
-// Finds a shared library, and reads what it is without running any of it.
+// Reads what a shared library is, without running any of it.
 #pragma once
 
 #include <sys/types.h>
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -22,12 +21,5 @@ struct LibraryFile {
 
 // Throws if the file is not a whole shared library for this machine.
 LibraryFile inspect(const std::string& path);
-
-// The first file of that name on the system loader's search path, where an empty entry does not
-// stand for the current folder. The loader's cache is not consulted.
-std::optional<std::string> search_for(const std::string& name);
-
-// The folder that libheadrace.so is in.
-const std::string& own_folder();
 
 }  // namespace headrace::plugin

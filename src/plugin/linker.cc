@@ -10,6 +10,7 @@
 #include "plugin/arguments.h"
 #include "plugin/boundary.h"
 #include "plugin/operators.h"
+#include "plugin/sources.h"
 
 namespace headrace::plugin {
 namespace {

@@ -10,12 +10,13 @@
 #include <utility>
 
 #include "core/warning.h"
-#include "io/file.h"
+#include "io/path.h"
 #include "plugin/boundary.h"
 #include "plugin/host.h"
 #include "plugin/library.h"
 #include "plugin/library_file.h"
 #include "plugin/linker.h"
+#include "plugin/locations.h"
 
 namespace headrace::plugin {
 namespace {

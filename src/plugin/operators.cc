@@ -1,53 +1,16 @@
 #include "plugin/operators.h"
 
-#include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "op/source.h"
-#include "ops/readers/reader_options.h"
-#include "plugin/arguments.h"
 #include "plugin/boundary.h"
+#include "plugin/instance.h"
 #include "plugin/own_memory.h"
 #include "plugin/run.h"
 
 namespace headrace::plugin {
 namespace {
-
-// Owns the plugin's object.
-template <class Table>
-class Instance {
- public:
-  Instance(const Table& table, const Node& node)
-      : table(table), memory(node.device_id), object(table.context) {
-    if (table.create == nullptr) return;
-    const OwnMemory::Scope scope(memory);
-    call(table.create, table.context, SpecView(node).get(), &object);
-  }
-
-  ~Instance() {
-    if (table.destroy == nullptr) return;
-    // Where CUDA has shut down already, the process is ending and the object may stay.
-    serve([this] {
-      const OwnMemory::Scope scope(memory);
-      table.destroy(object);
-    });
-  }
-
-  Instance(const Instance&) = delete;
-  Instance& operator=(const Instance&) = delete;
-
-  template <class Function, class... Args>
-  void invoke(Function* function, Args... args) {
-    const OwnMemory::Scope scope(memory);
-    call(function, object, args...);
-  }
-
-  const Table table;
-  OwnMemory memory;
-  void* object;
-};
 
 class PluginOperator final : public BatchOperator {
  public:
@@ -91,82 +54,10 @@ class PluginOperator final : public BatchOperator {
   gpu::Stream stream_ = nullptr;  // of the last run
 };
 
-struct SourceOptions {
-  ReaderOptions sampling;
-  bool shuffle_after_epoch = false;
-
-  void init(const Node& /*node*/) {
-    sampling.shuffle_list_first = true;
-    sampling.shuffle_after_epoch = shuffle_after_epoch;
-    sampling.stick_to_shard |= shuffle_after_epoch;
-  }
-};
-
-struct SourceArguments {
-  SchemaBase::Draft draft;
-  std::function<void(SourceOptions&, const Node&)> bind;
-
-  static const SourceArguments& get() {
-    static const auto* const arguments = new SourceArguments;
-    return *arguments;
-  }
-
-  SourceArguments() {
-    Schema<SourceOptions> schema(draft);
-    schema.include(&SourceOptions::sampling);
-    schema.arg(&SourceOptions::shuffle_after_epoch, "shuffle_after_epoch", false,
-               "Shuffles all records anew for each epoch, before they are split into shards. "
-               "Implies `stick_to_shard` and excludes `random_shuffle`.");
-    bind = std::move(schema).binder();
-  }
-};
-
-class PluginSource final : public Source {
- public:
-  PluginSource(const HeadraceSource& table, const Node& node) : instance_(table, node) {
-    SourceArguments::get().bind(options_, node);
-    instance_.invoke(table.describe, &size_, &fingerprint_);
-    require(size_ > 0, "the data source has {} records", size_);
-  }
-
-  const SamplingOptions& sampling() const override { return options_.sampling; }
-  int64_t size() const override { return size_; }
-  uint64_t fingerprint() const override { return mix_seed(fingerprint_, size_); }
-
-  void load(int64_t index, Sample& sample) const override {
-    HeadraceRecord record{sample};
-    const auto num_outputs = static_cast<int>(sample.node().outputs.size());
-    try {
-      call(instance_.table.load, instance_.object, index, &record);
-      for (int i = 0; i < num_outputs; i++) {
-        require(sample.output(i).dtype != DType::kNone, "it did not set output {}", i);
-      }
-    } catch (const Error& error) {
-      fail(error.kind(), "{}: {}",
-           record.name.empty() ? fmt::format("record {}", index) : record.name, error.what());
-    }
-    if (record.name.empty()) return;
-    const auto name = std::make_shared<const std::string>(std::move(record.name));
-    for (int i = 0; i < num_outputs; i++) sample.output(i).source = name;
-  }
-
- private:
-  Instance<HeadraceSource> instance_;
-  SourceOptions options_;
-  int64_t size_ = 0;
-  uint64_t fingerprint_ = 0;
-};
-
 }  // namespace
 
 std::unique_ptr<Operator> make_operator(const HeadraceOperator& table, const Node& node) {
   return std::make_unique<PluginOperator>(table, node);
 }
-
-std::unique_ptr<Operator> make_source(const HeadraceSource& table, const Node& node) {
-  return std::make_unique<PluginSource>(table, node);
-}
-
-const OpSchema& reader_arguments() { return SourceArguments::get().draft.schema; }
 
 }  // namespace headrace::plugin

@@ -1,6 +1,6 @@
 // Loading plugins.
-#include "plugin/library_file.h"
 #include "plugin/loader.h"
+#include "plugin/locations.h"
 #include "python/bindings.h"
 #include "python/gil.h"
 

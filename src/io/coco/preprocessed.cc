@@ -11,6 +11,7 @@
 #include "io/coco/masks.h"
 #include "io/file.h"
 #include "io/lines.h"
+#include "io/path.h"
 
 namespace headrace::io::coco {
 namespace {

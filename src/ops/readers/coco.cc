@@ -8,6 +8,7 @@
 #include "io/coco/masks.h"
 #include "io/coco/preprocessed.h"
 #include "io/coco/selection.h"
+#include "io/path.h"
 #include "kernels/copy.h"
 #include "op/op.h"
 #include "ops/readers/list_options.h"

@@ -1,5 +1,5 @@
 // readers.file: whole files with integer labels, from class folders, a list file or a Python list.
-#include "io/file.h"
+#include "io/path.h"
 
 #include <optional>
 #include <string>
@@ -80,7 +80,7 @@ struct FileReader {
       labels.reset();
     } else if (file_list) {
       require(!file_list->empty(), "`file_list` is an empty path");
-      if (!file_root) root = file_list->substr(0, file_list->rfind('/') + 1);
+      if (!file_root) root = io::folder_of(*file_list);
       entries = io::read_file_list(*file_list, root);
     } else {
       require(!root.empty(), "one of `file_root`, `file_list` and `files` is required");

@@ -1,6 +1,4 @@
 // readers.nemo_asr: speech and its transcripts, from NeMo's manifests.
-#include <unistd.h>
-
 #include <algorithm>
 #include <optional>
 #include <string>
@@ -9,6 +7,7 @@
 #include "core/convert.h"
 #include "core/warning.h"
 #include "io/labelled_files.h"
+#include "io/path.h"
 #include "io/speech_manifest.h"
 #include "op/op.h"
 #include "ops/readers/list_options.h"
@@ -19,9 +18,8 @@ namespace {
 
 // The working directory, as in DALI, unless `name` is found only from the manifest's folder.
 std::string root_for(const std::string& name, const std::string& manifest) {
-  const std::string folder = manifest.substr(0, manifest.rfind('/') + 1);
-  const auto exists = [](const std::string& path) { return access(path.c_str(), F_OK) == 0; };
-  return !exists(name) && exists(io::join_path(folder, name)) ? folder : "";
+  const std::string folder = io::folder_of(manifest);
+  return !io::path_exists(name) && io::path_exists(io::join_path(folder, name)) ? folder : "";
 }
 
 struct NemoAsrReader {

@@ -10,6 +10,7 @@
 #include "io/class_folders.h"
 #include "io/file_list.h"
 #include "io/npy.h"
+#include "io/path.h"
 #include "op/op.h"
 #include "ops/generic/out_of_bounds.h"
 #include "ops/readers/array_region.h"
@@ -78,7 +79,7 @@ struct NumpyReader {
       for (const std::string& name : *files) entries.add(name, 0);
       files.reset();
     } else if (file_list) {
-      if (!file_root) root = file_list->substr(0, file_list->rfind('/') + 1);
+      if (!file_root) root = io::folder_of(*file_list);
       entries = io::read_name_list(*file_list);
     } else {
       require(!root.empty(), "one of `file_root`, `file_list` and `files` is required");

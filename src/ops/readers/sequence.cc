@@ -3,6 +3,7 @@
 
 #include "codecs/image.h"
 #include "io/class_folders.h"
+#include "io/path.h"
 #include "op/op.h"
 #include "ops/readers/reader_options.h"
 #include "ops/readers/whole_file.h"

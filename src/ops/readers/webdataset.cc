@@ -8,6 +8,7 @@
 #include "core/hash.h"
 #include "core/limits.h"
 #include "io/shard_set.h"
+#include "io/text.h"
 #include "op/op.h"
 #include "ops/readers/reader_options.h"
 
@@ -18,9 +19,7 @@ using io::webdataset::Component;
 using Strings = std::vector<std::string>;
 
 std::string in_lower_case(std::string text) {
-  for (char& letter : text) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
+  std::ranges::transform(text, text.begin(), io::ascii_lower);
   return text;
 }
 
