@@ -1,0 +1,121 @@
+"""The Python and shell blocks of the manual run as they stand, on a few generated pictures.
+
+A page's Python blocks make one script. A comment before a block exempts it, or its lines that
+hold some word:
+
+    <!-- not run: why -->
+    <!-- not run (word): why -->
+"""
+
+import importlib.util
+import os
+import re
+import subprocess
+import sys
+import tarfile
+import textwrap
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from numbered_pictures import write_numbered_pictures
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(
+    r"(?:^ *<!-- not run(?: \((?P<word>[^)]+)\))?: (?P<why>[^\n]+) -->\n+)?"
+    r"^ *```(?P<language>\w*)\n(?P<code>.*?)^ *```$",
+    re.MULTILINE | re.DOTALL,
+)
+
+# What the manual calls train.py.
+DALI_SCRIPT = """
+from nvidia.dali import fn, pipeline_def
+
+@pipeline_def(batch_size=4, num_threads=1)
+def pictures():
+    return fn.decoders.image(fn.readers.file(file_root="train")[0], device="mixed")
+
+pipe = pictures()
+for _ in range(5):
+    pipe.run()
+"""
+
+
+class Block(NamedTuple):
+    page: Path
+    line: int
+    language: str
+    code: str  # without what is exempt
+    is_marked: bool
+
+
+def read_blocks(page):
+    text = page.read_text()
+    for found in BLOCK.finditer(text):
+        lines = textwrap.dedent(found["code"]).splitlines(keepends=True)
+        if found["why"]:
+            lines = [line for line in lines if (found["word"] or "") not in line]
+        line = text.count("\n", 0, found.start("code")) + 1
+        yield Block(page, line, found["language"], "".join(lines), bool(found["why"]))
+
+
+BLOCKS = [block for page in PAGES for block in read_blocks(page)]
+
+
+def runnable(language):
+    return [block for block in BLOCKS if block.language == language and block.code]
+
+
+@pytest.fixture
+def workplace(tmp_path):
+    """Has the files that the manual speaks of."""
+    for label in ("cat", "dog"):
+        (tmp_path / "train" / label).mkdir(parents=True)
+        pictures = write_numbered_pictures(tmp_path / "train" / label)
+        with tarfile.open(tmp_path / f"train-{label}.tar", "w") as shard:
+            for picture in pictures:
+                shard.add(picture, picture.name)
+    (tmp_path / "imagenet").mkdir()
+    (tmp_path / "imagenet/train").symlink_to("../train")
+    (tmp_path / "train.py").write_text(DALI_SCRIPT)
+    return tmp_path
+
+
+def run(command, folder):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = {**os.environ, "HEADRACE_DEVICE": "cpu", "PATH": path}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    missing = re.search(r"No module named '(torch|jax)'", done.stderr)
+    if done.returncode != 0 and missing and not importlib.util.find_spec(missing[1]):
+        pytest.skip(f"{missing[1]} is not installed")
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    "page", sorted({block.page for block in runnable("python")}), ids=lambda page: page.name
+)
+def test_python_blocks_run(page, workplace):
+    script = ""
+    for block in runnable("python"):
+        if block.page == page:  # on the page's own lines, for tracebacks
+            script += "\n" * (block.line - 1 - script.count("\n")) + block.code
+    path = workplace / f"{page.name}.py"
+    path.write_text(script)
+    run([sys.executable, path], workplace)
+
+
+@pytest.mark.parametrize("block", runnable("sh"), ids=lambda it: f"{it.page.name}:{it.line}")
+def test_shell_blocks_run(block, workplace):
+    # `set -e` passes over a failure before &&.
+    checked = re.sub(r"\s&&\s", "; ", block.code)
+    run(["bash", "-euo", "pipefail", "-c", checked], workplace)
+
+
+def test_no_block_escapes():
+    assert {block.language for block in BLOCKS} <= {"python", "sh", "cpp", "toml", "text"}
+    assert sum(page.read_text().count("```") for page in PAGES) == 2 * len(BLOCKS)
+    marked = [f"{block.page.name}:{block.line}" for block in BLOCKS if block.is_marked]
+    assert sum(page.read_text().count("<!-- not run") for page in PAGES) == len(marked)
+    assert len(marked) <= 6, "make the blocks run instead"
