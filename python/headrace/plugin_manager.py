@@ -8,6 +8,8 @@ from typing import NamedTuple
 from . import _native
 from ._graph.origin import warn
 
+__all__ = ["Plugin", "load_directory", "load_library", "loaded"]
+
 _Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 _ENTRY_POINTS = "headrace.plugins"
 

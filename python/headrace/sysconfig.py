@@ -4,6 +4,14 @@ import os
 
 from . import _native
 
+__all__ = [
+    "get_compile_flags",
+    "get_include_dir",
+    "get_include_flags",
+    "get_lib_dir",
+    "get_link_flags",
+]
+
 
 def get_lib_dir() -> str:
     """The folder that holds libdali.so."""

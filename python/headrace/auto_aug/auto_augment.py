@@ -13,6 +13,16 @@ from ._suites import Limit, Shape
 from .core import Policy, select, signed_bin
 from .core._draws import Draws
 
+__all__ = [
+    "apply_auto_augment",
+    "auto_augment",
+    "auto_augment_image_net",
+    "get_image_net_policy",
+    "get_reduced_cifar10_policy",
+    "get_reduced_image_net_policy",
+    "get_svhn_policy",
+]
+
 
 def auto_augment(
     data: DataNode,

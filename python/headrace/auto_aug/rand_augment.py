@@ -13,6 +13,13 @@ from .core import Augmentation, select, signed_bin
 from .core._augmentation import check_bin, check_bin_count
 from .core._draws import Draws
 
+__all__ = [
+    "apply_rand_augment",
+    "get_rand_augment_non_monotonic_suite",
+    "get_rand_augment_suite",
+    "rand_augment",
+]
+
 
 def rand_augment(
     data: DataNode,

@@ -12,6 +12,8 @@ from .core import Augmentation, select, signed_bin
 from .core._augmentation import check_bin_count
 from .core._draws import Draws
 
+__all__ = ["apply_trivial_augment", "get_trivial_augment_wide_suite", "trivial_augment_wide"]
+
 
 def trivial_augment_wide(
     data: DataNode,

@@ -10,6 +10,8 @@ from ...data_node import DataNode
 from ...errors import BadTypeError
 from ._augmentation import Augmentation, MagnitudeRange
 
+__all__ = ["augmentation"]
+
 Function = Callable[..., DataNode]
 
 

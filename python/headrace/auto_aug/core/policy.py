@@ -7,6 +7,8 @@ from numbers import Real
 from ...errors import BadTypeError, BadValueError
 from ._augmentation import Augmentation, check_bin, check_bin_count
 
+__all__ = ["Policy"]
+
 Step = tuple[Augmentation, float, int | None]
 
 
