@@ -3,7 +3,7 @@
 PYTHON := .venv/bin/python
 SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.cc' '*.h' '*.cu' '*.cuh')
 
-.PHONY: build wheel test sanitize demo lint format clean
+.PHONY: build wheel test test-wheel sanitize demo lint format clean
 
 # An editable install: Python changes need no rebuild, C++ changes an incremental one.
 build: $(PYTHON)
@@ -16,6 +16,12 @@ wheel: $(PYTHON)
 test: build
 	build/headrace_tests --gtest_brief=1
 	$(PYTHON) -m pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile
+
+# Tries what `make wheel` built, in an environment of its own.
+test-wheel: build
+	$(PYTHON) -m venv --clear build-wheel-test
+	build-wheel-test/bin/pip install --quiet dist/*.whl pillow opencv-python-headless torch
+	HEADRACE_TEST_WHEEL_PYTHON=build-wheel-test/bin/python $(PYTHON) -m pytest -q tests/python/test_wheel.py
 
 sanitize:
 	scripts/sanitize
