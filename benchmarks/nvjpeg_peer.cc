@@ -15,6 +15,7 @@
 #include <array>
 #include <barrier>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
@@ -191,20 +192,26 @@ std::vector<Trial> plan_trials(int threads, bool are_large) {
   const auto trial = [&](const char* mode, nvjpegBackend_t backend, int wanted, int batch_size) {
     return Trial{mode, backend, std::min(wanted, threads), batch_size};
   };
-  return {
-      trial("hardware", NVJPEG_BACKEND_HARDWARE, 1, are_large ? 32 : 256),
-      trial("hardware", NVJPEG_BACKEND_HARDWARE, 4, are_large ? 8 : 128),
-      trial("GPU-hybrid", NVJPEG_BACKEND_GPU_HYBRID, are_large ? 2 : 4, are_large ? 64 : 256),
-      trial("GPU-hybrid", NVJPEG_BACKEND_GPU_HYBRID, are_large ? 4 : threads, are_large ? 64 : 128),
-      trial("hybrid", NVJPEG_BACKEND_HYBRID, threads, are_large ? 1 : 16)};
+  if (are_large) {
+    return {trial("hardware", NVJPEG_BACKEND_HARDWARE, 1, 32),
+            trial("hardware", NVJPEG_BACKEND_HARDWARE, 4, 7),
+            trial("GPU-hybrid", NVJPEG_BACKEND_GPU_HYBRID, 4, 64),
+            trial("hybrid", NVJPEG_BACKEND_HYBRID, threads, 1)};
+  }
+  return {trial("hardware", NVJPEG_BACKEND_HARDWARE, 1, 256),
+          trial("hardware", NVJPEG_BACKEND_HARDWARE, 4, 128),
+          trial("GPU-hybrid", NVJPEG_BACKEND_GPU_HYBRID, 4, 256),
+          trial("GPU-hybrid", NVJPEG_BACKEND_GPU_HYBRID, threads, 128),
+          trial("hybrid", NVJPEG_BACKEND_HYBRID, threads, 16)};
 }
 
 // Deals the pictures out in a cycle, until each thread has a full batch.
 std::vector<Share> deal(const Trial& trial, nvjpegHandle_t handle,
                         const std::vector<Picture>& pictures) {
   std::vector<bool> suited(pictures.size());
-  for (size_t i = 0; i < pictures.size(); ++i)
+  for (size_t i = 0; i < pictures.size(); ++i) {
     suited[i] = suits(trial.backend, handle, pictures[i]);
+  }
   if (std::ranges::count(suited, true) == 0) fail("this mode takes none of the pictures");
 
   size_t batch_size = trial.batch_size;
@@ -270,12 +277,13 @@ struct Progress {
   for (; progress.trial < trials.size(); ++progress.trial) {
     const Trial& trial = trials[progress.trial];
     std::printf("%s: ", describe(trial).c_str());
-    alarm(10 + static_cast<unsigned>(2 * seconds));  // ends a trial that hangs
     if (!fallback) {
+      alarm(30);  // here and below, ends a trial that hangs
       CHECK(cudaSetDevice, 0);
       fallback = make_handle(NVJPEG_BACKEND_DEFAULT);
       pictures = pin_pictures(fallback.get(), files);
     }
+    alarm(5 + static_cast<unsigned>(5 * seconds));
     const double rate = images_per_second(trial, fallback.get(), pictures, seconds);
     std::printf("%.0f images/s\n", rate);
     if (rate > progress.best_rate) progress = {progress.trial, progress.trial, rate};
@@ -296,7 +304,10 @@ Progress run_all(const std::vector<Trial>& trials, const std::vector<Bytes>& fil
     if (child == 0) run_remaining(trials, files, seconds, progress);
     int status = 0;
     if (child < 0 || waitpid(child, &status, 0) < 0) throw std::runtime_error("fork failed");
-    if (WIFSIGNALED(status)) std::printf("failed: %s\n", strsignal(WTERMSIG(status)));
+    if (WIFSIGNALED(status)) {
+      const int cause = WTERMSIG(status);
+      std::printf("failed: %s\n", cause == SIGALRM ? "out of time" : strsignal(cause));
+    }
   }
   return progress;
 }
