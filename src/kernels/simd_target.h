@@ -1,4 +1,5 @@
-// Which of the compiled instruction sets this CPU runs.
+// Which of the compiled instruction sets runs: the best that this CPU has and that HEADRACE_SIMD,
+// read when the library loads, allows.
 #pragma once
 
 namespace headrace::kernels {
