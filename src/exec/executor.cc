@@ -52,13 +52,7 @@ std::vector<InputDescription> Executor::inputs() const {
 
 std::map<std::string, ReaderMeta> Executor::readers() const {
   const std::lock_guard lock(mutex_);
-  std::map<std::string, ReaderMeta> result = readers_.describe();
-  for (const Task& task : graph().tasks) {
-    const auto* op = task.as<BatchOperator>();
-    const std::optional<ReaderMeta> meta = op == nullptr ? std::nullopt : op->reader_meta();
-    if (meta) result[task.node->spec.name] = *meta;
-  }
-  return result;
+  return readers_.describe_with_plugins();
 }
 
 void Executor::feed(std::string_view input, const TensorList& batch, const FeedOptions& options) {

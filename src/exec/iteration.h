@@ -23,20 +23,22 @@ namespace headrace {
 
 // What all iterations of a pipeline share.
 struct Engine {
-  explicit Engine(PipelineDef def)
+  Engine(PipelineDef def, std::shared_ptr<WorkerPool> shared)
       : graph(build_graph(std::move(def))),
         schedule(make_schedule(graph)),
         memory(graph),
         meter(std::make_shared<Meter>(graph, schedule.stages.size())),
         specimens(graph.params.num_specimens),
-        workers(graph.params.num_threads) {}
+        pool(shared ? std::move(shared) : std::make_shared<WorkerPool>(graph.params.num_threads)),
+        workers(*pool) {}
 
   Graph graph;  // only a restored checkpoint changes it, before any iteration
   const Schedule schedule;
   Memory memory;
   const std::shared_ptr<Meter> meter;
   Specimens specimens;
-  WorkerPool workers;
+  const std::shared_ptr<WorkerPool> pool;
+  WorkerPool& workers;
 };
 
 // All that an iteration takes from the serial state of a pipeline. The rest follows from this.

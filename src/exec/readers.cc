@@ -35,6 +35,16 @@ std::map<std::string, ReaderMeta> Readers::describe() const {
   return result;
 }
 
+std::map<std::string, ReaderMeta> Readers::describe_with_plugins() const {
+  std::map<std::string, ReaderMeta> result = describe();
+  for (const Task& task : graph_->tasks) {
+    const auto* op = task.as<BatchOperator>();
+    const std::optional<ReaderMeta> meta = op == nullptr ? std::nullopt : op->reader_meta();
+    if (meta) result[task.node->spec.name] = *meta;
+  }
+  return result;
+}
+
 DataSet Readers::data_set() const {
   require(!readers_.empty(), "the pipeline has no reader");
   DataSet data{readers_[0].source->size()};

@@ -18,6 +18,7 @@ class Readers {
   explicit Readers(const Graph& graph, int64_t position = 0);
 
   std::map<std::string, ReaderMeta> describe() const;
+  std::map<std::string, ReaderMeta> describe_with_plugins() const;
 
   // Throws unless the readers can serve requests together.
   DataSet data_set() const;

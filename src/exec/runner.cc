@@ -23,8 +23,8 @@ struct Runner::Flight {
   std::atomic<int> samples_left = 0;
 };
 
-Runner::Runner(PipelineDef def)
-    : engine_(std::move(def)),
+Runner::Runner(PipelineDef def, std::shared_ptr<WorkerPool> shared)
+    : engine_(std::move(def), std::move(shared)),
       turnstiles_(engine_.schedule.stages.size()),
       readers_("headrace-read", kMaxReaders),
       gpu_waiters_("headrace-gpu", engine_.graph.params.prefetch_depth + Lookahead::kMostInFlight),

@@ -20,7 +20,8 @@ class Runner : public std::enable_shared_from_this<Runner> {
  public:
   using Done = std::function<void(int64_t number, Result result)>;
 
-  explicit Runner(PipelineDef def);
+  // `shared` workers must be as many as the definition asks for.
+  explicit Runner(PipelineDef def, std::shared_ptr<WorkerPool> shared = nullptr);
 
   Engine& engine() { return engine_; }
 

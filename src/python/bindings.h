@@ -17,6 +17,7 @@ void bind_schemas(nb::module_& module);
 void bind_tensors(nb::module_& module);
 void bind_definition(nb::module_& module);
 void bind_pipeline(nb::module_& module);
+void bind_direct(nb::module_& module);
 void bind_plugins(nb::module_& module);
 void bind_indexes(nb::module_& module);
 void bind_sampling(nb::module_& module);

@@ -38,4 +38,7 @@ class Engine {
   std::unique_ptr<Pipeline> pipeline_;
 };
 
+// As `Pipeline.reader_meta` gives them.
+nanobind::dict describe_readers(const std::map<std::string, ReaderMeta>& readers);
+
 }  // namespace headrace::python

@@ -65,6 +65,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_tensors(module);
   bind_definition(module);
   bind_pipeline(module);
+  bind_direct(module);
   bind_plugins(module);
   bind_indexes(module);
   bind_sampling(module);

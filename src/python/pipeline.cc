@@ -64,9 +64,11 @@ nb::tuple restore(Engine& engine, const nb::bytes& bytes) {
   return nb::make_tuple(to_binary(state.pipeline_data), to_binary(state.iterator_data));
 }
 
-nb::dict readers(Engine& engine) {
+}  // namespace
+
+nb::dict describe_readers(const std::map<std::string, ReaderMeta>& readers) {
   nb::dict by_name;
-  for (const auto& [name, meta] : engine.direct().readers()) {
+  for (const auto& [name, meta] : readers) {
     nb::dict fields;
     fields["epoch_size"] = meta.epoch_size;
     fields["epoch_size_padded"] = meta.epoch_size_padded;
@@ -78,8 +80,6 @@ nb::dict readers(Engine& engine) {
   }
   return by_name;
 }
-
-}  // namespace
 
 void bind_pipeline(nb::module_& module) {
   Engine::stop_all_at_exit();
@@ -100,7 +100,7 @@ void bind_pipeline(nb::module_& module) {
       .def("skipped", skipped)
       .def("checkpoint", checkpoint)
       .def("restore", restore)
-      .def("readers", readers);
+      .def("readers", [](Engine& self) { return describe_readers(self.direct().readers()); });
 }
 
 }  // namespace headrace::python
