@@ -1,5 +1,6 @@
 """Fast data loading and augmentation for machine learning."""
 
+import importlib
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -61,6 +62,8 @@ def __getattr__(name: str) -> Any:
         from ._loader.loader import Loader
 
         return Loader
+    if name == "experimental":
+        return importlib.import_module(f"{__name__}.experimental")
     if name == "__version__":
         # Scripts that know this module as nvidia.dali compare its version with DALI's releases.
         aliased = sys.modules.get("nvidia.dali") is sys.modules[__name__]

@@ -8,7 +8,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Operators of this kind are in the registry, with `unbuilt` set.
 DALI_MODULES = frozenset(
-    """experimental experimental.dynamic experimental.eager plugin.jax.clu plugin.jax.fn
+    """plugin.jax.clu plugin.jax.fn
     plugin.numba plugin.paddle plugin.pytorch.experimental plugin.tf reducers
     """.split()  # noqa: SIM905
 )

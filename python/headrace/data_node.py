@@ -10,6 +10,7 @@ from .errors import BadValueError
 
 if TYPE_CHECKING:
     from ._graph.instance import Instance
+    from .tensors._batch import TensorList
 
 __all__ = ["DataNode", "newaxis"]
 
@@ -48,7 +49,7 @@ def _binary(function: str, symbol: str) -> tuple[Callable[[DataNode, Any], DataN
 
 
 class DataNode:
-    """Stands for an operator's output while a pipeline is defined. It holds no data."""
+    """Stands for an operator's output while a pipeline is defined."""
 
     __array_ufunc__ = None  # NumPy leaves `array * node` to the node
 
@@ -59,6 +60,10 @@ class DataNode:
 
     def __repr__(self) -> str:
         return f"DataNode(name={self.name!r}, device={self.device!r})"
+
+    def __str__(self) -> str:
+        has_data = self.source is not None and self.source.evaluation is not None
+        return f"{self!r}: {self.get()}" if has_data else repr(self)
 
     def gpu(self) -> DataNode:
         """The same data, copied to the GPU unless it is there."""
@@ -98,8 +103,19 @@ class DataNode:
 
         return subscript(self, index)
 
-    def shape(self, *, dtype: Any = None, device: str = "cpu") -> DataNode:
-        """Each sample's shape, by default as int64. No data is copied from the GPU."""
+    def get(self) -> TensorList[Any]:
+        """With `debug=True`, the node's batch. In a branch, that has only the branch's samples."""
+        from ._graph import scope
+
+        return ((self.source and self.source.evaluation) or scope.current_graph()).data_of(self)
+
+    def shape(self, *, dtype: Any = None, device: str = "cpu") -> Any:
+        """Each sample's shape, by default as int64. No data is copied from the GPU.
+
+        With `debug=True` and no arguments, it is a list of tuples and not a node.
+        """
+        if self.source and self.source.evaluation and dtype is None and device == "cpu":
+            return self.get().shape()
         return self._describe("_Shape", "DataNode.shape", device, dtype=dtype)
 
     def source_info(self, *, device: str = "cpu") -> DataNode:

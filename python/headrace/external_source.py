@@ -138,6 +138,7 @@ def external_source(
     feeder = Feeder(names, num_outputs is not None, callback, cuda_stream)
     for instance in instances:
         instance.feeder = feeder
+    scope.current_graph().inputs_added(instances)
     nodes = [instance.outputs[0] for instance in instances]
     return nodes[0] if num_outputs is None else nodes
 

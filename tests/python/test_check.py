@@ -128,7 +128,6 @@ def test_pipelines_across_files(check):
         ("Pipeline.executor_stats", None, "a.py:3"),
         ("Pipeline.save_graph", None, "a.py:5"),
         ("pipeline_def", "colour", "a.py:6"),
-        ("pipeline_def", "debug=True", "a.py:6"),
         ("Pipeline.rnu", None, "a.py:8"),
         ("Pipeline", "speed", "data/pipes.py:5"),
         ("ops.Flip", "upward", "data/pipes.py:9"),

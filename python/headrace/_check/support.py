@@ -138,19 +138,6 @@ def _device_findings(name: str, schema: _native.Schema, value: Value) -> Iterato
             yield Finding(Status.UNSUPPORTED, name, f'device="{device}"', f"it runs on {offered}")
 
 
-def _graph_option_finding(name: str, option: str, value: Value) -> Finding:
-    """Tries the option on an empty graph."""
-    is_known = isinstance(value, Constants)
-    for choice in value.choices if isinstance(value, Constants) else [True]:
-        try:
-            pipeline_def(lambda: None)(**{option: choice})
-        except NotImplementedError as error:
-            if is_known:
-                return Finding(Status.UNSUPPORTED, name, f"{option}={choice!r}", str(error))
-            return Finding(Status.UNCHECKED, name, option, f"it is not a constant here; {error}")
-    return Finding(Status.SUPPORTED, name, option)
-
-
 def call_findings(callee: Feature, keywords: Mapping[str, Value]) -> Iterator[Finding]:
     name, known, schema = callee.name, _keywords(callee.target), _schema(callee.target)
     if known is None:
@@ -163,7 +150,5 @@ def call_findings(callee: Feature, keywords: Mapping[str, Value]) -> Iterator[Fi
             yield Finding(Status.UNSUPPORTED, name, keyword, reason)
         elif keyword == "device" and schema:
             yield from _device_findings(name, schema, value)
-        elif keyword in GRAPH_OPTIONS and callee.target is pipeline_def:
-            yield _graph_option_finding(name, keyword, value)
         else:
             yield Finding(Status.SUPPORTED, name, keyword)

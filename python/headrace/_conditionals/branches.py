@@ -45,6 +45,10 @@ class Branch:
             if self._fork:
                 self._confined.add(node.name)
 
+    def witness(self) -> DataNode | None:
+        """Some node that has exactly these samples; None for the whole batch."""
+        return self.take(self._fork.condition) if self._fork else None
+
     def take(self, node: DataNode) -> DataNode:
         """The node's data for these samples."""
         if self._fork is None:

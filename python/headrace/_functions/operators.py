@@ -77,6 +77,9 @@ def add_function(
     given = {**kwargs, "num_outputs": num_outputs, "function_id": number}
     arguments = convert_arguments(schema, display_name, given)
     layouts = _layouts(display_name, output_layouts, int(num_outputs))
+    scope.current_graph().functions[number] = Function(
+        function, arrays, bool(batch_processing), layouts
+    )
     outputs = call_operator(
         schema,
         display_name,
@@ -85,9 +88,6 @@ def add_function(
         device=device or infer_device(inputs),
         name=name,
         preserve=preserve,
-    )
-    scope.current_graph().functions[number] = Function(
-        function, arrays, bool(batch_processing), layouts
     )
     return [] if outputs is None else outputs
 

@@ -9,7 +9,7 @@ from .._enums import to_dali_type
 from .._missing import suggestion
 from ..data_node import DataNode
 from ..errors import BadTypeError, BadValueError, UnknownNameError
-from . import features
+from . import features, scope
 from .constants import ScalarConstant, as_node, to_array
 from .instance import Arguments
 
@@ -58,6 +58,8 @@ def _is_sequence(value: Any) -> bool:
 
 
 def _convert(info: _native.Argument, value: Any) -> list[Any] | DataNode:
+    if info.per_sample:
+        value = scope.current_graph().adopt(value)
     if isinstance(value, DataNode):
         if value.device != "cpu" and info.per_sample:
             raise BadValueError("a node given as an argument must be on the CPU; use `.cpu()`")

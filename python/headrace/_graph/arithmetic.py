@@ -5,12 +5,14 @@ from typing import Any
 from .._enums import FLOATING, to_numpy_type
 from ..data_node import DataNode
 from ..errors import BadTypeError
+from . import scope
 from .call import call_operator, infer_device
 from .catalog import get_schema
 from .constants import Constant, ScalarConstant, as_node
 
 
 def _operand(value: Any) -> DataNode | ScalarConstant:
+    value = scope.current_graph().adopt(value)
     return value if isinstance(value, DataNode) else Constant(value)
 
 

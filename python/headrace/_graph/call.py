@@ -6,7 +6,7 @@ from typing import Any
 from .. import _native
 from ..data_node import DataNode
 from ..errors import BadTypeError, BadValueError, Error
-from . import features
+from . import features, scope
 from .constants import as_node
 from .instance import Arguments, Instance
 
@@ -61,6 +61,7 @@ def _place_inputs(
 
 
 def infer_device(inputs: Sequence[Any]) -> str:
+    inputs = list(map(scope.current_graph().adopt, inputs))
     values = (item for value in inputs for item in (value if _is_input_set(value) else [value]))
     on_gpu = any(isinstance(value, DataNode) and value.device == "gpu" for value in values)
     return "gpu" if on_gpu else "cpu"
@@ -85,20 +86,20 @@ def call_operator(
     while len(inputs) > schema.min_inputs and inputs[-1] is None:
         inputs.pop()
     sets = _input_sets(display_name, inputs)
-    instances = [
-        Instance(
-            schema,
-            display_name,
-            _place_inputs(schema, display_name, values, device),
-            arguments,
-            device=device,
-            name=name if i == 0 else None,
-            preserve=preserve,
+    instances: list[Instance] = []
+    for values in sets:
+        instances.append(
+            Instance(
+                schema,
+                display_name,
+                _place_inputs(schema, display_name, values, device),
+                arguments,
+                device=device,
+                name=None if instances else name,
+                preserve=preserve,
+                draws_like=instances[0] if instances else None,
+            )
         )
-        for i, values in enumerate(sets)
-    ]
-    for instance in instances:
-        instance.spec.join_seed_group(instances[0].name)
     by_set = [instance.outputs for instance in instances]
     outputs = by_set[0] if len(sets) == 1 else [list(nodes) for nodes in zip(*by_set, strict=True)]
     if isinstance(keys := arguments.get(features.NAMES), list) and features.are_taken_by(schema):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .._enums import FLOATING, TYPESTR, DALIDataType, to_dali_type
 from ..data_node import DataNode
 from ..errors import BadTypeError, BadValueError
+from . import scope
 from .catalog import get_schema
 from .instance import Instance
 
@@ -22,7 +23,7 @@ class ScalarConstant:
         array = to_array(value)
         if array.ndim != 0:
             raise BadTypeError(f"expected one number, got an array of shape {array.shape}")
-        self.dtype = _natural_type(array) if dtype is None else to_dali_type(dtype)
+        self.dtype = natural_type(array) if dtype is None else to_dali_type(dtype)
         if self.dtype not in TYPESTR:
             raise BadTypeError(f"a constant cannot be of type {self.dtype}")
         kind = bool if self.dtype == DALIDataType.BOOL else float if self.dtype in FLOATING else int
@@ -65,7 +66,7 @@ def to_array(value: Any) -> NDArray[Any]:
     return array
 
 
-def _natural_type(array: NDArray[Any]) -> DALIDataType:
+def natural_type(array: NDArray[Any]) -> DALIDataType:
     """64-bit types narrow to 32 bits, unless that would change an integer."""
     dtype = to_dali_type(array.dtype)
     if dtype == DALIDataType.FLOAT64:
@@ -89,7 +90,7 @@ def ConstantNode(
     """A node that gives `value` for every sample. See `Constant`."""
     array = to_array(value)
     if dtype is None:
-        dtype = value.dtype if isinstance(value, ScalarConstant) else _natural_type(array)
+        dtype = value.dtype if isinstance(value, ScalarConstant) else natural_type(array)
     if shape is None:
         shape = array.shape
     extents = [operator.index(n) for n in (shape if hasattr(shape, "__len__") else [shape])]
@@ -137,4 +138,5 @@ def Constant(
 
 
 def as_node(value: Any, device: str = "cpu") -> DataNode:
+    value = scope.current_graph().adopt(value)
     return value if isinstance(value, DataNode) else ConstantNode(device, value, None, None, None)

@@ -38,6 +38,7 @@ class Instance:
         device: str,
         name: str | None = None,
         preserve: bool = False,
+        draws_like: Instance | None = None,
     ) -> None:
         if not isinstance(name, str | None):
             raise BadTypeError(f"{display_name}: `name` must be a str, not {type(name).__name__}")
@@ -57,13 +58,17 @@ class Instance:
             }
         self.serial_number = next(_serial_numbers)  # producers have lower ones than consumers
         self.name = name or graph.make_name(schema.name)
+        self.schema, self.display_name, self.arguments = schema, display_name, arguments
         self.device = device
+        self.draws_like = draws_like  # an earlier operator, whose random numbers this one repeats
+        self.evaluation: scope.Graph | None = None  # where it has run, in the debug mode
         self.inputs = list(inputs)  # followed by the nodes given as arguments
         self.feeder: Feeder | None = None  # of an external source
 
         self.spec = _native.Spec(schema.name, self.name, device, display_name)
         self.spec.named_by_user = bool(name)
         self.spec.preserve = bool(preserve)
+        self.spec.join_seed_group((draws_like or self).name)
         for node in inputs:
             self.spec.add_input(edge(node))
         for key, value in arguments.items():
@@ -84,6 +89,7 @@ class Instance:
             if graph is scope.DETACHED:
                 raise Error(f"{display_name}: a preserved operator must be made in a pipeline")
             graph.sinks.append(self)
+        graph.added(self)
 
     @property
     def outputs(self) -> list[DataNode]:

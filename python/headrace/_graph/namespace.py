@@ -15,11 +15,16 @@ from . import catalog
 
 
 class Namespace:
-    """The tree under `fn` or `ops`. It is also the finder and loader of its modules."""
+    """A tree of operators, such as `fn`. It is also the finder and loader of its modules."""
 
     def __init__(
-        self, root: str, path_of: Callable[[str], str], wrap: Callable[[_native.Schema], Any]
+        self,
+        root: str,
+        path_of: Callable[[str], str],
+        wrap: Callable[[_native.Schema], Any],
+        includes: Callable[[_native.Schema], bool] = lambda schema: True,
     ) -> None:
+        self._includes = includes
         self._root = root
         self._path_of = path_of
         self._wrap = wrap
@@ -28,7 +33,7 @@ class Namespace:
     def _members(self, module: str) -> dict[str, _native.Schema | None]:
         """A submodule has no schema."""
         members: dict[str, _native.Schema | None] = {}
-        for schema in catalog.public_schemas():
+        for schema in filter(self._includes, catalog.public_schemas()):
             path = f"{self._root}.{self._path_of(schema.name)}"
             if path.startswith(module + "."):
                 name, dot, _ = path.removeprefix(module + ".").partition(".")

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import itertools
 import threading
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..errors import Error
 
 if TYPE_CHECKING:
     from types import CodeType
 
     from .._conditionals.branches import Branch
     from .._functions.function import Function
+    from ..data_node import DataNode
     from ..pipeline import Pipeline
+    from ..tensors._batch import TensorList
     from .instance import Instance
 
 
@@ -30,6 +35,21 @@ class Graph:
     def make_name(self, schema_name: str) -> str:
         operator = schema_name.rpartition("__")[2]
         return f"__{operator}_{self._name_infix}{next(self._numbers)}"
+
+    # The rest is for graphs whose operators run as they are added.
+
+    def added(self, instance: Instance) -> None:
+        """Called for each new operator."""
+
+    def inputs_added(self, instances: Sequence[Instance]) -> None:
+        """Called for the operators of each external source, once they have their feeder."""
+
+    def adopt(self, value: Any) -> Any:
+        """A node for a value that is a batch of data; any other value as it is."""
+        return value
+
+    def data_of(self, node: DataNode) -> TensorList[Any]:
+        raise Error("a node has data only in a pipeline that is made with debug=True")
 
 
 class _Scopes(threading.local):

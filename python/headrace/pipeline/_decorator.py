@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable
 from typing import Any, overload
 
-from .._missing import not_built
 from ._pipeline import Pipeline
 
 GraphFunction = Callable[..., Any]
@@ -54,6 +53,8 @@ def pipeline_def(
 
     With `enable_conditionals=True`, data nodes may be the conditions of `if`, `and`, `or` and
     `not`, here and in called functions. Each sample then takes its own branch.
+
+    With `debug=True`, the function runs again for each batch, and `node.get()` gives a node's data.
     """
     if fn is None:
         return functools.partial(
@@ -70,7 +71,9 @@ def pipeline_def(
 
             graph_function = functools.partial(define, fn)
         if options.pop("debug", False):
-            raise not_built("the debug mode (debug=True)")
+            from .._debug.pipeline import DebugPipeline
+
+            return DebugPipeline(functools.partial(graph_function, *args, **own), **options)
         pipeline = Pipeline(**options)
         with pipeline:
             outputs = graph_function(*args, **own)

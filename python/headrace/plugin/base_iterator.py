@@ -49,8 +49,7 @@ def _policy(last_batch_policy: Any, fill_last_batch: bool | None) -> LastBatchPo
 
 
 def _runner(pipe: Pipeline) -> Runner:
-    assert pipe._headrace.runner is not None
-    return pipe._headrace.runner
+    return pipe._headrace_runner()
 
 
 class _DaliBaseIterator:
@@ -93,7 +92,8 @@ class _DaliBaseIterator:
             pipe.start_py_workers()
         for pipe in self._pipes:
             pipe.build()
-            if reader_name or self._size > 0:
+            has_engine = pipe._headrace.runner is not None  # not with debug=True
+            if has_engine and (reader_name or self._size > 0):
                 _runner(pipe).engine.keep_epoch_length()
         self.batch_size = self.__batch_size = self._pipes[0].max_batch_size or 0
         self.__stride = self.__batch_size * (1 if reader_name else self._num_gpus)
@@ -253,7 +253,10 @@ class _DaliBaseIterator:
         return [_runner(pipe).checkpoint(json.dumps(state).encode()) for pipe in self._pipes]
 
     def __restore(self) -> None:
-        saved = {_runner(pipe).restored_iterator_data for pipe in self._pipes}
+        saved = {
+            _runner(pipe).restored_iterator_data if pipe.is_restored_from_checkpoint else b""
+            for pipe in self._pipes
+        }
         if len(saved) > 1:
             raise BadValueError("the pipelines must come from one call of `checkpoints()`")
         if data := saved.pop():

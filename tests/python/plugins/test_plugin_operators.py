@@ -7,6 +7,7 @@ import pytest
 from plugin_builds import SOURCES, compile_plugin
 
 from headrace import Pipeline, fn, ops, plugin_manager
+from headrace.experimental import dynamic, eager
 from helpers import apply, pipeline_of, run_graph, samples_of, values_of
 
 
@@ -95,6 +96,21 @@ def test_conditionals():
 
     pipe = pipeline_of(graph, enable_conditionals=True)
     assert [values_of(pipe.run())[0] for _ in range(3)] == [[[0], [10]], [[20], [3]], [[4], [5]]]
+
+
+def test_without_a_graph():
+    batch = [np.arange(3, dtype=np.uint8)]
+    assert values_of([eager.kit.deep.reverse(batch)]) == [[[2, 1, 0]]]
+    scaled, size = dynamic.kit.scale(np.ones((1, 2), np.float32), factor=dynamic.tensor(3.0))
+    assert (np.asarray(scaled).tolist(), size.item()) == ([[3, 3]], 2)
+
+    # Only an object or a pipeline keeps an operator's state.
+    assert [dynamic.kit.numbers(count=10).item() for _ in range(2)] == [0, 0]
+    kept = dynamic.ops.kit.Numbers(count=10)
+    assert [kept().item() for _ in range(2)] == [0, 1]
+    pipe = pipeline_of(lambda: (numbers(), fn.kit.counter(name="c")), debug=True)
+    assert pipe.reader_meta("c")["epoch_size"] == 7
+    assert [values_of(pipe.run())[0] for _ in range(2)] == [[0, 1], [2, 3]]
 
 
 def test_checkpoints():

@@ -1,0 +1,1 @@
+"""Runs one operator at a time. The debug, eager and dynamic modes are built on this."""

@@ -1,0 +1,92 @@
+"""Where the eager and dynamic modes get their random numbers."""
+
+from __future__ import annotations
+
+import operator
+import os
+import threading
+from typing import Any
+
+from .. import _native
+from ..errors import BadTypeError
+
+_MASK = 2**64 - 1
+
+
+class RNG:
+    """Gives each call of a random operator its numbers.
+
+    Generators in the same state give an operator the same numbers, on either device. Without a
+    `seed`, one is drawn from the system.
+    """
+
+    def __init__(self, seed: int | None = None) -> None:
+        self.seed = int.from_bytes(os.urandom(4), "little") if seed is None else seed
+
+    @property
+    def seed(self) -> int:
+        """Setting it starts the sequence over."""
+        return self._seed
+
+    @seed.setter
+    def seed(self, value: Any) -> None:
+        try:
+            self._seed = operator.index(value)
+        except TypeError:
+            raise BadTypeError(f"a seed must be an integer, not {value!r:.80}") from None
+        self._count = 0
+
+    def __call__(self) -> int:
+        """The next number, from 0 to 2**32 - 1."""
+        return self._draw() >> 32
+
+    def clone(self) -> RNG:
+        """A generator that will give the same numbers as this one."""
+        twin = RNG(self._seed)
+        twin._count = self._count
+        return twin
+
+    def __repr__(self) -> str:
+        return f"RNG(seed={self._seed})"
+
+    def _draw(self, seed: int | None = None) -> int:
+        """64 bits. Another `seed` gives what that generator would at this point."""
+        count, self._count = self._count, self._count + 1
+        return _native.mix_seed((self._seed if seed is None else seed) & _MASK, count)
+
+
+class _Default(threading.local):
+    def __init__(self) -> None:
+        self.rng = RNG()
+        self.unchosen_seed = self.rng.seed
+
+
+_default = _Default()
+
+
+def get_default_rng() -> RNG:
+    """The generator of this thread's calls that name none."""
+    return _default.rng
+
+
+def set_seed(seed: int) -> None:
+    """Starts this thread's default generator over from `seed`."""
+    _default.rng.seed = seed
+
+
+def draw(rng: RNG | None, seed: int | None) -> int:
+    """The 64 bits of one call. An operator's own `seed` replaces that of the default generator."""
+    if rng is None:
+        return _default.rng._draw(seed)
+    if not isinstance(rng, RNG):
+        raise BadTypeError(f"`rng` must be a random.RNG, not {type(rng).__name__}")
+    return rng._draw() if seed is None else _native.mix_seed(rng._draw(), seed & _MASK)
+
+
+def _part_from_parent() -> None:
+    """Or all forked workers would augment alike."""
+    if _default.rng.seed == _default.unchosen_seed:
+        _default.rng.seed = _default.unchosen_seed = RNG().seed
+
+
+os.register_at_fork(after_in_child=_part_from_parent)

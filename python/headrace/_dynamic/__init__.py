@@ -1,0 +1,1 @@
+"""What `experimental.dynamic` is made of."""

@@ -1,0 +1,51 @@
+"""The operators of `fn`, run at once on a `Tensor` or a `Batch`.
+
+A call gives batches if an input or an argument is one, or if it has a `batch_size`; tensors then
+stand for each sample. Readers are classes, such as `readers.File`.
+"""
+
+import importlib as _importlib
+from typing import Any as _Any
+
+from ..._direct import generator as _generator
+from ..._dynamic import classes as _classes
+from ..._dynamic.context import Device as Device
+from ..._dynamic.context import EvalContext as EvalContext
+from ..._dynamic.context import EvalMode as EvalMode
+from ..._dynamic.context import device as device
+from ..._dynamic.data import Batch as Batch
+from ..._dynamic.data import Tensor as Tensor
+from ..._dynamic.data import as_batch as as_batch
+from ..._dynamic.data import as_tensor as as_tensor
+from ..._dynamic.data import batch as batch
+from ..._dynamic.data import tensor as tensor
+from ..._dynamic.dtypes import DType as DType
+from ..._dynamic.dtypes import dtype as dtype
+from ..._dynamic.dtypes import type_id as type_id
+from ..._dynamic.operators import imread as imread
+from ..._graph import namespace as _namespace
+from . import math as math
+from . import ops as ops
+
+int8, int16, int32, int64 = map(dtype, ("i8", "i16", "i32", "i64"))
+uint8, uint16, uint32, uint64 = map(dtype, ("u8", "u16", "u32", "u64"))
+float16, float32, float64, bfloat16 = map(dtype, ("f16", "f32", "f64", "bfloat16"))
+bool, DataType, ImageType, InterpType = map(dtype, ("bool", "DataType", "ImageType", "InterpType"))
+
+_WRITTEN_BY_HAND = tuple(name for name in globals() if not name.startswith("_"))
+_tree = _namespace.Namespace(__name__, _classes.public_path, _classes.make_public)
+
+vars(_importlib.import_module(f"{__name__}.random")).update(
+    RNG=_generator.RNG,
+    get_default_rng=_generator.get_default_rng,
+    set_seed=_generator.set_seed,
+    _WRITTEN_BY_HAND=("RNG", "get_default_rng", "set_seed"),
+)
+
+
+def __getattr__(name: str) -> _Any:
+    return _tree.get(__name__, name)
+
+
+def __dir__() -> list[str]:
+    return _tree.names(__name__)

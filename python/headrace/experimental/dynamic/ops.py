@@ -1,0 +1,21 @@
+"""Operators as classes. An argument goes to the constructor or to the call."""
+
+from typing import Any as _Any
+
+from ..._dynamic import classes as _classes
+from ..._dynamic.classes import Operator as Operator
+from ..._dynamic.classes import Reader as Reader
+from ..._graph import catalog as _catalog
+from ..._graph import namespace as _namespace
+
+__path__: list[str] = []  # its submodules come from the registry
+_WRITTEN_BY_HAND = ("Operator", "Reader")
+_tree = _namespace.Namespace(__name__, _catalog.class_path, _classes.make_class)
+
+
+def __getattr__(name: str) -> _Any:
+    return _tree.get(__name__, name)
+
+
+def __dir__() -> list[str]:
+    return _tree.names(__name__)
