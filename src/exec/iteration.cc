@@ -12,6 +12,14 @@ namespace {
 
 bool is_present(const Tensor& value) { return value.dtype != DType::kNone; }
 
+// Faster than assigning an empty Tensor. Without a type, the shape means nothing.
+void make_absent(Tensor& value) {
+  value.data = nullptr;
+  value.dtype = DType::kNone;
+  value.owner.reset();
+  value.source.reset();
+}
+
 bool is_about_data(const Error& error) {
   return error.kind() != ErrorKind::kOutOfMemory && error.kind() != ErrorKind::kCuda &&
          error.kind() != ErrorKind::kInternal;
@@ -53,6 +61,7 @@ Iteration::Iteration(Engine& engine, Ticket ticket)
 void Iteration::start() {
   const Graph& graph = engine_.graph;
   num_edges_ = graph.edges.size();
+  values_ = engine_.memory.take_table();
   values_.resize(num_edges_ * size());
   failures_.resize(size());
   lane_ = engine_.memory.take_lane();
@@ -170,7 +179,7 @@ bool Iteration::is_live(int sample, const Task& task) {
 
 void Iteration::release(int sample, const std::vector<int>& edges) {
   if (sample < num_specimens_) return;
-  for (const int edge : edges) value(sample, edge) = {};
+  for (const int edge : edges) make_absent(value(sample, edge));
 }
 
 void Iteration::note_state(const Node& node, BatchOperator& op) {
@@ -261,7 +270,8 @@ Result Iteration::finish() {
       if (failure) result.failures.push_back(std::move(*failure));
     }
   }
-  values_.clear();
+  for (Tensor& value : values_) make_absent(value);
+  engine_.memory.keep_table(std::exchange(values_, {}));
   prepared_.clear();
   dense_outputs_.clear();
   ticket_.fed.clear();

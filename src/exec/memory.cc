@@ -47,6 +47,20 @@ std::unique_ptr<GpuQueue> Memory::take_lane() {
   return lane;
 }
 
+std::vector<Tensor> Memory::take_table() {
+  const std::lock_guard lock(mutex_);
+  if (idle_tables_.empty()) return {};
+  std::vector<Tensor> table = std::move(idle_tables_.back());
+  idle_tables_.pop_back();
+  return table;
+}
+
+void Memory::keep_table(std::vector<Tensor> table) {
+  if (table.empty()) return;
+  const std::lock_guard lock(mutex_);
+  idle_tables_.push_back(std::move(table));
+}
+
 void Memory::end_round(std::unique_ptr<GpuQueue> lane) {
   for (const auto& pool : pools_) pool->end_round();
   if (!lane) return;
@@ -73,6 +87,7 @@ void Memory::trim() {
   for (const auto& pool : pools_) pool->trim();
   std::vector<std::unique_ptr<GpuQueue>> lanes;  // to be destroyed outside the lock
   const std::lock_guard lock(mutex_);
+  idle_tables_.clear();
   lanes.swap(idle_lanes_);
   for (const auto& lane : lanes) lane_use_.erase(lane.get());
 }

@@ -33,6 +33,10 @@ class Memory {
   // in a pipeline without a GPU.
   std::unique_ptr<GpuQueue> take_lane();
 
+  // An iteration's table of values, all absent. Making each anew would cost page faults.
+  std::vector<Tensor> take_table();
+  void keep_table(std::vector<Tensor> table);
+
   // Ends an iteration. The GPU must be done with the lane.
   void end_round(std::unique_ptr<GpuQueue> lane);
 
@@ -52,6 +56,7 @@ class Memory {
   std::vector<std::atomic<size_t>> dense_limits_;
   mutable std::mutex mutex_;
   std::vector<std::unique_ptr<GpuQueue>> idle_lanes_;
+  std::vector<std::vector<Tensor>> idle_tables_;
   std::map<const GpuQueue*, MemoryUse> lane_use_;
 };
 

@@ -31,8 +31,14 @@ void Sample::set_output(int i, const Shape& shape, DType dtype, Layout layout) {
   checked_bytes(shape, dtype);
   require(layout.empty() || layout.size() == shape.rank(),
           "layout \"{}\" does not fit an output of shape {}", layout, shape);
-  output(i) = {
-      {nullptr, shape, dtype, layout}, nullptr, num_inputs() > 0 ? input(0).source : nullptr};
+  // Field by field: building a whole Tensor to assign is much slower.
+  Tensor& tensor = output(i);
+  tensor.data = nullptr;
+  tensor.shape = shape;
+  tensor.dtype = dtype;
+  tensor.layout = layout;
+  tensor.owner.reset();
+  tensor.source = num_inputs() > 0 ? input(0).source : nullptr;
 }
 
 const View& Sample::allocate_output(int i, const Shape& shape, DType dtype, Layout layout) {

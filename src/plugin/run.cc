@@ -16,6 +16,15 @@ bool holds(const BufferPtr& buffer, const void* data, size_t bytes) {
   return offset <= buffer->size() && bytes <= buffer->size() - offset;
 }
 
+// The samples of one edge lie too far apart for the processor to fetch them ahead by itself.
+constexpr int kLookahead = 6;
+
+void prefetch(const Tensor& tensor) {
+  __builtin_prefetch(&tensor.data, 1);
+  __builtin_prefetch(&tensor.dtype, 1);
+  __builtin_prefetch(&tensor.source, 1);
+}
+
 int32_t memory_of(Place place) {
   return place.on_gpu() ? HEADRACE_MEMORY_GPU : HEADRACE_MEMORY_HOST;
 }
@@ -58,19 +67,20 @@ Run::~Run() {
 }
 
 void Run::lend(int edge, Input& input) {
-  input.extents.clear();
-  input.data.clear();
-  input.sources.clear();
   const Tensor& first = batch_[0].edge(edge);
+  input.extents.resize(static_cast<size_t>(batch_size) * first.rank());
+  input.data.resize(batch_size);
+  input.sources.resize(batch_size);
+  int64_t* next_extent = input.extents.data();
   for (int i = 0; i < batch_size; i++) {
     const Tensor& tensor = batch_[i].edge(edge);
     if (tensor.dtype != first.dtype || tensor.rank() != first.rank() ||
         tensor.layout != first.layout) {
       batch_.edge(edge);  // throws, and says how they differ
     }
-    input.extents.insert(input.extents.end(), tensor.shape.begin(), tensor.shape.end());
-    input.data.push_back(tensor.data);
-    input.sources.push_back(tensor.source ? lend_text(*tensor.source) : HeadraceText{});
+    for (const int64_t extent : tensor.shape) *next_extent++ = extent;
+    input.data[i] = tensor.data;
+    input.sources[i] = tensor.source ? lend_text(*tensor.source) : HeadraceText{};
   }
   input.batch = {.struct_size = sizeof(HeadraceBatch),
                  .dtype = static_cast<int32_t>(first.dtype),
@@ -111,9 +121,16 @@ void Run::set_output(int output, const HeadraceBatch& given) {
     const Layout layout(read_text(given.layout));
     const BufferPtr* owner = nullptr;
     bool is_shared = true;
+    Shape shape = Shape::filled(given.rank, 0);
     for (int i = 0; i < batch_size; i++) {
+      if (i + kLookahead < batch_size) prefetch(batch_[i + kLookahead].output(output));
       if (has_failed_[i] != 0) continue;
-      declare(output, i, given, layout);
+      for (int axis = 0; axis < given.rank; axis++) {
+        // Copying a shape that has just been written to stalls, so write only what differs.
+        const int64_t extent = given.extents[int64_t{i} * given.rank + axis];
+        if (shape[axis] != extent) shape[axis] = extent;
+      }
+      declare(output, i, given, shape, layout);
       if (!is_shared) continue;
       Tensor& tensor = batch_[i].output(output);
       if (owner == nullptr || !holds(*owner, tensor.data, tensor.bytes())) {
@@ -129,8 +146,8 @@ void Run::set_output(int output, const HeadraceBatch& given) {
   is_set_[output] = true;
 }
 
-void Run::declare(int output, int sample, const HeadraceBatch& given, Layout layout) {
-  const Shape shape(std::span(given.extents + int64_t{sample} * given.rank, given.rank));
+void Run::declare(int output, int sample, const HeadraceBatch& given, const Shape& shape,
+                  const Layout& layout) {
   batch_[sample].set_output(output, shape, static_cast<DType>(given.dtype), layout);
   Tensor& tensor = batch_[sample].output(output);
   tensor.data = given.data[sample];

@@ -43,7 +43,8 @@ class Run : public HeadraceRun {
  private:
   void lend(int edge, Input& input);
   int output_edge(int output) const;
-  void declare(int output, int sample, const HeadraceBatch& given, Layout layout);
+  void declare(int output, int sample, const HeadraceBatch& given, const Shape& shape,
+               const Layout& layout);
   void copy_into_own_buffer(int output);
   const BufferPtr* find_owner(const void* data, size_t bytes);
 

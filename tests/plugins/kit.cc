@@ -111,6 +111,23 @@ struct Counter : Unsized {
   int next = 0;
 };
 
+// Gives other shapes each time, and a layout and sources only every other time.
+struct Fickle : Unsized {
+  using Unsized::Unsized;
+  void RunImpl(Workspace& ws) override {
+    auto& out = ws.Output<CPUBackend>(0);
+    const auto shape = TensorShape<>::filled_shape(1 + turn % 3, 4 - turn % 4);
+    out.Resize(uniform_list_shape(ws.GetRequestedBatchSize(0), shape), DALI_INT32);
+    if (turn % 2 == 0) out.SetLayout(string(shape.size(), 'X'));
+    for (int i = 0; i < out.num_samples(); i++) {
+      std::fill_n(out.mutable_tensor<int>(i), volume(out.tensor_shape(i)), turn + i);
+      if (turn % 2 == 0) out.SetSourceInfo(i, make_string("turn ", turn));
+    }
+    turn++;
+  }
+  int turn = 0;
+};
+
 // Goes through GPU memory of its own, and needs no CUDA toolkit.
 struct Upload : Operator<MixedBackend> {
   using Operator::Operator;
@@ -155,6 +172,9 @@ DALI_SCHEMA(kit__Counter)
     .AddOptionalArg("words", "It starts at their length.", std::vector<string>{"ab", "c"})
     .AddOptionalArg("lambda", "The number of outputs.", 1)
     .OutputFn([](const OpSpec& spec) { return spec.GetArgument<int>("lambda"); });
+
+DALI_REGISTER_OPERATOR(kit__Fickle, kit::Fickle, CPU);
+DALI_SCHEMA(kit__Fickle).NumOutput(1);
 
 DALI_REGISTER_OPERATOR(kit__Upload, kit::Upload, Mixed);
 DALI_SCHEMA(kit__Upload).NumInput(1).NumOutput(1);

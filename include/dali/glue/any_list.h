@@ -44,7 +44,7 @@ class AnyList : public Storage {
     bool moves = shape.num_samples() != num_samples();
     size_t total = 0;
     for (int i = 0; i < shape.num_samples(); i++) {
-      const size_t bytes = bytes_of(shape[i], info);
+      const size_t bytes = bytes_of(shape.tensor_shape_span(i), info);
       if (__builtin_add_overflow(total, bytes, &total)) fail("a batch is too large for any memory");
       moves = moves || raw_tensor(i) == nullptr || bytes != sample_bytes(i);
     }
@@ -53,9 +53,15 @@ class AnyList : public Storage {
     if (has_data() && shape.sample_dim() != sample_dim()) layout_ = {};
     shape_ = shape;
     type_ = info;
+    const bool recycles = samples_.empty();
+    if (recycles) samples_.swap(spare_);
     samples_.resize(shape.num_samples());
-    for (int i = 0; i < num_samples(); i++) samples_[i].shape = shape[i];
-    if (moves) lay_out(block_);
+    auto* next = static_cast<char*>(block_.data);
+    for (int i = 0; i < num_samples(); i++) {
+      samples_[i].set_shape(tensor_shape_span(i));
+      if (recycles) samples_[i].meta.SetSourceInfo({});
+      if (moves) place(samples_[i], next);
+    }
   }
 
   void Resize(const TensorListShape<>& shape) { Resize(shape, known_type()); }
@@ -131,7 +137,9 @@ class AnyList : public Storage {
   void MakeContiguous() {
     if (IsContiguous()) return;
     const std::vector<Sample> before = samples_;
-    lay_out(block_ = allocate(nbytes()));
+    block_ = allocate(nbytes());
+    auto* next = static_cast<char*>(block_.data);
+    for (Sample& sample : samples_) place(sample, next);
     for (int i = 0; i < num_samples(); i++) {
       copy(raw_mutable_tensor(i), *this, before[i].memory.data, sample_bytes(i), {});
     }
@@ -175,13 +183,21 @@ class AnyList : public Storage {
     samples_[i].shape = shape;
   }
 
-  void lay_out(const Memory& block) {
-    auto* next = static_cast<char*>(block.data);
-    for (int i = 0; i < num_samples(); i++) {
-      samples_[i].memory = {next, sample_bytes(i), block.owner, block.is_shared};
-      samples_[i].meta.SetLayout(layout_);
-      next += sample_bytes(i);
-    }
+  // Gives a sample the part of `block_` that starts at `next`, and moves that on.
+  void place(Sample& sample, char*& next) const {
+    sample.memory.data = next;
+    sample.memory.capacity = sample.shape.num_elements() * type_.size();
+    sample.memory.owner = block_.owner;
+    sample.memory.is_shared = block_.is_shared;
+    sample.meta.SetLayout(layout_);
+    next += sample.memory.capacity;
+  }
+
+  // A Reset after which the next Resize need not make its samples anew.
+  void recycle() {
+    spare_.clear();
+    if (block_.data != nullptr) spare_.swap(samples_);
+    Reset();
   }
 
   // The first sample that a list is given decides its type, rank and layout.
@@ -236,7 +252,8 @@ class AnyList : public Storage {
   }
 
   std::vector<Sample> samples_;
-  TensorListShape<> shape_;  // the samples' shapes once more
+  std::vector<Sample> spare_;  // left by `recycle`
+  TensorListShape<> shape_;    // the samples' shapes once more
   TensorLayout layout_;
   Memory block_;  // what `Resize` cuts samples from
 };

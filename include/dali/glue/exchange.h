@@ -45,7 +45,7 @@ struct Exchange {
       if (i < run->num_inputs) {
         borrow(*run->inputs[i], list);
       } else {
-        list.Reset();  // only now, since the stream may have been reading what it shared
+        list.recycle();  // only now, since the stream may have been reading what it shared
       }
     }
   }
@@ -145,8 +145,11 @@ struct Exchange {
     list.samples_.resize(batch.num_samples);
     for (int i = 0; i < batch.num_samples; i++) {
       Sample& sample = list.samples_[i];
-      sample.shape = list.shape_[i];
-      sample.memory = {batch.data[i], list.sample_bytes(i), nullptr, true};
+      sample.set_shape(list.tensor_shape_span(i));
+      sample.memory.data = batch.data[i];
+      sample.memory.capacity = sample.shape.num_elements() * list.type_.size();
+      sample.memory.owner = nullptr;
+      sample.memory.is_shared = true;
       sample.meta.SetLayout(list.layout_);
       sample.meta.SetSourceInfo(read(batch.sources[i]));
     }

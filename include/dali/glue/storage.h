@@ -24,12 +24,19 @@ struct Memory {
 };
 
 struct Sample {
+  // In place: making a TensorShape to assign would cost more than all else that a sample needs.
+  void set_shape(span<const int64_t> extents) {
+    shape.resize(static_cast<int>(extents.size()));
+    for (int axis = 0; axis < shape.size(); axis++) shape[axis] = extents[axis];
+  }
+
   Memory memory;
   TensorShape<> shape{0};
   DALIMeta meta;
 };
 
-inline size_t bytes_of(const TensorShape<>& shape, const TypeInfo& type) {
+template <class Extents>
+size_t bytes_of(const Extents& shape, const TypeInfo& type) {
   if (type.size() == 0) fail("data of type %s cannot be sized", type_name(type.id()));
   int64_t bytes = static_cast<int64_t>(type.size());
   for (const int64_t extent : shape) {

@@ -34,6 +34,17 @@ def test_arguments_for_each_sample_and_several_outputs(dtype):
         np.testing.assert_array_equal(got, wanted.clip(0, 255) if dtype == np.uint8 else wanted)
 
 
+def test_an_output_keeps_nothing_of_earlier_iterations():
+    pipe = pipeline_of(lambda: fn.kit.fickle())
+    for turn in range(8):
+        (batch,) = pipe.run()
+        shape, is_described = [4 - turn % 4] * (1 + turn % 3), turn % 2 == 0
+        assert batch.layout() == "X" * len(shape) * is_described
+        for i, sample in enumerate(batch):
+            assert sample.source_info() == f"turn {turn}" * is_described
+            np.testing.assert_array_equal(sample, np.full(shape, turn + i, np.int32), strict=True)
+
+
 def test_names_docs_and_traces():
     assert "Scales samples." in ops.kit.Scale.__doc__
     assert inspect.signature(fn.kit.scale).parameters["shift"].default == 0

@@ -18,7 +18,9 @@ class DALIMeta {
 
   // Where the sample came from, such as a file's name.
   const std::string& GetSourceInfo() const { return source_; }
-  void SetSourceInfo(std::string_view source) { source_ = source; }
+  void SetSourceInfo(std::string_view source) {
+    if (source_ != source) source_ = source;
+  }
 
   // Headrace keeps no cache of decoded pictures, so no sample is ever left out.
   bool ShouldSkipSample() const { return false; }
