@@ -16,6 +16,7 @@ constexpr size_t kSmallestChunk = size_t{1} << 20;
 GpuQueue::GpuQueue(int device_id)
     : pinned_pool_(Pool::make(Place::pinned(device_id))),
       device_pool_(Pool::make(Place::gpu(device_id))),
+      staging_pool_(Pool::make(Place::gpu(device_id))),
       chunk_size_(kSmallestChunk) {
   const gpu::DeviceScope scope(device_id);
   stream_ = gpu::make_stream();
@@ -25,6 +26,7 @@ GpuQueue::GpuQueue(int device_id)
 GpuQueue::~GpuQueue() {
   pinned_pool_->close();
   device_pool_->close();
+  staging_pool_->close();
 }
 
 GpuQueue::Reservation GpuQueue::reserve(size_t bytes) {
@@ -35,7 +37,7 @@ GpuQueue::Reservation GpuQueue::reserve(size_t bytes) {
     const size_t size =
         std::max(padded, chunks_.empty() ? chunk_size_ : 2 * chunks_.back().host->size());
     const gpu::DeviceScope scope(device_id());
-    chunks_.push_back({pinned_pool_->acquire(size), device_pool_->acquire(size, stream())});
+    chunks_.push_back({pinned_pool_->acquire(size), staging_pool_->acquire(size, stream())});
   }
   Chunk& chunk = chunks_.back();
   const size_t offset = std::exchange(chunk.used, chunk.used + padded);
@@ -92,6 +94,7 @@ void GpuQueue::reset() {
   held_.clear();
   pinned_pool_->end_round();
   device_pool_->end_round();
+  staging_pool_->end_round();
 }
 
 }  // namespace headrace

@@ -81,7 +81,8 @@ class GpuQueue {
   // Memory that only this queue's stream uses needs no events: stream order protects its reuse.
   Pool& device_pool() const { return *device_pool_; }
 
-  size_t bytes_held() const { return pinned_pool_->bytes() + device_pool_->bytes(); }
+  size_t gpu_bytes_held() const { return device_pool_->bytes() + staging_pool_->bytes(); }
+  size_t bytes_held() const { return pinned_pool_->bytes() + gpu_bytes_held(); }
 
  private:
   struct Chunk {
@@ -97,6 +98,9 @@ class GpuQueue {
   const void* upload_bytes(const void* data, size_t bytes);
 
   std::shared_ptr<Pool> pinned_pool_, device_pool_;
+  // The copy goes ahead of launches that were queued earlier, so it must not land in memory that
+  // they have released but will still write.
+  std::shared_ptr<Pool> staging_pool_;
   std::shared_ptr<CUstream_st> stream_;
   std::unique_ptr<gpu::Event> done_;
   std::vector<std::function<void(gpu::Stream)>> launches_;

@@ -65,7 +65,7 @@ void Memory::end_round(std::unique_ptr<GpuQueue> lane) {
   for (const auto& pool : pools_) pool->end_round();
   if (!lane) return;
   lane->reset();
-  const auto on_gpu = static_cast<int64_t>(lane->device_pool().bytes());
+  const auto on_gpu = static_cast<int64_t>(lane->gpu_bytes_held());
   const std::lock_guard lock(mutex_);
   lane_use_[lane.get()] = {0, static_cast<int64_t>(lane->bytes_held()) - on_gpu, on_gpu};
   idle_lanes_.push_back(std::move(lane));
