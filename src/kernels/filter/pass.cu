@@ -1,8 +1,11 @@
 // The filters' kernels. Neighbouring threads take neighbouring columns, so accesses coalesce.
 #include <algorithm>
+#include <map>
+#include <vector>
 
 #include "kernels/filter/float_order.h"
 #include "kernels/filter/run.cuh"
+#include "kernels/filter/small_windows.cuh"
 
 namespace headrace::kernels::filter {
 namespace {
@@ -156,7 +159,7 @@ __global__ void __launch_bounds__(kColumnThreads) filter_median(TaskGrid<Pass> g
 }
 
 template <class In>
-auto kernel_for(Pass::Kind kind) -> void (*)(TaskGrid<Pass>) {
+PassKernel kernel_for(Pass::Kind kind) {
   switch (kind) {
     case Pass::kSum: return filter_columns<In, AddWeighted>;
     case Pass::kSumWithFill: return filter_columns<In, AddWeighted, true>;
@@ -171,16 +174,33 @@ auto kernel_for(Pass::Kind kind) -> void (*)(TaskGrid<Pass>) {
 }  // namespace
 
 void launch_passes(GpuQueue& gpu, Pass::Kind kind, bool reads_bytes, std::span<const Pass> passes) {
-  int threads = 0;
-  for (const Pass& pass : passes) {
-    const int halo = kind == Pass::kSeparable ? (pass.window.x.size - 1) * pass.source.channels : 0;
-    threads = std::max(threads, divide_up(pass.tile_width + halo, 32) * 32);
+  struct Launch {
+    std::vector<Pass> passes;
+    int threads = 0;
+  };
+  std::map<PassKernel, Launch> launches;
+  for (Pass pass : passes) {
+    PassKernel kernel = reads_bytes ? small_window_kernel(kind, pass) : nullptr;
+    int threads = kWordThreads;
+    if (kernel != nullptr) {
+      pass.tile_width =
+          4 * (kWordThreads - 2 * halo_words(pass.window.x.size, pass.source.channels));
+    } else {
+      kernel = reads_bytes ? kernel_for<uint8_t>(kind) : kernel_for<float>(kind);
+      const int halo =
+          kind == Pass::kSeparable ? (pass.window.x.size - 1) * pass.source.channels : 0;
+      threads = divide_up(pass.tile_width + halo, 32) * 32;
+    }
+    Launch& launch = launches[kernel];
+    launch.passes.push_back(pass);
+    launch.threads = std::max(launch.threads, threads);
   }
-  const auto kernel = reads_bytes ? kernel_for<uint8_t>(kind) : kernel_for<float>(kind);
-  launch_tasks(gpu, kernel, passes, threads, [](const Pass& pass) {
-    return int64_t{pass.target.depth} * divide_up(pass.target.height, kRun) *
-           divide_up(pass.target.row(), pass.tile_width);
-  });
+  for (const auto& [kernel, launch] : launches) {
+    launch_tasks(gpu, kernel, launch.passes, launch.threads, [](const Pass& pass) {
+      return int64_t{pass.target.depth} * divide_up(pass.target.height, kRun) *
+             divide_up(pass.target.row(), pass.tile_width);
+    });
+  }
 }
 
 }  // namespace headrace::kernels::filter

@@ -9,6 +9,7 @@
 namespace headrace::kernels::filter {
 
 using Run = float[kRun];
+using PassKernel = void (*)(TaskGrid<Pass>);
 
 // The outputs of a block: `Pass::tile_width` elements of kRun rows.
 struct Tile {
@@ -88,6 +89,11 @@ struct ColumnReader {
   }
 };
 
+// Adding the float just below one half, then truncating, rounds halves up.
+__device__ __forceinline__ uint32_t nearest_level(float value) {
+  return static_cast<uint32_t>(fminf(fmaxf(value, 0), 255) + 0x1.fffffep-2f);
+}
+
 // Stores `value(i)` in row i of the tile, `offset` elements from its left.
 template <class Value>
 __device__ __forceinline__ void store_column(const Pass& pass, const Tile& tile, int offset,
@@ -106,9 +112,7 @@ __device__ __forceinline__ void store_column(const Pass& pass, const Tile& tile,
     uint8_t* out = static_cast<uint8_t*>(pass.out) + first;
     HEADRACE_UNROLL
     for (int i = 0; i < kRun; i++) {
-      // Adding the float just below one half, then truncating, rounds halves up.
-      const float nudged = fminf(fmaxf(run[i], 0), 255) + 0x1.fffffep-2f;
-      if (i < rows) out[i * step] = static_cast<int>(nudged);
+      if (i < rows) out[i * step] = nearest_level(run[i]);
     }
   } else {
     float* out = static_cast<float*>(pass.out) + first;

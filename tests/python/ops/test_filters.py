@@ -226,6 +226,48 @@ def test_median_blur(device, size, dtype):
         np.testing.assert_array_equal(result, exact, strict=True)
 
 
+# Rows of whole words, which have kernels of their own on the GPU. The last is none.
+WORD_PICTURES = [(1, 4, 3), (35, 172, 3), (2, 4, 1), (17, 508, 1), (5, 7, 3)]
+
+
+@pytest.mark.parametrize("size", [3, 5, 7])
+def test_small_blurs_of_bytes(device, size):
+    batch = noise(WORD_PICTURES, np.uint8)
+    found = apply(
+        lambda x: fn.gaussian_blur(x, sigma=[0.8, 1.3], window_size=size),
+        batch,
+        device=device,
+        layout="HWC",
+    )
+    for result, sample in zip(found, batch, strict=True):
+        options = {"mode": "mirror", "radius": size // 2, "axes": (0, 1)}
+        exact = ndimage.gaussian_filter(sample.astype(float), [0.8, 1.3], **options)
+        assert_rounds_to(result, exact, np.uint8)
+
+
+@pytest.mark.parametrize("border", BORDERS)
+def test_3x3_filter_of_bytes(device, border):
+    batch, weights = noise(WORD_PICTURES, np.uint8), noise([(3, 3)])[0] / 100
+    found = apply(
+        lambda x: fn.experimental.filter(x, weights, border=border),
+        batch,
+        device=device,
+        layout="HWC",
+    )
+    for result, sample in zip(found, batch, strict=True):
+        exact = ndimage.correlate(sample.astype(float), weights[..., None], mode=BORDERS[border])
+        assert_rounds_to(result, exact, np.uint8)
+
+
+@pytest.mark.parametrize("name", ["dilate", "erode"])
+def test_3x3_morphology_of_bytes(device, name):
+    batch = noise(WORD_PICTURES, np.uint8)
+    found = apply(getattr(fn.experimental, name), batch, device=device, layout="HWC")
+    reference = ndimage.maximum_filter if name == "dilate" else ndimage.minimum_filter
+    for result, sample in zip(found, batch, strict=True):
+        np.testing.assert_array_equal(result, reference(sample, (3, 3, 1), mode="nearest"))
+
+
 ONES = np.ones((3, 3), np.float32)
 
 
