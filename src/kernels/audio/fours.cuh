@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/reduce/elements.cuh"
+#include "kernels/elements.cuh"
 
 namespace headrace::kernels {
 

@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "kernels/audio/nonsilence.h"
-#include "kernels/reduce/elements.cuh"
+#include "kernels/elements.cuh"
 #include "kernels/task_grid.cuh"
 
 namespace headrace::kernels {

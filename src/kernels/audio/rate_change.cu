@@ -6,7 +6,7 @@
 
 #include "kernels/audio/fft.h"
 #include "kernels/audio/rate_change.h"
-#include "kernels/reduce/elements.cuh"
+#include "kernels/elements.cuh"
 #include "kernels/task_grid.cuh"
 
 namespace headrace::kernels {

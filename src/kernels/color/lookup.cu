@@ -3,6 +3,7 @@
 
 #include "kernels/color/lookup.h"
 #include "kernels/color/shared_tile.cuh"
+#include "kernels/elements.cuh"
 #include "kernels/task_grid.cuh"
 
 namespace headrace::kernels {
@@ -42,24 +43,12 @@ struct AnyLookup : LookupTask {
 
   __device__ void operator()(int64_t i) const {
     const int64_t channel = channels == 1 ? 0 : i % channels;
-    const int64_t entry = channel * table_size + std::min<uint64_t>(key(i), table_size - 1);
+    const auto key = read_element<uint64_t>(in, key_type, i);  // huge if negative
+    const int64_t entry = channel * table_size + std::min<uint64_t>(key, table_size - 1);
     if (entry_size == 1) return move<uint8_t>(entry, i);
     if (entry_size == 2) return move<uint16_t>(entry, i);
     if (entry_size == 4) return move<uint32_t>(entry, i);
     move<uint64_t>(entry, i);
-  }
-
-  // Huge if negative.
-  __device__ uint64_t key(int64_t i) const {
-    switch (key_type) {
-      case DType::kUint8: return in[i];
-      case DType::kInt8: return reinterpret_cast<const int8_t*>(in)[i];
-      case DType::kUint16: return reinterpret_cast<const uint16_t*>(in)[i];
-      case DType::kInt16: return reinterpret_cast<const int16_t*>(in)[i];
-      case DType::kUint32:
-      case DType::kInt32: return reinterpret_cast<const uint32_t*>(in)[i];
-      default: return reinterpret_cast<const uint64_t*>(in)[i];
-    }
   }
 
   template <class Entry>

@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-
 #include <vector>
 
-#include "core/convert.h"
 #include "kernels/color/matrix.h"
 #include "kernels/color/shared_tile.cuh"
+#include "kernels/elements.cuh"
 #include "kernels/task_grid.cuh"
 
 namespace headrace::kernels {
@@ -32,25 +31,12 @@ struct ByteElements {
 };
 
 struct AnyElements {
-  template <class Visitor>
-  __device__ __forceinline__ static void visit(DType dtype, Visitor visitor) {
-    if (dtype == DType::kFloat32) return visitor(float{});
-    if (dtype == DType::kUint8) return visitor(uint8_t{});
-    if (dtype == DType::kFloat16) return visitor(Half{});
-    if (dtype == DType::kInt16) return visitor(int16_t{});
-    if (dtype == DType::kUint16) return visitor(uint16_t{});
-    if (dtype == DType::kInt8) return visitor(int8_t{});
-    visitor(int32_t{});
-  }
-
   __device__ static float read(DType dtype, const uint8_t* from, int i) {
-    float value = 0;
-    visit(dtype, [&]<class T>(T) { value = convert<float>(reinterpret_cast<const T*>(from)[i]); });
-    return value;
+    return read_element<float>(from, dtype, i);
   }
 
   __device__ static void write(DType dtype, uint8_t* to, int i, float value) {
-    visit(dtype, [&]<class T>(T) { reinterpret_cast<T*>(to)[i] = convert<T>(value); });
+    write_element(to, dtype, i, value);
   }
 };
 

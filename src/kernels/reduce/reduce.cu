@@ -1,9 +1,10 @@
 // Two steps: threads fold stripes of the input into partial totals, then a team of threads folds
-// the terms of each result. Results with few terms need only the second.
+// the terms of each result. Results with few terms need only the second, or a single thread.
 #include <bit>
 #include <vector>
 
-#include "kernels/reduce/elements.cuh"
+#include "kernels/copy_task.h"
+#include "kernels/elements.cuh"
 #include "kernels/reduce/reduce.h"
 #include "kernels/reduce/stripes.cuh"
 
@@ -141,6 +142,18 @@ __device__ void write_wrapped(void* out, DType dtype, uint32_t i, uint64_t bits)
 }
 
 template <class Total>
+__device__ __forceinline__ void write_result(void* out, DType dtype, uint32_t result,
+                                             const Ending& ending, Total total) {
+  if constexpr (std::is_integral_v<Total>) {
+    write_wrapped(out, dtype, result, total);
+  } else if (ending.kind == Ending::kWrapped) {
+    write_wrapped(out, dtype, result, static_cast<int64_t>(total));
+  } else {
+    write_element(out, dtype, result, ending(total));
+  }
+}
+
+template <class Total>
 __global__ void __launch_bounds__(kStripeThreads) fold_in_teams(TaskGrid<TeamFold> grid) {
   __shared__ Total totals[kStripeThreads];
   const auto share = grid.mine();
@@ -171,14 +184,55 @@ __global__ void __launch_bounds__(kStripeThreads) fold_in_teams(TaskGrid<TeamFol
     __syncthreads();
     if (member < half) total = merge_totals(fold, total, totals[threadIdx.x + half]);
   }
-  if (!exists || member != 0) return;
-  if constexpr (std::is_integral_v<Total>) {
-    write_wrapped(task.out, task.out_type, result, total);
-  } else if (task.params.ending.kind == Ending::kWrapped) {
-    write_wrapped(task.out, task.out_type, result, static_cast<int64_t>(total));
-  } else {
-    write_element(task.out, task.out_type, result, task.params.ending(total));
+  if (exists && member == 0)
+    write_result(task.out, task.out_type, result, task.params.ending, total);
+}
+
+// Planes of few rows that follow each other, such as the channels of pixels. An item is a result.
+template <class In>
+struct ShortFold {
+  const In* in;
+  void* out;
+  DType out_type;
+  uint32_t results, rows;
+  Divisor columns;
+  ReduceParams params;
+
+  __host__ __device__ int64_t items() const { return results; }
+
+  __device__ void operator()(int64_t item) const {
+    using Total = std::conditional_t<std::is_same_v<In, float>, double, float>;
+    constexpr uint32_t kTogether = 4;  // loads that wait for memory at once
+    const auto result = static_cast<uint32_t>(item);
+    uint32_t plane = result;
+    const uint32_t column = columns.split(plane), first = plane * rows * columns.value + column;
+    const Total centre = params.centre(result);
+    Total total = empty_total<Total>(params.fold);
+    HEADRACE_NO_UNROLL
+    for (uint32_t row = 0; row < rows; row += kTogether) {
+      In terms[kTogether];
+      HEADRACE_UNROLL
+      for (uint32_t i = 0; i < kTogether; i++) {
+        terms[i] = row + i < rows ? __ldg(in + (first + (row + i) * columns.value)) : 0;
+      }
+      HEADRACE_UNROLL
+      for (uint32_t i = 0; i < kTogether; i++) {
+        if (row + i < rows) total = fold_in<Total>(params.fold, total, terms[i], centre);
+      }
+    }
+    write_result(out, out_type, result, params.ending, total);
   }
+};
+
+template <class In>
+bool try_short_fold(const ReduceJob& job, const Planes& planes, std::vector<ShortFold<In>>& tasks) {
+  const DType dtype = std::is_same_v<In, float> ? DType::kFloat32 : DType::kUint8;
+  const bool is_one_run = planes.reduced.rank == 0 && planes.kept.rank <= 1;
+  if (job.in.dtype != dtype || !is_one_run || planes.rows >= 2 * kFewestLines) return false;
+  tasks.push_back({static_cast<const In*>(job.in.data), job.out.data, job.out.dtype,
+                   static_cast<uint32_t>(planes.results()), static_cast<uint32_t>(planes.rows),
+                   Divisor::of(planes.columns), job.params});
+  return true;
 }
 
 using StripeKernel = void (*)(TaskGrid<StripeFold>);
@@ -201,12 +255,16 @@ void reduce_with(GpuQueue& gpu, std::span<const ReduceJob> jobs, DType total_typ
   constexpr int64_t kStripesWanted = 16384;  // of a sample, to keep the GPU busy
   std::vector<StripeFold> first_steps;
   std::vector<TeamFold> last_steps;
+  std::vector<ShortFold<uint8_t>> short_bytes;
+  std::vector<ShortFold<float>> short_floats;
   std::vector<size_t> second_steps;  // the last step of each first one
   int64_t partial_count = 0;
   for (const ReduceJob& job : jobs) {
     check_fits_stripes(job.in.shape);
     const Planes planes = Planes::of(job.in.shape, job.params.axes);
     if (planes.results() == 0) continue;
+    if (try_short_fold(job, planes, short_bytes) || try_short_fold(job, planes, short_floats))
+      continue;
     TeamFold last{planes, job.params, job.in.data, job.out.data, job.in.dtype, job.out.dtype};
     if (planes.rows >= kFewestLines && planes.terms() >= 2 * kFewestLines) {
       const int64_t lines =
@@ -244,6 +302,8 @@ void reduce_with(GpuQueue& gpu, std::span<const ReduceJob> jobs, DType total_typ
   launch_tasks(gpu, teams, last_steps, kStripeThreads, [](const TeamFold& task) {
     return divide_up(task.planes.results(), kStripeThreads >> task.team_bits);
   });
+  launch_items<ShortFold<uint8_t>>(gpu, short_bytes);
+  launch_items<ShortFold<float>>(gpu, short_floats);
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ namespace headrace::kernels {
 template <class Value>
 __device__ __forceinline__ Value read_element(const void* data, DType dtype, int64_t i) {
   if (dtype == DType::kFloat32) return static_cast<Value>(static_cast<const float*>(data)[i]);
+  if (dtype == DType::kUint8 || dtype == DType::kBool) return static_cast<const uint8_t*>(data)[i];
   switch (dtype) {
     case DType::kUint16: return static_cast<const uint16_t*>(data)[i];
     case DType::kUint32: return static_cast<const uint32_t*>(data)[i];
@@ -22,8 +23,7 @@ __device__ __forceinline__ Value read_element(const void* data, DType dtype, int
     case DType::kInt32: return static_cast<const int32_t*>(data)[i];
     case DType::kInt64: return static_cast<const int64_t*>(data)[i];
     case DType::kFloat16: return convert<float>(static_cast<const Half*>(data)[i]);
-    case DType::kFloat64: return static_cast<const double*>(data)[i];
-    default: return static_cast<const uint8_t*>(data)[i];
+    default: return static_cast<const double*>(data)[i];
   }
 }
 
