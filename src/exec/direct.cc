@@ -24,24 +24,24 @@ constexpr std::chrono::milliseconds kPatienceWithWorkers{500};
 
 struct SharedPools {
   std::mutex mutex;
-  std::map<int, std::weak_ptr<WorkerPool>> by_size;
+  std::map<int, std::weak_ptr<SharedThreads>> by_size;
 };
 
-std::shared_ptr<WorkerPool> shared_workers(int num_threads) {
+std::shared_ptr<SharedThreads> shared_threads(int num_threads) {
   static SharedPools* pools = [] {
     pthread_atfork(nullptr, nullptr, [] { pools = new SharedPools; });
     return new SharedPools;
   }();
   const std::lock_guard lock(pools->mutex);
-  std::shared_ptr<WorkerPool> pool = pools->by_size[num_threads].lock();
-  if (!pool) pools->by_size[num_threads] = pool = std::make_shared<WorkerPool>(num_threads);
+  std::shared_ptr<SharedThreads> pool = pools->by_size[num_threads].lock();
+  if (!pool) pools->by_size[num_threads] = pool = std::make_shared<SharedThreads>(num_threads);
   return pool;
 }
 
 std::shared_ptr<Runner> make_shared_runner(PipelineDef def) {
   check_params(def.params);
-  auto workers = shared_workers(def.params.num_threads);
-  return std::make_shared<Runner>(std::move(def), std::move(workers));
+  const auto threads = shared_threads(def.params.num_threads);
+  return std::make_shared<Runner>(std::move(def), threads);
 }
 
 }  // namespace

@@ -23,12 +23,15 @@ struct Runner::Flight {
   std::atomic<int> samples_left = 0;
 };
 
-Runner::Runner(PipelineDef def, std::shared_ptr<WorkerPool> shared)
-    : engine_(std::move(def), std::move(shared)),
+Runner::Runner(PipelineDef def, const std::shared_ptr<SharedThreads>& shared)
+    : engine_(std::move(def),
+              shared ? std::shared_ptr<WorkerPool>(shared, &shared->workers) : nullptr),
       turnstiles_(engine_.schedule.stages.size()),
       readers_("headrace-read", kMaxReaders),
-      gpu_waiters_("headrace-gpu", engine_.graph.params.prefetch_depth + Lookahead::kMostInFlight),
-      sleepers_("headrace-sleep", static_cast<int>(turnstiles_.size())) {}
+      own_gpu_waiters_("headrace-gpu",
+                       engine_.graph.params.prefetch_depth + Lookahead::kMostInFlight),
+      sleepers_("headrace-sleep", static_cast<int>(turnstiles_.size())),
+      gpu_waiters_(shared ? shared->gpu_waiters : own_gpu_waiters_) {}
 
 const Stage& Runner::stage_of(const Flight& flight) const {
   return engine_.schedule.stages[flight.stage];

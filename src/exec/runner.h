@@ -14,6 +14,14 @@
 
 namespace headrace {
 
+// For runners that are too many to have threads of their own.
+struct SharedThreads {
+  explicit SharedThreads(int count) : workers(count), gpu_waiters("headrace-gpu", count) {}
+
+  WorkerPool workers;
+  WaiterPool gpu_waiters;
+};
+
 // No thread belongs to an iteration: whichever ends one stage starts the next. Queued work keeps
 // the runner alive, so a thread that returns from a stalled read still finds it.
 class Runner : public std::enable_shared_from_this<Runner> {
@@ -21,12 +29,12 @@ class Runner : public std::enable_shared_from_this<Runner> {
   using Done = std::function<void(int64_t number, Result result)>;
 
   // `shared` workers must be as many as the definition asks for.
-  explicit Runner(PipelineDef def, std::shared_ptr<WorkerPool> shared = nullptr);
+  explicit Runner(PipelineDef def, const std::shared_ptr<SharedThreads>& shared = nullptr);
 
   Engine& engine() { return engine_; }
 
-  // Tickets must be numbered from 0 without gaps. `done` is called once, on any thread, perhaps
-  // before this returns.
+  // If a stage is ordered, tickets must be numbered from 0 without gaps. `done` is called once, on
+  // any thread, perhaps before this returns.
   void start(Ticket ticket, Done done);
 
   // Iterations in flight skip the work that they have left, and end with an error.
@@ -63,7 +71,8 @@ class Runner : public std::enable_shared_from_this<Runner> {
   Engine engine_;
   std::vector<Turnstile> turnstiles_;  // for each stage
   ReadMonitor reads_;
-  WaiterPool readers_, gpu_waiters_, sleepers_;
+  WaiterPool readers_, own_gpu_waiters_, sleepers_;
+  WaiterPool& gpu_waiters_;  // shared ones live as long as the engine's workers
   std::atomic<bool> is_cancelled_ = false;
 };
 

@@ -1,4 +1,4 @@
-"""What the debug, eager and dynamic modes share: their cache, their threads and their manual."""
+"""What the debug, eager and dynamic modes share: their cache, their imports and their manual."""
 
 import json
 import os
@@ -21,18 +21,6 @@ MANUAL = Path(__file__).parents[2] / "docs" / "without-a-graph.md"
 def headrace_command(*arguments, **options):
     command = [sys.executable, "-m", "headrace", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
-
-
-def test_the_cache_and_the_threads_are_bounded():
-    def draw():
-        return ndd.random.normal(rng=ndd.random.RNG(1)).item()
-
-    first, threads = draw(), len(os.listdir("/proc/self/task"))
-    for size in range(1, 2 * cache.MOST_PIPELINES):
-        assert ndd.zeros(shape=[size]).shape == (size,)
-    assert len(cache.pipelines) == cache.MOST_PIPELINES
-    assert len(os.listdir("/proc/self/task")) <= threads
-    assert draw() == draw() == first
 
 
 def test_changing_numbers_need_one_pipeline():

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _native
 from .._direct import cache
-from .._direct.call import Call, Resources
+from .._direct.call import Call, Resources, cpu_is_forced
 from .._direct.evaluation import Value
 from .._functions import server
 from .._functions.function import Function
@@ -46,7 +46,7 @@ def merge(parts: Sequence[Value]) -> Value:
 def call_function(function: Function, call: Call, resources: Resources) -> list[_native.Batch]:
     """On the caller's thread, where a debugger can follow it."""
     inputs = [batch.clone(to_host=False) for batch in call.inputs]  # it may change them
-    gpu_id = call.gpu_id(resources) if _native.gpu_count() else None
+    gpu_id = None if cpu_is_forced() else call.gpu_id(resources)
     stream = LEGACY_DEFAULT
     scope: AbstractContextManager[Any] = nullcontext()
     if gpu_id is not None:

@@ -21,6 +21,10 @@ def default_resources() -> Resources:
     return Resources(len(os.sched_getaffinity(0)))
 
 
+def cpu_is_forced() -> bool:
+    return os.environ.get("HEADRACE_DEVICE") == "cpu"
+
+
 class Call(NamedTuple):
     schema: _native.Schema
     display_name: str
@@ -52,7 +56,7 @@ class Call(NamedTuple):
             tuple([batch.gpu_id is None for batch in self.data()]),
             resources.num_threads,
             self.gpu_id(resources),
-            self.device != "cpu" and os.environ.get("HEADRACE_DEVICE"),
+            self.device != "cpu" and cpu_is_forced(),
         )
 
     def with_seed(self, seed: int) -> Call:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from enum import Enum
 from typing import Any
 
 from .. import _native
 from .._arrays import DLPACK_CPU, DLPACK_CUDA, DLPACK_CUDA_MANAGED
-from .._direct.call import Resources, default_resources
+from .._direct.call import Resources, cpu_is_forced, default_resources
 from .._missing import unbuilt
 from .._streams import stream_handle
 from ..errors import BadTypeError, BadValueError
@@ -62,7 +61,7 @@ class Device:
         """That of the innermost `with`, or else the current GPU if there is one."""
         if _entered.devices:
             return _entered.devices[-1]
-        has_gpu = os.environ.get("HEADRACE_DEVICE") != "cpu" and _native.gpu_count() > 0
+        has_gpu = not cpu_is_forced() and _native.gpu_count() > 0
         return Device("gpu" if has_gpu else "cpu")
 
     @staticmethod

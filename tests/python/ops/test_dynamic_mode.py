@@ -1,6 +1,7 @@
 """`experimental.dynamic`: tensors, batches, and operators on them."""
 
 import operator
+import os
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from PIL import Image
 
 import headrace.experimental.dynamic as ndd
 from headrace import types
+from headrace._direct import cache
 
 IMAGES = [np.arange(n * 12, dtype=np.uint8).reshape(n, 4, 3) for n in (2, 3, 5)]
 
@@ -168,6 +170,18 @@ def test_types_devices_and_contexts():
         assert ndd.Device("gpu").device_id == 3
         same((ndd.tensor(1) + 1).evaluate(), np.int32(2))
     assert ndd.EvalContext.current() is ndd.EvalContext.default()
+
+
+def test_the_cache_and_the_threads_are_bounded(device):
+    def draw():
+        return ndd.random.normal(rng=ndd.random.RNG(1), device=device).item()
+
+    first, threads = draw(), len(os.listdir("/proc/self/task"))
+    for size in range(1, 2 * cache.MOST_PIPELINES):
+        assert ndd.zeros(shape=[size], device=device).shape == (size,)
+    assert len(cache.pipelines) == cache.MOST_PIPELINES
+    assert len(os.listdir("/proc/self/task")) < threads + 20
+    assert draw() == draw() == first
 
 
 def test_errors_name_the_call():

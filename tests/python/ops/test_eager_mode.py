@@ -52,6 +52,13 @@ def test_arithmetic_only_when_it_is_on(device):
         _ = batch + 1
 
 
+def test_forced_cpu_moves_gpu_calls(monkeypatch):
+    monkeypatch.setenv("HEADRACE_DEVICE", "cpu")
+    copied = eager.copy(IMAGES, device="gpu")
+    assert copied.device_id() is None
+    assert values_of([copied]) == [[image.tolist() for image in IMAGES]]
+
+
 def test_random_state(device):
     def draws(seed, where):
         state = eager.rng_state(seed)
