@@ -79,6 +79,7 @@ def workplace(tmp_path):
                 shard.add(picture, picture.name)
     (tmp_path / "imagenet").mkdir()
     (tmp_path / "imagenet/train").symlink_to("../train")
+    (tmp_path / "photos").symlink_to("train")
     (tmp_path / "train.py").write_text(DALI_SCRIPT)
     return tmp_path
 
@@ -103,7 +104,7 @@ def test_python_blocks_run(page, workplace):
             script += "\n" * (block.line - 1 - script.count("\n")) + block.code
     path = workplace / f"{page.name}.py"
     path.write_text(script)
-    run([sys.executable, path], workplace)
+    run(["headrace", "run", path] if "nvidia.dali" in script else [sys.executable, path], workplace)
 
 
 @pytest.mark.parametrize("block", runnable("sh"), ids=lambda it: f"{it.page.name}:{it.line}")

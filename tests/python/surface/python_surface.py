@@ -18,6 +18,19 @@ PACKAGE = str(Path(headrace.__file__).parent)
 # The record of commands describes what this package promises.
 LEFT_OUT = {"headrace.cli"}
 
+WITHOUT_FILES = ["headrace.experimental.dynamic.random"]
+
+# One of each kind that is made from the registry, for the arguments that its mode adds.
+SPECIMENS = [
+    "fn.flip",
+    "experimental.dynamic.flip",
+    "experimental.dynamic.ops.Flip",
+    "experimental.dynamic.random.coin_flip",
+    "experimental.dynamic.readers.File",
+    "experimental.eager.flip",
+    "experimental.eager.readers.sequence",
+]
+
 # Classes that users never name, but whose objects they hold.
 RETURNED = {
     "Pipeline.stats()": "headrace._seeing.stats:Stats",
@@ -53,16 +66,12 @@ def public_modules(module=headrace):
 
 def public_names(module):
     """Without `__all__`, whatever a module imports is public too."""
-    names = getattr(module, "__all__", [name for name in vars(module) if name[0] != "_"])
-    for name in names:
-        value = getattr(module, name)
-        is_from_registry = (
-            not hasattr(value, "__file__")
-            if isinstance(value, ModuleType)
-            else "schema_name" in getattr(value, "__dict__", ())
-        )
-        if not is_from_registry:
-            yield name, value
+    own = vars(module)
+    if "__all__" in own:
+        return own["__all__"]
+    if "__getattr__" in own:  # the rest come from the registry, which has its own record
+        return own.get("_WRITTEN_BY_HAND", ())
+    return [name for name in own if name[0] != "_"]
 
 
 def parameters(function, skip=0):
@@ -85,7 +94,7 @@ def fields(cls):
     """What the class annotates, and what its methods assign to `self`."""
     try:
         nodes = ast.walk(ast.parse(textwrap.dedent(inspect.getsource(cls))))
-    except OSError:  # made by a function
+    except (OSError, TypeError):  # made by a function
         nodes = []
     assigned = {
         node.attr
@@ -137,12 +146,14 @@ def describe_class(path, cls, homes):
 
 def describe():
     modules = list(public_modules())
+    modules += map(importlib.import_module, WITHOUT_FILES)
     things = {
-        f"{module.__name__}.{name}": value
+        f"{module.__name__}.{name}": getattr(module, name)
         for module in modules
-        for name, value in public_names(module)
+        for name in public_names(module)
     }
     things |= {f"headrace.{path}": pkgutil.resolve_name(name) for path, name in RETURNED.items()}
+    things |= {f"headrace.{path}": pkgutil.resolve_name(f"headrace:{path}") for path in SPECIMENS}
     things |= {module.__name__: module for module in modules}
     things = {path.removeprefix("headrace."): things[path] for path in sorted(things)}
 
