@@ -109,6 +109,9 @@ Feature read_feature(std::string_view bytes) {
   return feature;
 }
 
+// IMAGE_TYPE, DATA_TYPE or INTERP_TYPE.
+bool is_enum_type(int64_t dtype) { return dtype >= 20 && dtype <= 22; }
+
 ArgValue read_value(const OpSchema& schema, std::string_view bytes) {
   if (is_tfrecord_reader(schema) && name_of_argument(bytes) == kFeatures) {
     std::vector<std::string> features;
@@ -119,6 +122,11 @@ ArgValue read_value(const OpSchema& schema, std::string_view bytes) {
   }
   SavedArgument argument;
   read_argument(bytes, argument);
+  // DALI has element types for its enums. Our tensors hold their numbers.
+  if (schema.name == "Constant" && argument.name == "dtype" && argument.ints.size() == 1 &&
+      is_enum_type(argument.ints[0])) {
+    return static_cast<int64_t>(DType::kInt32);
+  }
   return argument.value();
 }
 

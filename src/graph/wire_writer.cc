@@ -1,5 +1,7 @@
 #include <protozero/pbf_builder.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <map>
 #include <type_traits>
 #include <utility>
@@ -120,6 +122,18 @@ void move_description_to_arguments(OpSpec& spec) {
   put(kOriginCode, std::move(code));
 }
 
+// DALI's `paste` takes only integers as its fill. Ours takes fractions too, which stay floats.
+void save_whole_fill_as_integers(OpSpec& spec) {
+  const auto fill = spec.arguments.find("fill_value");
+  if (spec.schema != "Paste" || fill == spec.arguments.end()) return;
+  const auto* values = std::get_if<std::vector<float>>(&fill->second);
+  const auto is_whole = [](float value) {
+    return value == std::trunc(value) && std::abs(value) < 0x1p31f;
+  };
+  if (values == nullptr || !std::ranges::all_of(*values, is_whole)) return;
+  fill->second = convert_argument(fill->second, {ArgKind::kInt, true});
+}
+
 void write_op(pbf_builder<OpField> message, OpSpec spec, int logical_id) {
   const auto add_edge = [&](OpField field, const EdgeRef& edge, const std::string& argument) {
     pbf_builder<EdgeField> nested(message, field);
@@ -133,6 +147,7 @@ void write_op(pbf_builder<OpField> message, OpSpec spec, int logical_id) {
   for (const EdgeRef& output : spec.outputs) add_edge(OpField::kOutput, output, {});
 
   move_description_to_arguments(spec);
+  save_whole_fill_as_integers(spec);
   for (const auto& argument : spec.arguments) {
     if (has_features && argument.first == kFeatures) {
       write_features({message, OpField::kArgument}, argument.second);

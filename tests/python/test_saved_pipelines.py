@@ -181,3 +181,23 @@ def test_dali_runs_our_expressions_and_conditionals(tmp_path):
     graph().serialize(filename=tmp_path / "model.dali")
     subprocess.run([outside("HEADRACE_TEST_DALI_PYTHON"), "-c", script], cwd=tmp_path, check=True)
     np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), graph().run()[0].as_array())
+
+
+def test_dali_runs_our_paste_and_we_run_its_choice_of_enums(tmp_path):
+    @pipeline_def(batch_size=1, num_threads=1)
+    def graph():
+        return fn.paste(IMAGE, ratio=2, fill_value=[123, 117, 104])
+
+    script = """
+import numpy
+from nvidia.dali import Pipeline, fn, types
+numpy.save("out", Pipeline.deserialize(filename="model.dali").run()[0].as_array())
+with Pipeline(32, 1, None, seed=1) as pipe:
+    pipe.set_outputs(fn.random.choice([types.INTERP_LINEAR, types.INTERP_CUBIC]))
+pipe.serialize(filename="enums.dali")
+"""
+    graph().serialize(filename=tmp_path / "model.dali")
+    subprocess.run([outside("HEADRACE_TEST_DALI_PYTHON"), "-c", script], cwd=tmp_path, check=True)
+    np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), graph().run()[0].as_array())
+    (drawn,) = Pipeline.deserialize(filename=tmp_path / "enums.dali").run()
+    assert set(drawn.as_array()) == {types.INTERP_LINEAR, types.INTERP_CUBIC}

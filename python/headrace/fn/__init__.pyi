@@ -64,7 +64,7 @@ def bb_flip(input: _t.Input, /, *, device: str | None = None, name: str | None =
     - input: Boxes of four floats, in shares of the picture's size.
     - horizontal: Nonzero swaps left and right.
     - vertical: Nonzero swaps top and bottom.
-    - ltrb: Boxes are left, top, right, bottom. Otherwise they are left, top, width, height."""
+    - ltrb: A box is two opposite corners. Otherwise it is its first corner and its size."""
 @overload
 def bb_flip(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., horizontal: _t.Int | _t.Node = 1, ltrb: _t.Bool = False,
@@ -80,7 +80,7 @@ def bbox_paste(input: _t.Input, /, *, device: str | None = None, name: str | Non
     - ratio: How many times wider and taller the canvas is.
     - paste_x: The picture's place, from 0 (left) to 1 (right).
     - paste_y: The picture's place, from 0 (top) to 1 (bottom).
-    - ltrb: Boxes are left, top, right, bottom. Otherwise they are left, top, width, height."""
+    - ltrb: A box is two opposite corners. Otherwise it is its first corner and its size."""
 @overload
 def bbox_paste(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., ltrb: _t.Bool = False, paste_x: _t.Float | _t.Node = 0.5,
@@ -1270,7 +1270,7 @@ def slice(data: _t.Input, anchor: _t.Input = None, shape_input: _t.Input = None,
     - anchor: Where the window starts on each chosen axis, in place of `start`.
     - shape: The window's size on each chosen axis; goes with `anchor`.
     - axes: The axes that coordinates refer to. Negative ones count from the end; empty means all.
-    - axis_names: Chooses the axes by their letters in the layout.
+    - axis_names: Chooses the axes by their letters in the layout. An input without one counts as HW, HWC or DHWC. Without H and W, the default of `axes` applies.
     - start: Where the window starts; by default at 0.
     - rel_start: `start` as a fraction of the input's size.
     - end: Where the window ends; by default with the input.

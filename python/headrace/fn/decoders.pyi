@@ -135,7 +135,7 @@ def image_slice(encoded: _t.Input, anchor: _t.Input = None, shape_input: _t.Inpu
     - output_type: Colour space of the result. ANY_DATA keeps the channels that the file has.
     - use_fast_idct: Trades a little accuracy for speed in JPEGs that are decoded on the CPU.
     - axes: The axes that coordinates refer to. Negative ones count from the end; empty means all.
-    - axis_names: Chooses the axes by their letters in the layout.
+    - axis_names: Chooses the axes by their letters in the layout. An input without one counts as HW, HWC or DHWC. Without H and W, the default of `axes` applies.
     - start: Where the window starts; by default at 0.
     - rel_start: `start` as a fraction of the input's size.
     - end: Where the window ends; by default with the input.

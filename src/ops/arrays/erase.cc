@@ -46,8 +46,9 @@ struct Erase {
   kernels::Collage plan(Sample& sample) const {
     const Tensor& input = sample.input(0);
     sample.set_output(0, input.shape, input.dtype, input.layout);
-    kernels::Collage collage{.background =
-                                 background_of(fill_value(sample), input, input.layout.find('C'))};
+    std::vector<float> fill = fill_value(sample);
+    if (fill.empty()) fill = {0};
+    kernels::Collage collage{.background = background_of(fill, input, input.layout.find('C'))};
     collage.place(input);
 
     const std::vector<int> chosen = chosen_axes(input);

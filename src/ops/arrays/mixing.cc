@@ -6,6 +6,7 @@
 
 #include "kernels/arrays/collage.h"
 #include "kernels/copy.h"
+#include "op/read_as.h"
 #include "ops/arrays/batch_jobs.h"
 
 namespace headrace::arrays {
@@ -96,8 +97,7 @@ std::vector<float> Mixing::read_label(const View& label) const {
   if (is_integer(label.dtype) && label.shape.volume() == 1) {
     require(num_classes_.has_value(), "`num_classes` is needed where the labels are class numbers");
     const int classes = num_classes_.value_or(0);
-    const auto number =
-        std::get<int64_t>(read_argument(label, ArgTraits<int64_t>::kType, "labels"));
+    const auto number = read_as<int64_t>(label, "labels");
     require(number >= 0 && number < classes, "the label is {}, but `num_classes` is {}", number,
             classes);
     std::vector<float> weights(classes);

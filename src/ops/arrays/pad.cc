@@ -1,7 +1,6 @@
 // Pad: lengthens samples at the end of their axes, by default to the largest in the batch.
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "core/convert.h"
 #include "op/op.h"
@@ -84,10 +83,7 @@ struct Pad {
     const Tensor& input = sample.input(0);
     std::vector<int> chosen = axes_by_name(axis_names, input.layout);
     if (chosen.empty() && axes.given()) chosen = axes_by_number(axes(sample), input.rank());
-    if (chosen.empty()) {
-      chosen.resize(input.rank());
-      std::iota(chosen.begin(), chosen.end(), 0);
-    }
+    if (chosen.empty()) chosen = all_axes(input.rank());
     return chosen;
   }
 

@@ -7,6 +7,7 @@
 #include "op/op.h"
 #include "ops/audio/signal_checks.h"
 #include "ops/audio/table_cache.h"
+#include "ops/generic/axes.h"
 
 namespace headrace {
 namespace {
@@ -56,7 +57,7 @@ struct Mfcc {
   kernels::FilterBankParams plan(Sample& sample) const {
     const Tensor& input = sample.input(0);
     require_floats(input);
-    const int along = resolve_signal_axis(axis, input);
+    const int along = axis_by_number(axis, input.rank(), "axis");
     const int64_t bands = input.shape[along];
     require(dct_type != 1 || bands != 1, "`dct_type=1` needs at least 2 bands, and there is 1");
     Shape shape = input.shape;

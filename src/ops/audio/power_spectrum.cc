@@ -5,6 +5,7 @@
 #include "op/op.h"
 #include "ops/audio/signal_checks.h"
 #include "ops/audio/table_cache.h"
+#include "ops/generic/axes.h"
 
 namespace headrace {
 namespace {
@@ -32,7 +33,7 @@ struct PowerSpectrum {
   kernels::SpectrumParams plan(Sample& sample) const {
     const Tensor& input = sample.input(0);
     require_floats(input);
-    const int along = resolve_signal_axis(axis, input);
+    const int along = axis_by_number(axis, input.rank(), "axis");
     const int64_t extent = input.shape[along], length = nfft ? *nfft : extent;
     require(extent > 0, "the signal is empty");
     require(length <= kernels::kMaxFftLength, "a transform has at most {} elements, not {}",

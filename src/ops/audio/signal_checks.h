@@ -22,13 +22,6 @@ inline int64_t mono_length(const View& input) {
   return input.shape.volume();
 }
 
-// The argument `axis`, which counts from the last if it is negative.
-inline int resolve_signal_axis(int axis, const View& input) {
-  require(axis >= -input.rank() && axis < input.rank(), "`axis` is {}, but the input has {} axes",
-          axis, input.rank());
-  return axis < 0 ? axis + input.rank() : axis;
-}
-
 inline void require_positive(const char* name, double value) {
   if (value > 0 && value < std::numeric_limits<double>::infinity()) return;
   fail(ErrorKind::kValue, "`{}` must be positive and finite, and is {}", name, value);

@@ -16,7 +16,7 @@ struct BbFlip {
     s.arg(&BbFlip::horizontal, "horizontal", 1, "Nonzero swaps left and right.");
     s.arg(&BbFlip::vertical, "vertical", 0, "Nonzero swaps top and bottom.");
     s.arg(&BbFlip::ltrb, "ltrb", false,
-          "Boxes are left, top, right, bottom. Otherwise they are left, top, width, height.");
+          "A box is two opposite corners. Otherwise it is its first corner and its size.");
   }
 
   kernels::BoxFlip plan(Sample& sample) const {

@@ -18,7 +18,7 @@ struct BBoxPaste {
     s.arg(&BBoxPaste::paste_x, "paste_x", 0.5f, "The picture's place, from 0 (left) to 1 (right).");
     s.arg(&BBoxPaste::paste_y, "paste_y", 0.5f, "The picture's place, from 0 (top) to 1 (bottom).");
     s.arg(&BBoxPaste::ltrb, "ltrb", false,
-          "Boxes are left, top, right, bottom. Otherwise they are left, top, width, height.");
+          "A box is two opposite corners. Otherwise it is its first corner and its size.");
   }
 
   void run(Sample& sample) const {

@@ -1,9 +1,9 @@
 // BBoxRotate: moves boxes as `rotate` moves their picture.
 #include <cmath>
-#include <numbers>
 
 #include "op/op.h"
 #include "ops/detection/box_lists.h"
+#include "ops/geometry/turned_canvas.h"
 
 namespace headrace {
 namespace {
@@ -11,16 +11,9 @@ namespace {
 struct BoxTurn {
   using Size = std::array<double, 2>;  // x and y
 
-  double cosine, sine;
-  bool is_sideways;  // nearer to a quarter turn than to none
-
-  explicit BoxTurn(float degrees) {
-    constexpr double kRadians = std::numbers::pi / 180;
-    cosine = std::cos(degrees * kRadians), sine = std::sin(degrees * kRadians);
-    // On a diagonal, the rounding of a float decides, as it does in `rotate`.
-    const double rounded = degrees * static_cast<float>(kRadians);
-    is_sideways = std::abs(std::tan(rounded)) > 1;
-  }
+  Transform transform;
+  double cosine = transform.at(0, 0), sine = transform.at(1, 0);
+  bool is_sideways = std::abs(sine) > std::abs(cosine);  // nearer to a quarter turn than to none
 
   Size of(const Size& point) const {
     return {cosine * point[0] + sine * point[1], cosine * point[1] - sine * point[0]};
@@ -99,12 +92,9 @@ struct BBoxRotate {
       return {std::max(std::round(given[1]), 1.0f), std::max(std::round(given[0]), 1.0f)};
     }
     if (keep_size) return picture;
-    Size canvas;
-    for (const int axis : {0, 1}) {
-      canvas[axis] = std::ceil(turn.enclosing(picture, axis) - 0.01);
-      canvas[axis] += std::fmod(canvas[axis] + turn.nearest(picture, axis), 2);  // keeps its parity
-    }
-    return canvas;
+    const Shape extents{static_cast<int64_t>(picture[1]), static_cast<int64_t>(picture[0])};
+    const Shape canvas = turned_canvas(extents, std::span(&turn.transform, 1));
+    return {extent_along(canvas, 0), extent_along(canvas, 1)};
   }
 
   void run(Sample& sample) const {
@@ -112,7 +102,7 @@ struct BBoxRotate {
     if (sample.num_inputs() > 1) check_one_label_per_box(sample.input(1), std::ssize(boxes));
     const float degrees = angle(sample);
     require(std::isfinite(degrees), "`angle` must be finite, but it is {}", degrees);
-    const BoxTurn turn(degrees);
+    const BoxTurn turn{picture_turn(degrees)};
     const Size picture = picture_of(sample), canvas = canvas_of(sample, picture, turn);
     const Size unit = bbox_normalized ? picture : Size{1, 1};
 

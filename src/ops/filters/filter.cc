@@ -3,7 +3,8 @@
 #include <cctype>
 #include <string>
 
-#include "ops/filters/spatial_axes.h"
+#include "op/read_as.h"
+#include "ops/filters/filtered_axes.h"
 
 namespace headrace {
 namespace {
@@ -25,11 +26,6 @@ Border filter_border(const std::string& given) {
   if (name == "clamp") return Border::kClamp;
   fail(ErrorKind::kValue,
        "`border` must be reflect_101, reflect_1001, wrap, clamp or constant, got \"{}\"", given);
-}
-
-template <class T>
-T read_input(const View& values, std::string_view name) {
-  return ArgTraits<T>::from_value(read_argument(values, ArgTraits<T>::kType, name));
 }
 
 struct Filter {
@@ -69,13 +65,13 @@ struct Filter {
             mode);
   }
 
-  LinearParams plan_frame(const Sample& sample, const SpatialAxes& axes, Frame frame) const {
+  LinearParams plan_frame(const Sample& sample, const FilteredAxes& axes, Frame frame) const {
     const View weights = at_frame(sample.input(1), frame, "filter");
     LinearParams params{.axes = axes.count(), .window = {.border = border}};
-    params.weights = read_input<std::vector<float>>(weights, "filter");
+    params.weights = read_as<std::vector<float>>(weights, "filter");
     if (sample.num_inputs() > 2) {
       params.window.fill =
-          read_input<float>(at_frame(sample.input(2), frame, "fill_value"), "fill_value");
+          read_as<float>(at_frame(sample.input(2), frame, "fill_value"), "fill_value");
     }
 
     const auto anchors = axes.for_each_axis(anchor(sample, frame), "anchor");
@@ -92,7 +88,7 @@ struct Filter {
 
   Slices<LinearParams> plan(Sample& sample) const {
     const Tensor &input = sample.input(0), &filters = sample.input(1);
-    const SpatialAxes axes(input.shape, input.layout);
+    const FilteredAxes axes(input.shape, input.layout);
     const int frame_axes = is_sequence(filters.layout) ? 1 : 0;
     const Shape extents(std::span(filters.shape.begin() + frame_axes, filters.shape.end()));
     require(

@@ -1,7 +1,7 @@
 // GaussianBlur: smooths along each spatial axis with a sampled bell curve.
 #include <cmath>
 
-#include "ops/filters/spatial_axes.h"
+#include "ops/filters/filtered_axes.h"
 
 namespace headrace {
 namespace {
@@ -55,7 +55,7 @@ struct GaussianBlur {
 
   Slices<kernels::filter::LinearParams> plan(Sample& sample) const {
     const Tensor& input = sample.input(0);
-    const SpatialAxes axes(input.shape, input.layout);
+    const FilteredAxes axes(input.shape, input.layout);
     output.declare(sample, input.shape);
     return axes.plan_slices([&](Frame frame) {
       const auto sigmas = axes.for_each_axis(sigma(sample, frame), "sigma");

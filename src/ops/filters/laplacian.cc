@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/filters/spatial_axes.h"
+#include "ops/filters/filtered_axes.h"
 
 namespace headrace {
 namespace {
@@ -86,7 +86,7 @@ struct Laplacian {
             "`scale` cannot be given together with `normalized_kernel=True`");
   }
 
-  LinearParams plan_frame(const Sample& sample, const SpatialAxes& axes, Frame frame) const {
+  LinearParams plan_frame(const Sample& sample, const FilteredAxes& axes, Frame frame) const {
     const auto sizes = axes.for_each_axis(window_size(sample, frame), "window_size");
     const auto scales = axes.for_each_axis(scale(sample, frame), "scale");
     std::vector<int> smoothing;
@@ -118,7 +118,7 @@ struct Laplacian {
 
   Slices<LinearParams> plan(Sample& sample) const {
     const Tensor& input = sample.input(0);
-    const SpatialAxes axes(input.shape, input.layout);
+    const FilteredAxes axes(input.shape, input.layout);
     output.declare(sample, input.shape);
     return axes.plan_slices([&](Frame frame) { return plan_frame(sample, axes, frame); });
   }

@@ -22,7 +22,7 @@ struct MedianBlur {
   }
 
   Slices<RankParams> plan(Sample& sample) const {
-    const SpatialAxes axes = declare_rank_output(sample);
+    const FilteredAxes axes = declare_rank_output(sample);
     return axes.plan_slices([&](Frame frame) {
       const auto sizes = axes.for_each_axis(window_size(sample, frame), "window_size");
       for (const int size : sizes) {

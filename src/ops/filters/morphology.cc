@@ -3,6 +3,7 @@
 #include <string>
 
 #include "ops/filters/rank_filter.h"
+#include "ops/generic/border_mode.h"
 
 namespace headrace {
 namespace {
@@ -11,15 +12,12 @@ using kernels::filter::Border;
 using kernels::filter::RankParams;
 using kernels::filter::Reach;
 
-Border morphology_border(const std::string& name) {
-  // A constant that never wins gives what repeating the edge gives, as the mask holds the edge too.
-  if (name == "constant" || name == "replicate") return Border::kClamp;
-  if (name == "reflect") return Border::kReflect;
-  if (name == "reflect_101") return Border::kMirror;
-  if (name == "wrap") return Border::kWrap;
-  fail(ErrorKind::kValue,
-       "`border_mode` must be constant, replicate, reflect, reflect_101 or wrap, got \"{}\"", name);
-}
+// A constant that never wins gives what repeating the edge gives, as the mask holds the edge too.
+constexpr BorderModes<Border> kMorphologyBorders{.constant = Border::kClamp,
+                                                 .replicate = Border::kClamp,
+                                                 .reflect = Border::kReflect,
+                                                 .reflect_101 = Border::kMirror,
+                                                 .wrap = Border::kWrap};
 
 Reach mask_reach(int size, int anchor, int iterations, int64_t extent) {
   require(size >= 1, "`mask_size` must be at least 1, got {}", size);
@@ -60,11 +58,11 @@ struct Morphology {
 
   void init(const Node& /*node*/) {
     require(iterations >= 0, "`iterations` must not be negative, got {}", iterations);
-    border = morphology_border(border_mode);
+    border = kMorphologyBorders.named(border_mode);
   }
 
   Slices<RankParams> plan(Sample& sample) const {
-    const SpatialAxes axes = declare_rank_output(sample);
+    const FilteredAxes axes = declare_rank_output(sample);
     return axes.plan_slices([&](Frame frame) {
       const auto sizes = axes.for_each_axis(mask_size(sample, frame), "mask_size");
       const auto anchors = axes.for_each_axis(anchor(sample, frame), "anchor");

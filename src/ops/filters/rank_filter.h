@@ -1,7 +1,7 @@
 // What the filters share that pick one of the values under a rectangle.
 #pragma once
 
-#include "ops/filters/spatial_axes.h"
+#include "ops/filters/filtered_axes.h"
 
 namespace headrace {
 
@@ -10,7 +10,7 @@ inline void describe_rank_input(SchemaBase& s) {
       .layouts("HW", "HWC", "FHWC", "CHW", "FCHW");
 }
 
-inline SpatialAxes declare_rank_output(Sample& sample) {
+inline FilteredAxes declare_rank_output(Sample& sample) {
   const Tensor& input = sample.input(0);
   require(size_of(input.dtype) <= 2 || input.dtype == DType::kFloat32,
           "the input must have an 8- or 16-bit type or float32, got {}", input.dtype);

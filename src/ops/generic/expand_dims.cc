@@ -3,6 +3,7 @@
 #include <array>
 
 #include "op/op.h"
+#include "ops/generic/axes.h"
 
 namespace headrace {
 namespace {
@@ -37,12 +38,9 @@ struct ExpandDims {
     const int rank = output.rank();
     std::array<bool, kMaxRank> is_new{};
     std::string letters(rank, ' ');
-    for (int i = 0; i < std::ssize(added); i++) {
-      require(added[i] >= -rank && added[i] < rank, "`axes` has {}, but the output has {} axes",
-              added[i], rank);
-      const int axis = (added[i] + rank) % rank;
-      require(!std::exchange(is_new[axis], true), "`axes` names axis {} twice", axis);
-      letters[axis] = names[i];
+    for (int i = 0; const int axis : axes_by_number(added, rank)) {
+      is_new[axis] = true;
+      letters[axis] = names[i++];
     }
     for (int axis = 0, old = 0; axis < rank; axis++) {
       if (is_new[axis]) continue;

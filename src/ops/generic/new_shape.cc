@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "op/read_as.h"
+
 namespace headrace {
 namespace {
 
@@ -84,9 +86,7 @@ Tensor NewShape::apply(const Sample& sample, DType dtype) const {
 
 Shape NewShape::wanted_shape(const Sample& sample) const {
   if (sample.num_inputs() > 1) {
-    using Extents = ArgTraits<std::vector<int64_t>>;
-    return Shape(
-        Extents::from_value(read_argument(sample.input(1), Extents::kType, "shape_input")));
+    return Shape(read_as<std::vector<int64_t>>(sample.input(1), "shape_input"));
   }
   if (shape_.given()) return Shape(shape_(sample));
   const Shape base = src_dims_.given() ? chosen_extents(sample) : sample.input(0).shape;

@@ -1,10 +1,11 @@
 #include "ops/generic/slice_window.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <numeric>
 
 #include "core/convert.h"
+#include "ops/generic/axes.h"
 #include "ops/generic/out_of_bounds.h"
 
 namespace headrace {
@@ -47,7 +48,9 @@ void SliceWindow::describe(Schema<SliceWindow>& s) {
       .optional();
   s.arg(&Self::axes_, "axes", {1, 0},
         "The axes that coordinates refer to. Negative ones count from the end; empty means all.");
-  s.arg(&Self::axis_names_, "axis_names", "WH", "Chooses the axes by their letters in the layout.");
+  s.arg(&Self::axis_names_, "axis_names", "WH",
+        "Chooses the axes by their letters in the layout. An input without one counts as HW, HWC "
+        "or DHWC. Without H and W, the default of `axes` applies.");
   s.arg(&Self::start_, "start", "Where the window starts; by default at 0.");
   s.arg(&Self::rel_start_, "rel_start", "`start` as a fraction of the input's size.");
   s.arg(&Self::end_, "end", "Where the window ends; by default with the input.");
@@ -76,27 +79,13 @@ void SliceWindow::init(const Node& node) {
 }
 
 std::vector<int> SliceWindow::chosen_axes(const Sample& sample, int rank, Layout layout) const {
-  std::vector<int> axes;
-  if (names_given_ || (!axes_.given() && !layout.empty())) {
-    for (const char letter : axis_names_.str()) {
-      require(layout.contains(letter), "`axis_names` has {}, but the input's layout is \"{}\"",
-              letter, layout);
-      axes.push_back(layout.find(letter));
-    }
-  } else {
-    axes = axes_(sample);
-  }
-  for (auto axis = axes.begin(); axis != axes.end(); ++axis) {
-    require(*axis >= -rank && *axis < rank, "`axes` has {}, but the input has {} axes", *axis,
-            rank);
-    if (*axis < 0) *axis += rank;
-    require(std::find(axes.begin(), axis, *axis) == axis, "axis {} is chosen twice", *axis);
-  }
-  if (axes.empty()) {
-    axes.resize(rank);
-    std::iota(axes.begin(), axes.end(), 0);
-  }
-  return axes;
+  constexpr std::array kAssumedLayouts = {"", "", "HW", "HWC", "DHWC"};  // by rank
+  if (layout.empty() && rank < std::ssize(kAssumedLayouts)) layout = kAssumedLayouts[rank];
+  const bool is_picture = layout.contains('H') || layout.contains('W');
+  std::vector<int> axes = names_given_ || (!axes_.given() && is_picture)
+                              ? axes_by_name(axis_names_, layout)
+                              : axes_by_number(axes_(sample), rank);
+  return axes.empty() ? all_axes(rank) : axes;
 }
 
 SliceWindow::Coordinates SliceWindow::start(const Sample& sample) const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "op/op.h"
+#include "op/read_as.h"
 #include "ops/geometry/transform.h"
 
 namespace headrace {
@@ -31,8 +32,7 @@ Transform input_transform(const Sample& sample, int input, Frame frame) {
   const View matrix = at_frame(sample.input(input), frame, "input");
   require(matrix.rank() == 2 && matrix.shape[1] == matrix.shape[0] + 1,
           "input {} must be a matrix of shape N x (N + 1), and has shape {}", input, matrix.shape);
-  return {matrix.shape[0],
-          std::get<Coordinates>(read_argument(matrix, ArgTraits<Coordinates>::kType, "input"))};
+  return {matrix.shape[0], read_as<Coordinates>(matrix, "input")};
 }
 
 void write_transforms(Sample& sample, const std::function<Transform(Frame)>& make) {

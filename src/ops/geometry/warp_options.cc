@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "op/read_as.h"
+
 namespace headrace {
 namespace {
 
@@ -99,11 +101,9 @@ void WarpMatrix::init(const Node& node) const {
 
 std::vector<float> WarpMatrix::operator()(const Sample& sample, Frame frame) const {
   using Values = std::vector<float>;
-  const Values values =
-      sample.num_inputs() == 1
-          ? matrix_(sample, frame)
-          : std::get<Values>(read_argument(at_frame(sample.input(1), frame, "matrix"),
-                                           ArgTraits<Values>::kType, "matrix"));
+  const Values values = sample.num_inputs() == 1
+                            ? matrix_(sample, frame)
+                            : read_as<Values>(at_frame(sample.input(1), frame, "matrix"), "matrix");
   for (const float value : values) {
     require(std::isfinite(value), "the matrix must be finite, and has {}", value);
   }

@@ -2,6 +2,7 @@
 #include <string>
 #include <vector>
 
+#include "ops/generic/border_mode.h"
 #include "ops/geometry/warp_options.h"
 
 namespace headrace {
@@ -36,20 +37,8 @@ struct WarpPerspective {
   void init(const Node& /*node*/) {
     using enum kernels::WarpBorder;
     filter = warp_filter(filter, "interp_type");
-    if (border_mode == "replicate") {
-      border = kRepeat;
-    } else if (border_mode == "reflect") {
-      border = kReflect;
-    } else if (border_mode == "reflect_101") {
-      border = kReflect101;
-    } else if (border_mode == "wrap") {
-      border = kWrap;
-    } else if (border_mode != "constant") {
-      fail(ErrorKind::kValue,
-           R"(`border_mode` must be "constant", "replicate", "reflect", "reflect_101" or "wrap", )"
-           R"(and is "{}")",
-           border_mode);
-    }
+    border = BorderModes<kernels::WarpBorder>{kFill, kRepeat, kReflect, kReflect101, kWrap}.named(
+        border_mode);
   }
 
   Slices<kernels::WarpParams> plan(Sample& sample) const {

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "op/op.h"
+#include "op/read_as.h"
 #include "ops/image/random_window.h"
 
 namespace headrace {
@@ -20,13 +21,11 @@ struct RandomCropGenerator {
   }
 
   void run(Sample& sample) const {
-    using Extents = ArgTraits<std::vector<int>>;
     const Tensor& input = sample.input(0);
     require(input.rank() == 1 && input.shape[0] >= 2,
             "the input must be a list that starts with a height and a width, and has shape {}",
             input.shape);
-    const std::vector<int> size =
-        Extents::from_value(read_argument(input, Extents::kType, "shape"));
+    const auto size = read_as<std::vector<int>>(input, "shape");
     require(size[0] > 0 && size[1] > 0, "cannot choose a window in a picture of {}x{}", size[0],
             size[1]);
     const codecs::Window drawn = window.draw(sample.random(), size[0], size[1]);

@@ -79,7 +79,7 @@ kernels::ResampleParams FilterOptions::plan(Sample& sample, const SpatialAxes& s
   }
   require(pixels <= kMaxPixels, "a result of shape {} is too large; the limit is {} pixels",
           params.shape, static_cast<int64_t>(kMaxPixels));
-  sample.set_output(0, params.shape, params.dtype, in.layout);
+  sample.set_output(0, params.shape, params.dtype, sample.layout(0));
   return params;
 }
 

@@ -1,11 +1,10 @@
 // experimental.tensor_resize: resamples any axes of any tensor, as ONNX's Resize does.
-#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "op/op.h"
-#include "ops/arrays/axes.h"
+#include "ops/generic/axes.h"
 #include "ops/image/resize_rules.h"
 
 namespace headrace {
@@ -83,10 +82,9 @@ struct TensorResize {
   }
 
   SpatialAxes chosen_axes(const View& in) const {
-    std::vector<int> numbers(in.rank());
-    std::iota(numbers.begin(), numbers.end(), 0);
-    if (axes && !axes->empty()) numbers = arrays::axes_by_number(*axes, in.rank());
-    if (axis_names && !axis_names->empty()) numbers = arrays::axes_by_name(*axis_names, in.layout);
+    std::vector<int> numbers = all_axes(in.rank());
+    if (axes && !axes->empty()) numbers = axes_by_number(*axes, in.rank());
+    if (axis_names && !axis_names->empty()) numbers = axes_by_name(*axis_names, in.layout);
     Shape indices;
     for (const int axis : numbers) indices.push_back(axis);
     return SpatialAxes(indices);

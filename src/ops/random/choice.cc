@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "op/op.h"
+#include "op/read_as.h"
 
 namespace headrace {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 int64_t count_options(const View& options) {
   if (options.rank() > 0) return options.shape[0];
   require(is_integer(options.dtype), "a scalar `a` must be an integer, got {}", options.dtype);
-  return std::get<int64_t>(read_argument(options, ArgTraits<int64_t>::kType, "a"));
+  return read_as<int64_t>(options, "a");
 }
 
 std::vector<double> running_totals(const std::vector<float>& chances, int64_t count) {

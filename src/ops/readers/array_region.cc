@@ -1,8 +1,8 @@
 #include "ops/readers/array_region.h"
 
-#include <algorithm>
 #include <cmath>
 
+#include "ops/generic/axes.h"
 #include "ops/generic/out_of_bounds.h"
 
 namespace headrace {
@@ -18,20 +18,6 @@ std::vector<T> per_axis(const PerSample<std::vector<T>>& argument, std::string_v
   require(std::ssize(values) == count, "`{}` has {} values for {} axes; see `roi_axes`", name,
           values.size(), count);
   return values;
-}
-
-Shape resolve_axes(const std::vector<int>& given, int rank) {
-  Shape axes;
-  for (const int axis : given) {
-    require(axis >= -rank && axis < rank, "`roi_axes` has {}, but the array has {} axes", axis,
-            rank);
-    const int index = axis < 0 ? axis + rank : axis;
-    require(std::count(axes.begin(), axes.end(), index) == 0, "`roi_axes` has axis {} twice",
-            index);
-    axes.push_back(index);
-  }
-  while (given.empty() && axes.rank() < rank) axes.push_back(axes.rank());
-  return axes;
 }
 
 }  // namespace
@@ -56,8 +42,9 @@ void ArrayRegion::init(const Node& /*node*/) const {
 }
 
 Box ArrayRegion::window(const Sample& sample, const Shape& shape) const {
-  const Shape axes = resolve_axes(axes_, shape.rank());
-  const int count = axes.rank();
+  const std::vector<int> axes =
+      axes_.empty() ? all_axes(shape.rank()) : axes_by_number(axes_, shape.rank(), "roi_axes");
+  const int count = static_cast<int>(axes.size());
   const auto starts = per_axis(start_, "roi_start", sample, count);
   const auto ends = per_axis(end_, "roi_end", sample, count);
   const auto extents = per_axis(shape_, "roi_shape", sample, count);
@@ -67,7 +54,7 @@ Box ArrayRegion::window(const Sample& sample, const Shape& shape) const {
 
   Box window{Shape::filled(shape.rank(), 0), shape};
   for (int i = 0; i < count; i++) {
-    const int axis = static_cast<int>(axes[i]);
+    const int axis = axes[i];
     // In single precision, as in DALI, since that decides how a value near a half rounds.
     const auto scaled = [&](float fraction) -> double { return fraction * shape[axis]; };
     double from = 0, to = shape[axis];

@@ -1,5 +1,7 @@
 #include "ops/reductions/reduced_axes.h"
 
+#include "ops/generic/axes.h"
+
 namespace headrace {
 
 void ReducedAxes::describe(Schema<ReducedAxes>& s) {
@@ -13,26 +15,11 @@ void ReducedAxes::init(const Node& /*node*/) const {
 }
 
 uint32_t ReducedAxes::mask(const View& input) const {
-  const int rank = input.rank();
+  if (!given()) return (1u << input.rank()) - 1;
+  const std::vector<int> axes =
+      numbers_ ? axes_by_number(*numbers_, input.rank()) : axes_by_name(*names_, input.layout);
   uint32_t bits = 0;
-  const auto add = [&](int axis) {
-    require((bits >> axis & 1) == 0, "axis {} is chosen twice", axis);
-    bits |= 1u << axis;
-  };
-  if (numbers_) {
-    for (const int axis : *numbers_) {
-      require(axis >= -rank && axis < rank, "`axes` has {}, but the input has {} axes", axis, rank);
-      add(axis < 0 ? axis + rank : axis);
-    }
-  } else if (names_) {
-    for (const char letter : names_->str()) {
-      require(input.layout.contains(letter),
-              "`axis_names` has {}, but the input's layout is \"{}\"", letter, input.layout);
-      add(input.layout.find(letter));
-    }
-  } else {
-    bits = (1u << rank) - 1;
-  }
+  for (const int axis : axes) bits |= 1u << axis;
   return bits;
 }
 

@@ -163,7 +163,7 @@ def test_decibels_of_odd_values(device):
         ("spectrogram", {}, noise((9, 2)), "one channel, and has shape 9x2"),
         ("spectrogram", {}, noise(0), "the signal is empty"),
         ("spectrogram", {}, np.int16([1]), "must be float32, and is int16"),
-        ("power_spectrum", {"axis": 1}, noise(9), "`axis` is 1, but the input has 1 axes"),
+        ("power_spectrum", {"axis": 1}, noise(9), "`axis` has 1, which is out of range"),
         ("power_spectrum", {"nfft": 2**30}, noise(9), "a transform has at most"),
         ("mel_filter_bank", {"freq_low": 1e6}, noise(9), "`freq_low` must be from 0 to below"),
         ("mel_filter_bank", {"nfilter": 2**30}, noise(9), "need more than"),

@@ -158,9 +158,9 @@ def test_normalize_maps_a_constant_to_shift(device):
 @pytest.mark.parametrize(
     ("graph", "text"),
     [
-        (lambda x: fn.reductions.sum(x, axes=2), "`axes` has 2, but the input has 2 axes"),
-        (lambda x: fn.reductions.sum(x, axes=[1, -1]), "axis 1 is chosen twice"),
-        (lambda x: fn.reductions.min(x, axis_names="H"), "`axis_names` has H"),
+        (lambda x: fn.reductions.sum(x, axes=2), "`axes` has 2, which is out of range"),
+        (lambda x: fn.reductions.sum(x, axes=[1, -1]), "`axes` names axis 1 twice"),
+        (lambda x: fn.reductions.min(x, axis_names="H"), '`axis_names` has "H"'),
         (lambda x: fn.reductions.variance(x, x, axes=0), "input `mean` has shape 2x3"),
         (lambda x: fn.normalize(x, axes=0, batch=True), "has shapes 2x3 and 2x4"),
         (lambda x: fn.normalize(x, mean=np.float32([1, 2])), "`mean` has shape 2, which"),

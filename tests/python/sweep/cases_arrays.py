@@ -27,6 +27,7 @@ def picture_graphs(fn, types):
     yield "pad to a shape or the batch", bound(fn.pad, shape=[-1, 20, 1], align=[3, 1, 1])
     yield "erase", bound(fn.erase, anchor=[1.6, 2, -3, 9], shape=[9.6, 8, 8, 99], fill_value=9.7)
     yield "erase channels", bound(fn.erase, shape=[5, 6], axes=[1, 0], fill_value=[1, 2, 3])
+    yield "erase without a fill", bound(fn.erase, anchor=[1, 2], shape=[5, 6], fill_value=[])
     fractions = {"anchor": [0.45, 0.1], "shape": [0.35, 0.7], "axis_names": "WH"}
     yield "erase centred", bound(fn.erase, normalized=True, centered_anchor=True, **fractions)
     yield "erase mixed", bound(fn.erase, anchor=[0.3, 0.2], shape=[7, 9], normalized_anchor=True)

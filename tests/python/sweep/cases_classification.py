@@ -29,3 +29,20 @@ def cases(dali):
                 atol = 0 if name != "resize" else 1e-4 if dtype == np.float32 else 1
                 title = f"{name} {layout} {dtype.__name__}"
                 yield Case(title, graph, [arrays(shapes, dtype)], (layout,), atol)
+
+    for layout in ("HWC", "DHWC"):
+        for name, graph in {
+            "slice": lambda x: fn.slice(x, start=[2, 3], shape=[9, 7]),
+            "slice by name": lambda x: fn.slice(x, start=[2, 0], shape=[9, 1], axis_names="HC"),
+            "resize": lambda x: fn.resize(x, size=[12, 14]),
+            "resize_crop_mirror": lambda x: fn.resize_crop_mirror(x, size=[12, 14], crop=[8, 9]),
+        }.items():
+            batch = arrays(SHAPES[layout], np.uint8)
+            yield Case(f"{name} unnamed {layout}", graph, [batch], atol=int("resize" in name))
+
+    def window_of_mel_bands(x):
+        bands = fn.mel_filter_bank(x, nfilter=8)
+        return fn.reshape(fn.slice(bands, start=[2, 1], shape=[5, 4]), layout="ft")
+
+    spectra = arrays([(65, 9), (65, 12)], np.float32)
+    yield Case("slice mel bands", window_of_mel_bands, [spectra], ("ft",), atol=1e-5)

@@ -20,6 +20,7 @@ def argument_of(schema, name):
     if schema.IsDeprecatedArg(name):
         return {}  # only its name is compared
     return {
+        "holds_floats": "FLOAT" in schema.GetArgumentType(name).name,
         "is_list": schema.GetArgumentType(name).name.endswith("_VEC"),
         "default": default_of(schema, name),
         "required": not schema.IsArgumentOptional(name),

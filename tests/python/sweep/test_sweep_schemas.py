@@ -38,6 +38,7 @@ DELIBERATE = [
     ("*Resize*", "match_pillow", "exists", "our addition"),
     ("JpegCompressionDistortion", "quality", "per_frame", "our addition"),
     ("MultiPaste", "*", "is_list", "a constant may list the regions"),
+    ("Paste", "fill_value", "holds_floats", "whole numbers are saved as integers"),
     ("Erase", "ax*", "default", "ours apply DALI's only when neither argument is given"),
     ("ZerosLike OnesLike", "dtype", "default", "the input's type in both"),
     ("Contrast BrightnessContrast", "contrast_center", "default", "half the type's range in both"),
@@ -81,7 +82,7 @@ def differences(schema, dali):
     for name in arguments.keys() & dali["arguments"].keys():
         info = arguments[name]
         for field, theirs in dali["arguments"][name].items():
-            ours = getattr(info, field)
+            ours = info.kind == "float" if field == "holds_floats" else getattr(info, field)
             if field == "default" and info.kind == "dtype":
                 ours, theirs = (None if value == -1 else value for value in (ours, theirs))
             if not (same_default(ours, theirs) if field == "default" else ours == theirs):

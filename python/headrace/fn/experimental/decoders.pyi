@@ -138,7 +138,7 @@ def image_slice(encoded: _t.Input, anchor: _t.Input = None, shape_input: _t.Inpu
     - adjust_orientation: Turns and mirrors the picture as its EXIF or TIFF tag says, before any window is placed.
     - dtype: Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but UINT8 is made from all the bits of a 16-bit file.
     - axes: The axes that coordinates refer to. Negative ones count from the end; empty means all.
-    - axis_names: Chooses the axes by their letters in the layout.
+    - axis_names: Chooses the axes by their letters in the layout. An input without one counts as HW, HWC or DHWC. Without H and W, the default of `axes` applies.
     - start: Where the window starts; by default at 0.
     - rel_start: `start` as a fraction of the input's size.
     - end: Where the window ends; by default with the input.

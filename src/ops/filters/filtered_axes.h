@@ -11,10 +11,10 @@
 namespace headrace {
 
 // A sample is any frames and planar channels, one to three spatial axes, and perhaps channels.
-class SpatialAxes {
+class FilteredAxes {
  public:
   // Without a layout every axis is spatial.
-  SpatialAxes(const Shape& shape, const Layout& layout);
+  FilteredAxes(const Shape& shape, const Layout& layout);
 
   int count() const { return count_; }
   int first() const { return first_; }

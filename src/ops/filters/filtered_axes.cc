@@ -1,11 +1,11 @@
-#include "ops/filters/spatial_axes.h"
+#include "ops/filters/filtered_axes.h"
 
 namespace headrace {
 
 using kernels::filter::kMaxElements;
 using kernels::filter::kMaxWindowElements;
 
-SpatialAxes::SpatialAxes(const Shape& shape, const Layout& layout)
+FilteredAxes::FilteredAxes(const Shape& shape, const Layout& layout)
     : shape_(shape), count_(shape.rank()) {
   if (layout.empty()) {
     require(count_ >= 1 && count_ <= 3,
@@ -34,7 +34,7 @@ SpatialAxes::SpatialAxes(const Shape& shape, const Layout& layout)
           "a picture or volume may have at most {} elements, got {}", kMaxElements, slice);
 }
 
-void SpatialAxes::check_window(const Shape& extents) const {
+void FilteredAxes::check_window(const Shape& extents) const {
   auto elements = static_cast<double>(channels_);
   for (const int64_t extent : extents) elements *= static_cast<double>(extent);
   require(elements <= kMaxWindowElements,
