@@ -6,6 +6,9 @@
 namespace headrace {
 namespace {
 
+// Ranges that no window meets would otherwise cost a minute for each picture.
+constexpr int kMostWindowAttempts = 100'000;
+
 // One value stands for both ends.
 void check_range(std::vector<float>& range, const char* name) {
   require(range.size() == 1 || range.size() == 2, "`{}` must have one or two values, and has {}",
@@ -37,6 +40,7 @@ void RandomWindow::init(const Node& /*node*/) {
   check_range(area_, "random_area");
   check_range(aspect_, "random_aspect_ratio");
   require(aspect_[0] > 0, "`random_aspect_ratio` must be positive, and starts at {}", aspect_[0]);
+  num_attempts_ = std::min(num_attempts_, kMostWindowAttempts);
   log_aspect_start_ = std::log(double{aspect_[0]});
   log_aspect_range_ = std::log(double{aspect_[1]}) - log_aspect_start_;
 }

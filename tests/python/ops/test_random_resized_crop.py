@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from resample_reference import assert_matches, noise, resample
 
-from headrace import fn, types
+from headrace import Pipeline, fn, types
 from helpers import apply
 
 
@@ -87,3 +87,10 @@ def test_bad_arguments(arguments, message):
 def test_an_empty_picture_has_no_window():
     with pytest.raises(RuntimeError, match="empty picture of shape 0x8x3"):
         apply(lambda x: fn.random_resized_crop(x, size=4), [noise((0, 8, 3))])
+
+
+def test_a_ratio_that_no_window_meets_ends_the_search():
+    with Pipeline(8, 1, None, seed=1) as pipe:
+        ranges = {"random_aspect_ratio": [1.23456] * 2, "random_area": [0.5, 1]}
+        pipe.set_outputs(fn.random_crop_generator([20, 30], num_attempts=2**31 - 1, **ranges)[1])
+    assert pipe.run()[0].as_array().tolist() == [[20, 24]] * 8

@@ -197,7 +197,7 @@ def run_trial(number, operator, cases, device):
     try:
         case = with_bad_input(case, rng) if spoils_input else case
         run_case(case, headrace, device if case.on_gpu else "cpu")
-    except errors.Error as error:
+    except (errors.Error, MemoryError) as error:  # NumPy's copy of a result may not fit
         if isinstance(error, errors.InternalError | errors.CudaError):
             raise
         print("  refused")
