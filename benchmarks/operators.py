@@ -24,13 +24,16 @@ from nvidia.dali import fn, pipeline_def
 from operator_cases import PICTURE, Case, Data
 
 BATCH = {"cpu": 8, "gpu": 64}
+DEPTH = {"cpu": 2, "gpu": 4}  # enough for Python's work and the launches to overlap with kernels
 ROUNDS, SECONDS = 3, 0.05
 
 
-def pipeline_of(graph: Any, device: str, has_conditions: bool = False) -> Any:
+def pipeline_of(graph: Any, device: str, has_conditions: bool = False, depth: int = 1) -> Any:
     device_id = 0 if device == "gpu" else None
     factory = pipeline_def(graph, enable_conditionals=has_conditions)
-    return factory(batch_size=BATCH[device], num_threads=1, device_id=device_id)
+    return factory(
+        batch_size=BATCH[device], num_threads=1, device_id=device_id, prefetch_queue_depth=depth
+    )
 
 
 @functools.cache
@@ -56,8 +59,8 @@ def measure(case: Case, device: str) -> tuple[float, float]:
         outputs = case.graph(*(source([batch], layout=batch.layout()) for batch in batches))
         return tuple(outputs) if isinstance(outputs, list) else outputs
 
-    pipe = pipeline_of(graph, device, case.has_conditions)
-    for _ in range(4):
+    pipe = pipeline_of(graph, device, case.has_conditions, DEPTH[device])
+    for _ in range(2 * DEPTH[device]):
         outputs = pipe.run()
     moved = sum(map(size_of, [*batches, *outputs])) if device == "gpu" else 0
     del outputs

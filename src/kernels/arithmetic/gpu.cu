@@ -1,5 +1,6 @@
 // On the GPU: one launch for a batch of any shapes.
 #include "core/gpu_queue.h"
+#include "kernels/arithmetic/bytes.h"
 #include "kernels/arithmetic/thread.h"
 
 namespace headrace::kernels {
@@ -31,6 +32,7 @@ void launch(GpuQueue& gpu, const Launch& work) {
 }  // namespace arithmetic
 
 void compute_batch(GpuQueue& gpu, std::span<const ArithmeticJob> jobs) {
+  if (jobs.empty() || arithmetic::try_compute_bytes(gpu, jobs)) return;
   const arithmetic::Launch work(jobs);
   if (work.tasks.empty()) return;
   arithmetic::choose_thread(jobs[0].signature,

@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "kernels/arrays/blend.h"
-#include "kernels/arrays/byte_groups.cuh"
+#include "kernels/byte_groups.cuh"
 #include "kernels/task_grid.cuh"
 
 namespace headrace::kernels {

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernels/arrays/byte_groups.cuh"
 #include "kernels/arrays/grid_mask.h"
+#include "kernels/byte_groups.cuh"
 #include "kernels/task_grid.cuh"
 
 namespace headrace::kernels {

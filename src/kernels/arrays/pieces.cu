@@ -2,8 +2,8 @@
 #include <cstring>
 #include <vector>
 
-#include "kernels/arrays/byte_groups.cuh"
 #include "kernels/arrays/pieces.h"
+#include "kernels/byte_groups.cuh"
 #include "kernels/task_grid.cuh"
 
 namespace headrace::kernels {

@@ -126,7 +126,8 @@ struct TeamFold {
   const void* in;
   void* out;
   DType in_type, out_type;
-  int team_bits;  // 2 to this power threads share a result
+  int team_bits;      // 2 to this power threads share a result
+  bool has_partials;  // `in` holds the first step's totals, a row for each result
 };
 
 __device__ void write_wrapped(void* out, DType dtype, uint32_t i, uint64_t bits) {
@@ -166,7 +167,20 @@ __global__ void __launch_bounds__(kStripeThreads) fold_in_teams(TaskGrid<TeamFol
   const bool exists = result < planes.results();
 
   Total total = empty_total<Total>(fold);
-  if (exists) {
+  if (exists && task.has_partials) {
+    // Few blocks do this step, so each thread keeps several loads in flight.
+    const uint32_t terms = planes.terms();
+    const Total* row = static_cast<const Total*>(task.in) + size_t{result} * terms;
+    for (uint32_t term = member; term < terms; term += 8 * team) {
+      Total values[8];
+      HEADRACE_UNROLL
+      for (uint32_t i = 0; i < 8; i++) {
+        values[i] = term + i * team < terms ? row[term + i * team] : empty_total<Total>(fold);
+      }
+      HEADRACE_UNROLL
+      for (const Total value : values) total = merge_totals(fold, total, value);
+    }
+  } else if (exists) {
     const uint32_t columns = planes.columns, rows = planes.rows, terms = planes.terms();
     const uint32_t kept = columns == 1 ? result : result / columns;
     const uint32_t first = planes.kept.offset(kept) + (result - kept * columns);
@@ -249,9 +263,9 @@ int team_bits_for(const Planes& planes) {
   return std::bit_width(std::min<uint64_t>(planes.terms() / 4, kStripeThreads)) - 1;
 }
 
-// `general` and `teams` keep their totals as `total_type`.
-void reduce_with(GpuQueue& gpu, std::span<const ReduceJob> jobs, DType total_type,
-                 StripeKernel general, void (*teams)(TaskGrid<TeamFold>)) {
+// `general` and `teams` keep their totals in one type.
+void reduce_with(GpuQueue& gpu, std::span<const ReduceJob> jobs, StripeKernel general,
+                 void (*teams)(TaskGrid<TeamFold>)) {
   constexpr int64_t kStripesWanted = 16384;  // of a sample, to keep the GPU busy
   std::vector<StripeFold> first_steps;
   std::vector<TeamFold> last_steps;
@@ -274,9 +288,7 @@ void reduce_with(GpuQueue& gpu, std::span<const ReduceJob> jobs, DType total_typ
       second_steps.push_back(last_steps.size());
       first_steps.push_back(first);
       last.planes = Planes::of({planes.results(), first.parts()}, 0b10);
-      last.params = {job.params.fold == Fold::kSquares ? Fold::kSum : job.params.fold, 0b10,
-                     job.params.ending};
-      last.in_type = total_type;
+      last.has_partials = true;
     }
     last.team_bits = team_bits_for(last.planes);
     last_steps.push_back(last);
@@ -312,8 +324,7 @@ void reduce_batch(GpuQueue& gpu, std::span<const ReduceJob> jobs) {
   if (jobs.empty()) return;
   visit_total(jobs[0], [&](auto total) {
     using Total = decltype(total);
-    const DType total_type = std::is_integral_v<Total> ? DType::kUint64 : DType::kFloat64;
-    reduce_with(gpu, jobs, total_type, fold_stripes_of_any<Total>, fold_in_teams<Total>);
+    reduce_with(gpu, jobs, fold_stripes_of_any<Total>, fold_in_teams<Total>);
   });
 }
 

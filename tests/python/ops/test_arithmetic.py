@@ -182,6 +182,19 @@ def test_constants_and_corner_cases(device, graph, values, dtype, expected, expe
     np.testing.assert_array_equal(result, np.array(expected, expected_dtype), strict=True)
 
 
+@pytest.mark.parametrize("name", ["add", "sub", "mul", "and_", "or_", "xor", "min", "max"])
+@pytest.mark.parametrize("other", ["whole", "scalar", "bool"])
+def test_bytes_at_every_alignment(device, name, other):
+    rng = np.random.default_rng(3)
+    left = [rng.integers(0, 256, n, np.uint8) for n in (0, 1, 15, 16, 17, 4099, 33, 20_001)]
+    right = [rng.integers(0, 256, a.shape if other == "whole" else (), np.uint8) for a in left]
+    right = [np.asarray(b > 127) if other == "bool" else b for b in right]
+    ours = getattr(operator, name, None) or getattr(math, name)
+    numpys = {"min": np.minimum, "max": np.maximum}.get(name, ours)
+    for found, a, b in zip(apply(ours, left, right, device=device), left, right, strict=True):
+        np.testing.assert_array_equal(found, numpys(a, b), strict=True)
+
+
 def test_layouts(device):
     def layout_with(shape, layout):
         other = types.Constant(np.ones(shape, "u1"), layout=layout)
