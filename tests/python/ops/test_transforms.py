@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from helpers import apply, run_graph, samples_of
 from scipy.spatial.transform import Rotation
 
 from headrace import fn
+from helpers import apply, run_graph, samples_of
 
 t = fn.transforms
 
@@ -20,7 +20,11 @@ def square(matrix):
         (lambda: t.translation(offset=[1, 2, 3, 4]), [1, 1, 1, 1], [2, 3, 4, 5]),
         (lambda: t.scale(scale=[2, 3], center=[1, 1]), [2, 2], [3, 4]),
         (lambda: t.scale(t.translation(offset=[1, 0]), scale=2), [1, 1], [4, 2]),
-        (lambda: t.scale(t.translation(offset=[1, 0]), scale=2, reverse_order=True), [1, 1], [3, 2]),
+        (
+            lambda: t.scale(t.translation(offset=[1, 0]), scale=2, reverse_order=True),
+            [1, 1],
+            [3, 2],
+        ),
         (lambda: t.rotation(angle=90, center=[1, 0]), [2, 0], [1, 1]),
         (lambda: t.shear(angles=[45, 0]), [1, 2], [3, 2]),
         (lambda: t.shear(shear=[1, 2, 3, 4, 5, 6]), [0, 0, 1], [2, 4, 1]),
