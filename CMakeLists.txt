@@ -11,6 +11,7 @@ option(HEADRACE_TESTS "Build the C++ tests and benchmarks" OFF)
 option(HEADRACE_UNITY "Compile each folder as one file" ON)
 option(HEADRACE_FUZZ "Build the fuzzers, with clang and HEADRACE_TESTS" OFF)
 set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
+set(HEADRACE_LEAVE_OUT "^$" CACHE STRING "A pattern for sources that a test build does without")
 
 include(cmake/toolchain.cmake)
 include(cmake/sources.cmake)
@@ -29,6 +30,7 @@ pkg_check_modules(CODECS REQUIRED libopenjp2>=2.5 libtiff-4>=4.5 libwebp libwebp
 
 headrace_glob(sources src/core src/kernels src/codecs src/io src/op src/ops src/graph src/exec
               src/plugin src/capi)
+list(FILTER sources EXCLUDE REGEX "${HEADRACE_LEAVE_OUT}")
 headrace_join(sources)
 add_library(headrace SHARED ${sources})
 target_include_directories(headrace PUBLIC src include PRIVATE ${PROTOZERO_INCLUDE_DIR})

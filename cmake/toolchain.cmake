@@ -22,6 +22,9 @@ set(host_flags -Wall -Wextra -Wno-missing-field-initializers -fno-semantic-inter
 if(HEADRACE_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   list(APPEND host_flags -Wno-subobject-linkage)  # it takes the joined files for headers
 endif()
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  list(APPEND host_flags -Wno-bitwise-instead-of-logical)  # kernels avoid branches that way
+endif()
 if(HEADRACE_SANITIZE)
   list(APPEND host_flags -fsanitize=${HEADRACE_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${HEADRACE_SANITIZE})

@@ -16,13 +16,15 @@ Planes Planes::of(const Shape& shape, uint32_t axes) {
   planes.columns = take(false);
   planes.rows = take(true);
   int64_t stride = planes.size();
-  for (bool is_reduced = false; axis >= 0; is_reduced = !is_reduced) {
+  bool is_reduced = false;
+  while (axis >= 0) {
     OuterAxes& outer = is_reduced ? planes.reduced : planes.kept;
     const int64_t extent = take(is_reduced);
     outer.extents[outer.rank] = extent;
     outer.strides[outer.rank++] = stride;
     outer.count *= extent;
     stride *= extent;
+    is_reduced = !is_reduced;
   }
   return planes;
 }

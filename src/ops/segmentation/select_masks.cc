@@ -47,9 +47,10 @@ struct SelectMasks {
     std::vector<bool> is_taken(all.size());
     for (int32_t place = 0; place < std::ssize(wanted); place++) {
       const int32_t id = wanted[place];
-      const auto parts = std::ranges::equal_range(all, id, {}, &Polygon::mask);
+      const auto first = std::ranges::lower_bound(all, id, {}, &Polygon::mask);
+      const std::span parts(first, std::ranges::upper_bound(all, id, {}, &Polygon::mask));
       require(!parts.empty(), "`mask_ids` has {}, but no polygon belongs to that mask", id);
-      auto taken = is_taken[parts.begin() - all.begin()];
+      auto taken = is_taken[first - all.begin()];
       require(!taken, "`mask_ids` has {} more than once", id);
       taken = true;
       for (const Polygon& part : parts) {
