@@ -12,8 +12,6 @@
 namespace headrace::capi {
 namespace {
 
-constexpr int kNoDevice = -99999;
-
 std::mutex pools_mutex;
 
 // Never destroyed: a client may use tensors in its own static destructors.

@@ -9,6 +9,9 @@ namespace headrace {
 
 enum class Device { kCpu, kGpu };
 
+// DALI's `device_id` for no GPU, as saved pipelines, C clients and plugins have it.
+constexpr int kNoDevice = -99999;
+
 // A mixed operator reads host memory and writes GPU memory.
 enum class Backend { kCpu, kGpu, kMixed };
 

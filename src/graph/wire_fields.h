@@ -55,7 +55,6 @@ enum class ArgumentField : uint32_t {
 };
 
 constexpr int kFormatVersion = 1;
-constexpr int32_t kNoDevice = -99999;
 constexpr int64_t kAffinityFlag = 1, kDefaultExecutorFlags = 4;
 
 // Arguments that describe the node itself.

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/copy_load.h"
+#include "kernels/copy/load.h"
 
 namespace headrace::kernels {
 

@@ -13,8 +13,6 @@ constexpr std::array kKinds{ArgKind::kInt,       ArgKind::kBool,         ArgKind
                             ArgKind::kString,    ArgKind::kLayout,       ArgKind::kDType,
                             ArgKind::kImageType, ArgKind::kInterpolation};
 
-constexpr int64_t kNoDevice = -99999;
-
 int32_t abi_number(Backend backend) {
   if (backend == Backend::kCpu) return HEADRACE_BACKEND_CPU;
   return backend == Backend::kGpu ? HEADRACE_BACKEND_GPU : HEADRACE_BACKEND_MIXED;

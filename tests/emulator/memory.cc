@@ -1,6 +1,7 @@
 // GPU memory that the host cannot touch, and the check that kernels touch nothing else.
 #include <sys/mman.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -111,6 +112,12 @@ cudaError_t cudaGetLastError() { return std::exchange(emulator::last_error, cuda
 
 const char* cudaGetErrorName(cudaError_t error) {
   return error == cudaErrorMemoryAllocation ? "out of memory" : "an invalid grid";
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  *count = visible == nullptr || *visible == '0';
+  return cudaSuccess;
 }
 
 cudaError_t cudaMalloc(void** pointer, size_t bytes) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernels/arithmetic.h"
-#include "kernels/copy_task.h"
+#include "kernels/copy/task.h"
 
 namespace headrace::kernels::arithmetic {
 

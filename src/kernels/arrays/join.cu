@@ -4,7 +4,7 @@
 
 #include "kernels/arrays/join.h"
 #include "kernels/arrays/pieces.h"
-#include "kernels/copy_load.h"
+#include "kernels/copy/load.h"
 #include "kernels/task_grid.cuh"
 
 namespace headrace::kernels {

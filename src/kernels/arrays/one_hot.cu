@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "kernels/arrays/one_hot.h"
-#include "kernels/copy_load.h"
+#include "kernels/copy/load.h"
 #include "kernels/task_grid.cuh"
 
 namespace headrace::kernels {

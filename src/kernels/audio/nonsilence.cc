@@ -5,7 +5,7 @@
 
 #include "core/pool.h"
 #include "kernels/audio/signal_loops.h"
-#include "kernels/copy_convert.h"
+#include "kernels/copy/convert.h"
 
 namespace headrace::kernels {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "kernels/audio/signal_loops.h"
-#include "kernels/copy_convert.h"
+#include "kernels/copy/convert.h"
 
 namespace headrace::kernels {
 

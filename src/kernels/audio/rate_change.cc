@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "core/pool.h"
-#include "kernels/copy_convert.h"
+#include "kernels/copy/convert.h"
 
 namespace headrace::kernels {
 namespace {

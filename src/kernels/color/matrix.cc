@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "kernels/copy_convert.h"
+#include "kernels/copy/convert.h"
 
 #include "core/simd_targets.h"
 #undef HWY_TARGET_INCLUDE

@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "kernels/copy_convert.h"
+#include "kernels/copy/convert.h"
 #include "kernels/filter/row_loops.h"
 #include "kernels/filter/window.h"
 

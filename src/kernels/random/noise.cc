@@ -5,7 +5,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "kernels/copy_convert.h"
+#include "kernels/copy/convert.h"
 #include "kernels/random/chunks.h"
 #include "kernels/random/draws.h"
 

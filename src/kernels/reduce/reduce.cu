@@ -3,7 +3,7 @@
 #include <bit>
 #include <vector>
 
-#include "kernels/copy_task.h"
+#include "kernels/copy/task.h"
 #include "kernels/elements.cuh"
 #include "kernels/reduce/reduce.h"
 #include "kernels/reduce/stripes.cuh"

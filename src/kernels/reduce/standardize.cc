@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/pool.h"
-#include "kernels/copy_convert.h"
+#include "kernels/copy/convert.h"
 #include "kernels/reduce/planes.h"
 
 namespace headrace::kernels {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/copy_plan.h"
-#include "kernels/copy_shuffle.h"
+#include "kernels/copy/plan.h"
+#include "kernels/copy/shuffle.h"
 
 namespace headrace::kernels {
 

@@ -1,4 +1,4 @@
-#include "kernels/copy_convert.h"
+#include "kernels/copy/convert.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "kernels/copy_gather.h"
+#include "kernels/copy/gather.h"
 
 #include <algorithm>
 #include <cstring>

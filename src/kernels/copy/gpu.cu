@@ -3,7 +3,7 @@
 
 #include "core/gpu_queue.h"
 #include "kernels/copy.h"
-#include "kernels/copy_thread.h"
+#include "kernels/copy/thread.h"
 
 namespace headrace::kernels {
 namespace {

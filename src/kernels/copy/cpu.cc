@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <optional>
 
-#include "kernels/copy_convert.h"
-#include "kernels/copy_gather.h"
-#include "kernels/copy_pad.h"
-#include "kernels/copy_plan.h"
+#include "kernels/copy/convert.h"
+#include "kernels/copy/gather.h"
+#include "kernels/copy/pad.h"
+#include "kernels/copy/plan.h"
 
 namespace headrace::kernels {
 namespace {

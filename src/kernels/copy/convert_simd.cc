@@ -2,11 +2,11 @@
 #include <cmath>
 
 #include "core/convert.h"
-#include "kernels/copy_convert.h"
+#include "kernels/copy/convert.h"
 
 #include "core/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/copy_convert_simd.cc"
+#define HWY_TARGET_INCLUDE "kernels/copy/convert_simd.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

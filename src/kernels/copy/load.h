@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "kernels/copy_task.h"
+#include "kernels/copy/task.h"
 
 namespace headrace::kernels {
 

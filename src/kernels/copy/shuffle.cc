@@ -1,10 +1,10 @@
-#include "kernels/copy_shuffle.h"
+#include "kernels/copy/shuffle.h"
 
 #include <bit>
 
 #include "core/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/copy_shuffle.cc"
+#define HWY_TARGET_INCLUDE "kernels/copy/shuffle.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

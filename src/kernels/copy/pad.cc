@@ -1,4 +1,4 @@
-#include "kernels/copy_pad.h"
+#include "kernels/copy/pad.h"
 
 #include <algorithm>
 #include <cstddef>

@@ -1,7 +1,7 @@
 // The part of a copy on the CPU that writes padding.
 #pragma once
 
-#include "kernels/copy_plan.h"
+#include "kernels/copy/plan.h"
 
 namespace headrace::kernels {
 

@@ -1,10 +1,10 @@
-#include "kernels/copy_task.h"
+#include "kernels/copy/task.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 
-#include "kernels/copy_plan.h"
+#include "kernels/copy/plan.h"
 
 namespace headrace::kernels {
 namespace {

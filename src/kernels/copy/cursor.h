@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/copy_task.h"
+#include "kernels/copy/task.h"
 
 namespace headrace::kernels {
 

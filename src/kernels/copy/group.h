@@ -8,8 +8,8 @@
 #include <type_traits>
 
 #include "core/convert.h"
-#include "kernels/copy_cursor.h"
-#include "kernels/copy_load.h"
+#include "kernels/copy/cursor.h"
+#include "kernels/copy/load.h"
 
 namespace headrace::kernels {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/copy_group.h"
+#include "kernels/copy/group.h"
 
 namespace headrace::kernels {
 

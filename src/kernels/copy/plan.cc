@@ -1,4 +1,4 @@
-#include "kernels/copy_plan.h"
+#include "kernels/copy/plan.h"
 
 #include <algorithm>
 #include <cstring>
