@@ -1,4 +1,4 @@
-#include "kernels/copy/cases.h"
+#include "kernels/copy_cases.h"
 
 #include <algorithm>
 #include <cmath>

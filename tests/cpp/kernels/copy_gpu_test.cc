@@ -4,7 +4,7 @@
 
 #include "gpu_test.h"
 #include "kernels/copy.h"
-#include "kernels/copy/cases.h"
+#include "kernels/copy_cases.h"
 
 namespace headrace::kernels {
 namespace {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "kernels/copy.h"
-#include "kernels/copy/cases.h"
+#include "kernels/copy_cases.h"
 
 namespace headrace::kernels {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "kernels/copy/cases.h"
 #include "kernels/copy/thread.h"
+#include "kernels/copy_cases.h"
 #include "kernels/guarded_bytes.h"
 
 namespace headrace::kernels {
