@@ -8,7 +8,7 @@ namespace {
 // A tile lies in one component, so its blocks share a table and are of similar length.
 __global__ void __launch_bounds__(kBlocksPerTile)
     decode_block_tiles(const Job* jobs, const Tile* tiles) {
-  __shared__ HuffmanTable ac;
+  __shared__ AcTable ac;
   __shared__ uint16_t quant[kBlockSize];
   __shared__ alignas(16) int16_t coefficients[kBlockSize * kBlocksPerTile];
   const Tile tile = tiles[blockIdx.x];

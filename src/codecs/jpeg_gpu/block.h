@@ -26,7 +26,7 @@ struct Coefficients {
 
 // Fills `out`, which starts as zeros. False if the coefficients are too large.
 template <int kStride>
-HEADRACE_HOST_DEVICE bool read_coefficients(BitReader reader, int dc, const HuffmanTable& ac,
+HEADRACE_HOST_DEVICE bool read_coefficients(BitReader reader, int dc, const AcTable& ac,
                                             const uint16_t* quant, Coefficients<kStride> out) {
   int energy = 0;
   const auto put = [&](uint32_t index, int value) {
@@ -39,7 +39,7 @@ HEADRACE_HOST_DEVICE bool read_coefficients(BitReader reader, int dc, const Huff
   constexpr uint32_t kLast = kBlockSize - 1;
   for (uint32_t index = 0; index < kLast;) {
     const uint32_t next = reader.peek();
-    const Step step = ac.look_up(next).symbol;
+    const Step step = ac.look_up(next);
     reader.skip(step.bits());
     // Like libjpeg, takes a run of zeros that is too long to end at the last coefficient.
     index = std::min(index + step.advance(), +kLast);
@@ -77,7 +77,7 @@ HEADRACE_HOST_DEVICE void transform_block(Coefficients<kStride> coefficients, ui
 // Decodes block `index` of a component's plane, by way of `zeros`. False if libjpeg might differ.
 template <int kStride>
 HEADRACE_HOST_DEVICE bool decode_block(const Job& job, int component, uint32_t index,
-                                       const HuffmanTable& ac, const uint16_t* quant,
+                                       const AcTable& ac, const uint16_t* quant,
                                        Coefficients<kStride> zeros) {
   const Plan& plan = job.plan;
   const Plane& plane = plan.planes[component];

@@ -1,6 +1,7 @@
 // Huffman look-up tables that give the next symbol, or pass over several symbols at once.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "codecs/jpeg/huffman_code.h"
@@ -10,79 +11,83 @@ namespace headrace::codecs::jpeg_gpu {
 
 using namespace jpeg;
 
-struct Lookup {
-  Step symbol;
-  Step run;  // the symbol and those after it whose codes are in view; it has no value
+// Gives one symbol. Codes grow with their length, so nearly all long ones are among the highest
+// `kHighCodes` numbers of 16 bits, which have an entry each. The others share one for each prefix.
+template <int kPrefixBits, int kHighCodes>
+class alignas(16) SymbolTable {
+  static constexpr int kSuffixBits = kLongestCode - kPrefixBits;
+  static constexpr int kFirstHigh = (1 << kLongestCode) - kHighCodes;
+  static constexpr int kPrefixes = kFirstHigh >> kSuffixBits;
 
-  // A run does not know where its block ends, so near the end symbols go one by one.
-  HEADRACE_HOST_DEVICE Step longest_from(uint32_t coefficient) const {
-    return coefficient + run.advance() % kBlockSize < kBlockSize ? run : symbol;
-  }
-};
-
-class alignas(16) HuffmanTable {
  public:
-  static constexpr uint32_t kPrefixBits = 10, kPrefixes = 1 << kPrefixBits;
+  static constexpr int kEntries = kPrefixes + kHighCodes;
 
-  HEADRACE_HOST_DEVICE Lookup look_up(uint32_t next) const {
-    uint32_t entry = prefixes_[next >> (32 - kPrefixBits)];
-    if (const Step link(entry); link.bits() == 0) {
-      const uint32_t suffix = next << kPrefixBits >> (32 - link.value_bits());
-      entry = suffixes_[(entry >> 16) + suffix] * 0x10001U;
-    }
-    return {Step(entry & 0xFFFF), Step(entry >> 16)};
+  // `next` is the 32 bits that start with the symbol's code.
+  HEADRACE_HOST_DEVICE Step look_up(uint32_t next) const {
+    const auto bits = static_cast<int>(next >> (32 - kLongestCode));
+    int index = static_cast<int>(next >> (32 - kPrefixBits));
+    if constexpr (kHighCodes > 0) index = std::max(index, bits - kFirstHigh + kPrefixes);
+    const uint32_t entry = steps_[index];
+    return entry != 0 ? Step(entry) : code_.search(bits);
   }
 
-  // Fills in what starts with `prefix`. The symbols after the first are read with `ac`.
-  HEADRACE_HOST_DEVICE void build(uint32_t prefix, const HuffmanCode& code, const HuffmanCode& ac) {
-    const uint32_t next = prefix << kSuffixBits;
-    const Step first = code.search(next);
-    if (first.advance() == Step::kInvalid || first.code_bits() <= kPrefixBits) {
-      prefixes_[prefix] = first.packed() | run_from(first, next, ac).packed() << 16;
-    } else {
-      build_suffixes(prefix, code);
-    }
+  // To be set before any entry is built.
+  HEADRACE_HOST_DEVICE HuffmanCode& code() { return code_; }
+
+  HEADRACE_HOST_DEVICE void build(int index) {
+    const bool is_high = index >= kPrefixes;
+    const Step step = code_.search(is_high ? index - kPrefixes + kFirstHigh : index << kSuffixBits);
+    steps_[index] = is_high || step.code_bits() <= kPrefixBits ? step.packed() : 0;
   }
 
  private:
-  static constexpr uint32_t kSuffixBits = kLongestCode - kPrefixBits;
-
-  HEADRACE_HOST_DEVICE static Step run_from(Step first, uint32_t next, const HuffmanCode& ac) {
-    uint32_t bits = first.bits(), advance = first.advance();
-    while (advance < Step::kEndOfBlock && bits < kPrefixBits) {
-      const Step step = ac.search(next << bits & 0xFFFF);
-      const bool in_view = bits + step.code_bits() <= kPrefixBits;
-      if (!in_view || advance + step.advance() % kBlockSize >= kBlockSize - 1) break;
-      bits += step.bits();
-      advance += step.advance();
-    }
-    return {bits, 0, advance};
-  }
-
-  // A prefix of longer codes links to a table just large enough for the longest of them. Codes grow
-  // with their prefixes, so the tables of each size lie together.
-  HEADRACE_HOST_DEVICE void build_suffixes(uint32_t prefix, const HuffmanCode& code) {
-    uint32_t start = 0, bits = 1;
-    uint32_t first_prefix = code.limits[kPrefixBits] >> kSuffixBits;
-    for (; bits < kSuffixBits; ++bits) {
-      const uint32_t end_prefix = code.limits[kPrefixBits + bits] >> kSuffixBits;
-      if (prefix < end_prefix) break;
-      start += (end_prefix - first_prefix) << bits;
-      first_prefix = end_prefix;
-    }
-    start += (prefix - first_prefix) << bits;
-    prefixes_[prefix] = Step(0, bits, 0).packed() | start << 16;
-    for (uint32_t suffix = 0; suffix < 1U << bits; ++suffix) {
-      suffixes_[start + suffix] =
-          code.search((prefix << bits | suffix) << (kSuffixBits - bits)).packed();
-    }
-  }
-
-  uint32_t prefixes_[kPrefixes];
-  // An entry for each of 256 symbols, and at most 188 more in the six tables that mix lengths.
-  uint16_t suffixes_[448];
+  uint16_t steps_[kEntries];
+  HuffmanCode code_;
 };
 
-using TablePair = DcAndAc<HuffmanTable>;
+using DcTable = SymbolTable<8, 0>;
+using AcTable = SymbolTable<10, 512>;
+
+// A hop passes over the symbols whose codes are in view, without their values. It is the number of
+// bits plus `kCoefficient` times the number of coefficients, so hops can simply be added up. Zero
+// means that the next symbol is too long for a hop, or invalid.
+struct Hop {
+  static constexpr int kViewBits = 10, kViews = 1 << kViewBits;
+  static constexpr int kCoefficient = 256;
+  static constexpr uint32_t kMostBits = 18;
+
+  // A hop does not know where its block ends. So its last symbol starts within this many
+  // coefficients, and for that many at the end of a block it takes one symbol only.
+  static constexpr int kReach = 8;
+};
+
+// All that is needed to read the blocks of the components that share a pair of codes.
+struct TableSet {
+  DcTable dc;
+  AcTable ac;
+  uint16_t first_hops[Hop::kViews], hops[Hop::kViews], last_hops[Hop::kViews];
+
+  // Once `dc` and `ac` are complete.
+  HEADRACE_HOST_DEVICE void build_hops(uint32_t view) {
+    const uint32_t next = view << (32 - Hop::kViewBits);
+    const Step step = ac.look_up(next);
+    first_hops[view] = hop_from(dc.look_up(next), next, Hop::kReach);
+    hops[view] = hop_from(step, next, Hop::kReach);
+    last_hops[view] = hop_from(step, next, 0);
+  }
+
+ private:
+  HEADRACE_HOST_DEVICE uint16_t hop_from(Step step, uint32_t next, uint32_t reach) const {
+    uint32_t bits = 0, advance = 0;
+    // An invalid code counts as one of the longest, and so is never in view.
+    while (bits + step.code_bits() <= Hop::kViewBits && bits + step.bits() <= Hop::kMostBits) {
+      bits += step.bits();
+      advance += step.advance();
+      if (advance > reach || bits >= Hop::kViewBits) break;
+      step = ac.look_up(next << bits);
+    }
+    return bits + advance * Hop::kCoefficient;
+  }
+};
 
 }  // namespace headrace::codecs::jpeg_gpu

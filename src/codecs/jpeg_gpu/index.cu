@@ -20,10 +20,10 @@ constexpr int kRoundsPerJob = 4096;
 
 constexpr uint32_t kTileWords = kPiecesPerTile * kPieceWords + kOverhangWords;
 
-extern __shared__ TablePair shared_tables[];
+extern __shared__ TableSet shared_tables[];
 
 __device__ void share_tables(const Job& job) {
-  copy_together(shared_tables, job.tables, job.plan.scan.pair_count * sizeof(TablePair));
+  copy_together(shared_tables, job.tables, job.plan.scan.pair_count * sizeof(TableSet));
 }
 
 // Walks in copies of the tile's bits and of the tables.
@@ -47,7 +47,7 @@ __device__ bool settle(const Walker& walker, Piece* pieces, uint32_t first, uint
   __syncthreads();
   for (uint32_t i = threadIdx.x + 1; i < count; i += blockDim.x) {
     const Cursor entry = pieces[i - 1].exit;
-    if (entry != pieces[i].entry) lists[atomicAdd(&sizes[0], 1)] = {i, entry};
+    if (entry != pieces[i].entry) lists[atomicAdd(&sizes[0], 1)] = {entry.position, entry.phase, i};
   }
   for (uint32_t turn = 0;; ++turn) {
     __syncthreads();
@@ -58,12 +58,13 @@ __device__ bool settle(const Walker& walker, Piece* pieces, uint32_t first, uint
     const Handover* list = lists + turn % 2 * count;
     Handover* next_list = lists + (turn + 1) % 2 * count;
     for (uint32_t i = threadIdx.x; i < size; i += blockDim.x) {
-      const auto [piece, entry] = list[i];
+      const Handover handover = list[i];
+      const uint32_t piece = handover.piece;
       const Cursor old_exit = pieces[piece].exit;
-      const Piece skimmed = walker.skim(first + piece, entry);
+      const Piece skimmed = walker.skim(first + piece, {handover.position, handover.phase});
       pieces[piece] = skimmed;
       if (skimmed.exit != old_exit && piece + 1 < count) {
-        next_list[atomicAdd(&sizes[(turn + 1) % 3], 1)] = {piece + 1, skimmed.exit};
+        next_list[atomicAdd(&sizes[(turn + 1) % 3], 1)] = {skimmed.exit.position, skimmed.exit.phase, piece + 1};
       }
     }
   }
@@ -151,9 +152,9 @@ __global__ void __launch_bounds__(kThreadsPerJob) accumulate_dc(const Job* jobs)
 void index_blocks(Jobs jobs, Tiles piece_tiles, uint32_t most_pairs, gpu::Stream stream) {
   for (const auto kernel : {skim_tiles, record_tiles}) {
     gpu::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                    kMostComponents * sizeof(TablePair)));
+                                    kMostComponents * sizeof(TableSet)));
   }
-  const size_t tiles = piece_tiles.size(), shared = most_pairs * sizeof(TablePair);
+  const size_t tiles = piece_tiles.size(), shared = most_pairs * sizeof(TableSet);
   skim_tiles<<<tiles, kPiecesPerTile, shared, stream>>>(jobs.data(), piece_tiles.data());
   settle_and_number<<<jobs.size(), kThreadsPerJob, shared, stream>>>(jobs.data());
   record_tiles<<<tiles, kPiecesPerTile, shared, stream>>>(jobs.data(), piece_tiles.data());

@@ -44,9 +44,9 @@ struct Piece {
 };
 
 // A piece that is to be skimmed again.
-struct Handover {
-  uint32_t piece;
-  Cursor entry;
+struct alignas(8) Handover {
+  uint32_t position;
+  uint32_t phase : 4, piece : 28;
 };
 
 // DC values are coded as differences. These are the sums over some blocks, for each component.
@@ -70,7 +70,7 @@ struct Job {
   int32_t* failed;   // zero at first; any step may set it, and the later ones then do nothing
   int32_t* verdict;  // where the host reads the last value of `failed`
 
-  TablePair* tables;
+  TableSet* tables;
   uint32_t* stream;
   uint32_t* interval_ends;  // in bits
   Piece* pieces;

@@ -15,7 +15,7 @@ namespace headrace::codecs::jpeg_gpu {
 class Walker {
  public:
   // `bits` and `tables` are the job's own, or copies in faster memory.
-  HEADRACE_HOST_DEVICE Walker(const Job& job, Bits bits, const TablePair* tables)
+  HEADRACE_HOST_DEVICE Walker(const Job& job, Bits bits, const TableSet* tables)
       : bits_(bits),
         tables_(tables),
         interval_ends_(job.interval_ends),
@@ -48,8 +48,8 @@ class Walker {
     HEADRACE_HOST_DEVICE void start_in(uint32_t /*interval*/) {}
     HEADRACE_HOST_DEVICE void restart(uint32_t /*interval*/) {}
 
-    // False ends the walk.
-    HEADRACE_HOST_DEVICE bool block(const BitReader& /*reader*/, const HuffmanTable& /*dc*/) {
+    // `next` is the 32 bits from `position` on. False ends the walk.
+    HEADRACE_HOST_DEVICE bool block(uint32_t /*position*/, uint32_t /*next*/, const DcTable& /*dc*/) {
       ++blocks;
       return true;
     }
@@ -58,9 +58,13 @@ class Walker {
     HEADRACE_HOST_DEVICE void flaw() {}
   };
 
+  // How far a block has been read: its last coefficient, times Hop::kCoefficient.
+  static constexpr int kBeforeDc = -Hop::kCoefficient;
+  static constexpr int kComplete = (kBlockSize - 1) * Hop::kCoefficient;
+  static constexpr int kNearlyComplete = kComplete - Hop::kReach * Hop::kCoefficient;
+
   struct Place {
-    BitReader reader;
-    uint32_t phase;
+    uint32_t position, phase;
     uint32_t interval, interval_end;
   };
 
@@ -86,37 +90,60 @@ class Walker {
   HEADRACE_HOST_DEVICE Cursor walk(Cursor entry, uint32_t end, Visitor& visitor) const {
     if (entry.position >= end) return entry;
     const uint32_t interval = interval_at(entry.position);
-    Place at{{bits_, entry.position}, entry.phase, interval, interval_ends_[interval]};
+    Place at{entry.position, entry.phase, interval, interval_ends_[interval]};
     visitor.start_in(interval);
 
     // In a loop over a block's symbols, the threads of a warp would wait for the longest of their
-    // blocks. With one symbol a turn, they would wait on every turn for some thread to start one.
-    constexpr int kStepsPerTurn = 3;
-    const TablePair* pair = tables_;
-    uint32_t coefficient = kBlockSize;
+    // blocks. So a turn is a few hops without a branch, and all that is rarer comes between turns.
+    const TableSet* tables = tables_;
+    int progress = kComplete;
     uint32_t clear_until = 0;  // no piece or interval ends before this
     for (;;) {
-      if (coefficient >= kBlockSize) {
-        if (at.reader.position() >= clear_until) {
-          if (!pass_interval_ends(at, visitor) || at.reader.position() >= end) break;
-          clear_until = std::min(end, at.interval_end - 7);
-        }
-        pair = tables_ + (block_pairs_ >> (2 * at.phase) & 3);
-        if (!visitor.block(at.reader, pair->dc)) break;
+      if (progress >= kComplete && at.position >= clear_until) {
+        if (!pass_interval_ends(at, visitor) || at.position >= end) break;
+        clear_until = std::min(end, at.interval_end - 7);
+      }
+      const BitWindow window(bits_, at.position);
+      if (progress >= kComplete) {
+        tables = tables_ + (block_pairs_ >> (2 * at.phase) & 3);
+        if (!visitor.block(at.position, window.peek(), tables->dc)) break;
         at.phase = at.phase + 1 == period_ ? 0 : at.phase + 1;
-        coefficient = 0;
+        progress = kBeforeDc;
       }
-      HEADRACE_UNROLL
-      for (int i = 0; i < kStepsPerTurn; ++i) {
-        const HuffmanTable& table = i == 0 && coefficient == 0 ? pair->dc : pair->ac;
-        const Step step = table.look_up(at.reader.peek()).longest_from(coefficient);
-        if (step.advance() == Step::kInvalid) visitor.flaw();
-        at.reader.skip(step.bits());
-        coefficient += step.advance();
-        if (coefficient >= kBlockSize) break;
-      }
+      if (take_hops(window, *tables, at.position, progress)) continue;
+
+      const uint32_t next = peek(at.position);
+      const Step step = progress == kBeforeDc ? tables->dc.look_up(next) : tables->ac.look_up(next);
+      if (step.advance() == Step::kInvalid) visitor.flaw();
+      at.position += step.bits();
+      progress += static_cast<int>(step.advance()) * Hop::kCoefficient;
     }
-    return {at.reader.position(), at.phase};
+    return {at.position, at.phase};
+  }
+
+  // Stops at the end of the block. False if it is stuck before a symbol that no hop takes.
+  HEADRACE_HOST_DEVICE static bool take_hops(BitWindow window, const TableSet& tables,
+                                             uint32_t& position, int& progress) {
+    constexpr int kHops = 4;
+    static_assert((kHops - 1) * Hop::kMostBits + Hop::kViewBits <= 64);
+    int sum = progress;
+    uint32_t hop = 0;
+    HEADRACE_UNROLL
+    for (int i = 0; i < kHops; ++i) {
+      const uint16_t* hops = sum < kNearlyComplete ? tables.hops : tables.last_hops;
+      if (i == 0 && sum == kBeforeDc) hops = tables.first_hops;
+      const bool is_in_block = i == 0 || static_cast<uint32_t>(sum) < kComplete;
+      hop = is_in_block ? hops[window.peek() >> (32 - Hop::kViewBits)] : 0;
+      window.skip(hop);
+      sum += static_cast<int>(hop);
+    }
+    position += sum & (Hop::kCoefficient - 1);
+    progress = sum & -Hop::kCoefficient;
+    return hop != 0 || sum >= kComplete;
+  }
+
+  HEADRACE_HOST_DEVICE uint32_t peek(uint32_t position) const {
+    return BitWindow(bits_, position).peek();
   }
 
   // Moves on to the next interval if only padding is left of this one. That puts a walk from a
@@ -124,11 +151,11 @@ class Walker {
   template <class Visitor>
   HEADRACE_HOST_DEVICE bool pass_interval_ends(Place& at, Visitor& visitor) const {
     for (;;) {
-      const auto left = static_cast<int32_t>(at.interval_end - at.reader.position());
+      const auto left = static_cast<int32_t>(at.interval_end - at.position);
       // Padding is all ones, and no code is.
-      if (left >= 8 || (left > 0 && ~at.reader.peek() >> (32 - left) != 0)) return true;
+      if (left >= 8 || (left > 0 && ~peek(at.position) >> (32 - left) != 0)) return true;
       if (left < 0) visitor.flaw();
-      at.reader = {bits_, at.interval_end};
+      at.position = at.interval_end;
       at.phase = 0;
       if (++at.interval == intervals_) return false;
       at.interval_end = interval_ends_[at.interval];
@@ -157,7 +184,7 @@ class Walker {
   }
 
   Bits bits_;
-  const TablePair* tables_;
+  const TableSet* tables_;
   const uint32_t* interval_ends_;
   uint32_t intervals_, stream_bits_;
   uint32_t block_pairs_, period_, flat_bits_;
@@ -190,20 +217,20 @@ class BlockRecorder {
     restarted_ = true;
   }
 
-  HEADRACE_HOST_DEVICE bool block(const BitReader& reader, const HuffmanTable& dc) {
+  HEADRACE_HOST_DEVICE bool block(uint32_t position, uint32_t next, const DcTable& dc) {
     if (block_ >= end_block_) {
       if (end_block_ < scan_.blocks_needed) valid_ = false;  // the interval has too many
       return false;
     }
-    const Step step = dc.look_up(reader.peek()).symbol;
+    const Step step = dc.look_up(next);
     const uint32_t component = scan_.block_components >> (2 * block_in_mcu_) & 3;
-    uint32_t sum = step.value(reader.peek());
+    uint32_t sum = step.value(next);
     HEADRACE_UNROLL
     for (uint32_t c = 0; c < kMostComponents; ++c) {  // an index would take them out of registers
       if (c == component) sum = sums_[c] += sum;
     }
     if (const uint32_t kept = block_ - scan_.first_kept_block; kept < scan_.kept_blocks) {
-      starts_[kept] = {reader.position(), static_cast<uint16_t>(sum),
+      starts_[kept] = {position, static_cast<uint16_t>(sum),
                        static_cast<uint8_t>(step.bits()), restarted_};
     }
     ++block_;

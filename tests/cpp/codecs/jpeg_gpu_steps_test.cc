@@ -30,11 +30,12 @@ bool unstuff(const Job& job) {
 
 void build_tables(const Job& job) {
   for (uint32_t pair = 0; pair < job.plan.scan.pair_count; ++pair) {
-    const auto& [dc, ac] = job.coding->codes[pair];
-    for (uint32_t prefix = 0; prefix < HuffmanTable::kPrefixes; ++prefix) {
-      job.tables[pair].dc.build(prefix, dc, ac);
-      job.tables[pair].ac.build(prefix, ac, ac);
-    }
+    TableSet& tables = job.tables[pair];
+    tables.dc.code() = job.coding->codes[pair].dc;
+    tables.ac.code() = job.coding->codes[pair].ac;
+    for (int i = 0; i < DcTable::kEntries; ++i) tables.dc.build(i);
+    for (int i = 0; i < AcTable::kEntries; ++i) tables.ac.build(i);
+    for (int view = 0; view < Hop::kViews; ++view) tables.build_hops(view);
   }
 }
 
