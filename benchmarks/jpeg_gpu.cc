@@ -73,15 +73,15 @@ struct Batch {
       const Window window = random_crop(info, random);
       images.push_back(stage_image(queue, file, {info, window}, false));
       outputs.push_back(queue.scratch<uint8_t>(size_t{3} * window.height * window.width));
-      jobs.push_back({images.back().get(), outputs.back().data()});
+      jobs.push_back({&images.back(), outputs.back().data()});
     }
-    const int32_t* flags = decode_images(queue, jobs);
+    const int32_t* flags = decode_images(queue, jobs).gave_up;
     queue.finish();
     flagged = size - std::count(flags, flags + size, 0);
   }
 
   GpuQueue queue{0};
-  std::vector<std::shared_ptr<const StagedImage>> images;
+  std::deque<StagedImage> images;
   std::vector<Array<uint8_t>> outputs;
   std::vector<DecodeJob> jobs;
   ptrdiff_t flagged;

@@ -1,82 +1,98 @@
 #include "codecs/image_gpu.h"
 
 #include <algorithm>
-#include <variant>
+#include <utility>
 #include <vector>
 
 #include "codecs/fallbacks.h"
-#include "codecs/finishing.h"
-#include "codecs/jpeg/plan.h"
 #include "codecs/jpeg_gpu/batch.h"
 
 namespace headrace::codecs {
+namespace {
 
-// Its pointers are to GPU memory.
-struct StagedImage {
-  struct Jpeg {
-    jpeg::Plan plan;
-    const jpeg::Coding* coding;
-    const uint8_t* file;
-    std::optional<Finishing> finishing;
-  };
+// Aligned pictures let kernels use their widest loads and stores.
+size_t padded_pixel_bytes(const StagedImage& image) {
+  return (image.pixel_bytes + 127) / 128 * 128;
+}
 
-  std::variant<Jpeg, Bytes> content;  // or else the window's pixels
-};
+// No pixel is written until the index has served, so the two share their memory.
+Array<std::byte> place_temporary_pixels(GpuQueue& gpu, std::span<DecodeJob> jobs,
+                                        size_t index_bytes) {
+  const auto needs_place = [](const DecodeJob& job) { return !job.out && job.image->plan; };
+  size_t bytes = 0;
+  for (const DecodeJob& job : jobs) bytes += needs_place(job) ? padded_pixel_bytes(*job.image) : 0;
+  Array<std::byte> memory = gpu.scratch<std::byte>(std::max(bytes, index_bytes));
+  auto* next = reinterpret_cast<uint8_t*>(memory.data());
+  for (DecodeJob& job : jobs) {
+    if (needs_place(job)) job.out = std::exchange(next, next + padded_pixel_bytes(*job.image));
+  }
+  return memory;
+}
 
-std::shared_ptr<const StagedImage> stage_image(GpuQueue& gpu, Bytes file,
-                                               const DecodeParams& params, bool on_host) {
-  const auto staged = std::make_shared<StagedImage>();
-  const std::optional<Finishing> finishing = plan_finishing(params);
+void deliver_staged_pixels(GpuQueue& gpu, DecodeJob& job) {
+  uint8_t* pixels = job.image->data.device;
+  if (job.out == nullptr) {
+    job.out = pixels;
+    return;
+  }
+  gpu.launch([out = job.out, pixels, bytes = job.image->pixel_bytes](gpu::Stream stream) {
+    gpu::copy(out, pixels, bytes, stream);
+  });
+}
+
+}  // namespace
+
+StagedImage stage_image(GpuQueue& gpu, Bytes file, const DecodeParams& params, bool on_host) {
+  std::optional<Finishing> finishing = plan_finishing(params);
   const DecodeParams& stored = finishing ? finishing->stored : params;
-  if (const auto picture = on_host ? std::nullopt : jpeg::plan_picture(file, stored)) {
-    const auto coding = gpu.stage<jpeg::Coding>(1);
-    *coding.host = picture->coding;
-    staged->content = StagedImage::Jpeg{picture->plan, coding.device, gpu.upload(file), finishing};
-    return staged;
+  const auto picture = on_host ? std::nullopt : jpeg::plan_picture(file, stored);
+  if (!picture) check_window(stored, params.info.height, params.info.width);
+  const size_t bytes = static_cast<size_t>(params.window.height) * params.window.width *
+                       output_channels(params.info, params.type) * size_of(params.dtype);
+  if (picture) {
+    return {gpu.stage_copy(file), bytes, picture->plan, gpu.upload(std::span(&picture->coding, 1)),
+            finishing ? std::make_unique<Finishing>(std::move(*finishing)) : nullptr};
   }
 
-  check_window(stored, params.info.height, params.info.width);
-  const size_t size = static_cast<size_t>(params.window.height) * params.window.width *
-                      output_channels(params.info, params.type) * size_of(params.dtype);
-  const auto pixels = gpu.stage<uint8_t>(size);
+  const auto pixels = gpu.stage<uint8_t>(bytes);
   DecodeParams accurate = params;
   accurate.fast_idct = false;  // the bytes must not depend on who decodes them
   decode_image(file, accurate, pixels.host);
   fallbacks.to_host++;
-  staged->content = Bytes(pixels.device, size);
-  return staged;
+  return {pixels, bytes};
 }
 
-const int32_t* decode_images(GpuQueue& gpu, std::span<const DecodeJob> jobs) {
+Decoding decode_images(GpuQueue& gpu, std::span<DecodeJob> jobs, std::span<std::byte> spare) {
   auto* flags = gpu.readback<int32_t>(jobs.size());
   std::fill_n(flags, jobs.size(), 0);
   std::vector<jpeg_gpu::Job> jpegs;
   jpegs.reserve(jobs.size());
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    const StagedImage& image = *jobs[i].image;
+    if (!image.plan) continue;
+    jpegs.push_back({*image.plan, image.coding, image.data.device});
+    jpegs.back().verdict = flags + i;
+  }
+  Array<std::byte> temporary = place_temporary_pixels(gpu, jobs, jpeg_gpu::index_bytes(jpegs));
+
   std::vector<kernels::CopyJob> copies;
   std::vector<Array<uint8_t>> unfinished;
-  for (size_t i = 0; i < jobs.size(); ++i) {
-    const auto& content = jobs[i].image->content;
-    if (const auto* jpeg = std::get_if<StagedImage::Jpeg>(&content)) {
-      uint8_t* out = jobs[i].out;
-      if (jpeg->finishing) {
-        kernels::CopyJob& copy = copies.emplace_back(jpeg->finishing->copy);
-        copy.out.data = out;
-        copy.in.data = out = unfinished.emplace_back(gpu.scratch<uint8_t>(copy.in.bytes())).data();
-      }
-      jpegs.push_back({.plan = jpeg->plan,
-                       .coding = jpeg->coding,
-                       .file = jpeg->file,
-                       .out = out,
-                       .verdict = flags + i});
+  auto jpeg = jpegs.begin();
+  for (DecodeJob& job : jobs) {
+    if (!job.image->plan) {
+      deliver_staged_pixels(gpu, job);
+    } else if (job.image->finishing) {
+      kernels::CopyJob& copy = copies.emplace_back(job.image->finishing->copy);
+      copy.out.data = job.out;
+      copy.in.data = unfinished.emplace_back(gpu.scratch<uint8_t>(copy.in.bytes())).data();
+      jpeg++->out = copy.in.as<uint8_t>();
     } else {
-      gpu.launch([out = jobs[i].out, pixels = std::get<Bytes>(content)](gpu::Stream stream) {
-        gpu::copy(out, pixels.data(), pixels.size(), stream);
-      });
+      jpeg++->out = job.out;
     }
   }
-  jpeg_gpu::decode_batch(gpu, jpegs);
+  jpeg_gpu::decode_batch(gpu, jpegs, temporary.data(), spare);
   if (!copies.empty()) kernels::copy_batch(gpu, copies);
-  return flags;
+  return {flags, std::move(temporary)};
 }
 
 }  // namespace headrace::codecs

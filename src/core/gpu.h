@@ -62,8 +62,16 @@ void* allocate_pinned(size_t bytes);
 void free_device(void* pointer) noexcept;
 void free_pinned(void* pointer) noexcept;
 
+// Makes whole pages of the caller's as good as pinned memory. False if that cannot be done.
+bool pin(void* pages, size_t bytes);
+void unpin(void* pages) noexcept;
+
 // Between any two of host, pinned and device memory.
 void copy(void* to, const void* from, size_t bytes, Stream stream);
+
+// Copies from pinned memory with a kernel, which does not wait for other streams' copies as `copy`
+// does. Addresses and size are multiples of 16.
+void fetch(void* to, const void* pinned, size_t bytes, Stream stream);
 
 // Throws if a kernel launch on this thread has failed since the last check.
 void check_launches();

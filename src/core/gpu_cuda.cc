@@ -124,6 +124,16 @@ void* allocate_pinned(size_t bytes) {
 void free_device(void* pointer) noexcept { succeeded(cudaFree(pointer)); }
 void free_pinned(void* pointer) noexcept { succeeded(cudaFreeHost(pointer)); }
 
+bool pin(void* pages, size_t bytes) {
+  if (!succeeded(cudaHostRegister(pages, bytes, cudaHostRegisterPortable))) return false;
+  void* on_device = nullptr;
+  if (succeeded(cudaHostGetDevicePointer(&on_device, pages, 0)) && on_device == pages) return true;
+  unpin(pages);
+  return false;
+}
+
+void unpin(void* pages) noexcept { succeeded(cudaHostUnregister(pages)); }
+
 void copy(void* to, const void* from, size_t bytes, Stream stream) {
   if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
 }

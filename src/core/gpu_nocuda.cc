@@ -34,6 +34,13 @@ void* allocate_pinned(size_t /*bytes*/) { unavailable(); }
 void free_device(void* /*pointer*/) noexcept {}
 void free_pinned(void* /*pointer*/) noexcept {}
 
+bool pin(void* /*pages*/, size_t /*bytes*/) { unavailable(); }
+void unpin(void* /*pages*/) noexcept {}
+
+void fetch(void* /*to*/, const void* /*pinned*/, size_t /*bytes*/, Stream /*stream*/) {
+  unavailable();
+}
+
 void copy(void* /*to*/, const void* /*from*/, size_t /*bytes*/, Stream /*stream*/) {
   unavailable();
 }

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -12,11 +11,12 @@
 #include "core/buffer.h"
 #include "core/gpu.h"
 #include "core/pool.h"
+#include "core/staging.h"
 
 namespace headrace {
 
-// `stage`, `stage_bytes` and `upload` are safe on any thread; the rest belongs to one thread at a
-// time, on which the queue's GPU must be current. Staged memory lasts until `reset`.
+// `stage`, `stage_copy`, `upload` and `owner_of` are safe on any thread; the rest belongs to one
+// thread at a time, on which the queue's GPU must be current. Staged memory lasts until `reset`.
 class GpuQueue {
  public:
   // Memory that the host fills before the next flush, and the address where kernels find it.
@@ -27,33 +27,36 @@ class GpuQueue {
     T* device;
   };
 
-  explicit GpuQueue(int device_id);
+  // A guess at how much a batch stages saves some growing.
+  explicit GpuQueue(int device_id, size_t expected_bytes = 0);
   ~GpuQueue();
 
-  int device_id() const { return device_pool_->place().gpu_id; }
+  int device_id() const { return own_pool_->place().gpu_id; }
 
   template <class T>
   Staged<T> stage(size_t count) {
-    static_assert(std::is_trivially_copyable_v<T>);
-    const Reservation space = reserve(count * sizeof(T));
-    return {reinterpret_cast<T*>(space.host), reinterpret_cast<T*>(space.device)};
+    return typed<T>(staging_.reserve(count * sizeof(T)));
   }
 
-  // Staged memory for a host tensor, which `upload` will then not have to copy.
-  BufferPtr stage_bytes(size_t bytes);
+  // Copies `values` unless they are staged already.
+  template <class T>
+  Staged<T> stage_copy(std::span<const T> values) {
+    return typed<T>(staging_.copy_in(values.data(), values.size_bytes()));
+  }
 
-  // Where kernels find `values`, aligned as for `stage`. Copies them unless they are staged
-  // already.
+  // Where kernels find `values`.
   template <class T>
   const T* upload(std::span<const T> values) {
-    static_assert(std::is_trivially_copyable_v<T>);
-    return static_cast<const T*>(upload_bytes(values.data(), values.size_bytes()));
+    return stage_copy(values).device;
   }
+
+  // For a host tensor that lies in staged memory.
+  BufferPtr owner_of(const void* staged) const { return staging_.owner_of(staged); }
 
   // Temporary GPU memory. Hold it until the launches that use it have been queued.
   template <class T>
   Array<T> scratch(size_t count) {
-    return Array<T>(device_pool_->acquire(count * sizeof(T), stream()));
+    return Array<T>(device_pool().acquire(count * sizeof(T), stream()));
   }
 
   // Pinned memory that kernels write directly, for the host to read once the batch is done.
@@ -67,48 +70,45 @@ class GpuQueue {
   // `work` runs at the next flush, after the copy, so it must capture by value.
   void launch(std::function<void(gpu::Stream)> work) { launches_.push_back(std::move(work)); }
 
+  // Starts to copy what has been staged so far, all of which must be filled.
+  void send_ahead();
+
   // Queues the copy of what was staged, then the launches, on the stream.
   void flush();
 
   // Flushes, and sleeps until the GPU is done.
   void finish();
 
-  // Drops queued launches and staged memory. The GPU must be done with them.
+  // Drops queued launches and staged memory. The GPU must be done with all that was flushed.
   void reset();
 
   gpu::Stream stream() const { return stream_.get(); }
 
   // Memory that only this queue's stream uses needs no events: stream order protects its reuse.
-  Pool& device_pool() const { return *device_pool_; }
+  Pool& device_pool() const { return borrowed_pool_ != nullptr ? *borrowed_pool_ : *own_pool_; }
 
-  size_t gpu_bytes_held() const { return device_pool_->bytes() + staging_pool_->bytes(); }
-  size_t bytes_held() const { return pinned_pool_->bytes() + gpu_bytes_held(); }
+  // Makes that `pool` until `reset`. No other stream may use it meanwhile.
+  void borrow(Pool& pool) { borrowed_pool_ = &pool; }
+
+  const Staging& staging() const { return staging_; }
 
  private:
-  struct Chunk {
-    BufferPtr host, device;
-    size_t used = 0, sent = 0;
-  };
-  struct Reservation {
-    std::byte *host, *device;
-    BufferPtr owner;
-  };
+  template <class T>
+  static Staged<T> typed(Staging::Space space) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    return {reinterpret_cast<T*>(space.host), reinterpret_cast<T*>(space.device)};
+  }
 
-  Reservation reserve(size_t bytes);
-  const void* upload_bytes(const void* data, size_t bytes);
-
-  std::shared_ptr<Pool> pinned_pool_, device_pool_;
-  // The copy goes ahead of launches that were queued earlier, so it must not land in memory that
-  // they have released but will still write.
-  std::shared_ptr<Pool> staging_pool_;
+  std::shared_ptr<Pool> pinned_pool_, own_pool_;
+  Pool* borrowed_pool_ = nullptr;
+  // The copy goes ahead of launches that were queued earlier, so it must not land in scratch memory
+  // that they have released but will still write.
+  Staging staging_;
   std::shared_ptr<CUstream_st> stream_;
   std::unique_ptr<gpu::Event> done_;
   std::vector<std::function<void(gpu::Stream)>> launches_;
   std::vector<BufferPtr> held_;
-
-  std::mutex mutex_;
-  std::vector<Chunk> chunks_;  // just one, once its size has settled
-  size_t chunk_size_;
+  bool has_sent_ahead_ = false;
 };
 
 }  // namespace headrace

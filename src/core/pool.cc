@@ -24,9 +24,18 @@ constexpr size_t kMappedHostBlock = size_t{1} << 18;
 
 constexpr uint64_t kIdleRounds = 64;
 
+// The GPU's memory is scarce, so from this size on its blocks fit closely, and grow when they must.
+constexpr size_t kLargeGpuBlock = size_t{1} << 23, kGpuPage = size_t{1} << 21;
+
+// Below this size, a host block may still be in the cache.
+constexpr size_t kCachedHostBlock = size_t{1} << 20;
+
+bool fits_closely(size_t bytes, Place place) { return place.on_gpu() && bytes >= kLargeGpuBlock; }
+
 // Four sizes to an octave, so that requests which vary a little share blocks.
-size_t block_size(size_t bytes) {
-  const size_t step = std::max<size_t>(256, std::bit_floor(bytes) / 4);
+size_t block_size(size_t bytes, Place place) {
+  const size_t step =
+      fits_closely(bytes, place) ? kGpuPage : std::max<size_t>(256, std::bit_floor(bytes) / 4);
   return (std::max<size_t>(bytes, 1) + step - 1) / step * step;
 }
 
@@ -83,7 +92,8 @@ BufferPtr Pool::acquire(size_t bytes, std::optional<gpu::Stream> stream) {
   }
 
   std::optional<Block> idle = take_idle(bytes);
-  const Block block = idle ? std::move(*idle) : allocate(bytes);
+  const Block block =
+      idle ? std::move(*idle) : allocate(bytes + (free_outgrown(bytes) ? bytes / 8 : 0));
   if (!idle) bytes_ += block.size;
   auto buffer = std::make_shared<Buffer>(
       block.data, bytes, place_,
@@ -100,15 +110,18 @@ BufferPtr Pool::acquire(size_t bytes, std::optional<gpu::Stream> stream) {
   return buffer;
 }
 
-// The best block is one that nobody still uses, then the smallest, then the last released.
+// The best block is one that nobody still uses, then the smallest, then the last released. Where
+// the cache matters, size does not.
 std::optional<Pool::Block> Pool::take_idle(size_t bytes) {
+  const bool any_size = place_ == Place::host() && bytes < kCachedHostBlock;
   const std::lock_guard lock(mutex_);
   auto best = idle_.end();
   for (auto block = idle_.begin(); block != idle_.end(); ++block) {
     if (block->size < bytes || block->size > largest_fit(bytes)) continue;
     std::erase_if(block->pending, [](const gpu::Event& event) { return event.done(); });
     const bool ready = block->pending.empty();
-    if (best == idle_.end() || (ready && (!best->pending.empty() || block->size <= best->size))) {
+    if (best == idle_.end() ||
+        (ready && (any_size || !best->pending.empty() || block->size <= best->size))) {
       best = block;
     }
   }
@@ -118,9 +131,27 @@ std::optional<Pool::Block> Pool::take_idle(size_t bytes) {
   return block;
 }
 
+// Frees a block that is a little too small, which would else be kept for the smaller batches.
+// Queued launches may still use one that was released in this round.
+bool Pool::free_outgrown(size_t bytes) {
+  if (!fits_closely(bytes, place_)) return false;
+  std::unique_lock lock(mutex_);
+  auto best = idle_.end();
+  for (auto block = idle_.begin(); block != idle_.end() && block->last_round < round_; ++block) {
+    if (block->size >= bytes || block->size < bytes / 2) continue;
+    if (best == idle_.end() || block->size > best->size) best = block;
+  }
+  if (best == idle_.end()) return false;
+  const Block outgrown = std::move(*best);
+  idle_.erase(best);
+  lock.unlock();
+  free(outgrown);
+  return true;
+}
+
 Pool::Block Pool::allocate(size_t bytes) const {
   Block block;
-  block.size = block_size(bytes);
+  block.size = block_size(bytes, place_);
   if (place_ == Place::host()) {
     block.data = allocate_host(block.size);
   } else {

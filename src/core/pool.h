@@ -55,6 +55,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
   explicit Pool(Place place) : place_(place) {}
 
   std::optional<Block> take_idle(size_t bytes);
+  bool free_outgrown(size_t bytes);
   Block allocate(size_t bytes) const;
   void give_back(Block block, std::span<const gpu::Stream> users) noexcept;
   void free_idle_before(uint64_t round);

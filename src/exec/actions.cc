@@ -25,7 +25,11 @@ void for_live_sample(Iteration& iteration, const Action& action, int index, Work
 
 void prepare(Iteration& iteration, const Action& action, int index, bool on_host) {
   for_live_sample(iteration, action, index, [&](Sample& sample) {
-    iteration.prepared(action.number, index) = action.mixed->prepare(sample, on_host);
+    auto& prepared = iteration.prepared(action.number, index);
+    prepared = action.mixed->prepare(sample, on_host);
+    if (prepared->staged_input != nullptr) {
+      iteration.move_to_staging(index, action.task->reads[0], prepared->staged_input);
+    }
   });
 }
 
@@ -100,12 +104,22 @@ void process_sample(Iteration& iteration, const Stage& stage, int sample) {
   iteration.timesheet().collect_fallbacks();
 }
 
+void send_ahead(Iteration& iteration) {
+  try {
+    const gpu::DeviceScope scope(iteration.gpu().device_id());
+    iteration.timesheet().send_ahead();
+  } catch (...) {
+    iteration.fail_batch(Error::from(std::current_exception()));
+  }
+}
+
 void run_batch(Iteration& iteration, const Stage& stage) {
   Timesheet& timesheet = iteration.timesheet();
   timesheet.start_work();
   try {
     std::optional<gpu::DeviceScope> scope;
     if (stage.kind == Stage::kGpu) scope.emplace(iteration.gpu().device_id());
+    if (scope) iteration.take_scratch();
     if (scope) timesheet.mark_gpu(nullptr);
     for (const Action& action : stage.actions) {
       run_action(iteration, action);

@@ -10,6 +10,9 @@ namespace headrace {
 void load_sample(Iteration& iteration, const Stage& stage, int sample, bool on_worker);
 void process_sample(Iteration& iteration, const Stage& stage, int sample);
 
+// Starts the copy of what has been staged, for a GPU stage that has to wait.
+void send_ahead(Iteration& iteration);
+
 // A host stage, or the queueing of a GPU stage.
 void run_batch(Iteration& iteration, const Stage& stage);
 

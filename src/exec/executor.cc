@@ -96,16 +96,30 @@ void Executor::schedule(Request request) {
   require(!is_fed() && samples_started_ == 0 && assembler_.offset() == 0,
           "records can be chosen only in a pipeline that has no inputs and has not run by itself");
   lookahead_.reset();
+  runner_->hold_back_from(Runner::kNever);
   promised_++;
   waiting_.push_back(std::move(request));
   start_waiting(lock);
 }
 
 // Once samples have been skipped, each batch ends in the iteration after its own.
+size_t Executor::iterations_asked_for() const {
+  return promised_ == 0 ? 0 : promised_ + (assembler_.offset() > 0);
+}
+
 void Executor::top_up() {
-  const size_t needed =
-      promised_ == 0 ? 0 : promised_ + (assembler_.offset() > 0) + extra_iterations();
+  const size_t needed = promised_ == 0 ? 0 : iterations_asked_for() + extra_iterations();
   while (waiting_.size() + results_.size() < needed) waiting_.emplace_back();
+}
+
+// What was asked for always has a seat. Another is given as soon as an iteration ends, without
+// waiting for its pop; but only one, since the outputs that lie ready take memory too.
+void Executor::give_out_seats() {
+  if (!lookahead_) return;
+  const auto unpopped = std::ssize(results_);
+  const int64_t seats = lookahead_->seats() + (unpopped > running_ ? 1 : 0);
+  const int64_t end = started_ - unpopped + std::max<int64_t>(iterations_asked_for(), seats);
+  if (end > seated_) runner_->hold_back_from(seated_ = end);
 }
 
 void Executor::keep_epoch_length() {
@@ -120,7 +134,8 @@ int Executor::affordable_depth() const {
 
 size_t Executor::batches_that_fit() const {
   if (params().memory_limit <= 0) return std::numeric_limits<size_t>::max();
-  return iteration_bytes_ == 0 ? 1 : std::max<size_t>(1, params().memory_limit / iteration_bytes_);
+  const size_t bytes = iteration_bytes_.seated;
+  return bytes == 0 ? 1 : std::max<size_t>(1, params().memory_limit / bytes);
 }
 
 int Executor::num_scheduled() const {
@@ -130,6 +145,7 @@ int Executor::num_scheduled() const {
 
 // An iteration may end, and come back here, before `start` returns; hence the lock is let go.
 void Executor::start_waiting(std::unique_lock<std::mutex>& lock) {
+  give_out_seats();
   while (can_start()) {
     Ticket ticket = issue_ticket();
     lock.unlock();
@@ -193,7 +209,11 @@ void Executor::take_inputs(Ticket& ticket) {
 
 void Executor::accept(int64_t number, Result result) {
   std::unique_lock lock(mutex_);
-  iteration_bytes_ = std::max(result.bytes + 1, iteration_bytes_ - iteration_bytes_ / 8);
+  const auto follow = [](size_t& recent, size_t now) {
+    recent = std::max(now, recent - recent / 8);
+  };
+  follow(iteration_bytes_.seated, result.bytes + 1);
+  follow(iteration_bytes_.waiting, result.bytes_before_gpu);
   results_[results_.size() - (started_ - number)] = std::move(result);
   running_--;
   changed_.notify_all();
@@ -220,7 +240,7 @@ std::optional<Outputs> Executor::pop(std::chrono::nanoseconds timeout) {
   };
 
   std::unique_lock lock(mutex_);
-  if (lookahead_ && iteration_bytes_ > 0) {
+  if (lookahead_ && iteration_bytes_.seated > 0) {
     const bool starved = runner_->engine().workers.has_idled() && !has_result();
     lookahead_->note_pop(starved, params().prefetch_depth, iteration_bytes_);
   }

@@ -54,7 +54,9 @@ class Executor : public std::enable_shared_from_this<Executor> {
   void require_checkpointing() const;
   void start_waiting(std::unique_lock<std::mutex>& lock);
   void top_up();
+  size_t iterations_asked_for() const;
   bool may_look_ahead() const;
+  void give_out_seats();
   int extra_iterations() const { return lookahead_ ? lookahead_->extra() : 0; }
   bool can_start() const;
   size_t batches_that_fit() const;
@@ -78,9 +80,9 @@ class Executor : public std::enable_shared_from_this<Executor> {
   int promised_ = 0;             // batches; skipping can make them take more iterations
   std::deque<Request> waiting_;  // iterations that have not started
   int running_ = 0;
-  size_t iteration_bytes_ = 0;                 // what recent iterations took; 0 until one has ended
+  Lookahead::Footprint iteration_bytes_{};     // what recent iterations took; 0 until one has ended
   std::deque<std::optional<Result>> results_;  // of started iterations that are not yet popped
-  int64_t started_ = 0;
+  int64_t started_ = 0, seated_ = 0;
   uint64_t samples_started_ = 0;
 };
 

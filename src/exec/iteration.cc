@@ -88,20 +88,37 @@ void Iteration::allocate(int sample, int edge) {
       tensor.owner = engine_.memory.host().acquire(tensor.bytes());
       break;
     }
-    case Storage::kStaged: tensor.owner = lane_->stage_bytes(tensor.bytes()); break;
+    case Storage::kStaged:
+      tensor.data = lane_->stage<std::byte>(tensor.bytes()).host;
+      tensor.owner = lane_->owner_of(tensor.data);
+      return;
     default: tensor.owner = Pool::for_this_thread().acquire(tensor.bytes());
   }
   tensor.data = tensor.owner->data();
 }
 
+void Iteration::move_to_staging(int sample, int edge, void* copy) {
+  if (engine_.schedule.storage[edge] != Storage::kCachedThenStaged) return;
+  Tensor& tensor = value(sample, edge);
+  tensor.data = copy;
+  tensor.owner = lane_->owner_of(copy);
+}
+
+void Iteration::take_scratch() {
+  if (scratch_) return;
+  scratch_ = engine_.memory.take_scratch();
+  lane_->borrow(*scratch_);
+}
+
 bool Iteration::place_in_output(int sample, int output, Tensor& tensor) {
   DenseOutput& dense = dense_outputs_[output];
   const size_t bytes = tensor.bytes();
-  {
+  if (!dense.is_decided.load(std::memory_order_acquire)) {
     const std::lock_guard lock(dense.mutex);
-    if (!std::exchange(dense.is_decided, true) && bytes <= engine_.memory.dense_limit(output)) {
+    if (!dense.is_decided && bytes <= engine_.memory.dense_limit(output)) {
       dense.buffer = engine_.memory.host().acquire(bytes * size());
     }
+    dense.is_decided = true;
   }
   if (!dense.buffer || dense.buffer->size() != bytes * size()) return false;
   tensor.owner = dense.buffer;
@@ -261,21 +278,24 @@ Result Iteration::finish() {
                 .size = size(),
                 .replacement = ticket_.replacement,
                 .may_be_empty = !ticket_.keys.empty(),
-                .bytes = host_bytes_ + (lane_ ? lane_->bytes_held() : 0),
+                .bytes_before_gpu = host_bytes_ + (lane_ ? 2 * lane_->staging().bytes_held() : 0),
                 .progress = std::move(progress_)};
-  for (const auto& [edge, batch] : ticket_.fed) result.bytes += batch.list.bytes();
+  for (const auto& [edge, batch] : ticket_.fed) result.bytes_before_gpu += batch.list.bytes();
   if (const auto* outputs = std::get_if<Outputs>(&result.outcome)) {
-    for (const TensorList& list : outputs->lists) result.bytes += list.bytes();
+    for (const TensorList& list : outputs->lists) {
+      (list.place.on_gpu() ? result.bytes : result.bytes_before_gpu) += list.bytes();
+    }
     for (const auto& failure : failures_) {
       if (failure) result.failures.push_back(std::move(*failure));
     }
   }
+  result.bytes += result.bytes_before_gpu + (scratch_ ? scratch_->bytes() : 0);
   for (Tensor& value : values_) make_absent(value);
   engine_.memory.keep_table(std::exchange(values_, {}));
   prepared_.clear();
   dense_outputs_.clear();
   ticket_.fed.clear();
-  engine_.memory.end_round(std::move(lane_));
+  engine_.memory.end_round(std::move(lane_), std::move(scratch_));
   timesheet_.close(engine_.memory.use());
   return result;
 }

@@ -75,7 +75,8 @@ struct Result {
   int size = 0;                   // with those
   Replacement replacement = Replacement::kNextRecord;
   bool may_be_empty = false;
-  size_t bytes = 0;  // the memory that it took
+  size_t bytes = 0;             // the memory that it took
+  size_t bytes_before_gpu = 0;  // the part that it took before its first launch
   Progress progress;
 };
 
@@ -110,6 +111,12 @@ class Iteration final : public Workspace {
 
   void release(int sample, const std::vector<int>& edges);
 
+  // Must come before the launches of a GPU stage.
+  void take_scratch();
+
+  // Lets a value go on in its staged copy, if that frees memory of the worker's.
+  void move_to_staging(int sample, int edge, void* copy);
+
   // Null until the mixed operator `task` has prepared the sample.
   std::unique_ptr<MixedOperator::Prepared>& prepared(int task, int sample) {
     return prepared_[task][sample];
@@ -124,7 +131,7 @@ class Iteration final : public Workspace {
  private:
   struct DenseOutput {
     std::mutex mutex;
-    bool is_decided = false;  // by the first sample that is allocated
+    std::atomic<bool> is_decided = false;  // by the first sample that is allocated
     BufferPtr buffer;
   };
 
@@ -139,6 +146,7 @@ class Iteration final : public Workspace {
   Timesheet timesheet_;
   const int num_specimens_;  // the values of this many samples are not released
   Progress progress_;
+  std::shared_ptr<Pool> scratch_;
   std::unique_ptr<GpuQueue> lane_;
   std::vector<DenseOutput> dense_outputs_;
   std::atomic<size_t> host_bytes_ = 0;              // between stages

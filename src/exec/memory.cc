@@ -8,6 +8,14 @@ namespace {
 // What a wrong first guess may cost, in address space only: untouched pages take no memory.
 constexpr size_t kFirstGuessBytes = size_t{1} << 29;
 
+// Only what is used gives back the memory that it no longer needs.
+template <class T>
+T take_in_turn(std::vector<T>& idle) {
+  T first = std::move(idle.front());
+  idle.erase(idle.begin());
+  return first;
+}
+
 }  // namespace
 
 Memory::Memory(const Graph& graph)
@@ -23,6 +31,7 @@ Memory::Memory(const Graph& graph)
 
 Memory::~Memory() {
   for (const auto& pool : pools_) pool->close();
+  for (const auto& pool : scratch_pools_) pool->close();
 }
 
 TensorList Memory::clone(const TensorList& list) const {
@@ -38,13 +47,17 @@ std::unique_ptr<GpuQueue> Memory::take_lane() {
   if (!device_id_) return nullptr;
   std::unique_lock lock(mutex_);
   if (idle_lanes_.empty()) {
+    const size_t expected = expected_staging_bytes_;
     lock.unlock();
-    return std::make_unique<GpuQueue>(*device_id_);
+    return std::make_unique<GpuQueue>(*device_id_, expected);
   }
-  // In turn, since only a lane that is used gives back the memory that it no longer needs.
-  std::unique_ptr<GpuQueue> lane = std::move(idle_lanes_.front());
-  idle_lanes_.erase(idle_lanes_.begin());
-  return lane;
+  return take_in_turn(idle_lanes_);
+}
+
+std::shared_ptr<Pool> Memory::take_scratch() {
+  const std::lock_guard lock(mutex_);
+  if (!idle_scratch_pools_.empty()) return take_in_turn(idle_scratch_pools_);
+  return scratch_pools_.emplace_back(Pool::make(gpu().place()));
 }
 
 std::vector<Tensor> Memory::take_table() {
@@ -61,14 +74,15 @@ void Memory::keep_table(std::vector<Tensor> table) {
   idle_tables_.push_back(std::move(table));
 }
 
-void Memory::end_round(std::unique_ptr<GpuQueue> lane) {
+void Memory::end_round(std::unique_ptr<GpuQueue> lane, std::shared_ptr<Pool> scratch) {
   for (const auto& pool : pools_) pool->end_round();
   if (!lane) return;
   lane->reset();
-  const auto on_gpu = static_cast<int64_t>(lane->gpu_bytes_held());
   const std::lock_guard lock(mutex_);
-  lane_use_[lane.get()] = {0, static_cast<int64_t>(lane->bytes_held()) - on_gpu, on_gpu};
+  staging_bytes_[lane.get()] = static_cast<int64_t>(lane->staging().bytes_held());
+  expected_staging_bytes_ = lane->staging().expected_bytes();
   idle_lanes_.push_back(std::move(lane));
+  if (scratch) idle_scratch_pools_.push_back(std::move(scratch));
 }
 
 MemoryUse Memory::use() const {
@@ -76,10 +90,11 @@ MemoryUse Memory::use() const {
   if (!device_id_) return {held(host())};
   MemoryUse use{held(host()), held(pinned()), held(gpu())};
   const std::lock_guard lock(mutex_);
-  for (const auto& [lane, more] : lane_use_) {
-    use.pinned += more.pinned;
-    use.gpu += more.gpu;
+  for (const auto& [lane, bytes] : staging_bytes_) {
+    use.pinned += bytes;
+    use.gpu += bytes;
   }
+  for (const auto& pool : scratch_pools_) use.gpu += held(*pool);
   return use;
 }
 
@@ -89,7 +104,8 @@ void Memory::trim() {
   const std::lock_guard lock(mutex_);
   idle_tables_.clear();
   lanes.swap(idle_lanes_);
-  for (const auto& lane : lanes) lane_use_.erase(lane.get());
+  for (const auto& lane : lanes) staging_bytes_.erase(lane.get());
+  for (const auto& pool : idle_scratch_pools_) pool->trim();
 }
 
 }  // namespace headrace

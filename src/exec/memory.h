@@ -29,16 +29,19 @@ class Memory {
   // A contiguous copy on the same device, which is complete on return.
   TensorList clone(const TensorList& list) const;
 
-  // A lane is a stream with its staging and scratch memory; each batch in flight has one. Null
-  // in a pipeline without a GPU.
+  // A lane is a stream with its staging memory; each batch in flight has one. Null in a pipeline
+  // without a GPU.
   std::unique_ptr<GpuQueue> take_lane();
+
+  // Scratch memory for a lane, from its first launch to the end of its iteration.
+  std::shared_ptr<Pool> take_scratch();
 
   // An iteration's table of values, all absent. Making each anew would cost page faults.
   std::vector<Tensor> take_table();
   void keep_table(std::vector<Tensor> table);
 
-  // Ends an iteration. The GPU must be done with the lane.
-  void end_round(std::unique_ptr<GpuQueue> lane);
+  // Ends an iteration. The GPU must be done with the lane and the scratch memory, if any.
+  void end_round(std::unique_ptr<GpuQueue> lane, std::shared_ptr<Pool> scratch);
 
   // Lanes count as they were when their last iteration ended.
   MemoryUse use() const;
@@ -57,7 +60,9 @@ class Memory {
   mutable std::mutex mutex_;
   std::vector<std::unique_ptr<GpuQueue>> idle_lanes_;
   std::vector<std::vector<Tensor>> idle_tables_;
-  std::map<const GpuQueue*, MemoryUse> lane_use_;
+  std::map<const GpuQueue*, int64_t> staging_bytes_;  // of each lane
+  size_t expected_staging_bytes_ = 0;
+  std::vector<std::shared_ptr<Pool>> scratch_pools_, idle_scratch_pools_;
 };
 
 }  // namespace headrace

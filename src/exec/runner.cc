@@ -47,7 +47,7 @@ void Runner::advance(const FlightPtr& flight) {
   Iteration& iteration = flight->iteration;
   while (flight->stage < turnstiles_.size()) {
     if (is_cancelled_) iteration.fail_batch({ErrorKind::kFailure, "the pipeline was destroyed"});
-    if (!take_turn(flight)) return;
+    if (!take_turn(flight) || !pass_gate(flight)) return;
     if (!iteration.has_failed() && !run_stage(flight)) return;
     leave_stage(flight);
   }
@@ -67,6 +67,27 @@ bool Runner::take_turn(const FlightPtr& flight) {
   if (turnstile.next == flight->iteration.number()) return true;
   turnstile.waiting.emplace(flight->iteration.number(), flight);
   return false;
+}
+
+bool Runner::pass_gate(const FlightPtr& flight) {
+  Iteration& iteration = flight->iteration;
+  if (stage_of(*flight).kind != Stage::kGpu || iteration.number() < gate_.first_held) return true;
+  if (!iteration.has_failed()) send_ahead(iteration);
+  const std::lock_guard lock(gate_.mutex);
+  if (iteration.number() < gate_.first_held) return true;
+  gate_.waiting.emplace(iteration.number(), flight);
+  return false;
+}
+
+void Runner::hold_back_from(int64_t number) {
+  std::unique_lock lock(gate_.mutex);
+  gate_.first_held = is_cancelled_ ? kNever : number;
+  while (!gate_.waiting.empty() && gate_.waiting.begin()->first < gate_.first_held) {
+    const FlightPtr flight = std::move(gate_.waiting.extract(gate_.waiting.begin()).mapped());
+    lock.unlock();
+    on_worker(flight, [this, flight] { advance(flight); });
+    lock.lock();
+  }
 }
 
 void Runner::leave_stage(const FlightPtr& flight) {
@@ -164,6 +185,7 @@ void Runner::on_worker(const FlightPtr& flight, std::function<void()> work) {
 
 void Runner::cancel() {
   is_cancelled_ = true;
+  hold_back_from(kNever);
   for (const Task& task : engine_.graph.tasks) {
     if (auto* op = task.as<BatchOperator>()) op->cancel();
   }

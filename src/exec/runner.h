@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <functional>
+#include <limits>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -28,6 +29,8 @@ class Runner : public std::enable_shared_from_this<Runner> {
  public:
   using Done = std::function<void(int64_t number, Result result)>;
 
+  static constexpr int64_t kNever = std::numeric_limits<int64_t>::max();
+
   // `shared` workers must be as many as the definition asks for.
   explicit Runner(PipelineDef def, const std::shared_ptr<SharedThreads>& shared = nullptr);
 
@@ -36,6 +39,10 @@ class Runner : public std::enable_shared_from_this<Runner> {
   // If a stage is ordered, tickets must be numbered from 0 without gaps. `done` is called once, on
   // any thread, perhaps before this returns.
   void start(Ticket ticket, Done done);
+
+  // Iterations from `number` on send their data, but wait before they launch anything on the GPU.
+  // At first none does. Not for a pipeline with ordered stages.
+  void hold_back_from(int64_t number);
 
   // Iterations in flight skip the work that they have left, and end with an error.
   void cancel();
@@ -55,8 +62,15 @@ class Runner : public std::enable_shared_from_this<Runner> {
     std::map<int64_t, FlightPtr> waiting;
   };
 
+  struct Gate {
+    std::mutex mutex;
+    std::atomic<int64_t> first_held = kNever;
+    std::map<int64_t, FlightPtr> waiting;
+  };
+
   void advance(const FlightPtr& flight);
   bool take_turn(const FlightPtr& flight);
+  bool pass_gate(const FlightPtr& flight);
   void leave_stage(const FlightPtr& flight);
   bool run_stage(const FlightPtr& flight);
   void resume(const FlightPtr& flight);
@@ -70,6 +84,7 @@ class Runner : public std::enable_shared_from_this<Runner> {
 
   Engine engine_;
   std::vector<Turnstile> turnstiles_;  // for each stage
+  Gate gate_;
   ReadMonitor reads_;
   WaiterPool readers_, own_gpu_waiters_, sleepers_;
   WaiterPool& gpu_waiters_;  // shared ones live as long as the engine's workers

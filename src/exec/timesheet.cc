@@ -12,6 +12,8 @@ namespace {
 // GPU events cost the host microseconds each. After this many batches, one in as many has them.
 constexpr int kBatchStride = 16;
 
+constexpr const char* kCopyName = "copy to the GPU";
+
 void add_shared(int64_t& counter, int64_t amount) {
   std::atomic_ref(counter).fetch_add(amount, std::memory_order_relaxed);
 }
@@ -99,10 +101,20 @@ void Timesheet::end_stage() {
   has_started_work_ = false;
 }
 
+void Timesheet::send_ahead() {
+  GpuQueue& queue = workspace_.gpu();
+  if (batch_weight_ == 0) return queue.send_ahead();
+  marks_ahead_ = {{{}, nullptr, nullptr}, {{}, kCopyName, &tally_.stages[stage_].copy_time}};
+  send_start_ = now();
+  marks_ahead_[0].time.record(queue.stream());
+  queue.send_ahead();
+  marks_ahead_[1].time.record(queue.stream());
+}
+
 void Timesheet::mark_gpu(const Action* after) {
   if (batch_weight_ == 0) return;
   if (after == nullptr) {
-    marks_.push_back({{}, "copy to the GPU", &tally_.stages[stage_].copy_time});
+    marks_.push_back({{}, kCopyName, &tally_.stages[stage_].copy_time});
   } else {
     marks_.push_back({{}, meter_.task_name(after->number), &tally_.tasks[after->number].gpu_time});
   }
@@ -131,19 +143,22 @@ void Timesheet::wait_for_gpu() {
       if (gpu != nullptr) gpu->leave();
     }
   } const leaving{std::exchange(is_on_gpu_, false) ? &meter_.gpu : nullptr};
-  const std::vector<Mark> marks = std::exchange(marks_, {});
+  const std::vector<Mark> ahead = std::exchange(marks_ahead_, {}),
+                          marks = std::exchange(marks_, {});
   workspace_.gpu().finish();
-  if (std::exchange(is_launched_, false)) read_marks(marks);
+  if (!std::exchange(is_launched_, false)) return;
+  read_marks(marks, std::max(launch_start_, read_marks(ahead, send_start_)));
 }
 
-void Timesheet::read_marks(const std::vector<Mark>& marks) {
-  int64_t start = launch_start_;  // near enough, since the stream was idle then
+// The stream is taken to have been idle at `start`. Returns when the last mark was reached.
+int64_t Timesheet::read_marks(const std::vector<Mark>& marks, int64_t start) {
   for (size_t i = 1; i < marks.size(); i++) {
     const int64_t duration = marks[i].time.nanoseconds_since(marks[i - 1].time);
     *marks[i].counter += duration * batch_weight_;
     meter_.timeline.add({marks[i].name, start, duration, number_}, workspace_.gpu().stream());
     start += duration;
   }
+  return start;
 }
 
 void Timesheet::close(const MemoryUse& memory) {

@@ -68,6 +68,7 @@ class Timesheet {
   void end_stage();
 
   // The steps of a GPU stage, with its GPU current. The marks go between the launches.
+  void send_ahead();
   void mark_gpu(const Action* after);
   void launch();
   void wait_for_gpu();
@@ -88,7 +89,7 @@ class Timesheet {
   bool is_on() const { return stride_ > 0; }
   int64_t now() const { return is_on() ? monotonic_ns() : 0; }
   void measure_sample(const Action& action, int sample);
-  void read_marks(const std::vector<Mark>& marks);
+  int64_t read_marks(const std::vector<Mark>& marks, int64_t start);
 
   Meter& meter_;
   Workspace& workspace_;
@@ -99,9 +100,9 @@ class Timesheet {
 
   size_t stage_ = 0;
   int task_ = 0;  // the last to start on the whole batch
-  int64_t stage_start_ = 0, launch_start_ = 0;
+  int64_t stage_start_ = 0, send_start_ = 0, launch_start_ = 0;
   bool has_started_work_ = false, is_on_gpu_ = false, is_launched_ = false;
-  std::vector<Mark> marks_;
+  std::vector<Mark> marks_ahead_, marks_;
 };
 
 }  // namespace headrace

@@ -1,5 +1,6 @@
 #include "graph/chain_operators.h"
 
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "core/pool.h"
 #include "core/portable.h"
 #include "graph/transfers.h"
+#include "kernels/resample/batch.h"
 
 namespace headrace {
 namespace {
@@ -103,53 +105,86 @@ class MixedChain final : public MixedOperator {
  public:
   explicit MixedChain(Chain chain) : chain_(std::move(chain)) {}
 
+  bool parses_input() const override { return true; }
+
   std::unique_ptr<Prepared> prepare(Sample& sample, bool on_host) const override {
     auto picture = std::make_unique<Picture>();
-    picture->recipe = chain_.plan(sample);
+    Recipe recipe = chain_.plan(sample);
+    const codecs::DecodeParams decode = *recipe.decode;
+    picture->plan_rest(std::move(recipe), sample.output(0));
+
     sample.enter(chain_.first());
-    picture->staged = HEADRACE_IF_CUDA(codecs::stage_image)(
-        sample.workspace().gpu(), sample.input(0).raw(), *picture->recipe.decode, on_host);
+    picture->staged = HEADRACE_IF_CUDA(codecs::stage_image)(sample.workspace().gpu(),
+                                                            sample.input(0).raw(), decode, on_host);
+    if (picture->staged.plan) picture->staged_input = picture->staged.data.host;
     return picture;
   }
 
   void launch(Batch& batch, std::span<Prepared* const> prepared) const override {
     const auto picture = [&](int i) -> Picture& { return *static_cast<Picture*>(prepared[i]); };
+    for (int i = 0; i < batch.size(); i++) picture(i).prefetch();
     batch.enter(chain_.last());
     batch.allocate_output(0);
 
-    std::vector<bool> is_direct(batch.size());
-    size_t bytes = 0;
-    for (int i = 0; i < batch.size(); i++) {
-      is_direct[i] = picture(i).recipe.only_decodes(batch[i].output(0));
-      if (!is_direct[i]) bytes += padded(picture(i).recipe.source.bytes());
-    }
-    const Array<uint8_t> pixels = batch.gpu().scratch<uint8_t>(bytes);
-
+    // Until it is filled, the output can serve the decoder as working memory.
+    const Buffer& output = *batch[0].output(0).owner;
+    std::span spare(output.data(), output.size());
     std::vector<codecs::DecodeJob> decodes(batch.size());
-    PixelJobs jobs(decodes.size());
-    uint8_t* next = pixels.data();
     for (int i = 0; i < batch.size(); i++) {
-      Recipe& recipe = picture(i).recipe;
-      const View& out = batch[i].output(0);
-      decodes[i] = {picture(i).staged.get(), is_direct[i] ? out.as<uint8_t>() : next};
-      if (is_direct[i]) continue;
-      recipe.source.data = std::exchange(next, next + padded(recipe.source.bytes()));
-      jobs.add(recipe, out);
+      decodes[i] = {&picture(i).staged};
+      if (!picture(i).only_decodes()) continue;
+      decodes[i].out = batch[i].output(0).as<uint8_t>();
+      spare = {};
     }
+    const codecs::Decoding decoding =
+        HEADRACE_IF_CUDA(codecs::decode_images)(batch.gpu(), decodes, spare);
 
-    const int32_t* gave_up = HEADRACE_IF_CUDA(codecs::decode_images)(batch.gpu(), decodes);
-    for (int i = 0; i < batch.size(); i++) picture(i).gave_up = gave_up + i;
-    jobs.launch(batch.gpu());
+    std::vector<PictureJob> resamplings;
+    resamplings.reserve(decodes.size());
+    PixelJobs others(decodes.size());
+    for (int i = 0; i < batch.size(); i++) {
+      Picture& each = picture(i);
+      each.gave_up = decoding.gave_up + i;
+      if (each.resampling) {
+        PictureJob& job = resamplings.emplace_back(*each.resampling);
+        job.in = decodes[i].out;
+        job.out = batch[i].output(0).data;
+      } else if (each.recipe) {
+        each.recipe->source.data = decodes[i].out;
+        others.add(*each.recipe, batch[i].output(0));
+      }
+    }
+    HEADRACE_IF_CUDA(kernels::resampling::resample_pictures)(batch.gpu(), resamplings);
+    others.launch(batch.gpu());
   }
 
  private:
-  struct Picture : Prepared {
-    Recipe recipe;
-    std::shared_ptr<const codecs::StagedImage> staged;
-  };
+  using PictureJob = kernels::resampling::PictureJob;
 
-  // Aligned pictures let kernels use their widest loads and stores.
-  static size_t padded(size_t bytes) { return (bytes + 127) / 128 * 128; }
+  // One thread launches the whole batch, and has to fetch all this from the other workers' caches.
+  // So the common case is worked out in full, and kept small.
+  struct Picture : Prepared {
+    codecs::StagedImage staged;
+    std::optional<PictureJob> resampling;  // without its addresses
+    std::unique_ptr<Recipe> recipe;        // for anything else that follows the decoder
+
+    void plan_rest(Recipe whole, const View& out) {
+      if (whole.only_decodes(out)) return;
+      if (whole.resample) {
+        resampling = kernels::resampling::as_finished_picture_job(
+            {whole.source, out, *whole.resample, whole.copy});
+      }
+      if (!resampling) recipe = std::make_unique<Recipe>(std::move(whole));
+    }
+
+    bool only_decodes() const { return !resampling && !recipe; }
+
+    void prefetch() const {
+      for (size_t at = 0; at < sizeof(Picture); at += 64) {
+        __builtin_prefetch(reinterpret_cast<const char*>(this) + at, 0, 2);
+      }
+    }
+  };
 
   Chain chain_;
 };

@@ -104,7 +104,7 @@ class Cutter {
 struct Lifetime {
   Stage *made_in = nullptr, *last_stage = nullptr;  // `made_in` is null for what is fed
   Action* last_action = nullptr;
-  bool is_staged = false;
+  const MixedOperator* stager = nullptr;
 };
 
 std::vector<Lifetime> find_lifetimes(const Graph& graph, std::vector<Stage>& stages) {
@@ -116,7 +116,7 @@ std::vector<Lifetime> find_lifetimes(const Graph& graph, std::vector<Stage>& sta
         lifetimes[edge].last_stage = &stage;
         lifetimes[edge].last_action = &action;
       }
-      if (action.mixed != nullptr) lifetimes[action.task->reads[0]].is_staged = true;
+      if (action.mixed != nullptr) lifetimes[action.task->reads[0]].stager = action.mixed;
     }
   }
   return lifetimes;
@@ -127,7 +127,9 @@ Storage storage_of(const Edge& edge, const Lifetime& life) {
   if (life.made_in != nullptr && life.made_in->kind == Stage::kGpu) return Storage::kDownload;
   if (edge.output >= 0 || life.made_in == nullptr) return Storage::kHost;
   if (life.made_in->kind != Stage::kSamples) return Storage::kHost;
-  if (life.is_staged) return Storage::kStaged;
+  if (life.stager != nullptr) {
+    return life.stager->parses_input() ? Storage::kCachedThenStaged : Storage::kStaged;
+  }
   return life.made_in == life.last_stage ? Storage::kWorker : Storage::kHost;
 }
 

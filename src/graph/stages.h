@@ -34,12 +34,13 @@ struct Stage {
 
 // Where an edge's memory comes from.
 enum class Storage {
-  kWorker,    // host memory that dies within a sample stage, and so stays in the worker's cache
-  kHost,      // any other host memory
-  kStaged,    // the batch's pinned block, from where a mixed operator takes it without a copy
-  kDownload,  // pinned memory that the GPU writes
-  kLane,      // GPU memory that only the iteration's own stream uses
-  kGpu,       // GPU memory that the user will get
+  kWorker,  // host memory that dies within a sample stage, and so stays in the worker's cache
+  kHost,    // any other host memory
+  kStaged,  // the batch's pinned block, from where a mixed operator takes it without a copy
+  kCachedThenStaged,  // like kWorker, until a mixed operator has copied it into that block
+  kDownload,          // pinned memory that the GPU writes
+  kLane,              // GPU memory that only the iteration's own stream uses
+  kGpu,               // GPU memory that the user will get
 };
 
 struct Schedule {

@@ -15,6 +15,10 @@ void resample_batch(GpuQueue& gpu, std::span<const ResampleJob> jobs) {
   pictures.reserve(jobs.size());
 
   for (const ResampleJob& job : jobs) {
+    if (const auto picture = resampling::as_finished_picture_job(job)) {
+      pictures.push_back(*picture);
+      continue;
+    }
     if (job.out.shape.volume() == 0) continue;
     if (job.params.shape.volume() == 0) {
       copies.push_back(resampling::finishing_copy(job, nullptr));
@@ -23,10 +27,6 @@ void resample_batch(GpuQueue& gpu, std::span<const ResampleJob> jobs) {
     const bool like_pillow = resampling::is_like_pillow(job.params);
     const resampling::Plan plan = resampling::make_plan(job);
     auto picture = like_pillow ? std::nullopt : resampling::as_picture_job(plan, job.in);
-    if (picture && resampling::fuse_finish(*picture, job)) {
-      pictures.push_back(*picture);
-      continue;
-    }
 
     CopyJob finish = resampling::finishing_copy(job, job.out.data);
     if (!is_identity(finish)) {

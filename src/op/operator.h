@@ -59,7 +59,13 @@ class MixedOperator : public Operator {
     // Set by `launch` where the GPU may give up on the sample. If this reads nonzero once the GPU
     // is done, the sample is prepared again `on_host`, and the batch's launches are repeated.
     const int32_t* gave_up = nullptr;
+
+    void* staged_input = nullptr;  // a copy of the first input in staged memory, if one was made
   };
+
+  // Whether `prepare` looks into its first input, which had then better be in the worker's cache.
+  // Else that input is made in staged memory to begin with.
+  virtual bool parses_input() const { return false; }
 
   virtual std::unique_ptr<Prepared> prepare(Sample& sample, bool on_host) const = 0;
 

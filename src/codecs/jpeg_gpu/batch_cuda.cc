@@ -1,6 +1,8 @@
 #include "codecs/jpeg_gpu/batch.h"
 
 #include <algorithm>
+#include <memory>
+#include <utility>
 #include <vector>
 
 #include "codecs/jpeg_gpu/kernels.h"
@@ -8,71 +10,85 @@
 namespace headrace::codecs::jpeg_gpu {
 namespace {
 
-// Cuts the working memory of all jobs from one block.
-Array<std::byte> assign_memory(GpuQueue& gpu, std::span<Job> jobs) {
-  const auto padded = [](size_t bytes) { return (bytes + 31) / 32 * 32; };
-  size_t total = 0;
+void place_index(std::span<Job> jobs, std::byte* next) {
   for (Job& job : jobs) {
-    job.for_each_array([&]<class T>(T*&, size_t count) { total += padded(count * sizeof(T)); });
-  }
-  Array<std::byte> memory = gpu.scratch<std::byte>(total);
-  std::byte* next = memory.data();
-  for (Job& job : jobs) {
-    job.for_each_array([&]<class T>(T*& array, size_t count) {
-      array = reinterpret_cast<T*>(next);
-      next += padded(count * sizeof(T));
+    job.for_each_index_array([&]<class T>(T*& array, size_t count) {
+      array = reinterpret_cast<T*>(std::exchange(next, next + padded_array(count * sizeof(T))));
     });
   }
+}
+
+// Returns the memory for what did not fit into `spare`.
+Array<uint8_t> place_planes(GpuQueue& gpu, std::span<Job> jobs, std::span<std::byte> spare) {
+  void* next = spare.data();
+  size_t room = spare.size(), overflow_bytes = 0;
+  std::vector<std::pair<uint8_t**, size_t>> overflow;
+  for (Job& job : jobs) {
+    job.for_each_plane([&](uint8_t*& samples, size_t bytes) {
+      if (std::align(kArrayAlignment, bytes, next, room) != nullptr) {
+        samples = static_cast<uint8_t*>(next);
+        next = samples + bytes;
+        room -= bytes;
+      } else {
+        overflow.emplace_back(&samples, overflow_bytes);
+        overflow_bytes += padded_array(bytes);
+      }
+    });
+  }
+  Array<uint8_t> memory = gpu.scratch<uint8_t>(overflow_bytes);
+  for (const auto& [samples, offset] : overflow) *samples = memory.data() + offset;
   return memory;
 }
 
-class Tiling {
- public:
-  explicit Tiling(uint32_t tile_size) : tile_size_(tile_size) {}
-
-  void add(uint32_t job, uint32_t count, uint32_t component = 0) {
-    for (uint32_t first = 0; first < count; first += tile_size_) {
-      tiles_.push_back({job, first, component});
-    }
+// `list(job, add)` calls `add(count, component)` for each run of items that the job has.
+template <uint32_t kTileSize, class List>
+Tiles stage_tiles(GpuQueue& gpu, Jobs jobs, const List& list) {
+  size_t total = 0;
+  for (const Job& job : jobs) {
+    list(job, [&](uint32_t count, uint32_t) { total += (count + kTileSize - 1) / kTileSize; });
   }
-
-  Tiles upload(GpuQueue& gpu) const { return {gpu.upload(Tiles(tiles_)), tiles_.size()}; }
-
- private:
-  uint32_t tile_size_;
-  std::vector<Tile> tiles_;
-};
+  const auto tiles = gpu.stage<Tile>(total);
+  Tile* next = tiles.host;
+  for (uint32_t i = 0; i < jobs.size(); ++i) {
+    list(jobs[i], [&](uint32_t count, uint32_t component) {
+      for (uint32_t first = 0; first < count; first += kTileSize) *next++ = {i, first, component};
+    });
+  }
+  return {tiles.device, total};
+}
 
 }  // namespace
 
-void decode_batch(GpuQueue& gpu, std::span<Job> jobs) {
+void decode_batch(GpuQueue& gpu, std::span<Job> jobs, std::byte* index_memory,
+                  std::span<std::byte> spare) {
   if (jobs.empty()) return;
   const auto failed = gpu.stage<int32_t>(jobs.size());
   std::fill_n(failed.host, jobs.size(), 0);
-
-  Tiling groups(kGroupsPerTile), pieces(kPiecesPerTile), blocks(kBlocksPerTile), rows(kRowsPerTile);
   uint32_t most_pairs = 0;
   for (uint32_t i = 0; i < jobs.size(); ++i) {
-    const Plan& plan = jobs[i].plan;
     jobs[i].failed = failed.device + i;
-    most_pairs = std::max(most_pairs, plan.scan.pair_count);
-    groups.add(i, ByteGroup::count(plan));
-    pieces.add(i, jobs[i].most_pieces());
-    for (int c = 0; c < plan.plane_count; ++c) blocks.add(i, plan.planes[c].blocks(), c);
-    rows.add(i, plan.window.height);
+    most_pairs = std::max(most_pairs, jobs[i].plan.scan.pair_count);
   }
+  place_index(jobs, index_memory);
+  const Array<uint8_t> planes = place_planes(gpu, jobs, spare);
 
-  const Array<std::byte> memory = assign_memory(gpu, jobs);
   const Jobs uploaded(gpu.upload(Jobs(jobs)), jobs.size());
-  const Tiles group_tiles = groups.upload(gpu), piece_tiles = pieces.upload(gpu),
-              block_tiles = blocks.upload(gpu), row_tiles = rows.upload(gpu);
-  const Array<Tally> tallies = gpu.scratch<Tally>(group_tiles.size());
-  gpu.launch([=, held = memory](gpu::Stream stream) {
-    unstuff(uploaded, group_tiles, tallies.data(), stream);
+  const Tiles groups = stage_tiles<kGroupsPerTile>(
+      gpu, jobs, [](const Job& job, auto add) { add(ByteGroup::count(job.plan), 0); });
+  const Tiles pieces = stage_tiles<kPiecesPerTile>(
+      gpu, jobs, [](const Job& job, auto add) { add(job.most_pieces(), 0); });
+  const Tiles blocks = stage_tiles<kBlocksPerTile>(gpu, jobs, [](const Job& job, auto add) {
+    for (int c = 0; c < job.plan.plane_count; ++c) add(job.plan.planes[c].blocks(), c);
+  });
+  const Tiles rows = stage_tiles<kRowsPerTile>(
+      gpu, jobs, [](const Job& job, auto add) { add(job.plan.window.height, 0); });
+  const Array<Tally> tallies = gpu.scratch<Tally>(groups.size());
+  gpu.launch([=](gpu::Stream stream) {
+    unstuff(uploaded, groups, tallies.data(), stream);
     build_tables(uploaded, most_pairs, stream);
-    index_blocks(uploaded, piece_tiles, most_pairs, stream);
-    decode_blocks(uploaded, block_tiles, stream);
-    write_pixels(uploaded, row_tiles, stream);
+    index_blocks(uploaded, pieces, most_pairs, stream);
+    decode_blocks(uploaded, blocks, stream);
+    write_pixels(uploaded, rows, stream);
   });
 }
 

@@ -4,7 +4,8 @@
 
 namespace headrace::codecs::jpeg_gpu {
 
-void decode_batch(GpuQueue& /*gpu*/, std::span<Job> /*jobs*/) {
+void decode_batch(GpuQueue& /*gpu*/, std::span<Job> /*jobs*/, std::byte* /*index_memory*/,
+                  std::span<std::byte> /*spare*/) {
   fail(ErrorKind::kCuda, "Headrace was built without CUDA");
 }
 

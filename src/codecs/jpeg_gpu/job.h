@@ -92,9 +92,9 @@ struct Job {
     return (stream_bits() + kPieceBits - 1) / kPieceBits;
   }
 
-  // Calls `assign(pointer, count)` for each array of working memory. Align them to 16 bytes.
+  // These two call `assign(pointer, count)` for arrays of working memory. Align them to 16 bytes.
   template <class Assign>
-  void for_each_array(const Assign& assign) {
+  void for_each_index_array(const Assign& assign) {
     assign(tables, plan.scan.pair_count);
     assign(stream, most_words() + kOverhangWords);
     assign(interval_ends, plan.scan.intervals_needed);
@@ -103,6 +103,9 @@ struct Job {
     assign(first_blocks, most_pieces());
     assign(dc_sums, most_pieces());
     assign(block_starts, plan.scan.kept_blocks);
+  }
+  template <class Assign>
+  void for_each_plane(const Assign& assign) {
     for (int c = 0; c < plan.plane_count; ++c) {
       // Samples are read in pairs of words.
       assign(samples[c], size_t{kBlockSize} * plan.planes[c].blocks() + sizeof(uint32_t));

@@ -186,6 +186,13 @@ bool fuse_finish(PictureJob& picture, const ResampleJob& job) {
   return true;
 }
 
+std::optional<PictureJob> as_finished_picture_job(const ResampleJob& job) {
+  const bool is_empty = job.out.shape.volume() == 0 || job.params.shape.volume() == 0;
+  if (is_empty || is_like_pillow(job.params)) return std::nullopt;
+  std::optional<PictureJob> picture = as_picture_job(make_plan(job), job.in);
+  return picture && fuse_finish(*picture, job) ? picture : std::nullopt;
+}
+
 CopyJob finishing_copy(const ResampleJob& job, void* data) {
   return {{data, job.params.shape, job.params.dtype, job.in.layout}, job.out, job.finish};
 }

@@ -63,6 +63,9 @@ std::optional<PictureJob> as_picture_job(const Plan& plan, const View& in);
 // Makes `picture` write the job's final output. If it cannot, returns false and changes nothing.
 bool fuse_finish(PictureJob& picture, const ResampleJob& job);
 
+// The whole job as one PictureJob, if it can be and is not empty.
+std::optional<PictureJob> as_finished_picture_job(const ResampleJob& job);
+
 // The copy that finishes the job, from a result at `data`.
 CopyJob finishing_copy(const ResampleJob& job, void* data);
 

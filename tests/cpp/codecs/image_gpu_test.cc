@@ -24,7 +24,7 @@ class ImageGpu : public GpuTest {
   // Returns the flagged ones.
   std::vector<size_t> decode_and_compare(bool on_host = false) {
     constexpr uint8_t kGuard = 0x5A;  // a byte of it lies between the outputs
-    std::vector<std::shared_ptr<const StagedImage>> staged;
+    std::vector<StagedImage> staged;
     std::vector<size_t> offsets = {1};
     for (const auto& [file, params] : cases_) {
       staged.push_back(stage_image(queue(), file, params, on_host));
@@ -34,8 +34,8 @@ class ImageGpu : public GpuTest {
     const auto out = queue().stage<uint8_t>(offsets.back());
     std::fill_n(out.host, offsets.back(), kGuard);
     std::vector<DecodeJob> jobs(cases_.size());
-    for (size_t i = 0; i < jobs.size(); ++i) jobs[i] = {staged[i].get(), out.device + offsets[i]};
-    const int32_t* flags = decode_images(queue(), jobs);
+    for (size_t i = 0; i < jobs.size(); ++i) jobs[i] = {&staged[i], out.device + offsets[i]};
+    const int32_t* flags = decode_images(queue(), jobs).gave_up;
     const Pixels all = download(out.device, offsets.back());
 
     std::vector<size_t> flagged;

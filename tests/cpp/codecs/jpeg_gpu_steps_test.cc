@@ -83,9 +83,11 @@ std::optional<Pixels> decode_in_steps(const File& file, const DecodeParams& para
   Pixels out(misalignment + size_t{1} * window.height * window.width * picture->plan.channels);
   Job job{picture->plan, &picture->coding, file.data(), out.data() + misalignment};
   std::vector<std::vector<uint8_t>> memory;
-  job.for_each_array([&]<class T>(T*& array, size_t count) {
+  const auto allocate = [&]<class T>(T*& array, size_t count) {
     array = reinterpret_cast<T*>(memory.emplace_back(count * sizeof(T), 0xA5).data());
-  });
+  };
+  job.for_each_index_array(allocate);
+  job.for_each_plane(allocate);
 
   build_tables(job);
   if (!unstuff(job) || !index_blocks(job) || !decode_blocks(job)) return {};

@@ -23,6 +23,7 @@ enum {
   cudaEventDisableTiming,
   cudaFuncAttributeMaxDynamicSharedMemorySize,
   cudaHostAllocPortable,
+  cudaHostRegisterPortable,
   cudaMemcpyDefault,
   cudaStreamNonBlocking,
 };
@@ -53,10 +54,16 @@ inline cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return delete reinterpret_cast<char*>(stream), cudaSuccess;
 }
 
+// Kernels would not know the memory for pinned.
+inline cudaError_t cudaHostRegister(void* /*pages*/, size_t /*bytes*/, unsigned /*flags*/) {
+  return cudaErrorMemoryAllocation;
+}
+
 constexpr auto kDoNothing = [](auto&&...) { return cudaSuccess; };
 constexpr auto cudaDriverGetVersion = kDoNothing, cudaEventCreateWithFlags = kDoNothing,
                cudaEventDestroy = kDoNothing, cudaEventElapsedTime = kDoNothing,
                cudaEventQuery = kDoNothing, cudaEventRecord = kDoNothing,
                cudaEventSynchronize = kDoNothing, cudaFuncSetAttribute = kDoNothing,
-               cudaGetDriverEntryPointByVersion = kDoNothing, cudaSetDevice = kDoNothing,
+               cudaGetDriverEntryPointByVersion = kDoNothing, cudaHostGetDevicePointer = kDoNothing,
+               cudaHostUnregister = kDoNothing, cudaSetDevice = kDoNothing,
                cudaStreamSynchronize = kDoNothing, cudaStreamWaitEvent = kDoNothing;
