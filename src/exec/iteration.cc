@@ -88,6 +88,13 @@ void Iteration::allocate(int sample, int edge) {
       tensor.owner = engine_.memory.host().acquire(tensor.bytes());
       break;
     }
+    case Storage::kCachedThenStaged:
+      // What a thread for slow reads writes is in no worker's cache anyway.
+      if (engine_.workers.is_worker()) {
+        tensor.owner = Pool::for_this_thread().acquire(tensor.bytes());
+        break;
+      }
+      [[fallthrough]];
     case Storage::kStaged:
       tensor.data = lane_->stage<std::byte>(tensor.bytes()).host;
       tensor.owner = lane_->owner_of(tensor.data);

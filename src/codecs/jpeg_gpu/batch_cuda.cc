@@ -75,8 +75,9 @@ void decode_batch(GpuQueue& gpu, std::span<Job> jobs, std::byte* index_memory,
   const Jobs uploaded(gpu.upload(Jobs(jobs)), jobs.size());
   const Tiles groups = stage_tiles<kGroupsPerTile>(
       gpu, jobs, [](const Job& job, auto add) { add(ByteGroup::count(job.plan), 0); });
-  const Tiles pieces = stage_tiles<kPiecesPerTile>(
-      gpu, jobs, [](const Job& job, auto add) { add(job.most_pieces(), 0); });
+  const auto all_pieces = [](const Job& job, auto add) { add(job.most_pieces(), 0); };
+  const Tiles pieces = stage_tiles<kPiecesPerTile>(gpu, jobs, all_pieces);
+  const Tiles stretches = stage_tiles<kPiecesPerStretch>(gpu, jobs, all_pieces);
   const Tiles blocks = stage_tiles<kBlocksPerTile>(gpu, jobs, [](const Job& job, auto add) {
     for (int c = 0; c < job.plan.plane_count; ++c) add(job.plan.planes[c].blocks(), c);
   });
@@ -86,7 +87,7 @@ void decode_batch(GpuQueue& gpu, std::span<Job> jobs, std::byte* index_memory,
   gpu.launch([=](gpu::Stream stream) {
     unstuff(uploaded, groups, tallies.data(), stream);
     build_tables(uploaded, most_pairs, stream);
-    index_blocks(uploaded, pieces, most_pairs, stream);
+    index_blocks(uploaded, pieces, stretches, most_pairs, stream);
     decode_blocks(uploaded, blocks, stream);
     write_pixels(uploaded, rows, stream);
   });

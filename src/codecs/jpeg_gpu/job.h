@@ -29,24 +29,65 @@ constexpr uint32_t kPieceWords = 33, kPieceBits = 32 * kPieceWords;
 // How far a walk can read past its end: a block of the longest symbols, and the reader's lead.
 constexpr uint32_t kOverhangWords = kBlockSize + 4;
 
-// The start of a block.
-struct Cursor {
-  uint32_t position;  // in bits
-  uint32_t phase;     // the block's number, modulo the scan's period
+// The start of a block, seen from the start of a piece.
+class Cursor {
+ public:
+  Cursor() = default;
+
+  // `phase` is the block's number, modulo the scan's period.
+  HEADRACE_HOST_DEVICE Cursor(uint32_t piece, uint32_t position, uint32_t phase)
+      : packed_(static_cast<uint16_t>((position - piece * kPieceBits) << kPhaseBits | phase)) {}
+
+  HEADRACE_HOST_DEVICE uint32_t position(uint32_t piece) const {
+    return piece * kPieceBits + (packed_ >> kPhaseBits);
+  }
+  HEADRACE_HOST_DEVICE uint32_t phase() const { return packed_ & ((1 << kPhaseBits) - 1); }
 
   bool operator==(const Cursor&) const = default;
+
+ private:
+  static constexpr int kPhaseBits = 4;
+  static_assert(kMostBlocksPerMcu <= 1 << kPhaseBits &&
+                32 * kOverhangWords << kPhaseBits <= 0xFFFF);
+
+  uint16_t packed_;
 };
 
 // A piece owns the blocks that start in it.
-struct Piece {
-  Cursor entry, exit;
-  uint32_t blocks;
+struct alignas(8) Piece {
+  Cursor entry, exit;  // `exit` is seen from the next piece
+  uint16_t blocks;
+  uint16_t is_known;  // zero in an unused place of a History
+};
+
+// What a piece has given from various entries.
+struct alignas(16) History {
+  static constexpr int kPlaces = 12;
+
+  Piece skims[kPlaces];
+
+  // Unknown if it has not been tried.
+  HEADRACE_HOST_DEVICE Piece from(Cursor entry) const {
+    Piece found{};
+    HEADRACE_UNROLL
+    for (const Piece skim : skims) {
+      if (skim.is_known != 0 && skim.entry == entry) found = skim;
+    }
+    return found;
+  }
+
+  HEADRACE_HOST_DEVICE int size() const {
+    int count = 0;
+    HEADRACE_UNROLL
+    for (const Piece skim : skims) count += skim.is_known;
+    return count;
+  }
 };
 
 // A piece that is to be skimmed again.
 struct alignas(8) Handover {
-  uint32_t position;
-  uint32_t phase : 4, piece : 28;
+  uint32_t piece;
+  Cursor entry;
 };
 
 // DC values are coded as differences. These are the sums over some blocks, for each component.
@@ -74,6 +115,7 @@ struct Job {
   uint32_t* stream;
   uint32_t* interval_ends;  // in bits
   Piece* pieces;
+  History* histories;
   Handover* handovers;
   uint32_t* first_blocks;  // of each piece
   DcSums* dc_sums;         // of each piece, and later of all pieces before it
@@ -99,6 +141,7 @@ struct Job {
     assign(stream, most_words() + kOverhangWords);
     assign(interval_ends, plan.scan.intervals_needed);
     assign(pieces, most_pieces());
+    assign(histories, most_pieces());
     assign(handovers, 2 * most_pieces());
     assign(first_blocks, most_pieces());
     assign(dc_sums, most_pieces());

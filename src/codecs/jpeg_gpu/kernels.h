@@ -19,6 +19,8 @@ struct Tile {
 
 constexpr uint32_t kGroupsPerTile = 512;
 constexpr uint32_t kPiecesPerTile = 192;  // with three pairs of tables, just within 64 KiB
+constexpr uint32_t kPiecesPerStretch =
+    512;  // the tiles of a step in which most pieces need nothing
 constexpr uint32_t kBlocksPerTile = 128;
 constexpr uint32_t kRowsPerTile = 16;
 
@@ -31,7 +33,8 @@ void unstuff(Jobs jobs, Tiles group_tiles, Tally* tallies, gpu::Stream stream);
 
 // No job has more than `most_pairs` pairs of tables.
 void build_tables(Jobs jobs, uint32_t most_pairs, gpu::Stream stream);
-void index_blocks(Jobs jobs, Tiles piece_tiles, uint32_t most_pairs, gpu::Stream stream);
+void index_blocks(Jobs jobs, Tiles piece_tiles, Tiles stretches, uint32_t most_pairs,
+                  gpu::Stream stream);
 
 void decode_blocks(Jobs jobs, Tiles block_tiles, gpu::Stream stream);
 void write_pixels(Jobs jobs, Tiles row_tiles, gpu::Stream stream);

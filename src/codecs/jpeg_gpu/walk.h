@@ -25,19 +25,22 @@ class Walker {
         period_(job.plan.scan.period),
         flat_bits_(job.plan.scan.flat_bits) {}
 
-  HEADRACE_HOST_DEVICE static Cursor guess_entry(uint32_t piece) { return {piece * kPieceBits, 0}; }
+  // Right for the first piece, and as good as any for the others.
+  HEADRACE_HOST_DEVICE static Cursor guess_entry() { return {}; }
 
   HEADRACE_HOST_DEVICE Piece skim(uint32_t piece, Cursor entry) const {
     const uint32_t end = end_of(piece);
     BlockCounter counter;
-    const Cursor exit = walk(skip_flat_area(entry, end, counter), end, counter);
-    return {entry, exit, counter.blocks};
+    const Start first = skip_flat_area({entry.position(piece), entry.phase()}, end, counter);
+    const Start next = walk(first, end, counter);
+    return {
+        entry, {piece + 1, next.position, next.phase}, static_cast<uint16_t>(counter.blocks), 1};
   }
 
   // Tells `visitor` of what it meets; see BlockCounter.
   template <class Visitor>
   HEADRACE_HOST_DEVICE void visit(uint32_t piece, Cursor entry, Visitor& visitor) const {
-    walk(entry, end_of(piece), visitor);
+    walk({entry.position(piece), entry.phase()}, end_of(piece), visitor);
   }
 
  private:
@@ -49,7 +52,8 @@ class Walker {
     HEADRACE_HOST_DEVICE void restart(uint32_t /*interval*/) {}
 
     // `next` is the 32 bits from `position` on. False ends the walk.
-    HEADRACE_HOST_DEVICE bool block(uint32_t /*position*/, uint32_t /*next*/, const DcTable& /*dc*/) {
+    HEADRACE_HOST_DEVICE bool block(uint32_t /*position*/, uint32_t /*next*/,
+                                    const DcTable& /*dc*/) {
       ++blocks;
       return true;
     }
@@ -62,6 +66,13 @@ class Walker {
   static constexpr int kBeforeDc = -Hop::kCoefficient;
   static constexpr int kComplete = (kBlockSize - 1) * Hop::kCoefficient;
   static constexpr int kNearlyComplete = kComplete - Hop::kReach * Hop::kCoefficient;
+
+  // Of a block, in the whole stream.
+  struct Start {
+    uint32_t position, phase;
+
+    bool operator==(const Start&) const = default;
+  };
 
   struct Place {
     uint32_t position, phase;
@@ -87,7 +98,7 @@ class Walker {
 
   // Returns the first block that starts at or after `end`.
   template <class Visitor>
-  HEADRACE_HOST_DEVICE Cursor walk(Cursor entry, uint32_t end, Visitor& visitor) const {
+  HEADRACE_HOST_DEVICE Start walk(Start entry, uint32_t end, Visitor& visitor) const {
     if (entry.position >= end) return entry;
     const uint32_t interval = interval_at(entry.position);
     Place at{entry.position, entry.phase, interval, interval_ends_[interval]};
@@ -166,8 +177,8 @@ class Walker {
   // An area of one colour repeats a few bits, in which a wrong guess may never fall into step. The
   // right start then has to be handed through piece by piece, so such pieces must be quick: if one
   // repeat brings the walk back to the same phase, so will all the others.
-  HEADRACE_HOST_DEVICE Cursor skip_flat_area(Cursor entry, uint32_t end,
-                                             BlockCounter& counter) const {
+  HEADRACE_HOST_DEVICE Start skip_flat_area(Start entry, uint32_t end,
+                                            BlockCounter& counter) const {
     if (flat_bits_ == 0 || entry.position + flat_bits_ >= end) return entry;
     BitReader earlier(bits_, entry.position), later(bits_, entry.position + flat_bits_);
     for (; later.position() < end; earlier.skip(32), later.skip(32)) {
@@ -176,7 +187,7 @@ class Walker {
     if (interval_ends_[interval_at(entry.position)] < end + 8) return entry;
 
     BlockCounter once;
-    const Cursor again{entry.position + flat_bits_, entry.phase};
+    const Start again{entry.position + flat_bits_, entry.phase};
     if (walk(entry, again.position, once) != again) return entry;
     const uint32_t repeats = (end - entry.position) / flat_bits_;
     counter.blocks += repeats * once.blocks;
@@ -230,8 +241,8 @@ class BlockRecorder {
       if (c == component) sum = sums_[c] += sum;
     }
     if (const uint32_t kept = block_ - scan_.first_kept_block; kept < scan_.kept_blocks) {
-      starts_[kept] = {position, static_cast<uint16_t>(sum),
-                       static_cast<uint8_t>(step.bits()), restarted_};
+      starts_[kept] = {position, static_cast<uint16_t>(sum), static_cast<uint8_t>(step.bits()),
+                       restarted_};
     }
     ++block_;
     block_in_mcu_ = block_in_mcu_ + 1 == scan_.blocks_per_mcu ? 0 : block_in_mcu_ + 1;

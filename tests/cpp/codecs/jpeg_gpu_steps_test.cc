@@ -41,13 +41,14 @@ void build_tables(const Job& job) {
 
 bool index_blocks(const Job& job) {
   const Walker walker(job, {job.stream}, job.tables);
-  Cursor entry = Walker::guess_entry(0);
+  Cursor entry = Walker::guess_entry();
   uint32_t blocks = 0;
   DcSums sums{};
   for (uint32_t i = 0; i < job.piece_count() && blocks < job.plan.scan.blocks_needed; ++i) {
     // Even a wrong guess must hand the next piece a start that lies in it, or past it.
-    EXPECT_GE(walker.skim(i, Walker::guess_entry(i)).exit.position,
-              std::min((i + 1) * kPieceBits, job.stream_bits()));
+    if (i + 1 < job.piece_count()) {
+      EXPECT_LT(walker.skim(i, Walker::guess_entry()).exit.position(0), 32 * kOverhangWords);
+    }
     BlockRecorder recorder(job, blocks);
     walker.visit(i, entry, recorder);
     if (!recorder.valid()) return false;
