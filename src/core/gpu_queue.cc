@@ -47,8 +47,7 @@ void GpuQueue::reset() {
   held_.clear();
   staging_.reset();
   pinned_pool_->end_round();
-  device_pool().end_round();
-  borrowed_pool_ = nullptr;
+  own_pool_->end_round();
 }
 
 }  // namespace headrace

@@ -87,8 +87,8 @@ class GpuQueue {
   // Memory that only this queue's stream uses needs no events: stream order protects its reuse.
   Pool& device_pool() const { return borrowed_pool_ != nullptr ? *borrowed_pool_ : *own_pool_; }
 
-  // Makes that `pool` until `reset`. No other stream may use it meanwhile.
-  void borrow(Pool& pool) { borrowed_pool_ = &pool; }
+  // Makes that `pool`, which no other stream may use meanwhile; with null, the queue's own again.
+  void borrow(Pool* pool) { borrowed_pool_ = pool; }
 
   const Staging& staging() const { return staging_; }
 

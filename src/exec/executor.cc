@@ -112,13 +112,13 @@ void Executor::top_up() {
   while (waiting_.size() + results_.size() < needed) waiting_.emplace_back();
 }
 
-// What was asked for always has a seat. Another is given as soon as an iteration ends, without
-// waiting for its pop; but only one, since the outputs that lie ready take memory too.
+// What was asked for always has a seat. Another is given as soon as an iteration leaves the GPU,
+// without waiting for its pop; but only one, since the outputs that lie ready take memory too.
 void Executor::give_out_seats() {
   if (!lookahead_) return;
-  const auto unpopped = std::ssize(results_);
-  const int64_t seats = lookahead_->seats() + (unpopped > running_ ? 1 : 0);
-  const int64_t end = started_ - unpopped + std::max<int64_t>(iterations_asked_for(), seats);
+  const int64_t popped = started_ - std::ssize(results_);
+  const int64_t seats = lookahead_->seats() + (newest_off_gpu_ >= popped ? 1 : 0);
+  const int64_t end = popped + std::max<int64_t>(iterations_asked_for(), seats);
   if (end > seated_) runner_->hold_back_from(seated_ = end);
 }
 
@@ -148,10 +148,15 @@ void Executor::start_waiting(std::unique_lock<std::mutex>& lock) {
   give_out_seats();
   while (can_start()) {
     Ticket ticket = issue_ticket();
+    const auto self = shared_from_this();
+    std::function<void()> left_gpu;
+    if (extra_iterations() > 0)
+      left_gpu = [self, number = ticket.number] { self->note_left_gpu(number); };
     lock.unlock();
-    runner_->start(std::move(ticket), [self = shared_from_this()](int64_t number, Result result) {
-      self->accept(number, std::move(result));
-    });
+    runner_->start(
+        std::move(ticket),
+        [self](int64_t number, Result result) { self->accept(number, std::move(result)); },
+        std::move(left_gpu));
     lock.lock();
   }
 }
@@ -205,6 +210,12 @@ void Executor::take_inputs(Ticket& ticket) {
                        first, ticket.size, name, size)});
     }
   }
+}
+
+void Executor::note_left_gpu(int64_t number) {
+  const std::lock_guard lock(mutex_);
+  newest_off_gpu_ = std::max(newest_off_gpu_, number);
+  give_out_seats();
 }
 
 void Executor::accept(int64_t number, Result result) {

@@ -62,6 +62,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   size_t batches_that_fit() const;
   Ticket issue_ticket();
   void take_inputs(Ticket& ticket);
+  void note_left_gpu(int64_t number);
   void accept(int64_t number, Result result);
   void refuse_if_starved();
   void hand_over(const Assembler::Delivery& delivery);
@@ -83,6 +84,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   Lookahead::Footprint iteration_bytes_{};     // what recent iterations took; 0 until one has ended
   std::deque<std::optional<Result>> results_;  // of started iterations that are not yet popped
   int64_t started_ = 0, seated_ = 0;
+  int64_t newest_off_gpu_ = -1;
   uint64_t samples_started_ = 0;
 };
 

@@ -10,6 +10,8 @@
 namespace headrace {
 namespace {
 
+constexpr size_t kCachedBytes = size_t{1} << 20;
+
 bool is_present(const Tensor& value) { return value.dtype != DType::kNone; }
 
 // Faster than assigning an empty Tensor. Without a type, the shape means nothing.
@@ -89,8 +91,8 @@ void Iteration::allocate(int sample, int edge) {
       break;
     }
     case Storage::kCachedThenStaged:
-      // What a thread for slow reads writes is in no worker's cache anyway.
-      if (engine_.workers.is_worker()) {
+      // Other data would not be in the worker's cache anyway.
+      if (tensor.bytes() < kCachedBytes && engine_.workers.is_worker()) {
         tensor.owner = Pool::for_this_thread().acquire(tensor.bytes());
         break;
       }
@@ -114,7 +116,14 @@ void Iteration::move_to_staging(int sample, int edge, void* copy) {
 void Iteration::take_scratch() {
   if (scratch_) return;
   scratch_ = engine_.memory.take_scratch();
-  lane_->borrow(*scratch_);
+  lane_->borrow(scratch_.get());
+}
+
+void Iteration::return_scratch() {
+  if (!scratch_) return;
+  scratch_bytes_ = scratch_->bytes();
+  lane_->borrow(nullptr);
+  engine_.memory.keep_scratch(std::move(scratch_));
 }
 
 bool Iteration::place_in_output(int sample, int output, Tensor& tensor) {
@@ -279,6 +288,7 @@ void Iteration::keep_specimens() {
 }
 
 Result Iteration::finish() {
+  return_scratch();
   if (num_specimens_ > 0) keep_specimens();
   progress_.samples = ticket_.keys.empty() ? size() : 0;
   Result result{.outcome = outcome(),
@@ -296,13 +306,13 @@ Result Iteration::finish() {
       if (failure) result.failures.push_back(std::move(*failure));
     }
   }
-  result.bytes += result.bytes_before_gpu + (scratch_ ? scratch_->bytes() : 0);
+  result.bytes += result.bytes_before_gpu + scratch_bytes_;
   for (Tensor& value : values_) make_absent(value);
   engine_.memory.keep_table(std::exchange(values_, {}));
   prepared_.clear();
   dense_outputs_.clear();
   ticket_.fed.clear();
-  engine_.memory.end_round(std::move(lane_), std::move(scratch_));
+  engine_.memory.end_round(std::move(lane_));
   timesheet_.close(engine_.memory.use());
   return result;
 }

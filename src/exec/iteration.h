@@ -111,8 +111,9 @@ class Iteration final : public Workspace {
 
   void release(int sample, const std::vector<int>& edges);
 
-  // Must come before the launches of a GPU stage.
+  // From before the first launch until the GPU has done the last. Repeating either does nothing.
   void take_scratch();
+  void return_scratch();
 
   // Lets a value go on in its staged copy, if that frees memory of the worker's.
   void move_to_staging(int sample, int edge, void* copy);
@@ -147,6 +148,7 @@ class Iteration final : public Workspace {
   const int num_specimens_;  // the values of this many samples are not released
   Progress progress_;
   std::shared_ptr<Pool> scratch_;
+  size_t scratch_bytes_ = 0;
   std::unique_ptr<GpuQueue> lane_;
   std::vector<DenseOutput> dense_outputs_;
   std::atomic<size_t> host_bytes_ = 0;              // between stages

@@ -60,6 +60,12 @@ std::shared_ptr<Pool> Memory::take_scratch() {
   return scratch_pools_.emplace_back(Pool::make(gpu().place()));
 }
 
+void Memory::keep_scratch(std::shared_ptr<Pool> pool) {
+  pool->end_round();
+  const std::lock_guard lock(mutex_);
+  idle_scratch_pools_.push_back(std::move(pool));
+}
+
 std::vector<Tensor> Memory::take_table() {
   const std::lock_guard lock(mutex_);
   if (idle_tables_.empty()) return {};
@@ -74,7 +80,7 @@ void Memory::keep_table(std::vector<Tensor> table) {
   idle_tables_.push_back(std::move(table));
 }
 
-void Memory::end_round(std::unique_ptr<GpuQueue> lane, std::shared_ptr<Pool> scratch) {
+void Memory::end_round(std::unique_ptr<GpuQueue> lane) {
   for (const auto& pool : pools_) pool->end_round();
   if (!lane) return;
   lane->reset();
@@ -82,7 +88,6 @@ void Memory::end_round(std::unique_ptr<GpuQueue> lane, std::shared_ptr<Pool> scr
   staging_bytes_[lane.get()] = static_cast<int64_t>(lane->staging().bytes_held());
   expected_staging_bytes_ = lane->staging().expected_bytes();
   idle_lanes_.push_back(std::move(lane));
-  if (scratch) idle_scratch_pools_.push_back(std::move(scratch));
 }
 
 MemoryUse Memory::use() const {

@@ -33,15 +33,16 @@ class Memory {
   // without a GPU.
   std::unique_ptr<GpuQueue> take_lane();
 
-  // Scratch memory for a lane, from its first launch to the end of its iteration.
+  // Scratch memory for a lane, for as long as it has launches. So there are fewer of these.
   std::shared_ptr<Pool> take_scratch();
+  void keep_scratch(std::shared_ptr<Pool> pool);
 
   // An iteration's table of values, all absent. Making each anew would cost page faults.
   std::vector<Tensor> take_table();
   void keep_table(std::vector<Tensor> table);
 
-  // Ends an iteration. The GPU must be done with the lane and the scratch memory, if any.
-  void end_round(std::unique_ptr<GpuQueue> lane, std::shared_ptr<Pool> scratch);
+  // Ends an iteration. The GPU must be done with the lane.
+  void end_round(std::unique_ptr<GpuQueue> lane);
 
   // Lanes count as they were when their last iteration ended.
   MemoryUse use() const;

@@ -1,5 +1,7 @@
 #include "exec/runner.h"
 
+#include <algorithm>
+#include <span>
 #include <utility>
 
 #include "exec/actions.h"
@@ -19,6 +21,7 @@ struct Runner::Flight {
   std::shared_ptr<Runner> runner;
   Iteration iteration;
   Done done;
+  std::function<void()> left_gpu;
   size_t stage = 0;
   std::atomic<int> samples_left = 0;
 };
@@ -37,9 +40,9 @@ const Stage& Runner::stage_of(const Flight& flight) const {
   return engine_.schedule.stages[flight.stage];
 }
 
-void Runner::start(Ticket ticket, Done done) {
-  advance(FlightPtr(
-      new Flight{shared_from_this(), Iteration(engine_, std::move(ticket)), std::move(done)}));
+void Runner::start(Ticket ticket, Done done, std::function<void()> left_gpu) {
+  advance(FlightPtr(new Flight{shared_from_this(), Iteration(engine_, std::move(ticket)),
+                               std::move(done), std::move(left_gpu)}));
 }
 
 // Runs stages until one of them goes on elsewhere; that one resumes the flight when it ends.
@@ -171,11 +174,23 @@ void Runner::await_gpu(const FlightPtr& flight) {
   } catch (...) {
     iteration.fail_batch(Error::from(std::current_exception()));
   }
-  if (iteration.has_failed() || !gpu_gave_up(iteration, stage_of(*flight))) return resume(flight);
+  if (iteration.has_failed()) return resume(flight);
+  if (!gpu_gave_up(iteration, stage_of(*flight))) {
+    leave_gpu(*flight);
+    return resume(flight);
+  }
   on_worker(flight, [this, flight] {
     prepare_again(flight->iteration, stage_of(*flight));
     advance(flight);
   });
+}
+
+// Clearing up takes the host half a millisecond, in which the GPU can start on another iteration.
+void Runner::leave_gpu(Flight& flight) {
+  const auto later = std::span(engine_.schedule.stages).subspan(flight.stage + 1);
+  if (std::ranges::count(later, Stage::kGpu, &Stage::kind) > 0) return;
+  flight.iteration.return_scratch();
+  if (flight.left_gpu) flight.left_gpu();
 }
 
 void Runner::on_worker(const FlightPtr& flight, std::function<void()> work) {

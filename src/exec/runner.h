@@ -37,8 +37,9 @@ class Runner : public std::enable_shared_from_this<Runner> {
   Engine& engine() { return engine_; }
 
   // If a stage is ordered, tickets must be numbered from 0 without gaps. `done` is called once, on
-  // any thread, perhaps before this returns.
-  void start(Ticket ticket, Done done);
+  // any thread, perhaps before this returns. `left_gpu` comes before it, if the GPU did all its
+  // work.
+  void start(Ticket ticket, Done done, std::function<void()> left_gpu = {});
 
   // Iterations from `number` on send their data, but wait before they launch anything on the GPU.
   // At first none does. Not for a pipeline with ordered stages.
@@ -78,6 +79,7 @@ class Runner : public std::enable_shared_from_this<Runner> {
   void start_sample(const FlightPtr& flight, int sample);
   void end_sample(const FlightPtr& flight, int sample);
   void await_gpu(const FlightPtr& flight);
+  void leave_gpu(Flight& flight);
   void on_worker(const FlightPtr& flight, std::function<void()> work);
 
   const Stage& stage_of(const Flight& flight) const;

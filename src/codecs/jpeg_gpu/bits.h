@@ -28,6 +28,14 @@ HEADRACE_HOST_DEVICE uint32_t shift_pair_right(uint32_t high, uint32_t low, uint
 #endif
 }
 
+HEADRACE_HOST_DEVICE uint32_t reverse_bytes(uint32_t word) {
+#ifdef __CUDA_ARCH__
+  return __byte_perm(word, 0, 0x0123);
+#else
+  return __builtin_bswap32(word);
+#endif
+}
+
 HEADRACE_HOST_DEVICE int count_ones(uint32_t bits) {
 #ifdef __CUDA_ARCH__
   return __popc(bits);
@@ -71,6 +79,13 @@ HEADRACE_HOST_DEVICE void store_aligned(uint8_t* to, T value) {
   *reinterpret_cast<T*>(to) = value;
 #else
   std::memcpy(to, &value, sizeof(T));
+#endif
+}
+
+// A hint that GPU memory will soon be read.
+HEADRACE_HOST_DEVICE void prefetch([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L1 [%0];" : : "l"(__cvta_generic_to_global(address)));
 #endif
 }
 

@@ -17,6 +17,7 @@ __global__ void __launch_bounds__(kThreadsPerRow* kRowsPerTile)
   if (failed || row >= job.plan.window.height) return;
 
   const RowWriter writer(job, row);
+  writer.prefetch_row(threadIdx.x % kThreadsPerRow, kThreadsPerRow);
   for (int group = threadIdx.x % kThreadsPerRow; group < writer.groups(); group += kThreadsPerRow) {
     writer.write(group);
   }

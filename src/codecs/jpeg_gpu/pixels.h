@@ -28,6 +28,12 @@ class RowSampler {
     to_far_ = (far - near) * plane.pitch();
   }
 
+  // Each of `threads` does its share.
+  HEADRACE_HOST_DEVICE void prefetch_row(int thread, int threads) const {
+    constexpr int kSector = 32;
+    for (int at = kSector * thread; at <= last_; at += kSector * threads) prefetch(near_ + at);
+  }
+
   // A byte for each of the four pixels from `x`.
   HEADRACE_HOST_DEVICE uint32_t four_from(int x) const {
     if (smooth_x_) return smooth_across(x);
@@ -109,6 +115,13 @@ class RowWriter {
     }
     const auto misalignment = static_cast<int>(reinterpret_cast<uintptr_t>(out_) % 4);
     lead_ = channels_ == 1 ? misalignment : (4 - misalignment) % 4;
+  }
+
+  HEADRACE_HOST_DEVICE void prefetch_row(int thread, int threads) const {
+    HEADRACE_UNROLL
+    for (int c = 0; c < kMostComponents; ++c) {
+      if (c == 0 || in_color_) samplers_[c].prefetch_row(thread, threads);
+    }
   }
 
   HEADRACE_HOST_DEVICE int groups() const { return (lead_ + width_ + 3) / 4; }

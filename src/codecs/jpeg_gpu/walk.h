@@ -147,6 +147,7 @@ class Walker {
       hop = is_in_block ? hops[window.peek() >> (32 - Hop::kViewBits)] : 0;
       window.skip(hop);
       sum += static_cast<int>(hop);
+      if (i == 0 && sum >= kComplete) break;  // in a smooth area all threads do, and save the rest
     }
     position += sum & (Hop::kCoefficient - 1);
     progress = sum & -Hop::kCoefficient;

@@ -87,6 +87,29 @@ TEST_F(ImageGpu, MixesInPicturesThatTheHostDecodes) {
   EXPECT_EQ(decode_and_compare(/*on_host=*/true), kNone);
 }
 
+TEST_F(ImageGpu, FindsMemoryForPixelsAndStaysInsideWhatIsSpare) {
+  for (int i = 0; i < 30; ++i) add(make_jpeg(draw_recipe(random_, 200)));
+  add(make_jpeg({.scans = Scans::kProgressive}));
+  for (const size_t spare_bytes : {0, 30'001, 4'000'000}) {
+    std::vector<StagedImage> staged;
+    std::vector<DecodeJob> jobs;
+    staged.reserve(cases_.size());
+    for (const auto& [file, params] : cases_) {
+      jobs.push_back({&staged.emplace_back(stage_image(queue(), file, params, false))});
+    }
+    const auto around = queue().stage<std::byte>(spare_bytes + 2);
+    around.host[0] = around.host[spare_bytes + 1] = std::byte{7};
+    const Decoding decoding = decode_images(queue(), jobs, {around.device + 1, spare_bytes});
+    for (size_t i = 0; i < jobs.size(); ++i) {
+      EXPECT_EQ(download(jobs[i].out, staged[i].pixel_bytes),
+                decode(cases_[i].file, cases_[i].params));
+    }
+    const auto after = download(around.device, spare_bytes + 2);
+    EXPECT_TRUE(after.front() == std::byte{7} && after.back() == std::byte{7});
+    queue().reset();
+  }
+}
+
 TEST_F(ImageGpu, FlagsDamageOrAgreesWithTheCpu) {
   for (int picture = 0; picture < 60; ++picture) {
     const File intact = make_jpeg(draw_recipe(random_, picture % 10 == 0 ? 400 : 80));
