@@ -108,7 +108,11 @@ size_t Executor::iterations_asked_for() const {
 }
 
 void Executor::top_up() {
-  const size_t needed = promised_ == 0 ? 0 : iterations_asked_for() + extra_iterations();
+  size_t needed = iterations_asked_for();
+  if (needed > 0 && extra_iterations() > 0) {
+    // The consumer is about to replace what it has just popped, so that need not be waited for.
+    needed = std::max<size_t>(needed, params().prefetch_depth) + extra_iterations();
+  }
   while (waiting_.size() + results_.size() < needed) waiting_.emplace_back();
 }
 

@@ -10,7 +10,7 @@
 namespace headrace {
 namespace {
 
-constexpr size_t kCachedBytes = size_t{1} << 20;
+constexpr size_t kCachedBytes = size_t{1} << 20, kSlotBytes = 64;
 
 bool is_present(const Tensor& value) { return value.dtype != DType::kNone; }
 
@@ -52,7 +52,7 @@ Iteration::Iteration(Engine& engine, Ticket ticket)
       ticket_(std::move(ticket)),
       timesheet_(*engine.meter, *this, number(), size()),
       num_specimens_(std::min(engine.specimens.num_to_keep(), size())),
-      dense_outputs_(engine.graph.outputs.size()) {
+      blocks_(engine.graph.edges.size()) {
   try {
     if (!has_failed()) start();
   } catch (...) {
@@ -84,9 +84,10 @@ void Iteration::allocate(int sample, int edge) {
   Tensor& tensor = value(sample, edge);
   switch (engine_.schedule.storage[edge]) {
     case Storage::kHost: {
-      const int output = engine_.graph.edges[edge].output;
-      if (output >= 0 && place_in_output(sample, output, tensor)) return;
-      if (output < 0) host_bytes_ += tensor.bytes();
+      const bool is_output = engine_.graph.edges[edge].output >= 0;
+      if (!is_output) host_bytes_ += tensor.bytes();
+      if (is_output ? place_in_output(sample, edge, tensor) : place_in_slot(sample, edge, tensor))
+        return;
       tensor.owner = engine_.memory.host().acquire(tensor.bytes());
       break;
     }
@@ -126,19 +127,24 @@ void Iteration::return_scratch() {
   engine_.memory.keep_scratch(std::move(scratch_));
 }
 
-bool Iteration::place_in_output(int sample, int output, Tensor& tensor) {
-  DenseOutput& dense = dense_outputs_[output];
+bool Iteration::place_in_output(int sample, int edge, Tensor& tensor) {
   const size_t bytes = tensor.bytes();
-  if (!dense.is_decided.load(std::memory_order_acquire)) {
-    const std::lock_guard lock(dense.mutex);
-    if (!dense.is_decided && bytes <= engine_.memory.dense_limit(output)) {
-      dense.buffer = engine_.memory.host().acquire(bytes * size());
-    }
-    dense.is_decided = true;
-  }
-  if (!dense.buffer || dense.buffer->size() != bytes * size()) return false;
-  tensor.owner = dense.buffer;
-  tensor.data = dense.buffer->data() + bytes * sample;
+  const BufferPtr& dense = blocks_[edge].get([&] {
+    const size_t limit = engine_.memory.dense_limit(engine_.graph.edges[edge].output);
+    return bytes <= limit ? engine_.memory.host().acquire(bytes * size()) : nullptr;
+  });
+  if (!dense || dense->size() != bytes * size()) return false;
+  tensor.owner = dense;
+  tensor.data = dense->data() + bytes * sample;
+  return true;
+}
+
+// For arguments, mostly. One thread would have to free them all, each in another worker's heap.
+bool Iteration::place_in_slot(int sample, int edge, Tensor& tensor) {
+  if (tensor.bytes() > kSlotBytes) return false;
+  tensor.owner =
+      blocks_[edge].get([&] { return engine_.memory.host().acquire(kSlotBytes * size()); });
+  tensor.data = tensor.owner->data() + kSlotBytes * sample;
   return true;
 }
 
@@ -254,7 +260,7 @@ std::variant<Outputs, Error> Iteration::outcome() {
   if (ticket_.error) return *ticket_.error;
 
   Outputs outputs{.traces = std::move(ticket_.traces), .data_ids = std::move(ticket_.data_ids)};
-  for (size_t i = 0; i < dense_outputs_.size(); i++) {
+  for (size_t i = 0; i < engine_.graph.outputs.size(); i++) {
     try {
       TensorList list = collect_output(static_cast<int>(i));
       // Users write to their outputs, so one node given twice must not come out as one buffer.
@@ -309,8 +315,7 @@ Result Iteration::finish() {
   result.bytes += result.bytes_before_gpu + scratch_bytes_;
   for (Tensor& value : values_) make_absent(value);
   engine_.memory.keep_table(std::exchange(values_, {}));
-  prepared_.clear();
-  dense_outputs_.clear();
+  blocks_.clear();
   ticket_.fed.clear();
   engine_.memory.end_round(std::move(lane_));
   timesheet_.close(engine_.memory.use());

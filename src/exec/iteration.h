@@ -130,14 +130,28 @@ class Iteration final : public Workspace {
   Result finish();
 
  private:
-  struct DenseOutput {
-    std::mutex mutex;
-    std::atomic<bool> is_decided = false;  // by the first sample that is allocated
-    BufferPtr buffer;
+  // One block for the samples of an edge, if the first to be allocated decides on that.
+  class SharedBlock {
+   public:
+    template <class Decide>
+    const BufferPtr& get(const Decide& decide) {
+      if (!is_decided_.load(std::memory_order_acquire)) {
+        const std::lock_guard lock(mutex_);
+        if (!is_decided_) buffer_ = decide();
+        is_decided_ = true;
+      }
+      return buffer_;
+    }
+
+   private:
+    std::mutex mutex_;
+    std::atomic<bool> is_decided_ = false;
+    BufferPtr buffer_;
   };
 
   void start();
-  bool place_in_output(int sample, int output, Tensor& tensor);
+  bool place_in_output(int sample, int edge, Tensor& tensor);
+  bool place_in_slot(int sample, int edge, Tensor& tensor);
   TensorList collect_output(int output);
   std::variant<Outputs, Error> outcome();
   void keep_specimens();
@@ -150,7 +164,7 @@ class Iteration final : public Workspace {
   std::shared_ptr<Pool> scratch_;
   size_t scratch_bytes_ = 0;
   std::unique_ptr<GpuQueue> lane_;
-  std::vector<DenseOutput> dense_outputs_;
+  std::vector<SharedBlock> blocks_;                 // for each edge
   std::atomic<size_t> host_bytes_ = 0;              // between stages
   std::vector<std::unique_ptr<Failure>> failures_;  // for each sample
   std::vector<std::vector<std::unique_ptr<MixedOperator::Prepared>>> prepared_;

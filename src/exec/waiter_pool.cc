@@ -1,7 +1,5 @@
 #include "exec/waiter_pool.h"
 
-#include <pthread.h>
-
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -9,6 +7,8 @@
 #include <thread>
 #include <utility>
 #include <vector>
+
+#include "exec/thread_role.h"
 
 namespace headrace {
 
@@ -24,7 +24,7 @@ struct WaiterPool::State {
   bool stopping = false;
 
   void serve() {
-    pthread_setname_np(pthread_self(), thread_name);
+    take_role(thread_name, ThreadRole::kWaits);
     while (const std::function<void()> work = next()) work();
   }
 

@@ -1,7 +1,5 @@
 #include "exec/worker_pool.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -14,6 +12,7 @@
 
 #include "core/error.h"
 #include "core/pool.h"
+#include "exec/thread_role.h"
 
 namespace headrace {
 namespace {
@@ -55,7 +54,7 @@ class WorkerPool::Queue {
   }
 
   void serve(int thread) {
-    pthread_setname_np(pthread_self(), "headrace-work");
+    take_role("headrace-work", ThreadRole::kComputes);
     current_queue = this;
     current_thread = thread;
     int64_t newest = -1;

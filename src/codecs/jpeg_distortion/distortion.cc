@@ -76,10 +76,7 @@ void distort_as_jpeg(const kernels::Job<JpegQuality>& job) {
   for (uint32_t cell = 0; cell < picture.cells(); cell++) picture.sample_cell(cell);
   for (int block = 0; block < picture.blocks(); block++) picture.requantize_block(block);
   const auto decoding = picture.decoding_into(job.out.as<uint8_t>());
-  for (int y = 0; y < picture.height; y++) {
-    const jpeg_gpu::RowWriter writer(decoding, y);
-    for (int group = 0; group < writer.groups(); group++) writer.write(group);
-  }
+  for (int y = 0; y < picture.height; y++) jpeg_gpu::RowWriter(decoding, y).write(0, 1);
 }
 
 }  // namespace headrace::codecs

@@ -4,9 +4,10 @@
 //    stream of bits, and notes where each restart interval ends.
 // 2. Index (walk.h). Cuts the stream into equal pieces and skims each from a guessed start. Huffman
 //    codes fall into step by themselves, so most pieces end in the right place even so. A piece is
-//    skimmed again whenever the one before it ends somewhere new; the first is right from the
-//    start, so all are once nothing changes. A prefix sum then numbers the blocks, and one more
-//    walk checks them and records the position and DC value of each.
+//    skimmed again whenever the one before it ends somewhere new, and remembers what each start
+//    gave. The first is right from the outset, so all are once nothing changes. A prefix sum then
+//    numbers the blocks, and one more walk checks them and records the position and DC value of
+//    each.
 // 3. Blocks (block.h). A thread decodes and transforms each block that the window draws on.
 // 4. Pixels (pixels.h). Upsamples, converts colours and writes the window.
 //

@@ -16,11 +16,7 @@ __global__ void __launch_bounds__(kThreadsPerRow* kRowsPerTile)
   if (tile.first == 0 && threadIdx.x == 0) *job.verdict = failed;
   if (failed || row >= job.plan.window.height) return;
 
-  const RowWriter writer(job, row);
-  writer.prefetch_row(threadIdx.x % kThreadsPerRow, kThreadsPerRow);
-  for (int group = threadIdx.x % kThreadsPerRow; group < writer.groups(); group += kThreadsPerRow) {
-    writer.write(group);
-  }
+  RowWriter(job, row).write(threadIdx.x % kThreadsPerRow, kThreadsPerRow);
 }
 
 }  // namespace

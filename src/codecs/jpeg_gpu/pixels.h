@@ -22,7 +22,7 @@ class RowSampler {
         smooth_x_(plane.smooth_x),
         smooth_y_(plane.smooth_y),
         lower_(y % 2 != 0) {
-    const int near = plane.step_y == 1 ? y : y / plane.step_y;
+    const int near = plane.step_y <= 2 ? y >> (plane.step_y - 1) : y / plane.step_y;
     const int far = std::max(plane.top, std::min(lower_ ? near + 1 : near - 1, plane.bottom));
     near_ = samples + static_cast<size_t>(near - plane.top) * plane.pitch();
     to_far_ = (far - near) * plane.pitch();
@@ -31,16 +31,27 @@ class RowSampler {
   // Each of `threads` does its share.
   HEADRACE_HOST_DEVICE void prefetch_row(int thread, int threads) const {
     constexpr int kSector = 32;
+    HEADRACE_NO_UNROLL
     for (int at = kSector * thread; at <= last_; at += kSector * threads) prefetch(near_ + at);
   }
 
-  // A byte for each of the four pixels from `x`.
+  // Whether it has a sample for each pixel or, with `halved`, is smoothed from one for each 2x2.
+  HEADRACE_HOST_DEVICE bool is(bool halved) const {
+    return step_ == (halved ? 2 : 1) && smooth_x_ == halved && smooth_y_ == halved;
+  }
+  HEADRACE_HOST_DEVICE void assume(bool halved) {
+    step_ = halved ? 2 : 1;
+    smooth_x_ = smooth_y_ = halved;
+  }
+
+  // A byte for each of the four pixels from `x`. `kInside` says that no edge of the plane is near.
+  template <bool kInside>
   HEADRACE_HOST_DEVICE uint32_t four_from(int x) const {
-    if (smooth_x_) return smooth_across(x);
+    if (smooth_x_) return smooth_across<kInside>(x);
     if (step_ > 1) return gather(near_, [&](int i) { return (x + i) / step_; });
-    const uint32_t near = load(near_, x);
+    const uint32_t near = load<kInside>(near_, x);
     if (!smooth_y_) return near;
-    const uint32_t far = load(near_ + to_far_, x), bias = lower_ ? 0x00020002 : 0x00010001;
+    const uint32_t far = load<kInside>(near_ + to_far_, x), bias = lower_ ? 0x00020002 : 0x00010001;
     const uint32_t even = (3 * even_bytes(near) + even_bytes(far) + bias) >> 2;
     const uint32_t odd = (3 * even_bytes(near >> 8) + even_bytes(far >> 8) + bias) >> 2;
     return even_bytes(even) | even_bytes(odd) << 8;
@@ -60,18 +71,22 @@ class RowSampler {
     return four;
   }
 
+  template <bool kInside>
   HEADRACE_HOST_DEVICE uint32_t load(const uint8_t* row, int column) const {
     const int at = column - left_;
-    if (at < 0 || at + 3 > last_) return gather(row, [&](int i) { return column + i; });
+    if (!kInside && (at < 0 || at + 3 > last_)) {
+      return gather(row, [&](int i) { return column + i; });
+    }
     const uint8_t* word = row + (at & ~3);
     return shift_pair_right(load_aligned<uint32_t>(word + 4), load_aligned<uint32_t>(word), 8 * at);
   }
 
   // Each way, a pixel is three parts its own sample and one part the next nearest.
+  template <bool kInside>
   HEADRACE_HOST_DEVICE uint32_t smooth_across(int x) const {
     const int column = (x - 1) >> 1;
-    const uint32_t near = load(near_, column);
-    const uint32_t far = smooth_y_ ? load(near_ + to_far_, column) : near;
+    const uint32_t near = load<kInside>(near_, column);
+    const uint32_t far = smooth_y_ ? load<kInside>(near_ + to_far_, column) : near;
     const uint32_t columns_0_2 = 3 * even_bytes(near) + even_bytes(far);
     const uint32_t columns_1_3 = 3 * even_bytes(near >> 8) + even_bytes(far >> 8);
     const uint32_t columns_0_1 = (columns_0_2 & 0xFFFF) | columns_1_3 << 16;
@@ -117,34 +132,69 @@ class RowWriter {
     lead_ = channels_ == 1 ? misalignment : (4 - misalignment) % 4;
   }
 
-  HEADRACE_HOST_DEVICE void prefetch_row(int thread, int threads) const {
+  // Each of `threads` writes its share of the row.
+  HEADRACE_HOST_DEVICE void write(int thread, int threads) const {
     HEADRACE_UNROLL
     for (int c = 0; c < kMostComponents; ++c) {
       if (c == 0 || in_color_) samplers_[c].prefetch_row(thread, threads);
     }
-  }
-
-  HEADRACE_HOST_DEVICE int groups() const { return (lead_ + width_ + 3) / 4; }
-
-  HEADRACE_HOST_DEVICE void write(int group) const {
-    const int x = 4 * group - lead_;
-    const uint32_t first = samplers_[0].four_from(window_x_ + x);
-    uint32_t words[3] = {first};
-    if (in_color_) {
-      convert(first, samplers_[1].four_from(window_x_ + x), samplers_[2].four_from(window_x_ + x),
-              words);
-    } else if (channels_ == 3) {
-      convert(first, kNoChroma, kNoChroma, words);
+    // The groups from 1 to before `inner_end` reach no edge, even with smoothing.
+    const int groups = (lead_ + width_ + 3) / 4, inner_end = std::max(1, (lead_ + width_ - 2) / 4);
+    int done = 0;
+    if (is_common(false)) {
+      assuming_common(false).write_inside(1 + thread, inner_end, threads);
+      done = inner_end - 1;
+    } else if (is_common(true)) {
+      assuming_common(true).write_inside(1 + thread, inner_end, threads);
+      done = inner_end - 1;
     }
-    if (channels_ == 1) {
-      store<1>(x, words);
-    } else {
-      store<3>(x, words);
-    }
+    for (int i = thread; i < groups - done; i += threads) write_group<false>(i == 0 ? 0 : i + done);
   }
 
  private:
   static constexpr uint32_t kNoChroma = 0x80808080;
+
+  // RGB from 4:4:4 or, with `halved`, from 4:2:0.
+  HEADRACE_HOST_DEVICE bool is_common(bool halved) const {
+    return type_ == ImageType::kRgb && in_color_ && !stored_as_rgb_ && samplers_[0].is(false) &&
+           samplers_[1].is(halved) && samplers_[2].is(halved);
+  }
+
+  // The same writer with constants, so that the compiler drops all other cases.
+  HEADRACE_HOST_DEVICE RowWriter assuming_common(bool halved) const {
+    RowWriter writer = *this;
+    writer.type_ = ImageType::kRgb;
+    writer.channels_ = 3;
+    writer.in_color_ = true;
+    writer.stored_as_rgb_ = false;
+    writer.samplers_[0].assume(false);
+    writer.samplers_[1].assume(halved);
+    writer.samplers_[2].assume(halved);
+    return writer;
+  }
+
+  HEADRACE_HOST_DEVICE void write_inside(int first, int end, int step) const {
+    HEADRACE_NO_UNROLL
+    for (int group = first; group < end; group += step) write_group<true>(group);
+  }
+
+  template <bool kInside>
+  HEADRACE_HOST_DEVICE void write_group(int group) const {
+    const int x = 4 * group - lead_, column = window_x_ + x;
+    const uint32_t first = samplers_[0].four_from<kInside>(column);
+    uint32_t words[3] = {first};
+    if (in_color_) {
+      convert(first, samplers_[1].four_from<kInside>(column),
+              samplers_[2].four_from<kInside>(column), words);
+    } else if (channels_ == 3) {
+      convert(first, kNoChroma, kNoChroma, words);
+    }
+    if (channels_ == 1) {
+      store<1, kInside>(x, words);
+    } else {
+      store<3, kInside>(x, words);
+    }
+  }
 
   // From four values of each component to four packed pixels.
   HEADRACE_HOST_DEVICE void convert(uint32_t first, uint32_t second, uint32_t third,
@@ -177,17 +227,17 @@ class RowWriter {
     return {kY(pixel), kCb(pixel), kCr(pixel)};
   }
 
-  template <int kChannels>
+  template <int kChannels, bool kInside>
   HEADRACE_HOST_DEVICE void store(int x, const uint32_t (&words)[3]) const {
-    if (x >= 0 && x + 4 <= width_) {
+    if (kInside || (x >= 0 && x + 4 <= width_)) {
       HEADRACE_UNROLL
       for (int i = 0; i < kChannels; ++i) store_aligned(out_ + kChannels * x + 4 * i, words[i]);
-      return;
-    }
-    HEADRACE_UNROLL
-    for (int i = 0; i < 4 * kChannels; ++i) {
-      const int pixel = x + i / kChannels;
-      if (pixel >= 0 && pixel < width_) out_[kChannels * x + i] = byte_of(words[i / 4], i % 4);
+    } else {
+      HEADRACE_UNROLL
+      for (int i = 0; i < 4 * kChannels; ++i) {
+        const int pixel = x + i / kChannels;
+        if (pixel >= 0 && pixel < width_) out_[kChannels * x + i] = byte_of(words[i / 4], i % 4);
+      }
     }
   }
 

@@ -93,8 +93,7 @@ std::optional<Pixels> decode_in_steps(const File& file, const DecodeParams& para
   build_tables(job);
   if (!unstuff(job) || !index_blocks(job) || !decode_blocks(job)) return {};
   for (int row = 0; row < window.height; ++row) {
-    const RowWriter writer(job, row);
-    for (int group = 0; group < writer.groups(); ++group) writer.write(group);
+    for (int thread = 0; thread < 2; ++thread) RowWriter(job, row).write(thread, 2);
   }
   return Pixels(job.out, out.data() + out.size());
 }
