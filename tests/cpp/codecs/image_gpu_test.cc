@@ -94,6 +94,7 @@ TEST_F(ImageGpu, FindsMemoryForPixelsAndStaysInsideWhatIsSpare) {
     std::vector<StagedImage> staged;
     std::vector<DecodeJob> jobs;
     staged.reserve(cases_.size());
+    jobs.reserve(cases_.size());
     for (const auto& [file, params] : cases_) {
       jobs.push_back({&staged.emplace_back(stage_image(queue(), file, params, false))});
     }
