@@ -4,12 +4,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <utility>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
+#include "core/copy_past_cache.h"
 
 namespace headrace {
 namespace {
@@ -20,24 +17,6 @@ constexpr size_t kLargestRest = size_t{1} << 20;
 constexpr int kPatienceWithSize = 64;
 
 constexpr size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
-
-// Only the GPU will read the copy. An ordinary one would first fetch each line that it overwrites,
-// which takes twice as long and pushes the worker's own data out of the cache.
-void copy_past_cache(std::byte* to, const std::byte* from, size_t bytes) {
-  size_t done = 0;
-#ifdef __SSE2__
-  if (bytes >= 16 * kLine) {
-    for (; done + kLine <= bytes; done += kLine) {
-      auto* out = reinterpret_cast<__m128i*>(to + done);
-      const auto* in = reinterpret_cast<const __m128i*>(from + done);
-#pragma GCC unroll 4
-      for (int i = 0; i < 4; i++) _mm_stream_si128(out + i, _mm_loadu_si128(in + i));
-    }
-    _mm_sfence();
-  }
-#endif
-  if (done < bytes) std::memcpy(to + done, from + done, bytes - done);
-}
 
 // Null if the system will not have it. The driver's own pinned memory has small pages, and in a
 // virtual machine their translations cost 16 threads a quarter of their speed.
