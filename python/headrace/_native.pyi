@@ -154,6 +154,7 @@ class Outputs:
 
 class Engine:
     num_scheduled: int
+    requests_wanted: int
     affordable_depth: int
     def __init__(self, definition: Definition, /) -> None: ...
     def feed(self, input: str, batch: Batch, stream: int, /) -> None: ...

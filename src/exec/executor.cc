@@ -95,8 +95,7 @@ void Executor::schedule(Request request) {
   readers_.check(request);
   require(!is_fed() && samples_started_ == 0 && assembler_.offset() == 0,
           "records can be chosen only in a pipeline that has no inputs and has not run by itself");
-  lookahead_.reset();
-  runner_->hold_back_from(Runner::kNever);
+  caller_chooses_ = true;
   promised_++;
   waiting_.push_back(std::move(request));
   start_waiting(lock);
@@ -107,9 +106,14 @@ size_t Executor::iterations_asked_for() const {
   return promised_ == 0 ? 0 : promised_ + (assembler_.offset() > 0);
 }
 
+int Executor::requests_wanted() const {
+  const std::lock_guard lock(mutex_);
+  return params().prefetch_depth + std::max(1, extra_iterations());
+}
+
 void Executor::top_up() {
   size_t needed = iterations_asked_for();
-  if (needed > 0 && extra_iterations() > 0) {
+  if (needed > 0 && extra_iterations() > 0 && !caller_chooses_) {
     // The consumer is about to replace what it has just popped, so that need not be waited for.
     needed = std::max<size_t>(needed, params().prefetch_depth) + extra_iterations();
   }
@@ -122,7 +126,10 @@ void Executor::give_out_seats() {
   if (!lookahead_) return;
   const int64_t popped = started_ - std::ssize(results_);
   const int64_t seats = lookahead_->seats() + (newest_off_gpu_ >= popped ? 1 : 0);
-  const int64_t end = popped + std::max<int64_t>(iterations_asked_for(), seats);
+  auto asked_for = static_cast<int64_t>(iterations_asked_for());
+  // Requests beyond these are the lookahead's, though the caller made them.
+  if (caller_chooses_) asked_for = std::min<int64_t>(asked_for, params().prefetch_depth + 1);
+  const int64_t end = popped + std::max(asked_for, seats);
   if (end > seated_) runner_->hold_back_from(seated_ = end);
 }
 

@@ -35,6 +35,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   DataSet data_set() const;
   std::vector<int32_t> labels() const;
   void schedule(Request request);
+  int requests_wanted() const;
   std::vector<SkippedSample> skipped() const;
   void keep_epoch_length();
   int affordable_depth() const;
@@ -77,6 +78,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   Replacement replacement_ = Replacement::kNextRecord;
   std::optional<Checkpointer> checkpointer_;
   std::optional<Lookahead> lookahead_;
+  bool caller_chooses_ = false;  // the records, so that only its requests start iterations
 
   int promised_ = 0;             // batches; skipping can make them take more iterations
   std::deque<Request> waiting_;  // iterations that have not started

@@ -50,6 +50,8 @@ std::vector<SkippedSample> Pipeline::skipped() const { return executor().skipped
 
 void Pipeline::keep_epoch_length() { executor().keep_epoch_length(); }
 
+int Pipeline::requests_wanted() const { return executor().requests_wanted(); }
+
 int Pipeline::affordable_depth() const { return executor().affordable_depth(); }
 
 int Pipeline::num_scheduled() const { return executor().num_scheduled(); }

@@ -85,6 +85,7 @@ class Pipeline {
   DataSet data_set() const;
   std::vector<int32_t> labels() const;  // of each record; empty if no reader knows them
   void schedule(Request request);
+  int requests_wanted() const;  // how many such a caller should have scheduled when it pops
 
   // Iterations that are scheduled and not yet popped.
   int num_scheduled() const;

@@ -93,6 +93,7 @@ void bind_pipeline(nb::module_& module) {
       .def("schedule",
            [](Engine& self) { self.call([](Pipeline& pipeline) { pipeline.schedule(); }); })
       .def_prop_ro("num_scheduled", [](Engine& self) { return self.direct().num_scheduled(); })
+      .def_prop_ro("requests_wanted", [](Engine& self) { return self.direct().requests_wanted(); })
       .def("pop", pop)
       .def_prop_ro("affordable_depth",
                    [](Engine& self) { return self.direct().affordable_depth(); })

@@ -71,6 +71,18 @@ def test_validation_keeps_the_order_and_the_short_batch(files, device):
         np.testing.assert_allclose(images.mean((1, 2, 3)), 10 * numbers[:, 0] + 1, atol=2)
 
 
+def test_running_ahead_changes_no_step_even_where_loops_are_left(files, device):
+    def walk(depth):
+        loader = make(files, {"device": device, "prefetch_queue_depth": depth}, shuffle=True)
+        steps = []
+        for epoch, length in [(0, 7), (1, 7), (2, 7), (3, 2), (9, 7), (10, 7), (4, 5), (5, 7)]:
+            loader.set_epoch(epoch)
+            steps += itertools.islice(loader, length)
+        return steps
+
+    np.testing.assert_equal(walk(3), walk(1))
+
+
 def test_each_epoch_is_a_new_global_shuffle(files):
     loader = make(files, shuffle=True)
     epochs = [samples(loader) for _ in range(3)]

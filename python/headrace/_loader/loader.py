@@ -210,9 +210,8 @@ class Loader:
             steps = self._division.steps
             later = itertools.chain.from_iterable(map(steps, itertools.count(step.epoch + 1)))
             self._ahead = itertools.chain([step], steps(step.epoch, step.end), later)
-        for upcoming in itertools.islice(
-            self._ahead, self._runner.depth + 1 - len(self._scheduled)
-        ):
+        missing = self._runner.engine.requests_wanted - len(self._scheduled)
+        for upcoming in itertools.islice(self._ahead, max(0, missing)):
             self._order.schedule(
                 self._seed,
                 upcoming.epoch,
