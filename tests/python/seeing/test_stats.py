@@ -70,7 +70,9 @@ def test_a_slow_function():
     assert stats.bottleneck == "python" and '"slow"' in stats.diagnosis
     assert operators_of(stats)['fn.python_function "slow"'].host_seconds >= NAP
     slow = stats.stages[-1]
-    assert slow.seconds - NAP >= slow.waiting_seconds > NAP / 4  # batches queue up before it
+    assert slow.seconds - NAP >= slow.waiting_seconds
+    # The functions share a thread, so batches may queue up before either.
+    assert sum(stage.waiting_seconds for stage in stats.stages) > NAP / 4
 
 
 def test_a_slow_operator(files):
