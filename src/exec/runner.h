@@ -29,8 +29,6 @@ class Runner : public std::enable_shared_from_this<Runner> {
  public:
   using Done = std::function<void(int64_t number, Result result)>;
 
-  static constexpr int64_t kNever = std::numeric_limits<int64_t>::max();
-
   // `shared` workers must be as many as the definition asks for.
   explicit Runner(PipelineDef def, const std::shared_ptr<SharedThreads>& shared = nullptr);
 
@@ -53,6 +51,8 @@ class Runner : public std::enable_shared_from_this<Runner> {
   void stop_threads(bool wait);
 
  private:
+  static constexpr int64_t kNever = std::numeric_limits<int64_t>::max();
+
   struct Flight;
   using FlightPtr = std::shared_ptr<Flight>;
 
