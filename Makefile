@@ -3,7 +3,10 @@
 PYTHON := .venv/bin/python
 SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.cc' '*.h' '*.cu' '*.cuh')
 
-.PHONY: build wheel test test-wheel sanitize demo lint format clean
+# Lets the emulator's build take its host code from the cache.
+export CCACHE_BASEDIR := $(CURDIR)
+
+.PHONY: build wheel test test-emulated test-wheel sanitize demo lint format clean
 
 # An editable install: Python changes need no rebuild, C++ changes an incremental one.
 build: $(PYTHON)
@@ -16,6 +19,9 @@ wheel: $(PYTHON)
 test: build
 	build/headrace_tests --gtest_brief=1
 	$(PYTHON) -m pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile
+
+test-emulated: $(PYTHON)
+	scripts/test-emulated
 
 # Tries what `make wheel` built, in an environment of its own.
 test-wheel: build

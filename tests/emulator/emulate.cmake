@@ -4,12 +4,13 @@
 function(headrace_emulate_gpu target)
   set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   find_package(Python REQUIRED COMPONENTS Interpreter)
-  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cu)
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cu src/*.cuh)
   foreach(kernel IN LISTS kernels)
-    set(source ${PROJECT_SOURCE_DIR}/${kernel})
-    set(translated ${PROJECT_BINARY_DIR}/emulated/${kernel}.cc)
-    add_custom_command(OUTPUT ${translated} DEPENDS ${source} ${here}/translate.py
-                       COMMAND Python::Interpreter ${here}/translate.py ${source} ${translated})
+    string(REGEX REPLACE "\\.cu$" ".cu.cc" translated ${PROJECT_BINARY_DIR}/emulated/${kernel})
+    add_custom_command(OUTPUT ${translated}
+                       DEPENDS ${PROJECT_SOURCE_DIR}/${kernel} ${here}/translate.py
+                       COMMAND Python::Interpreter ${here}/translate.py ${kernel} ${translated}
+                       WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     # The kernel's form of ASan has no runtime: it only calls the checks in memory.cc.
     set_source_files_properties(${translated} PROPERTIES COMPILE_FLAGS
       "-O1 -g1 -w -fno-strict-aliasing -fsanitize=kernel-address,alignment,bounds \
@@ -17,7 +18,8 @@ function(headrace_emulate_gpu target)
     target_sources(${target} PRIVATE ${translated})
   endforeach()
   target_sources(${target} PRIVATE ${here}/memory.cc ${here}/threads.cc)
-  target_include_directories(${target} PRIVATE ${here}/include)
+  target_include_directories(${target} BEFORE PRIVATE ${here}/include
+                             ${PROJECT_BINARY_DIR}/emulated/src)
   target_compile_definitions(${target} PUBLIC HEADRACE_WITH_CUDA)
   target_link_libraries(${target} PRIVATE ubsan)
 endfunction()

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <mutex>
 
 #include "cuda_runtime.h"
@@ -127,6 +128,13 @@ bool is_valid(const Grid& grid) {
 alignas(16) std::byte dynamic_shared[kMaxDynamicShared];
 const Range stacks = reserve(kMaxThreads * kStackBytes, PROT_READ | PROT_WRITE);
 Range arguments;
+
+bool log_kernel(const char* file, const char* name) {
+  if (const char* log = std::getenv("HEADRACE_EMULATOR_LOG")) {
+    std::ofstream(log, std::ios::app) << file << ' ' << name << '\n';
+  }
+  return true;
+}
 
 unsigned thread_number() { return current->thread; }
 

@@ -58,6 +58,9 @@ auto launch(Kernel kernel, dim3 blocks, dim3 threads, size_t shared_bytes = 0,
 
 extern std::byte dynamic_shared[];
 
+// Adds a line to the file that HEADRACE_EMULATOR_LOG names, if it is set. Always true.
+bool log_kernel(const char* file, const char* name);
+
 // The thread's number in its block.
 unsigned thread_number();
 inline int lane() { return static_cast<int>(thread_number() % warpSize); }
