@@ -1,7 +1,6 @@
-"""Prints the schemas of DALI's documented operators as JSON. Run it with a Python that has DALI."""
+"""The schemas of DALI's documented operators, for recording.py. It needs a Python with DALI."""
 
 import ast
-import json
 
 from nvidia.dali import backend
 
@@ -38,7 +37,7 @@ def described(schema, devices):
     }
 
 
-if __name__ == "__main__":
+def documented():
     devices = {}
     for device, names in [
         ("cpu", backend.RegisteredCPUOps()),
@@ -50,4 +49,4 @@ if __name__ == "__main__":
     devices["readers__TFRecord"] = devices["TFRecordReader"] = ["cpu"]  # registered as private
     schemas = {name: backend.GetSchema(name) for name in devices}
     shown = {name: s for name, s in schemas.items() if not (s.IsDocHidden() or s.IsInternal())}
-    print(json.dumps({name: described(s, devices[name]) for name, s in shown.items()}))
+    return {name: described(s, devices[name]) for name, s in shown.items()}

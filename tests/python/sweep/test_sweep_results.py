@@ -1,6 +1,7 @@
 """Every case of the sweep gives DALI's results, and the same on both devices."""
 
 import functools
+import math
 import os
 import pickle
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import recording
 import sweep_case
 from sweep_case import FAMILIES, cases_of, run_case
 
@@ -23,7 +25,7 @@ def each_case(keep):
 
 
 @functools.cache
-def recorded(family):
+def results_on_dali(family):
     python = os.environ.get("HEADRACE_TEST_DALI_PYTHON") or pytest.skip("no DALI")
     with tempfile.NamedTemporaryFile() as file:
         subprocess.run([python, sweep_case.__file__, family, file.name], check=True)
@@ -46,9 +48,44 @@ def test_names_are_distinct():
     assert len({(family, case.name) for family, case in CASES}) == len(CASES)
 
 
+def assert_as_recorded(outputs, recorded, case):
+    for (layout, samples), expected in zip(outputs, recorded, strict=True):
+        found = recording.summarize(layout, samples, case)
+        assert (found["form"], found.get("digest")) == (expected["form"], expected.get("digest"))
+        if "digest" in found:
+            continue
+        close = np.isclose(found["values"], expected["values"], case.rtol, case.atol, True)
+        assert (~close).sum() <= math.ceil(case.outliers * close.size)
+        for sample, mean, wanted in zip(samples, found["means"], expected["means"], strict=True):
+            largest = np.abs(recording.finite(sample)).max(initial=0)
+            assert abs(mean - wanted) <= case.atol + (case.rtol + case.outliers) * largest
+
+
+def test_the_recording_has_exactly_these_cases():
+    names = {f"{family}-{case.name}" for family, case in CASES if case.on_dali}
+    assert names == recording.load()["results"].keys(), recording.__doc__
+
+
 @each_case(lambda case: case.on_dali)
-def test_results_are_dalis(family, case):
-    expected = recorded(family)[case.name]
+def test_results_are_as_recorded_from_dali(family, case):
+    recorded = recording.load()["results"][f"{family}-{case.name}"]
+    assert_as_recorded(run_case(case, headrace), recorded, case)
+
+
+@pytest.mark.parametrize("atol", [0, 1])
+def test_a_recording_notices_other_results(atol):
+    case = sweep_case.Case("", None, [], atol=atol)
+    samples = sweep_case.arrays([(20, 30, 3)] * 2, np.uint8)
+    recorded = [recording.summarize("HWC", samples, case)]
+    assert_as_recorded([("HWC", samples)], recorded, case)
+    for change in (np.fliplr, np.int16, lambda sample: sample // 4 * 4):
+        with pytest.raises(AssertionError):
+            assert_as_recorded([("HWC", [samples[0], change(samples[1])])], recorded, case)
+
+
+@each_case(lambda case: case.on_dali)
+def test_results_are_dalis_in_full(family, case):
+    expected = results_on_dali(family)[case.name]
     assert not isinstance(expected, str), f"DALI failed: {expected}"
     assert_same(run_case(case, headrace), expected, case)
 

@@ -2,14 +2,12 @@
 
 import functools
 import importlib
-import json
-import os
-import subprocess
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
 import pytest
+import recording
 
 from headrace import _native
 
@@ -91,10 +89,8 @@ def differences(schema, dali):
 
 @functools.cache
 def all_differences():
-    python = os.environ.get("HEADRACE_TEST_DALI_PYTHON") or pytest.skip("no DALI")
-    script = Path(__file__).with_name("dali_schemas.py")
     found = []
-    for name, dali in json.loads(subprocess.check_output([python, script])).items():
+    for name, dali in recording.load()["schemas"].items():
         schema = _native.find_schema(name)
         assert schema is not None, f"there is no {name}"
         if not schema.unbuilt and name not in WRITTEN_IN_PYTHON:
