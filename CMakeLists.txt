@@ -40,7 +40,7 @@ target_link_libraries(headrace PUBLIC fmt::fmt
                       PRIVATE Threads::Threads JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::HWY
                               $<LINK_ONLY:simdjson::simdjson>
                               ${CODECS_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
-list(FILTER sources INCLUDE REGEX "/src/codecs(/[^/]*)?\\.cc$")
+list(FILTER sources INCLUDE REGEX "/src/codecs[/.]")
 set_source_files_properties(${sources} PROPERTIES INCLUDE_DIRECTORIES "${CODECS_INCLUDE_DIRS}")
 # Lets the compiler vectorise these loops. No result changes.
 set_source_files_properties(src/kernels/arithmetic/loops.cc PROPERTIES COMPILE_OPTIONS

@@ -80,17 +80,17 @@ def wav(samples: np.ndarray) -> bytes:
 
 def write_data(root: Path) -> None:
     rng = np.random.default_rng(0)
-    for folder in ["pictures", "small", "volumes", "speech", "videos/0"]:
+    for folder in ["images", "small", "volumes", "speech", "videos/0"]:
         (root / folder).mkdir(parents=True)
     for i in range(FILES):
-        (root / f"pictures/{i:012}.jpg").write_bytes(rng.bytes(160_000))
+        (root / f"images/{i:012}.jpg").write_bytes(rng.bytes(160_000))
         np.save(root / f"small/{i}.npy", rng.random((80, 400), np.float32))
         (root / f"speech/{i}.wav").write_bytes(wav(rng.integers(-999, 999, 160_000, np.int16)))
         (root / f"videos/0/{i:03}.png").write_bytes(
             png(rng.integers(0, 9, (120, 160, 3), np.uint8))
         )
     for i in range(FILES, VAL2017_IMAGES):
-        (root / f"pictures/{i:012}.jpg").hardlink_to(root / f"pictures/{i % FILES:012}.jpg")
+        (root / f"images/{i:012}.jpg").hardlink_to(root / f"images/{i % FILES:012}.jpg")
     for i in range(8):
         np.save(root / f"volumes/{i}.npy", rng.random((96, 192, 192), np.float32))
     lines = [{"audio_filepath": str(path), "text": "a " * 80} for path in root.glob("speech/*")]
@@ -146,7 +146,7 @@ def main() -> None:
         in_new_process(write_data, root)
 
     def coco(name: str, **more: bool) -> Graph:
-        paths = {"file_root": f"{root}/pictures", "annotations_file": f"{root}/{name}.json"}
+        paths = {"file_root": f"{root}/images", "annotations_file": f"{root}/{name}.json"}
         return lambda: fn.readers.coco(**paths, **more)
 
     def numpy(folder: str, **more: list[int]) -> Graph:

@@ -151,8 +151,8 @@ def run_peer(program: Path, folder: Path, bench: Bench) -> tuple[float | None, s
 
 
 def batch_size_for(file: Path) -> int:
-    with Image.open(file) as picture:
-        return 32 if picture.width * picture.height > 4e6 else 256
+    with Image.open(file) as image:
+        return 32 if image.width * image.height > 4e6 else 256
 
 
 def print_row(*cells: str | float | None) -> None:
@@ -169,7 +169,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=2, help="for each figure")
     parser.add_argument("--device", choices=["cpu", "gpu"], default="gpu")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--batch", type=int, help="by default 256, or 32 for large pictures")
+    parser.add_argument("--batch", type=int, help="by default 256, or 32 for large images")
     args = parser.parse_args()
     sets = {folder: sorted(folder.glob("*.JPEG")) for folder in sorted(args.sets.glob("*"))}
     sets = {folder: files for folder, files in sets.items() if files}

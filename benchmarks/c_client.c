@@ -3,7 +3,7 @@
  *
  *   c_client PIPELINE ROUNDS [PHOTO]
  *
- * A photo goes to the input "jpegs"; without one, a 32 x 32 RGB picture goes to "images".
+ * A photo goes to the input "jpegs"; without one, a 32 x 32 RGB image goes to "images".
  */
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-// Speed of the strided copy alone: one picture on one core, and a batch on the GPU if there is one.
+// Speed of the strided copy alone: one image on one core, and a batch on the GPU if there is one.
 // GB/s count each byte of the window once for reading and once for writing.
 #include <fmt/core.h>
 
@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "core/gpu_queue.h"
-#include "kernels/copy.h"
+#include "kernels/copy/copy.h"
 
 namespace headrace::kernels {
 namespace {
@@ -24,7 +24,7 @@ struct Case {
   DType in = kUint8, out = kUint8;
   Layout from = "HWC", to = "HWC";
   int64_t channels = 3, added_channels = 0;
-  int64_t crop = 0;  // the side of a centred square, or 0 for the whole picture
+  int64_t crop = 0;  // the side of a centred square, or 0 for the whole image
   bool mirrors = false, scales = false;
 };
 

@@ -6,7 +6,7 @@ OUT/q75, OUT/q95   4:2:0 at those qualities, as loose files and as WebDataset sh
 OUT/12mp           phone-sized mosaics of the photos, with sensor noise
 OUT/12mp_restarts  the same, with a restart marker after each row of blocks
 OUT/mixed          q75, but one file in twenty is progressive or PNG
-OUT/flat           flat and repetitive pictures, whose streams are slow to synchronise
+OUT/flat           flat and repetitive images, whose streams are slow to synchronise
 
 Every loose file is named *.JPEG, whatever it holds, so that imagenet_rate.py finds it.
 """
@@ -31,16 +31,16 @@ def file_name(number: int) -> str:
     return f"{number:05}.JPEG"
 
 
-def save_jpeg(picture: Image.Image, path: Path, quality: int, **options: Any) -> None:
-    picture.save(path, "JPEG", quality=quality, subsampling="4:2:0", **options)
+def save_jpeg(image: Image.Image, path: Path, quality: int, **options: Any) -> None:
+    image.save(path, "JPEG", quality=quality, subsampling="4:2:0", **options)
 
 
 def load(path: Path) -> Image.Image:
-    with Image.open(path) as picture:
-        return picture.convert("RGB")
+    with Image.open(path) as image:
+        return image.convert("RGB")
 
 
-def flat_picture(number: int, photo: Image.Image) -> Image.Image:
+def flat_image(number: int, photo: Image.Image) -> Image.Image:
     """By turns: one colour, a gradient, stripes, squares, a repeated tile, a product on white."""
     rng = np.random.default_rng([1, number])
     width, height = FLAT_SIZE
@@ -72,7 +72,7 @@ def write_small(photos: list[Path], out: Path, number: int) -> None:
         photo.save(out / "mixed" / name, "PNG")
     else:
         save_jpeg(photo, out / "mixed" / name, 75, progressive=number % 40 == 19)
-    save_jpeg(flat_picture(number, photo), out / "flat" / name, 75)
+    save_jpeg(flat_image(number, photo), out / "flat" / name, 75)
 
 
 def write_large(photos: list[Path], out: Path, number: int) -> None:
@@ -109,7 +109,7 @@ def main() -> None:
     )
     parser.add_argument("photos", type=Path, help="a folder of *.JPEG files")
     parser.add_argument("out", type=Path)
-    parser.add_argument("--count", type=int, default=240, help="files in a set of small pictures")
+    parser.add_argument("--count", type=int, default=240, help="files in a set of small images")
     parser.add_argument("--large", type=int, default=16, help="files in a 12-megapixel set")
     args = parser.parse_args()
     photos = sorted(args.photos.glob("*.JPEG"))

@@ -1,4 +1,4 @@
-"""Times the CPU decoders on the pictures and sounds that it is given, by file extension.
+"""Times the CPU decoders on the images and audio files that it is given, by file extension.
 
 Written for DALI, so that one script measures both:
 
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from nvidia.dali import Pipeline, fn
 
-SOUNDS = {".flac", ".ogg", ".wav"}
+AUDIO_ENDINGS = {".flac", ".ogg", ".wav"}
 
 
 def cpu_milliseconds(files: list[Path], sample_rate: float, seconds: float) -> float:
@@ -20,7 +20,7 @@ def cpu_milliseconds(files: list[Path], sample_rate: float, seconds: float) -> f
     pipe = Pipeline(batch_size=len(files), num_threads=1, device_id=None, prefetch_queue_depth=1)
     with pipe:
         encoded, _ = fn.readers.file(files=[str(file) for file in files])
-        if files[0].suffix not in SOUNDS:
+        if files[0].suffix not in AUDIO_ENDINGS:
             pipe.set_outputs(fn.decoders.image(encoded))
         elif sample_rate:
             pipe.set_outputs(*fn.decoders.audio(encoded, sample_rate=sample_rate, downmix=True))
@@ -38,7 +38,7 @@ def cpu_milliseconds(files: list[Path], sample_rate: float, seconds: float) -> f
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--sample-rate", type=float, default=0, help="mix sounds down and resample")
+    parser.add_argument("--sample-rate", type=float, default=0, help="mix audio down and resample")
     parser.add_argument("--seconds", type=float, default=1, help="of CPU time for each extension")
     options = parser.parse_args()
     for suffix in sorted({file.suffix for file in options.files}):

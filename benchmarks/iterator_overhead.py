@@ -19,11 +19,11 @@ ROUNDS, STEPS = 15, 100
 
 
 def make_pipeline(side: int, device: str, threads: int) -> Any:
-    picture = np.random.default_rng(0).integers(256, size=(side, side, 3), dtype=np.uint8)
+    image = np.random.default_rng(0).integers(256, size=(side, side, 3), dtype=np.uint8)
 
     @pipeline_def(batch_size=BATCH_SIZE, num_threads=threads, device_id={"gpu": 0}.get(device))
     def graph() -> Any:
-        images = types.Constant(picture, layout="HWC", device=device)
+        images = types.Constant(image, layout="HWC", device=device)
         images = fn.resize(images, size=[side // 2, side // 2])
         return fn.crop_mirror_normalize(images, std=[255.0]), fn.random.coin_flip()
 

@@ -12,7 +12,7 @@
 #include <span>
 #include <vector>
 
-#include "codecs/jpeg_decoder.h"
+#include "codecs/jpeg/decoder.h"
 
 using namespace headrace::codecs;
 
@@ -44,7 +44,7 @@ Window central_crop(const ImageInfo& info) {
   return {(info.height - side) / 2, (info.width - side) / 2, side, side};
 }
 
-Window whole_picture(const ImageInfo& info) { return {0, 0, info.height, info.width}; }
+Window whole_image(const ImageInfo& info) { return {0, 0, info.height, info.width}; }
 
 double cpu_microseconds() {
   timespec time{};
@@ -103,5 +103,5 @@ int main(int argc, char** argv) {
   }
   compare("random crop", files, random_crop);
   compare("central crop", files, central_crop);
-  compare("whole picture", files, whole_picture);
+  compare("whole image", files, whole_image);
 }

@@ -1,4 +1,4 @@
-// Times the GPU's JPEG decoder on random crops of the pictures in a folder.
+// Times the GPU's JPEG decoder on random crops of the images in a folder.
 //
 //   build/bench_jpeg_gpu FOLDER [BATCH_SIZE] [REPEATS]
 //
@@ -16,7 +16,7 @@
 #include <string>
 #include <vector>
 
-#include "codecs/image_gpu.h"
+#include "codecs/gpu_image.h"
 #include "codecs/jpeg/plan.h"
 #include "core/error.h"
 
@@ -31,7 +31,7 @@ double microseconds_since(Clock::time_point start) {
 }
 
 // Those that the GPU decodes itself.
-std::vector<File> read_pictures(const std::filesystem::path& folder) {
+std::vector<File> read_images(const std::filesystem::path& folder) {
   std::vector<File> files;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (!entry.is_regular_file()) continue;
@@ -39,7 +39,7 @@ std::vector<File> read_pictures(const std::filesystem::path& folder) {
     std::ifstream(entry.path(), std::ios::binary)
         .read(reinterpret_cast<char*>(file.data()), std::ssize(file));
     try {
-      if (!jpeg::plan_picture(file, {probe_image(file), {0, 0, 1, 1}})) continue;
+      if (!jpeg::plan_image(file, {probe_image(file), {0, 0, 1, 1}})) continue;
     } catch (const Error&) {
       continue;
     }
@@ -100,10 +100,10 @@ double microseconds_per_batch(std::deque<Batch>& batches, int repeats) {
 }
 
 void run(const std::filesystem::path& folder, int batch_size, int repeats) {
-  const std::vector<File> files = read_pictures(folder);
+  const std::vector<File> files = read_images(folder);
   size_t bytes = 0;
   for (const File& file : files) bytes += file.size();
-  fmt::print("{} pictures of {} KB on average\n", files.size(), bytes / files.size() / 1000);
+  fmt::print("{} images of {} KB on average\n", files.size(), bytes / files.size() / 1000);
 
   gpu::require_device(0);
   std::mt19937 random(1);

@@ -74,7 +74,7 @@ struct Lane {
   cudaStream_t stream = nullptr;
 };
 
-struct Picture {
+struct Image {
   std::span<const unsigned char> file;
   size_t width, height;
 
@@ -83,13 +83,13 @@ struct Picture {
 };
 
 // The pinned memory lasts as long as the process.
-std::vector<Picture> pin_pictures(nvjpegHandle_t handle, const std::vector<Bytes>& files) {
+std::vector<Image> pin_images(nvjpegHandle_t handle, const std::vector<Bytes>& files) {
   size_t total = 0;
   for (const Bytes& file : files) total += file.size();
   void* block = nullptr;
   CHECK(cudaMallocHost, &block, total);
   auto* next = static_cast<unsigned char*>(block);
-  std::vector<Picture> pictures;
+  std::vector<Image> images;
   for (const Bytes& file : files) {
     std::ranges::copy(file, next);
     int components = 0;
@@ -97,20 +97,20 @@ std::vector<Picture> pin_pictures(nvjpegHandle_t handle, const std::vector<Bytes
     std::array<int, NVJPEG_MAX_COMPONENT> widths{}, heights{};
     CHECK(nvjpegGetImageInfo, handle, next, file.size(), &components, &sampling, widths.data(),
           heights.data());
-    pictures.push_back(
+    images.push_back(
         {{next, file.size()}, static_cast<size_t>(widths[0]), static_cast<size_t>(heights[0])});
     next += file.size();
   }
-  return pictures;
+  return images;
 }
 
 // GPU-hybrid accepts progressive files, but decodes only baseline ones on the GPU.
-bool suits(nvjpegBackend_t backend, nvjpegHandle_t handle, const Picture& picture) {
+bool suits(nvjpegBackend_t backend, nvjpegHandle_t handle, const Image& image) {
   if (backend == NVJPEG_BACKEND_HYBRID) return true;
   nvjpegJpegStream_t parsed = nullptr;
   CHECK(nvjpegJpegStreamCreate, handle, &parsed);
   const Owned<nvjpegJpegStream, nvjpegStatus_t> owner(parsed, nvjpegJpegStreamDestroy);
-  const auto file = picture.file;
+  const auto file = image.file;
   if (backend == NVJPEG_BACKEND_HARDWARE) {
     int refused = 1;  // zero means supported
     if (nvjpegJpegStreamParseHeader(handle, file.data(), file.size(), parsed) ==
@@ -127,23 +127,23 @@ bool suits(nvjpegBackend_t backend, nvjpegHandle_t handle, const Picture& pictur
 
 // What one thread decodes, again and again.
 struct Share {
-  std::vector<Picture> batched, fallen_back;
+  std::vector<Image> batched, fallen_back;
 };
 
-// Pictures as the arrays that nvJPEG takes, with GPU memory for their pixels.
+// Images as the arrays that nvJPEG takes, with GPU memory for their pixels.
 struct Arguments {
-  explicit Arguments(const std::vector<Picture>& pictures) {
+  explicit Arguments(const std::vector<Image>& images) {
     size_t total = 0;
-    for (const Picture& picture : pictures) total += picture.output_bytes();
+    for (const Image& image : images) total += image.output_bytes();
     void* block = nullptr;
     if (total > 0) CHECK(cudaMalloc, &block, total);
     memory.reset(block);
     auto* next = static_cast<unsigned char*>(block);
-    for (const Picture& picture : pictures) {
-      files.push_back(picture.file.data());
-      lengths.push_back(picture.file.size());
-      outputs.push_back({{next}, {picture.pitch()}});
-      next += picture.output_bytes();
+    for (const Image& image : images) {
+      files.push_back(image.file.data());
+      lengths.push_back(image.file.size());
+      outputs.push_back({{next}, {image.pitch()}});
+      next += image.output_bytes();
     }
   }
 
@@ -186,7 +186,7 @@ struct Trial {
   int batch_size;  // for each thread
 };
 
-// GPU-hybrid leaves batches of up to 50 to the CPU, so even large pictures go 64 at a time. They
+// GPU-hybrid leaves batches of up to 50 to the CPU, so even large images go 64 at a time. They
 // then take some 5 GB of the GPU for each thread.
 std::vector<Trial> plan_trials(int threads, bool are_large) {
   const auto trial = [&](const char* mode, nvjpegBackend_t backend, int wanted, int batch_size) {
@@ -205,14 +205,14 @@ std::vector<Trial> plan_trials(int threads, bool are_large) {
           trial("hybrid", NVJPEG_BACKEND_HYBRID, threads, 16)};
 }
 
-// Deals the pictures out in a cycle, until each thread has a full batch.
+// Deals the images out in a cycle, until each thread has a full batch.
 std::vector<Share> deal(const Trial& trial, nvjpegHandle_t handle,
-                        const std::vector<Picture>& pictures) {
-  std::vector<bool> suited(pictures.size());
-  for (size_t i = 0; i < pictures.size(); ++i) {
-    suited[i] = suits(trial.backend, handle, pictures[i]);
+                        const std::vector<Image>& images) {
+  std::vector<bool> suited(images.size());
+  for (size_t i = 0; i < images.size(); ++i) {
+    suited[i] = suits(trial.backend, handle, images[i]);
   }
-  if (std::ranges::count(suited, true) == 0) fail("this mode takes none of the pictures");
+  if (std::ranges::count(suited, true) == 0) fail("this mode takes none of the images");
 
   size_t batch_size = trial.batch_size;
   unsigned engines = 0, cores = 0;
@@ -224,17 +224,17 @@ std::vector<Share> deal(const Trial& trial, nvjpegHandle_t handle,
   std::vector<Share> shares(trial.threads);
   size_t next = 0;
   for (Share& share : shares) {
-    for (; share.batched.size() < batch_size; next = (next + 1) % pictures.size()) {
-      (suited[next] ? share.batched : share.fallen_back).push_back(pictures[next]);
+    for (; share.batched.size() < batch_size; next = (next + 1) % images.size()) {
+      (suited[next] ? share.batched : share.fallen_back).push_back(images[next]);
     }
   }
   return shares;
 }
 
 double images_per_second(const Trial& trial, nvjpegHandle_t fallback,
-                         const std::vector<Picture>& pictures, double seconds) {
+                         const std::vector<Image>& images, double seconds) {
   const auto handle = make_handle(trial.backend);
-  const std::vector<Share> shares = deal(trial, handle.get(), pictures);
+  const std::vector<Share> shares = deal(trial, handle.get(), images);
   std::vector<size_t> counts(shares.size());
   std::vector<Clock::time_point> times;  // when all are warm, and when all are done
   times.reserve(2);
@@ -273,7 +273,7 @@ struct Progress {
 [[noreturn]] void run_remaining(const std::vector<Trial>& trials, const std::vector<Bytes>& files,
                                 double seconds, Progress& progress) {
   Owned<nvjpegHandle, nvjpegStatus_t> fallback(nullptr, nvjpegDestroy);
-  std::vector<Picture> pictures;
+  std::vector<Image> images;
   for (; progress.trial < trials.size(); ++progress.trial) {
     const Trial& trial = trials[progress.trial];
     std::printf("%s: ", describe(trial).c_str());
@@ -281,10 +281,10 @@ struct Progress {
       alarm(30);  // here and below, ends a trial that hangs
       CHECK(cudaSetDevice, 0);
       fallback = make_handle(NVJPEG_BACKEND_DEFAULT);
-      pictures = pin_pictures(fallback.get(), files);
+      images = pin_images(fallback.get(), files);
     }
     alarm(5 + static_cast<unsigned>(5 * seconds));
-    const double rate = images_per_second(trial, fallback.get(), pictures, seconds);
+    const double rate = images_per_second(trial, fallback.get(), images, seconds);
     std::printf("%.0f images/s\n", rate);
     if (rate > progress.best_rate) progress = {progress.trial, progress.trial, rate};
   }

@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 import operator_cases
 from nvidia.dali import fn, pipeline_def
-from operator_cases import PICTURE, Case, Data
+from operator_cases import IMAGE, Case, Data
 
 BATCH = {"cpu": 8, "gpu": 64}
 DEPTH = {"cpu": 2, "gpu": 4}  # enough for Python's work and the launches to overlap with kernels
@@ -89,7 +89,7 @@ def copy_bandwidth() -> float:
     """Bytes read and written in a second by cudaMemcpy, which PyTorch calls for this."""
     import torch
 
-    source = torch.empty(BATCH["gpu"], *PICTURE.gpu_shape, dtype=torch.uint8, device="cuda")
+    source = torch.empty(BATCH["gpu"], *IMAGE.gpu_shape, dtype=torch.uint8, device="cuda")
     target = source.clone()
     torch.cuda.synchronize()
     start = time.perf_counter()

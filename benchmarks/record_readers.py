@@ -32,24 +32,24 @@ def write_set(folder: Path, count: int, size: int) -> None:
     folder.mkdir(parents=True)
     chance = random.Random(1)
     kinds = [chance.randbytes(chance.randrange(size // 2, size * 3 // 2)) for _ in range(20)]
-    pictures = [kinds[i % len(kinds)] for i in range(count // SHARDS)]
+    images = [kinds[i % len(kinds)] for i in range(count // SHARDS)]
     label = np.int32([1])
 
     def each(make: Callable[[bytes], bytes]) -> list[bytes]:
-        records = {picture: make(picture) for picture in kinds}
-        return [records[picture] for picture in pictures]
+        records = {image: make(image) for image in kinds}
+        return [records[image] for image in images]
 
     for shard in range(SHARDS):
         stem = folder / str(shard)
         members = []
-        for i, picture in enumerate(pictures):
-            members += [(f"{i}.jpg", picture), (f"{i}.cls", b"1")]
+        for i, image in enumerate(images):
+            members += [(f"{i}.jpg", image), (f"{i}.cls", b"1")]
         cli.main(["wds2idx", files.write_tar(f"{stem}.tar", members), f"{stem}.tar.idx"])
-        examples = each(lambda picture: files.example({"image": picture, "label": 1}))
+        examples = each(lambda image: files.example({"image": image, "label": 1}))
         cli.main(["tfrecord2idx", files.write_tfrecord(f"{stem}.tfr", examples), f"{stem}.tfr.idx"])
-        files.write_lmdb(f"{stem}.caffe", each(lambda picture: files.datum(picture, 1)))
+        files.write_lmdb(f"{stem}.caffe", each(lambda image: files.datum(image, 1)))
         files.write_lmdb(f"{stem}.caffe2", each(lambda data: files.tensor_protos(data, label)))
-    records = each(lambda picture: files.image_record(picture, 1.0)) * SHARDS
+    records = each(lambda image: files.image_record(image, 1.0)) * SHARDS
     offsets = files.write_recordio(folder / "0.rec", records)
     (folder / "0.rec.idx").write_text("".join(f"{i}\t{at}\n" for i, at in enumerate(offsets)))
 

@@ -1,5 +1,5 @@
-// Times the resampling kernels: one CPU core for a picture, and the GPU for a batch.
-#include "kernels/resample.h"
+// Times the resampling kernels: one CPU core for an image, and the GPU for a batch.
+#include "kernels/resample/resample.h"
 
 #include <fmt/core.h>
 
@@ -92,14 +92,14 @@ struct GpuTimes {
 // The device's time includes the upload of the jobs, and is taken over several queued batches.
 GpuTimes time_on_gpu(GpuQueue& queue, const ResampleJob& job, int batch) {
   constexpr int kRepeats = 20;
-  const std::vector<uint8_t> picture = noise(job.in.bytes());
-  const auto in = queue.scratch<uint8_t>(picture.size() * batch);
+  const std::vector<uint8_t> image = noise(job.in.bytes());
+  const auto in = queue.scratch<uint8_t>(image.size() * batch);
   const auto out = queue.scratch<uint8_t>(job.out.bytes() * batch);
   std::vector<ResampleJob> jobs(batch, job);
   for (int i = 0; i < batch; i++) {
-    jobs[i].in.data = &in[i * picture.size()];
+    jobs[i].in.data = &in[i * image.size()];
     jobs[i].out.data = &out[i * job.out.bytes()];
-    gpu::copy(jobs[i].in.data, picture.data(), picture.size(), queue.stream());
+    gpu::copy(jobs[i].in.data, image.data(), image.size(), queue.stream());
   }
   double host = 0;
   const double device = median(7, [&] {
@@ -129,8 +129,8 @@ void run() {
       {"float32 crop", crop, 224, 224, kFloat, false, 256, Interpolation::kLinear, kFloat},
   };
   const auto queue = gpu::device_count() > 0 ? std::make_unique<GpuQueue>(0) : nullptr;
-  fmt::print("{:<22}{:>16}{:>7}{:>14}{:>17}\n", "", "CPU us/picture", "batch", "GPU us/batch",
-             "host us/picture");
+  fmt::print("{:<22}{:>16}{:>7}{:>14}{:>17}\n", "", "CPU us/image", "batch", "GPU us/batch",
+             "host us/image");
   for (const Workload& work : workloads) {
     const ResampleJob job = make_job(work);
     fmt::print("{:<22}{:>16.1f}", work.name, time_on_cpu(job));

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from headrace import Pipeline, _native, fn, pipeline_def, types
-from headrace._seeing.tally import FULL_DETAIL, NO_DETAIL, SAMPLED
+from headrace._profiling.counters import FULL_DETAIL, NO_DETAIL, SAMPLED
 
 BATCH_SIZE = 256
 
@@ -34,7 +34,7 @@ def graph(files: list[str], case: str) -> Any:
 
 def turn(pipe: Pipeline, detail: int, batches: int) -> tuple[float, float]:
     """Processor and elapsed seconds."""
-    _native.meter_of(pipe._headrace_runner().engine).set_detail(detail)
+    _native.profiler_of(pipe._headrace_runner().native).set_detail(detail)
     for _ in range(pipe.cpu_queue_size):  # these started in the turn before
         pipe.run()
     processor, elapsed = time.process_time(), time.perf_counter()

@@ -1,6 +1,6 @@
 """Runs the ImageNet training pipeline, prints its rate and saves a contact sheet.
 
-Give it a folder of JPEG or PNG pictures; without one it makes its own.
+Give it a folder of JPEG or PNG images; without one it makes its own.
 """
 
 import argparse
@@ -28,26 +28,26 @@ def training(files: list[Path], on_gpu: bool) -> tuple[DataNode, DataNode]:
     return images, labels
 
 
-def draw_pictures(folder: Path, count: int = 64) -> None:
+def draw_images(folder: Path, count: int = 64) -> None:
     """Shapes under some grain, so that the files are about as large as photos."""
     rng = np.random.default_rng(0)
     for number in range(count):
-        picture = Image.fromarray(rng.integers(0, 256, (3, 4, 3), dtype=np.uint8))
-        picture = picture.resize((500, 375), Image.Resampling.BICUBIC)
-        draw = ImageDraw.Draw(picture)
+        image = Image.fromarray(rng.integers(0, 256, (3, 4, 3), dtype=np.uint8))
+        image = image.resize((500, 375), Image.Resampling.BICUBIC)
+        draw = ImageDraw.Draw(image)
         for _ in range(12):
             x, y, radius = rng.integers((0, 0, 15), (500, 375, 70)).tolist()
             colour = tuple(rng.integers(0, 256, 3).tolist())
             draw.regular_polygon((x, y, radius), int(rng.integers(3, 9)), fill=colour)
-        pixels = np.asarray(picture.filter(ImageFilter.SMOOTH)) + rng.normal(0, 8, (375, 500, 3))
+        pixels = np.asarray(image.filter(ImageFilter.SMOOTH)) + rng.normal(0, 8, (375, 500, 3))
         Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(
             folder / f"{number}.jpg", quality=95
         )
 
 
 def contact_sheet(batch: np.ndarray) -> Image.Image:
-    pictures = batch[: SHEET_ROWS * SHEET_COLUMNS].transpose(0, 2, 3, 1) * STD + MEAN
-    grid = pictures.reshape(SHEET_ROWS, SHEET_COLUMNS, SIDE, SIDE, 3).swapaxes(1, 2)
+    images = batch[: SHEET_ROWS * SHEET_COLUMNS].transpose(0, 2, 3, 1) * STD + MEAN
+    grid = images.reshape(SHEET_ROWS, SHEET_COLUMNS, SIDE, SIDE, 3).swapaxes(1, 2)
     sheet = grid.reshape(SHEET_ROWS * SIDE, SHEET_COLUMNS * SIDE, 3)
     return Image.fromarray(sheet.round().clip(0, 255).astype(np.uint8))
 
@@ -91,7 +91,7 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if args.folder is None:
-            draw_pictures(Path(scratch))
+            draw_images(Path(scratch))
         try:
             run((args.folder or Path(scratch)).expanduser(), args.sheet, args.seconds)
         except errors.Error as error:

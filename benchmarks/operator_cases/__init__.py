@@ -28,7 +28,7 @@ class Case:
     has_conditions: bool = False
 
 
-PICTURE = Data((375, 500, 3), (1080, 1920, 3), np.uint8, "HWC")
-FLOAT_PICTURE = Data((375, 500, 3), (720, 1280, 3), np.float32, "HWC")
+IMAGE = Data((375, 500, 3), (1080, 1920, 3), np.uint8, "HWC")
+FLOAT_IMAGE = Data((375, 500, 3), (720, 1280, 3), np.float32, "HWC")
 VOLUME = Data((1, 96, 96, 96), (1, 128, 128, 128), np.float32, "CDHW")
-SOUND = Data((160_000,), (1_600_000,), np.float32)
+AUDIO = Data((160_000,), (1_600_000,), np.float32)

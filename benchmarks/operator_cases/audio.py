@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 from nvidia.dali import fn
 
-from . import SOUND, Case, Data
+from . import AUDIO, Case, Data
 
 SPECTROGRAM = Data((257, 1001), (257, 10_001), np.float32, "ft")
 TIME_MAJOR = Data((1001, 257), (10_001, 257), np.float32, "tf")
@@ -15,12 +15,12 @@ speech = partial(fn.spectrogram, window_length=400, window_step=160)
 mel_bands = partial(fn.mel_filter_bank, nfilter=80, sample_rate=16000)
 
 CASES = [
-    Case("spectrogram of 512", partial(speech, nfft=512), (SOUND,)),
-    Case("spectrogram of 400", partial(speech, layout="tf"), (SOUND,), is_common=False),
+    Case("spectrogram of 512", partial(speech, nfft=512), (AUDIO,)),
+    Case("spectrogram of 400", partial(speech, layout="tf"), (AUDIO,), is_common=False),
     Case(
         "spectrogram of 2048",
         partial(fn.spectrogram, window_length=2048, window_step=512),
-        (SOUND,),
+        (AUDIO,),
         is_common=False,
     ),
     Case("power_spectrum of frames", fn.power_spectrum, (FRAMES,), ("cpu",), is_common=False),
@@ -29,13 +29,13 @@ CASES = [
     Case("mel_filter_bank, time-major", mel_bands, (TIME_MAJOR,), is_common=False),
     Case("mfcc", fn.mfcc, (MEL,), is_common=False),
     Case("to_decibels", fn.to_decibels, (MEL,)),
-    Case("preemphasis_filter", fn.preemphasis_filter, (SOUND,)),
-    Case("nonsilent_region", fn.nonsilent_region, (SOUND,)),
+    Case("preemphasis_filter", fn.preemphasis_filter, (AUDIO,)),
+    Case("nonsilent_region", fn.nonsilent_region, (AUDIO,)),
     Case(
         "audio_resample to 16 kHz",
         partial(fn.audio_resample, in_rate=44100, out_rate=16000),
-        (SOUND,),
+        (AUDIO,),
         is_common=False,
     ),
-    Case("audio_resample by 1.1", partial(fn.audio_resample, scale=1.1), (SOUND,), is_common=False),
+    Case("audio_resample by 1.1", partial(fn.audio_resample, scale=1.1), (AUDIO,), is_common=False),
 ]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from nvidia.dali import fn
 
-from . import PICTURE, Case, Data
+from . import IMAGE, Case, Data
 
 
 def random_boxes(shape: tuple[int, ...]) -> Any:
@@ -39,7 +39,7 @@ def select_masks(vertices: Any) -> Any:
     return fn.segmentation.select_masks(np.array([1, 4, 5, 8], np.int32), polygons, vertices)
 
 
-# A picture of COCO has seven boxes on average.
+# An image of COCO has seven boxes on average.
 BOXES = Data((7, 4), (7, 4), np.float32, make=random_boxes)
 MANY_BOXES = Data((7, 4), (400_000, 4), np.float32, make=random_boxes)
 LABELS = Data((7,), (7,), np.int32)
@@ -65,7 +65,7 @@ CASES = [
     Case("random_object_bbox", fn.segmentation.random_object_bbox, (MASK,), CPU),
     rare("coord_flip", fn.coord_flip, (POINTS,)),
     rare("bbox_rotate", partial(fn.bbox_rotate, angle=20.0, input_shape=[375, 500]), (BOXES,), CPU),
-    rare("ssd_random_crop", fn.ssd_random_crop, (PICTURE, BOXES, LABELS), CPU),
+    rare("ssd_random_crop", fn.ssd_random_crop, (IMAGE, BOXES, LABELS), CPU),
     rare(
         "random_mask_pixel",
         partial(fn.segmentation.random_mask_pixel, foreground=1, value=2),

@@ -2,21 +2,21 @@ from typing import Any
 
 from nvidia.dali import fn
 
-from . import PICTURE, VOLUME, Case
+from . import IMAGE, VOLUME, Case
 
 
-def like_pillow(pictures: Any) -> Any:
+def like_pillow(images: Any) -> Any:
     """DALI has no `match_pillow`, so its ordinary `resize` is the peer."""
     options = {"match_pillow": True} if "match_pillow" in (fn.resize.__doc__ or "") else {}
-    return fn.resize(pictures, resize_shorter=256, **options)
+    return fn.resize(images, resize_shorter=256, **options)
 
 
 CASES = [
-    Case("resize with match_pillow", like_pillow, (PICTURE,), is_common=False),
+    Case("resize with match_pillow", like_pillow, (IMAGE,), is_common=False),
     Case(
         "resize_crop_mirror",
         lambda x: fn.resize_crop_mirror(x, resize_shorter=256, crop=[224, 224], mirror=1),
-        (PICTURE,),
+        (IMAGE,),
         is_common=False,
     ),
     Case(

@@ -15,7 +15,7 @@ from stand_in_data import StandIns
 
 
 def ssd300_anchors() -> list[float]:
-    """Left, top, right and bottom of the 8,732 anchors, in shares of the picture's size."""
+    """Left, top, right and bottom of the 8,732 anchors, in shares of the image's size."""
     grids, strides = [38, 19, 10, 5, 3, 1], [8, 16, 32, 64, 100, 300]
     sides = [21, 45, 99, 153, 207, 261, 315]
     ratios = [[2], [2, 3], [2, 3], [2, 3], [2], [2]]

@@ -1,4 +1,4 @@
-"""Semantic segmentation: a picture and its mask get the same random scale, crop and flip.
+"""Semantic segmentation: an image and its mask get the same random scale, crop and flip.
 
 The data is images/NAME.jpg and masks/NAME.png, whose grey levels are classes.
 """

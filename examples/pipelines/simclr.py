@@ -1,4 +1,4 @@
-"""SimCLR: two independently augmented views of each picture.
+"""SimCLR: two independently augmented views of each image.
 
 The data is a folder of JPEG files for each class.
 """

@@ -1,6 +1,6 @@
 """Makes small data sets with the formats and sizes of the real ones, for the examples to read.
 
-Pictures get bright ellipses as their objects, so boxes and masks have something to follow.
+Images get bright ellipses as their objects, so boxes and masks have something to follow.
 """
 
 import json
@@ -20,7 +20,7 @@ CLASSES = 20
 class StandIns:
     photos: Path | None = None  # backgrounds; they are synthetic without it
     scale: float = 1.0  # of every extent and duration
-    count: int = 32  # of pictures and recordings; there is a volume for every eight
+    count: int = 32  # of images and recordings; there is a volume for every eight
 
     def backgrounds(self) -> Iterator[Image.Image]:
         rng, files = np.random.default_rng(0), []
@@ -30,32 +30,32 @@ class StandIns:
             if not files:
                 raise FileNotFoundError(f"{self.photos} has no JPEG or PNG files")
         for i in range(self.count):
-            picture = Image.open(files[i % len(files)]).convert("RGB") if files else _texture(rng)
-            factor = self.scale * 640 / max(picture.size)
-            yield picture.resize([max(1, round(side * factor)) for side in picture.size])
+            image = Image.open(files[i % len(files)]).convert("RGB") if files else _texture(rng)
+            factor = self.scale * 640 / max(image.size)
+            yield image.resize([max(1, round(side * factor)) for side in image.size])
 
     def scenes(self) -> Iterator[tuple[Image.Image, Image.Image, list[dict[str, Any]]]]:
-        """A picture, its mask of classes, and its objects."""
+        """An image, its mask of classes, and its objects."""
         rng = np.random.default_rng(1)
-        for picture in self.backgrounds():
-            mask, objects = Image.new("L", picture.size), []
+        for image in self.backgrounds():
+            mask, objects = Image.new("L", image.size), []
             for _ in range(rng.integers(1, 14)):
-                size = np.ceil(rng.uniform(0.06, 0.25, 2) * picture.size).astype(int)
-                start = rng.integers(0, picture.size - size + 1)
+                size = np.ceil(rng.uniform(0.06, 0.25, 2) * image.size).astype(int)
+                start = rng.integers(0, image.size - size + 1)
                 label = int(rng.integers(1, CLASSES + 1))
                 corners = [*start, *(start + size - 1)]
-                ImageDraw.Draw(picture).ellipse(corners, tuple(rng.integers(170, 256, 3)))
+                ImageDraw.Draw(image).ellipse(corners, tuple(rng.integers(170, 256, 3)))
                 ImageDraw.Draw(mask).ellipse(corners, label)
                 objects.append({"bbox": start.tolist() + size.tolist(), "category_id": label})
-            yield picture, mask, objects
+            yield image, mask, objects
 
     def detection(self, root: Path) -> None:
         """Like COCO: images/ and annotations.json."""
         images, annotations = [], []
-        for i, (picture, _, objects) in enumerate(self.scenes()):
+        for i, (image, _, objects) in enumerate(self.scenes()):
             name = f"{i:04}.jpg"
-            picture.save(_folder(root / "images") / name, quality=92)
-            width, height = picture.size
+            image.save(_folder(root / "images") / name, quality=92)
+            width, height = image.size
             images.append({"id": i, "file_name": name, "width": width, "height": height})
             for item in objects:
                 annotations.append({"id": len(annotations), "image_id": i, "iscrowd": 0, **item})
@@ -65,14 +65,14 @@ class StandIns:
 
     def segmentation(self, root: Path) -> None:
         """Like Pascal VOC: images/NAME.jpg and masks/NAME.png."""
-        for i, (picture, mask, _) in enumerate(self.scenes()):
-            picture.save(_folder(root / "images") / f"{i:04}.jpg", quality=92)
+        for i, (image, mask, _) in enumerate(self.scenes()):
+            image.save(_folder(root / "images") / f"{i:04}.jpg", quality=92)
             mask.save(_folder(root / "masks") / f"{i:04}.png")
 
     def classification(self, root: Path) -> None:
         """Like ImageNet: a folder for each class."""
-        for i, picture in enumerate(self.backgrounds()):
-            picture.save(_folder(root / f"class{i % 4}") / f"{i:04}.jpg", quality=92)
+        for i, image in enumerate(self.backgrounds()):
+            image.save(_folder(root / f"class{i % 4}") / f"{i:04}.jpg", quality=92)
 
     def volumes(self, root: Path) -> None:
         """Like preprocessed BraTS: NAME_x.npy has four float channels, and NAME_y.npy labels."""
@@ -109,8 +109,8 @@ def _folder(path: Path) -> Path:
 def _texture(rng: np.random.Generator) -> Image.Image:
     """Noise of all scales, which compresses about as well as a photo."""
     size = (640, 480) if rng.random() < 0.7 else (427, 640)
-    picture = Image.new("RGB", size)
+    image = Image.new("RGB", size)
     for cell, weight in [(160, 1), (30, 0.4), (6, 0.25), (2, 0.2)]:
         noise = rng.integers(0, 256, (size[1] // cell, size[0] // cell, 3), np.uint8)
-        picture = Image.blend(picture, Image.fromarray(noise).resize(size, Image.BILINEAR), weight)
-    return picture
+        image = Image.blend(image, Image.fromarray(noise).resize(size, Image.BILINEAR), weight)
+    return image

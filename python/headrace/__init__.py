@@ -5,7 +5,6 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from . import (
-    _missing,
     backend,
     compat,
     data_node,
@@ -23,7 +22,8 @@ from . import (
     types,
     version,
 )
-from .data_node import newaxis
+from ._base import missing
+from ._graph.node import newaxis
 from .pipeline import OperatorConcurrency, Pipeline, StreamPolicy, pipeline_def
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ __all__ = [
     "version",
 ]
 
-sys.meta_path.append(_missing.ModuleExplainer())
+sys.meta_path.append(missing.ModuleExplainer())
 
 
 def __getattr__(name: str) -> Any:
@@ -68,7 +68,7 @@ def __getattr__(name: str) -> Any:
         # Scripts that know this module as nvidia.dali compare its version with DALI's releases.
         aliased = sys.modules.get("nvidia.dali") is sys.modules[__name__]
         return version.DALI if aliased else version.HEADRACE
-    raise _missing.no_attribute(__name__, name)
+    raise missing.no_attribute(__name__, name)
 
 
 plugin_manager._load_defaults()

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from ._callbacks.callback import Callback
+from ._callbacks.feeder import Feeder
 from ._graph import scope
 from ._graph.arguments import convert_arguments
 from ._graph.catalog import get_schema
-from ._graph.instance import Instance
-from ._inputs.feeder import Feeder
-from ._inputs.sources import Source
+from ._graph.op_node import OpNode
 from .errors import BadValueError, Error
 
 __all__ = ["ExternalSource", "external_source"]
@@ -100,7 +100,7 @@ def external_source(
         raise BadValueError(f"{_DISPLAY_NAME}: `repeat_last` is for inputs without a `source`")
     try:
         batched = batch is None or bool(batch)
-        callback = None if source is None else Source(source, cycle, batched, bool(batch_info))
+        callback = None if source is None else Callback(source, cycle, batched, bool(batch_info))
         if parallel and callback is not None:
             callback.make_parallel(prefetch_queue_depth)
     except Error as error:
@@ -117,12 +117,12 @@ def external_source(
     layouts = _per_output("layout", layout, count)
     dtypes = _per_output("dtype", dtype, count)
     ranks = _per_output("ndim", ndim, count)
-    instances = []
+    ops = []
     for i in range(count):
         given = {"layout": layouts[i] or None, "dtype": dtypes[i], "ndim": ranks[i], **shared}
         arguments = convert_arguments(schema, _DISPLAY_NAME, given)
-        instances.append(
-            Instance(
+        ops.append(
+            OpNode(
                 schema,
                 _DISPLAY_NAME,
                 [],
@@ -133,13 +133,13 @@ def external_source(
             )
         )
 
-    names = [instance.name for instance in instances]
+    names = [op.name for op in ops]
     scope.current_graph().input_names.update(names)
     feeder = Feeder(names, num_outputs is not None, callback, cuda_stream)
-    for instance in instances:
-        instance.feeder = feeder
-    scope.current_graph().inputs_added(instances)
-    nodes = [instance.outputs[0] for instance in instances]
+    for op in ops:
+        op.feeder = feeder
+    scope.current_graph().inputs_added(ops)
+    nodes = [op.outputs[0] for op in ops]
     return nodes[0] if num_outputs is None else nodes
 
 

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from . import _native
-from ._graph.origin import warn
+from ._base.origin import warn
 
 __all__ = ["Plugin", "load_directory", "load_library", "loaded"]
 

@@ -1,17 +1,17 @@
 """Element types, colour spaces, filters, layouts, constants and what sources are told."""
 
-from ._enums import DALIDataType as DALIDataType
-from ._enums import DALIImageType as DALIImageType
-from ._enums import DALIInterpType as DALIInterpType
-from ._enums import PipelineAPIType as PipelineAPIType
-from ._enums import to_dali_type as to_dali_type
-from ._enums import to_numpy_type as to_numpy_type
+from ._base.enums import DALIDataType as DALIDataType
+from ._base.enums import DALIImageType as DALIImageType
+from ._base.enums import DALIInterpType as DALIInterpType
+from ._base.enums import PipelineAPIType as PipelineAPIType
+from ._base.enums import to_dali_type as to_dali_type
+from ._base.enums import to_numpy_type as to_numpy_type
+from ._base.streams import CUDAStream as CUDAStream
+from ._callbacks.callback import BatchInfo as BatchInfo
+from ._callbacks.callback import SampleInfo as SampleInfo
 from ._graph.constants import Constant as Constant
 from ._graph.constants import ConstantNode as ConstantNode
 from ._graph.constants import ScalarConstant as ScalarConstant
-from ._inputs.sources import BatchInfo as BatchInfo
-from ._inputs.sources import SampleInfo as SampleInfo
-from ._streams import CUDAStream as CUDAStream
 
 NO_TYPE = DALIDataType.NO_TYPE
 UINT8 = DALIDataType.UINT8

@@ -4,11 +4,11 @@
 
 #include "capi/boundary.h"
 #include "capi/held_pipeline.h"
-#include "exec/checkpoint.h"
+#include "exec/checkpoint/checkpoint.h"
 #include "headrace/headrace.h"
-#include "io/about_file.h"
-#include "io/atomic_write.h"
-#include "io/file.h"
+#include "io/fs/about_file.h"
+#include "io/fs/atomic_write.h"
+#include "io/fs/file.h"
 
 using namespace headrace;
 using namespace headrace::capi;

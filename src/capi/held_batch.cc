@@ -120,7 +120,7 @@ void HeldBatch::replace(TensorList next, std::span<std::byte> room, bool is_atta
 void HeldBatch::resize(const BatchForm& form) {
   TensorList next = shaped(form);
   for (int i = 0; i < std::min(next.size(), list_.size()); i++)
-    next.samples[i].source = list_.samples[i].source;
+    next.samples[i].source_info = list_.samples[i].source_info;
   if (next.size() == 0) return replace(std::move(next), {}, false);
 
   const size_t bytes = next.bytes();
@@ -200,9 +200,9 @@ void HeldBatch::set_layout(const char* layout) {
   for (Tensor& sample : list_.samples) sample.layout = list_.layout;
 }
 
-void HeldBatch::set_source(int sample, const char* source) {
+void HeldBatch::set_source_info(int sample, const char* source) {
   const bool is_given = source != nullptr && *source != '\0';
-  item_at(list_.samples, sample, "sample").source =
+  item_at(list_.samples, sample, "sample").source_info =
       is_given ? std::make_shared<const std::string>(source) : nullptr;
 }
 

@@ -46,7 +46,7 @@ class HeldBatch {
 
   // Null clears these, as "" does.
   void set_layout(const char* layout);
-  void set_source(int sample, const char* source);
+  void set_source_info(int sample, const char* source);
 
   void copy_out(void* to, Place to_place, std::optional<gpu::Stream> stream, bool synchronize);
 

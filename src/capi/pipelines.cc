@@ -7,7 +7,7 @@
 #include "capi/held_batch.h"
 #include "capi/held_pipeline.h"
 #include "capi/placement.h"
-#include "graph/wire_format.h"
+#include "graph/serialization/serialization.h"
 #include "headrace/headrace.h"
 
 using namespace headrace;

@@ -70,7 +70,7 @@ daliResult_t get_layout(auto* handle, const char** layout) {
 
 daliResult_t get_source(auto* handle, const char** source, int sample) {
   return guarded([&] {
-    const auto& text = item_at(object_of(handle).list().samples, sample, "sample").source;
+    const auto& text = item_at(object_of(handle).list().samples, sample, "sample").source_info;
     *not_null(source, "source") = text && !text->empty() ? text->c_str() : nullptr;
   });
 }
@@ -256,10 +256,10 @@ daliResult_t daliTensorGetSourceInfo(daliTensor_h tensor, const char** source) {
 }
 
 daliResult_t daliTensorListSetSourceInfo(daliTensorList_h list, int sample, const char* source) {
-  return guarded([&] { object_of(list).set_source(sample, source); });
+  return guarded([&] { object_of(list).set_source_info(sample, source); });
 }
 daliResult_t daliTensorSetSourceInfo(daliTensor_h tensor, const char* source) {
-  return guarded([&] { object_of(tensor).set_source(0, source); });
+  return guarded([&] { object_of(tensor).set_source_info(0, source); });
 }
 
 daliResult_t daliTensorListSetStream(daliTensorList_h list, const cudaStream_t* stream,

@@ -4,14 +4,14 @@
 #include <array>
 #include <string_view>
 
-#include "codecs/bmp_decoder.h"
-#include "codecs/finishing.h"
-#include "codecs/jpeg2000_decoder.h"
-#include "codecs/jpeg_decoder.h"
-#include "codecs/png_decoder.h"
-#include "codecs/pnm_decoder.h"
-#include "codecs/tiff_decoder.h"
-#include "codecs/webp_decoder.h"
+#include "codecs/bmp/decoder.h"
+#include "codecs/common/finishing.h"
+#include "codecs/jpeg/decoder.h"
+#include "codecs/jpeg2000/decoder.h"
+#include "codecs/png/decoder.h"
+#include "codecs/pnm/decoder.h"
+#include "codecs/tiff/decoder.h"
+#include "codecs/webp/decoder.h"
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/pool.h"
@@ -82,11 +82,11 @@ const Codec& codec_for(Bytes file) {
   const std::string_view content(reinterpret_cast<const char*>(file.data()), file.size());
   for (const Codec& codec : kCodecs) {
     if (!codec.recognises(content)) continue;
-    require(codec.decode != nullptr,
-            "{} pictures are not supported; convert the file to JPEG or PNG", codec.name);
+    require(codec.decode != nullptr, "{} images are not supported; convert the file to JPEG or PNG",
+            codec.name);
     return codec;
   }
-  fail("the file is not a picture: its {} bytes start like no known image format", file.size());
+  fail("the file is not an image: its {} bytes start like no known image format", file.size());
 }
 
 }  // namespace
@@ -95,10 +95,10 @@ ImageInfo probe_image(Bytes file) {
   const ImageInfo info = codec_for(file).probe(file);
   const uint64_t pixels = static_cast<uint64_t>(info.height) * info.width;
   if (pixels > limit_of(Limit::kPixels)) {
-    check_limit(Limit::kPixels, pixels, fmt::format("a {}x{} picture", info.width, info.height));
+    check_limit(Limit::kPixels, pixels, fmt::format("a {}x{} image", info.width, info.height));
   }
   check_limit(Limit::kRecordBytes, pixels * info.channels * size_of(info.dtype),
-              "the decoded picture");
+              "the decoded image");
   return info;
 }
 
@@ -108,13 +108,13 @@ int output_channels(const ImageInfo& info, ImageType type) {
 
 void check_window(const DecodeParams& params, int height, int width) {
   if (params.info.height != height || params.info.width != width) {
-    fail("the picture is {}x{}, but was first read as {}x{}", width, height, params.info.width,
+    fail("the image is {}x{}, but was first read as {}x{}", width, height, params.info.width,
          params.info.height);
   }
   const Window& window = params.window;
   require(window.y >= 0 && window.height > 0 && window.height <= height - window.y &&
               window.x >= 0 && window.width > 0 && window.width <= width - window.x,
-          "a {}x{} window at x={}, y={} does not fit a {}x{} picture", window.width, window.height,
+          "a {}x{} window at x={}, y={} does not fit a {}x{} image", window.width, window.height,
           window.x, window.y, width, height);
 }
 

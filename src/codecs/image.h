@@ -1,10 +1,10 @@
-// Decodes pictures on the CPU. The content decides the format, never the file's name.
+// Decodes images on the CPU. The content decides the format, never the file's name.
 #pragma once
 
 #include <cstdint>
 #include <span>
 
-#include "codecs/orientation.h"
+#include "codecs/common/orientation.h"
 #include "core/dtype.h"
 #include "core/image_types.h"
 
@@ -22,11 +22,11 @@ struct ImageInfo {
   Orientation orientation;
 };
 
-// Reads only the header. Throws if this is no picture that we decode, or if it claims a size that
+// Reads only the header. Throws if this is no image that we decode, or if it claims a size that
 // its bytes cannot hold or that is past a limit.
 ImageInfo probe_image(Bytes file);
 
-// Inside the picture, and not empty.
+// Inside the image, and not empty.
 struct Window {
   int y = 0, x = 0, height = 0, width = 0;
 };
@@ -42,10 +42,10 @@ struct DecodeParams {
 
 int output_channels(const ImageInfo& info, ImageType type);
 
-// For decoders: throws unless `params` suit a picture of the size that they have found.
+// For decoders: throws unless `params` suit an image of the size that they have found.
 void check_window(const DecodeParams& params, int height, int width);
 
-// Writes the window as packed HWC: the same bytes as a crop of the whole picture.
+// Writes the window as packed HWC: the same bytes as a crop of the whole image.
 void decode_image(Bytes file, const DecodeParams& params, uint8_t* out);
 
 }  // namespace headrace::codecs

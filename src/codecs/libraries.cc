@@ -7,7 +7,7 @@
 #include <tiffio.h>
 #include <webp/decode.h>
 
-#include "codecs/jpeg_reader.h"
+#include "codecs/jpeg/reader.h"
 
 namespace headrace::codecs {
 

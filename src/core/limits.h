@@ -8,7 +8,7 @@
 namespace headrace {
 
 enum class Limit {
-  kPixels,       // height times width of a picture; HEADRACE_MAX_PIXELS
+  kPixels,       // height times width of an image; HEADRACE_MAX_PIXELS
   kRecordBytes,  // one file, record or array, as read or as decoded; HEADRACE_MAX_RECORD_BYTES
   kHeaderBytes,  // one header or other description of data; HEADRACE_MAX_HEADER_BYTES
   kNesting,      // levels of lists and objects inside each other; HEADRACE_MAX_NESTING

@@ -34,7 +34,7 @@ struct View {
 // A cheap handle that keeps its memory alive.
 struct Tensor : View {
   BufferPtr owner;
-  std::shared_ptr<const std::string> source;  // such as the file it came from; may be null
+  std::shared_ptr<const std::string> source_info;  // such as the file it came from; may be null
 };
 
 // The size of such a tensor. Throws if an extent is negative or the size overflows.

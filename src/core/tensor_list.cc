@@ -16,8 +16,9 @@ bool follows(const Tensor& sample, const Tensor& previous) {
 }
 
 std::string name_both(const Tensor& a, const Tensor& b) {
-  return a.source && b.source ? fmt::format(", as \"{}\" and \"{}\" are", *a.source, *b.source)
-                              : "";
+  return a.source_info && b.source_info
+             ? fmt::format(", as \"{}\" and \"{}\" are", *a.source_info, *b.source_info)
+             : "";
 }
 
 }  // namespace
@@ -130,7 +131,7 @@ void TensorList::copy_to(void* to, Place to_place, gpu::Stream stream) const {
 TensorList TensorList::clone(Pool& pool, gpu::Stream stream) const {
   TensorList copy = allocate(pool, shapes(), dtype, layout, stream);
   copy.rank = rank;
-  for (int i = 0; i < size(); i++) copy.samples[i].source = samples[i].source;
+  for (int i = 0; i < size(); i++) copy.samples[i].source_info = samples[i].source_info;
   if (!samples.empty()) copy_to(copy.samples[0].data, pool.place(), stream);
   return copy;
 }

@@ -18,7 +18,9 @@ constexpr std::chrono::nanoseconds kLongestWait = std::chrono::hours(24 * 365);
 }  // namespace
 
 Executor::Executor(PipelineDef def)
-    : runner_(std::make_shared<Runner>(std::move(def))), readers_(graph()), assembler_(params()) {
+    : scheduler_(std::make_shared<Scheduler>(std::move(def))),
+      readers_(graph()),
+      output_queue_(params()) {
   for (const Task& task : graph().tasks) {
     if (task.as<Input>() != nullptr) inputs_.try_emplace(task.node->spec.name, graph(), task);
   }
@@ -26,13 +28,13 @@ Executor::Executor(PipelineDef def)
     if (reader.pad_last_batch) keep_epoch_length();
   }
   if (is_fed()) keep_epoch_length();
-  if (params().enable_checkpointing) checkpointer_.emplace(runner_->engine().graph);
-  if (may_look_ahead()) lookahead_.emplace();
+  if (params().enable_checkpointing) checkpointer_.emplace(scheduler_->context().graph);
+  if (may_look_ahead()) prefetch_.emplace();
 }
 
 // Only where nobody can tell: no input, no operator with state, and no wish to save memory.
 bool Executor::may_look_ahead() const {
-  const std::vector<Stage>& stages = runner_->engine().schedule.stages;
+  const std::vector<Stage>& stages = scheduler_->context().stage_plan.stages;
   return !is_fed() && params().prefetch_depth > 1 && params().memory_limit <= 0 &&
          std::ranges::none_of(stages, &Stage::is_ordered) &&
          std::ranges::count(stages, Stage::kGpu, &Stage::kind) > 0;
@@ -61,7 +63,7 @@ void Executor::feed(std::string_view input, const TensorList& batch, const FeedO
   InputQueue& queue = found->second;
   if (!queue.description().is_used) return;
 
-  FedBatch fed = queue.admit(batch, options, runner_->engine().memory);
+  FedBatch fed = queue.admit(batch, options, scheduler_->context().memory);
   std::unique_lock lock(mutex_);
   queue.push(std::move(fed));
   start_waiting(lock);
@@ -80,7 +82,7 @@ std::vector<int32_t> Executor::labels() const {
 
 std::vector<SkippedSample> Executor::skipped() const {
   const std::lock_guard lock(mutex_);
-  return assembler_.skipped();
+  return output_queue_.skipped();
 }
 
 void Executor::schedule() {
@@ -93,7 +95,7 @@ void Executor::schedule() {
 void Executor::schedule(Request request) {
   std::unique_lock lock(mutex_);
   readers_.check(request);
-  require(!is_fed() && samples_started_ == 0 && assembler_.offset() == 0,
+  require(!is_fed() && samples_started_ == 0 && output_queue_.offset() == 0,
           "records can be chosen only in a pipeline that has no inputs and has not run by itself");
   caller_chooses_ = true;
   promised_++;
@@ -103,7 +105,7 @@ void Executor::schedule(Request request) {
 
 // Once samples have been skipped, each batch ends in the iteration after its own.
 size_t Executor::iterations_asked_for() const {
-  return promised_ == 0 ? 0 : promised_ + (assembler_.offset() > 0);
+  return promised_ == 0 ? 0 : promised_ + (output_queue_.offset() > 0);
 }
 
 int Executor::requests_wanted() const {
@@ -120,17 +122,17 @@ void Executor::top_up() {
   while (waiting_.size() + results_.size() < needed) waiting_.emplace_back();
 }
 
-// What was asked for always has a seat. Another is given as soon as an iteration leaves the GPU,
-// without waiting for its pop; but only one, since the outputs that lie ready take memory too.
-void Executor::give_out_seats() {
-  if (!lookahead_) return;
+// What was asked for always has a GPU slot. Another is given as soon as an iteration leaves the
+// GPU, without waiting for its pop; but only one, since the outputs that lie ready take memory too.
+void Executor::give_out_gpu_slots() {
+  if (!prefetch_) return;
   const int64_t popped = started_ - std::ssize(results_);
-  const int64_t seats = lookahead_->seats() + (newest_off_gpu_ >= popped ? 1 : 0);
+  const int64_t gpu_slots = prefetch_->gpu_slots() + (newest_off_gpu_ >= popped ? 1 : 0);
   auto asked_for = static_cast<int64_t>(iterations_asked_for());
-  // Requests beyond these are the lookahead's, though the caller made them.
+  // Requests beyond these are the prefetch controller's, though the caller made them.
   if (caller_chooses_) asked_for = std::min<int64_t>(asked_for, params().prefetch_depth + 1);
-  const int64_t end = popped + std::max(asked_for, seats);
-  if (end > seated_) runner_->hold_back_from(seated_ = end);
+  const int64_t end = popped + std::max(asked_for, gpu_slots);
+  if (end > first_without_slot_) scheduler_->hold_back_from(first_without_slot_ = end);
 }
 
 void Executor::keep_epoch_length() {
@@ -145,7 +147,7 @@ int Executor::affordable_depth() const {
 
 size_t Executor::batches_that_fit() const {
   if (params().memory_limit <= 0) return std::numeric_limits<size_t>::max();
-  const size_t bytes = iteration_bytes_.seated;
+  const size_t bytes = iteration_bytes_.with_slot;
   return bytes == 0 ? 1 : std::max<size_t>(1, params().memory_limit / bytes);
 }
 
@@ -156,17 +158,17 @@ int Executor::num_scheduled() const {
 
 // An iteration may end, and come back here, before `start` returns; hence the lock is let go.
 void Executor::start_waiting(std::unique_lock<std::mutex>& lock) {
-  give_out_seats();
+  give_out_gpu_slots();
   while (can_start()) {
-    Ticket ticket = issue_ticket();
+    IterationInputs next = next_inputs();
     const auto self = shared_from_this();
     std::function<void()> left_gpu;
     if (extra_iterations() > 0)
-      left_gpu = [self, number = ticket.number] { self->note_left_gpu(number); };
+      left_gpu = [self, number = next.number] { self->note_left_gpu(number); };
     lock.unlock();
-    runner_->start(
-        std::move(ticket),
-        [self](int64_t number, Result result) { self->accept(number, std::move(result)); },
+    scheduler_->start(
+        std::move(next),
+        [self](int64_t number, IterationResult result) { self->accept(number, std::move(result)); },
         std::move(left_gpu));
     lock.lock();
   }
@@ -181,44 +183,44 @@ bool Executor::can_start() const {
   });
 }
 
-Ticket Executor::issue_ticket() {
+IterationInputs Executor::next_inputs() {
   Request request = std::move(waiting_.front());
   waiting_.pop_front();
-  Ticket ticket{started_, params().max_batch_size, samples_started_};
+  IterationInputs next{started_, params().max_batch_size, samples_started_};
   if (request.records.empty()) {
-    take_inputs(ticket);
-    ticket.replacement = replacement_;
-    samples_started_ += ticket.size;
+    take_fed_batches(next);
+    next.replacement = replacement_;
+    samples_started_ += next.size;
   } else {
-    ticket.size = static_cast<int>(request.records.size());
-    ticket.keys = std::move(request.keys);
-    ticket.replacement = request.keep_full ? Replacement::kNextInBatch : Replacement::kNothing;
+    next.size = static_cast<int>(request.records.size());
+    next.keys = std::move(request.keys);
+    next.replacement = request.keep_full ? Replacement::kNextInBatch : Replacement::kNothing;
   }
-  readers_.fill(ticket, request);
+  readers_.fill(next, request);
   results_.emplace_back();
   running_++, started_++;
-  return ticket;
+  return next;
 }
 
 // The inputs decide the batch size, where there are any.
-void Executor::take_inputs(Ticket& ticket) {
+void Executor::take_fed_batches(IterationInputs& next) {
   std::string_view first;
   for (auto& [name, input] : inputs_) {
     if (!input.description().is_used) continue;
-    const FedBatch& batch = ticket.fed.emplace_back(input.node().outputs[0], input.take()).second;
+    const FedBatch& batch = next.fed.emplace_back(input.node().outputs[0], input.take()).second;
     const int size = batch.list.size();
-    if (batch.data_id) ticket.data_ids.emplace(name, *batch.data_id);
-    ticket.traces.push_back({name, "depleted", input.is_depleted() ? "true" : "false"});
-    if (ticket.fed.size() == 1) {
+    if (batch.data_id) next.data_ids.emplace(name, *batch.data_id);
+    next.traces.push_back({name, "depleted", input.is_depleted() ? "true" : "false"});
+    if (next.fed.size() == 1) {
       first = name;
-      ticket.size = size;
-    } else if (size != ticket.size && !ticket.error) {
-      ticket.error = blame(
+      next.size = size;
+    } else if (size != next.size && !next.error) {
+      next.error = blame(
           input.node().spec,
           {ErrorKind::kFailure,
            fmt::format("the inputs of one iteration must have one batch size, but \"{}\" has {} "
                        "samples and \"{}\" has {}",
-                       first, ticket.size, name, size)});
+                       first, next.size, name, size)});
     }
   }
 }
@@ -226,15 +228,15 @@ void Executor::take_inputs(Ticket& ticket) {
 void Executor::note_left_gpu(int64_t number) {
   const std::lock_guard lock(mutex_);
   newest_off_gpu_ = std::max(newest_off_gpu_, number);
-  give_out_seats();
+  give_out_gpu_slots();
 }
 
-void Executor::accept(int64_t number, Result result) {
+void Executor::accept(int64_t number, IterationResult result) {
   std::unique_lock lock(mutex_);
   const auto follow = [](size_t& recent, size_t now) {
     recent = std::max(now, recent - recent / 8);
   };
-  follow(iteration_bytes_.seated, result.bytes + 1);
+  follow(iteration_bytes_.with_slot, result.bytes + 1);
   follow(iteration_bytes_.waiting, result.bytes_before_gpu);
   results_[results_.size() - (started_ - number)] = std::move(result);
   running_--;
@@ -262,15 +264,15 @@ std::optional<Outputs> Executor::pop(std::chrono::nanoseconds timeout) {
   };
 
   std::unique_lock lock(mutex_);
-  if (lookahead_ && iteration_bytes_.seated > 0) {
-    const bool starved = runner_->engine().workers.has_idled() && !has_result();
-    lookahead_->note_pop(starved, params().prefetch_depth, iteration_bytes_);
+  if (prefetch_ && iteration_bytes_.with_slot > 0) {
+    const bool starved = scheduler_->context().workers.has_idled() && !has_result();
+    prefetch_->note_pop(starved, params().prefetch_depth, iteration_bytes_);
   }
-  std::optional<Assembler::Delivery> delivery;
+  std::optional<OutputQueue::Delivery> delivery;
   while (!delivery) {
     if (!changed_.wait_until(lock, deadline, has_result)) return std::nullopt;
-    if (assembler_.absorb(*results_.front())) results_.pop_front();
-    delivery = assembler_.deliver();
+    if (output_queue_.absorb(*results_.front())) results_.pop_front();
+    delivery = output_queue_.deliver();
     if (delivery) hand_over(*delivery);
     top_up();
     start_waiting(lock);
@@ -280,15 +282,15 @@ std::optional<Outputs> Executor::pop(std::chrono::nanoseconds timeout) {
 
   if (const auto* error = std::get_if<Error>(&delivery->outcome)) throw *error;
   auto& outputs = std::get<Outputs>(delivery->outcome);
-  if (delivery->is_scattered) pack(outputs, runner_->engine().memory);
+  if (delivery->is_scattered) pack(outputs, scheduler_->context().memory);
   return std::move(outputs);
 }
 
-void Executor::hand_over(const Assembler::Delivery& delivery) {
+void Executor::hand_over(const OutputQueue::Delivery& delivery) {
   promised_--;
   if (!checkpointer_) return;
   for (const Progress& progress : delivery.progress) checkpointer_->note_popped(progress);
-  checkpointer_->set_offset(assembler_.offset());
+  checkpointer_->set_offset(output_queue_.offset());
 }
 
 void Executor::require_checkpointing() const {
@@ -308,20 +310,20 @@ void Executor::restore(const Checkpoint& checkpoint) {
   checkpointer_->restore(checkpoint);
   samples_started_ = checkpoint.samples;
   readers_ = Readers(graph(), checkpoint.samples);
-  assembler_.set_offset(checkpoint.offset);
+  output_queue_.set_offset(checkpoint.offset);
 }
 
 void Executor::shut_down() {
-  runner_->cancel();
+  scheduler_->cancel();
   std::unique_lock lock(mutex_);
   promised_ = 0;
   waiting_.clear();
   const auto is_idle = [&] { return running_ == 0; };
-  while (!changed_.wait_for(lock, kPatienceWithReads, is_idle) && !runner_->is_reading()) {
+  while (!changed_.wait_for(lock, kPatienceWithReads, is_idle) && !scheduler_->is_reading()) {
   }
   const bool can_join = is_idle();
   lock.unlock();
-  runner_->stop_threads(can_join);
+  scheduler_->stop_threads(can_join);
 }
 
 }  // namespace headrace

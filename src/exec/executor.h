@@ -10,13 +10,13 @@
 #include <string>
 #include <vector>
 
-#include "exec/assembler.h"
-#include "exec/checkpointer.h"
+#include "exec/checkpoint/checkpointer.h"
 #include "exec/input_queue.h"
-#include "exec/lookahead.h"
+#include "exec/output_queue.h"
 #include "exec/pipeline.h"
-#include "exec/readers.h"
-#include "exec/runner.h"
+#include "exec/prefetch_controller.h"
+#include "exec/sampling/readers.h"
+#include "exec/scheduler.h"
 
 namespace headrace {
 
@@ -25,7 +25,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
  public:
   explicit Executor(PipelineDef def);
 
-  const Engine& engine() const { return runner_->engine(); }
+  const ExecutionContext& context() const { return scheduler_->context(); }
   const PipelineParams& params() const { return graph().params; }
   std::vector<InputDescription> inputs() const;
   std::map<std::string, ReaderMeta> readers() const;
@@ -41,7 +41,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   int affordable_depth() const;
   int num_scheduled() const;
   std::optional<Outputs> pop(std::chrono::nanoseconds timeout);
-  void release_unused_memory() { runner_->engine().memory.trim(); }
+  void release_unused_memory() { scheduler_->context().memory.trim(); }
 
   Checkpoint checkpoint() const;
   void restore(const Checkpoint& checkpoint);
@@ -49,7 +49,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   void shut_down();
 
  private:
-  const Graph& graph() const { return engine().graph; }
+  const Graph& graph() const { return context().graph; }
 
   bool is_fed() const;
   void require_checkpointing() const;
@@ -57,35 +57,37 @@ class Executor : public std::enable_shared_from_this<Executor> {
   void top_up();
   size_t iterations_asked_for() const;
   bool may_look_ahead() const;
-  void give_out_seats();
-  int extra_iterations() const { return lookahead_ ? lookahead_->extra() : 0; }
+  void give_out_gpu_slots();
+  int extra_iterations() const { return prefetch_ ? prefetch_->extra() : 0; }
   bool can_start() const;
   size_t batches_that_fit() const;
-  Ticket issue_ticket();
-  void take_inputs(Ticket& ticket);
+  IterationInputs next_inputs();
+  void take_fed_batches(IterationInputs& next);
   void note_left_gpu(int64_t number);
-  void accept(int64_t number, Result result);
+  void accept(int64_t number, IterationResult result);
   void refuse_if_starved();
-  void hand_over(const Assembler::Delivery& delivery);
+  void hand_over(const OutputQueue::Delivery& delivery);
 
-  const std::shared_ptr<Runner> runner_;
+  const std::shared_ptr<Scheduler> scheduler_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::map<std::string, InputQueue, std::less<>> inputs_;
   Readers readers_;
-  Assembler assembler_;
+  OutputQueue output_queue_;
   Replacement replacement_ = Replacement::kNextRecord;
   std::optional<Checkpointer> checkpointer_;
-  std::optional<Lookahead> lookahead_;
+  std::optional<PrefetchController> prefetch_;
   bool caller_chooses_ = false;  // the records, so that only its requests start iterations
 
   int promised_ = 0;             // batches; skipping can make them take more iterations
   std::deque<Request> waiting_;  // iterations that have not started
   int running_ = 0;
-  Lookahead::Footprint iteration_bytes_{};     // what recent iterations took; 0 until one has ended
-  std::deque<std::optional<Result>> results_;  // of started iterations that are not yet popped
-  int64_t started_ = 0, seated_ = 0;
+  PrefetchController::Footprint
+      iteration_bytes_{};  // what recent iterations took; 0 until one has ended
+  std::deque<std::optional<IterationResult>>
+      results_;  // of started iterations that are not yet popped
+  int64_t started_ = 0, first_without_slot_ = 0;
   int64_t newest_off_gpu_ = -1;
   uint64_t samples_started_ = 0;
 };

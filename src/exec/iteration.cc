@@ -19,7 +19,7 @@ void make_absent(Tensor& value) {
   value.data = nullptr;
   value.dtype = DType::kNone;
   value.owner.reset();
-  value.source.reset();
+  value.source_info.reset();
 }
 
 bool is_about_data(const Error& error) {
@@ -47,12 +47,12 @@ void check_declared(const TensorList& list, const OutputSpec& spec) {
 
 }  // namespace
 
-Iteration::Iteration(Engine& engine, Ticket ticket)
-    : engine_(engine),
-      ticket_(std::move(ticket)),
-      timesheet_(*engine.meter, *this, number(), size()),
-      num_specimens_(std::min(engine.specimens.num_to_keep(), size())),
-      blocks_(engine.graph.edges.size()) {
+Iteration::Iteration(ExecutionContext& context, IterationInputs inputs)
+    : context_(context),
+      inputs_(std::move(inputs)),
+      profile_(*context.profiler, *this, number(), size()),
+      num_captured_(std::min(context.capture.num_to_keep(), size())),
+      blocks_(context.graph.edges.size()) {
   try {
     if (!has_failed()) start();
   } catch (...) {
@@ -61,46 +61,46 @@ Iteration::Iteration(Engine& engine, Ticket ticket)
 }
 
 void Iteration::start() {
-  const Graph& graph = engine_.graph;
+  const Graph& graph = context_.graph;
   num_edges_ = graph.edges.size();
-  values_ = engine_.memory.take_table();
+  values_ = context_.memory.take_table();
   values_.resize(num_edges_ * size());
   failures_.resize(size());
-  lane_ = engine_.memory.take_lane();
-  if (lane_) {
+  queue_ = context_.memory.take_queue();
+  if (queue_) {
     prepared_.resize(graph.tasks.size());
     for (size_t i = 0; i < graph.tasks.size(); i++) {
       if (graph.tasks[i].as<MixedOperator>() != nullptr) prepared_[i].resize(size());
     }
   }
-  for (const auto& [edge, batch] : ticket_.fed) {
+  for (const auto& [edge, batch] : inputs_.fed) {
     for (int i = 0; i < size(); i++) value(i, edge) = batch.list.samples[i];
-    timesheet_.measure_edge(edge);
-    if (batch.ready) batch.ready->make_wait(lane_->stream());
+    profile_.measure_edge(edge);
+    if (batch.ready) batch.ready->make_wait(queue_->stream());
   }
 }
 
 void Iteration::allocate(int sample, int edge) {
   Tensor& tensor = value(sample, edge);
-  switch (engine_.schedule.storage[edge]) {
+  switch (context_.stage_plan.storage[edge]) {
     case Storage::kHost: {
-      const bool is_output = engine_.graph.edges[edge].output >= 0;
+      const bool is_output = context_.graph.edges[edge].output >= 0;
       if (!is_output) host_bytes_ += tensor.bytes();
       if (is_output ? place_in_output(sample, edge, tensor) : place_in_slot(sample, edge, tensor))
         return;
-      tensor.owner = engine_.memory.host().acquire(tensor.bytes());
+      tensor.owner = context_.memory.host().acquire(tensor.bytes());
       break;
     }
     case Storage::kCachedThenStaged:
       // Other data would not be in the worker's cache anyway.
-      if (tensor.bytes() < kCachedBytes && engine_.workers.is_worker()) {
+      if (tensor.bytes() < kCachedBytes && context_.workers.is_worker()) {
         tensor.owner = Pool::for_this_thread().acquire(tensor.bytes());
         break;
       }
       [[fallthrough]];
     case Storage::kStaged:
-      tensor.data = lane_->stage<std::byte>(tensor.bytes()).host;
-      tensor.owner = lane_->owner_of(tensor.data);
+      tensor.data = queue_->stage<std::byte>(tensor.bytes()).host;
+      tensor.owner = queue_->owner_of(tensor.data);
       return;
     default: tensor.owner = Pool::for_this_thread().acquire(tensor.bytes());
   }
@@ -108,30 +108,30 @@ void Iteration::allocate(int sample, int edge) {
 }
 
 void Iteration::move_to_staging(int sample, int edge, void* copy) {
-  if (engine_.schedule.storage[edge] != Storage::kCachedThenStaged) return;
+  if (context_.stage_plan.storage[edge] != Storage::kCachedThenStaged) return;
   Tensor& tensor = value(sample, edge);
   tensor.data = copy;
-  tensor.owner = lane_->owner_of(copy);
+  tensor.owner = queue_->owner_of(copy);
 }
 
 void Iteration::take_scratch() {
   if (scratch_) return;
-  scratch_ = engine_.memory.take_scratch();
-  lane_->borrow(scratch_.get());
+  scratch_ = context_.memory.take_scratch();
+  queue_->borrow(scratch_.get());
 }
 
 void Iteration::return_scratch() {
   if (!scratch_) return;
   scratch_bytes_ = scratch_->bytes();
-  lane_->borrow(nullptr);
-  engine_.memory.keep_scratch(std::move(scratch_));
+  queue_->borrow(nullptr);
+  context_.memory.keep_scratch(std::move(scratch_));
 }
 
 bool Iteration::place_in_output(int sample, int edge, Tensor& tensor) {
   const size_t bytes = tensor.bytes();
   const BufferPtr& dense = blocks_[edge].get([&] {
-    const size_t limit = engine_.memory.dense_limit(engine_.graph.edges[edge].output);
-    return bytes <= limit ? engine_.memory.host().acquire(bytes * size()) : nullptr;
+    const size_t limit = context_.memory.dense_limit(context_.graph.edges[edge].output);
+    return bytes <= limit ? context_.memory.host().acquire(bytes * size()) : nullptr;
   });
   if (!dense || dense->size() != bytes * size()) return false;
   tensor.owner = dense;
@@ -143,23 +143,23 @@ bool Iteration::place_in_output(int sample, int edge, Tensor& tensor) {
 bool Iteration::place_in_slot(int sample, int edge, Tensor& tensor) {
   if (tensor.bytes() > kSlotBytes) return false;
   tensor.owner =
-      blocks_[edge].get([&] { return engine_.memory.host().acquire(kSlotBytes * size()); });
+      blocks_[edge].get([&] { return context_.memory.host().acquire(kSlotBytes * size()); });
   tensor.data = tensor.owner->data() + kSlotBytes * sample;
   return true;
 }
 
 Pool& Iteration::pool(int edge) {
-  switch (engine_.schedule.storage[edge]) {
-    case Storage::kDownload: return engine_.memory.pinned();
-    case Storage::kLane: return lane_->device_pool();
-    case Storage::kGpu: return engine_.memory.gpu();
-    default: return engine_.memory.host();
+  switch (context_.stage_plan.storage[edge]) {
+    case Storage::kDownload: return context_.memory.pinned();
+    case Storage::kQueue: return queue_->device_pool();
+    case Storage::kGpu: return context_.memory.gpu();
+    default: return context_.memory.host();
   }
 }
 
 Place Iteration::place(int edge) const {
-  const bool on_gpu = engine_.graph.edges[edge].device == Device::kGpu;
-  return on_gpu ? Place::gpu(engine_.graph.params.device_id.value_or(0)) : Place::host();
+  const bool on_gpu = context_.graph.edges[edge].device == Device::kGpu;
+  return on_gpu ? Place::gpu(context_.graph.params.device_id.value_or(0)) : Place::host();
 }
 
 void Iteration::fail(int sample, const Node& node, const std::exception_ptr& exception) {
@@ -171,8 +171,8 @@ void Iteration::fail(int sample, const Node& node, const std::exception_ptr& exc
   std::string subject;
   if (!node.inputs.empty()) {
     const Tensor& input = value(sample, node.inputs[0]);
-    if (input.source && !input.source->empty()) {
-      subject = failure.description.source = *input.source;
+    if (input.source_info && !input.source_info->empty()) {
+      subject = failure.description.source = *input.source_info;
     } else {
       subject = fmt::format("sample {}", sample);
       if (failure.can_be_skipped && !place(node.inputs[0]).on_gpu()) {
@@ -193,19 +193,19 @@ void Iteration::fail_to_load(int sample, const Node& node, std::string record, c
 }
 
 void Iteration::fail_batch(Error error) {
-  if (!has_failed()) ticket_.error = std::move(error);
+  if (!has_failed()) inputs_.error = std::move(error);
 }
 
 void Iteration::set_trace(const Node& node, std::string key, std::string value) {
   const std::lock_guard lock(traces_mutex_);
-  std::erase_if(ticket_.traces, [&](const Trace& trace) {
+  std::erase_if(inputs_.traces, [&](const Trace& trace) {
     return trace.operator_name == node.spec.name && trace.key == key;
   });
-  ticket_.traces.push_back({node.spec.name, std::move(key), std::move(value)});
+  inputs_.traces.push_back({node.spec.name, std::move(key), std::move(value)});
 }
 
 void Iteration::parallel_for(int count, const std::function<void(int, int)>& task) {
-  engine_.workers.run_and_wait(number(), count, task);
+  context_.workers.run_and_wait(number(), count, task);
 }
 
 bool Iteration::is_live(int sample, const Task& task) {
@@ -217,18 +217,18 @@ bool Iteration::is_live(int sample, const Task& task) {
 }
 
 void Iteration::release(int sample, const std::vector<int>& edges) {
-  if (sample < num_specimens_) return;
+  if (sample < num_captured_) return;
   for (const int edge : edges) make_absent(value(sample, edge));
 }
 
 void Iteration::note_state(const Node& node, BatchOperator& op) {
-  if (engine_.graph.params.enable_checkpointing && !op.is_pure()) {
+  if (context_.graph.params.enable_checkpointing && !op.is_pure()) {
     progress_.states.emplace_back(&node, op.save_state());
   }
 }
 
 TensorList Iteration::collect_output(int output) {
-  const auto& [edge, spec] = engine_.graph.outputs[output];
+  const auto& [edge, spec] = context_.graph.outputs[output];
   std::vector<Tensor> samples;
   samples.reserve(size());
   for (int i = 0; i < size(); i++) {
@@ -239,35 +239,35 @@ TensorList Iteration::collect_output(int output) {
   if (list.place.on_gpu() || list.size() == 0) return list;
 
   const bool is_uniform = list.is_uniform();
-  std::atomic<size_t>& limit = engine_.memory.dense_limit(output);
+  std::atomic<size_t>& limit = context_.memory.dense_limit(output);
   limit = is_uniform ? list.samples[0].bytes() : 0;
   const bool is_packed_later = std::any_of(failures_.begin(), failures_.end(),
                                            [](const auto& failure) { return failure != nullptr; });
   if (list.is_private() || (is_uniform && !list.is_contiguous() && !is_packed_later)) {
-    return engine_.memory.clone(list);
+    return context_.memory.clone(list);
   }
   return list;
 }
 
 std::variant<Outputs, Error> Iteration::outcome() {
-  const auto stopwatch = timesheet_.time_outputs();
+  const auto stopwatch = profile_.time_outputs();
   // The first sample's error, so that it does not matter which thread was faster.
   for (const auto& failure : failures_) {
-    if (failure && !(failure->can_be_skipped && engine_.graph.params.skip_bad_samples)) {
+    if (failure && !(failure->can_be_skipped && context_.graph.params.skip_bad_samples)) {
       return failure->error;
     }
   }
-  if (ticket_.error) return *ticket_.error;
+  if (inputs_.error) return *inputs_.error;
 
-  Outputs outputs{.traces = std::move(ticket_.traces), .data_ids = std::move(ticket_.data_ids)};
-  for (size_t i = 0; i < engine_.graph.outputs.size(); i++) {
+  Outputs outputs{.traces = std::move(inputs_.traces), .data_ids = std::move(inputs_.data_ids)};
+  for (size_t i = 0; i < context_.graph.outputs.size(); i++) {
     try {
       TensorList list = collect_output(static_cast<int>(i));
       // Users write to their outputs, so one node given twice must not come out as one buffer.
       const bool is_twin =
           std::any_of(outputs.lists.begin(), outputs.lists.end(),
                       [&](const TensorList& earlier) { return share_memory(earlier, list); });
-      outputs.lists.push_back(is_twin ? engine_.memory.clone(list) : std::move(list));
+      outputs.lists.push_back(is_twin ? context_.memory.clone(list) : std::move(list));
     } catch (...) {
       const Error error = Error::from(std::current_exception());
       return Error(error.kind(), fmt::format("pipeline output {}: {}", i, error.what()));
@@ -276,34 +276,35 @@ std::variant<Outputs, Error> Iteration::outcome() {
   return outputs;
 }
 
-void Iteration::keep_specimens() {
-  std::vector<Specimen> specimens;
+void Iteration::capture_samples() {
+  std::vector<CapturedSample> samples;
   try {
-    for (int i = 0; i < num_specimens_ && !has_failed(); i++) {
+    for (int i = 0; i < num_captured_ && !has_failed(); i++) {
       if (failures_[i]) continue;
-      Specimen specimen;
+      CapturedSample captured;
       for (int edge = 0; edge < static_cast<int>(num_edges_); edge++) {
-        specimen.push_back(copy_to_host(value(i, edge), place(edge)));
+        captured.push_back(copy_to_host(value(i, edge), place(edge)));
       }
-      specimens.push_back(std::move(specimen));
+      samples.push_back(std::move(captured));
     }
   } catch (...) {
     fail_batch(Error::from(std::current_exception()));
   }
-  engine_.specimens.add(number(), std::move(specimens));
+  context_.capture.add(number(), std::move(samples));
 }
 
-Result Iteration::finish() {
+IterationResult Iteration::finish() {
   return_scratch();
-  if (num_specimens_ > 0) keep_specimens();
-  progress_.samples = ticket_.keys.empty() ? size() : 0;
-  Result result{.outcome = outcome(),
-                .size = size(),
-                .replacement = ticket_.replacement,
-                .may_be_empty = !ticket_.keys.empty(),
-                .bytes_before_gpu = host_bytes_ + (lane_ ? 2 * lane_->staging().bytes_held() : 0),
-                .progress = std::move(progress_)};
-  for (const auto& [edge, batch] : ticket_.fed) result.bytes_before_gpu += batch.list.bytes();
+  if (num_captured_ > 0) capture_samples();
+  progress_.samples = inputs_.keys.empty() ? size() : 0;
+  IterationResult result{
+      .outcome = outcome(),
+      .size = size(),
+      .replacement = inputs_.replacement,
+      .may_be_empty = !inputs_.keys.empty(),
+      .bytes_before_gpu = host_bytes_ + (queue_ ? 2 * queue_->staging().bytes_held() : 0),
+      .progress = std::move(progress_)};
+  for (const auto& [edge, batch] : inputs_.fed) result.bytes_before_gpu += batch.list.bytes();
   if (const auto* outputs = std::get_if<Outputs>(&result.outcome)) {
     for (const TensorList& list : outputs->lists) {
       (list.place.on_gpu() ? result.bytes : result.bytes_before_gpu) += list.bytes();
@@ -314,11 +315,11 @@ Result Iteration::finish() {
   }
   result.bytes += result.bytes_before_gpu + scratch_bytes_;
   for (Tensor& value : values_) make_absent(value);
-  engine_.memory.keep_table(std::exchange(values_, {}));
+  context_.memory.keep_table(std::exchange(values_, {}));
   blocks_.clear();
-  ticket_.fed.clear();
-  engine_.memory.end_round(std::move(lane_));
-  timesheet_.close(engine_.memory.use());
+  inputs_.fed.clear();
+  context_.memory.end_round(std::move(queue_));
+  profile_.close(context_.memory.use());
   return result;
 }
 

@@ -13,43 +13,43 @@
 #include "exec/input_queue.h"
 #include "exec/memory.h"
 #include "exec/pipeline.h"
-#include "exec/specimens.h"
-#include "exec/timesheet.h"
-#include "exec/worker_pool.h"
+#include "exec/profiling/iteration_profile.h"
+#include "exec/profiling/sample_capture.h"
+#include "exec/threads/worker_pool.h"
 #include "graph/stages.h"
 #include "op/workspace.h"
 
 namespace headrace {
 
 // What all iterations of a pipeline share.
-struct Engine {
-  Engine(PipelineDef def, std::shared_ptr<WorkerPool> shared)
+struct ExecutionContext {
+  ExecutionContext(PipelineDef def, std::shared_ptr<WorkerPool> shared)
       : graph(build_graph(std::move(def))),
-        schedule(make_schedule(graph)),
+        stage_plan(plan_stages(graph)),
         memory(graph),
-        meter(std::make_shared<Meter>(graph, schedule.stages.size())),
-        specimens(graph.params.num_specimens),
+        profiler(std::make_shared<Profiler>(graph, stage_plan.stages.size())),
+        capture(graph.params.num_captured),
         pool(shared ? std::move(shared) : std::make_shared<WorkerPool>(graph.params.num_threads)),
         workers(*pool) {}
 
   Graph graph;  // only a restored checkpoint changes it, before any iteration
-  const Schedule schedule;
+  const StagePlan stage_plan;
   Memory memory;
-  const std::shared_ptr<Meter> meter;
-  Specimens specimens;
+  const std::shared_ptr<Profiler> profiler;
+  SampleCapture capture;
   const std::shared_ptr<WorkerPool> pool;
   WorkerPool& workers;
 };
 
 // All that an iteration takes from the serial state of a pipeline. The rest follows from this.
-struct Ticket {
+struct IterationInputs {
   int64_t number = 0;
   int size = 0;
   uint64_t first_key = 0;
   std::vector<uint64_t> keys;  // a request's; without them, keys count up from the first
   Replacement replacement = Replacement::kNextRecord;
   std::vector<std::pair<int, FedBatch>> fed;  // by edge
-  std::vector<std::vector<int64_t>> records;  // for each task that is a source
+  std::vector<std::vector<int64_t>> records;  // for each task that is a reader
   std::vector<Trace> traces;
   std::map<std::string, std::string> data_ids;
   std::optional<Error> error;
@@ -69,7 +69,7 @@ struct Failure {
   uint64_t content_hash = 0;  // tells samples apart that have no source
 };
 
-struct Result {
+struct IterationResult {
   std::variant<Outputs, Error> outcome;
   std::vector<Failure> failures;  // of samples that the outputs leave out, in order
   int size = 0;                   // with those
@@ -82,20 +82,20 @@ struct Result {
 
 class Iteration final : public Workspace {
  public:
-  Iteration(Engine& engine, Ticket ticket);
+  Iteration(ExecutionContext& context, IterationInputs inputs);
 
-  int64_t number() const { return ticket_.number; }
-  int size() const { return ticket_.size; }
-  int64_t record(int task, int sample) const { return ticket_.records[task][sample]; }
-  Timesheet& timesheet() { return timesheet_; }
+  int64_t number() const { return inputs_.number; }
+  int size() const { return inputs_.size; }
+  int64_t record(int task, int sample) const { return inputs_.records[task][sample]; }
+  IterationProfile& profile() { return profile_; }
 
   uint64_t key(int sample) const override {
-    return ticket_.keys.empty() ? ticket_.first_key + sample : ticket_.keys[sample];
+    return inputs_.keys.empty() ? inputs_.first_key + sample : inputs_.keys[sample];
   }
   void allocate(int sample, int edge) override;
   Pool& pool(int edge) override;
   Place place(int edge) const override;
-  GpuQueue& gpu() override { return *lane_; }
+  GpuQueue& gpu() override { return *queue_; }
   void fail(int sample, const Node& node, const std::exception_ptr& exception) override;
   void set_trace(const Node& node, std::string key, std::string value) override;
   void parallel_for(int count, const std::function<void(int, int)>& task) override;
@@ -104,7 +104,7 @@ class Iteration final : public Workspace {
 
   // For what no single sample is to blame for. The remaining stages are skipped.
   void fail_batch(Error error);
-  bool has_failed() const { return ticket_.error.has_value(); }
+  bool has_failed() const { return inputs_.error.has_value(); }
 
   // Whether the sample has not failed, and has the inputs that the task needs.
   bool is_live(int sample, const Task& task);
@@ -127,7 +127,7 @@ class Iteration final : public Workspace {
   void note_state(const Node& node, BatchOperator& op);
 
   // Gives back all memory but the outputs'. The GPU must be done.
-  Result finish();
+  IterationResult finish();
 
  private:
   // One block for the samples of an edge, if the first to be allocated decides on that.
@@ -154,16 +154,16 @@ class Iteration final : public Workspace {
   bool place_in_slot(int sample, int edge, Tensor& tensor);
   TensorList collect_output(int output);
   std::variant<Outputs, Error> outcome();
-  void keep_specimens();
+  void capture_samples();
 
-  Engine& engine_;
-  Ticket ticket_;
-  Timesheet timesheet_;
-  const int num_specimens_;  // the values of this many samples are not released
+  ExecutionContext& context_;
+  IterationInputs inputs_;
+  IterationProfile profile_;
+  const int num_captured_;  // the values of this many samples are not released
   Progress progress_;
   std::shared_ptr<Pool> scratch_;
   size_t scratch_bytes_ = 0;
-  std::unique_ptr<GpuQueue> lane_;
+  std::unique_ptr<GpuQueue> queue_;
   std::vector<SharedBlock> blocks_;                 // for each edge
   std::atomic<size_t> host_bytes_ = 0;              // between stages
   std::vector<std::unique_ptr<Failure>> failures_;  // for each sample

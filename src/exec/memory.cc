@@ -43,15 +43,15 @@ TensorList Memory::clone(const TensorList& list) const {
   return copy;
 }
 
-std::unique_ptr<GpuQueue> Memory::take_lane() {
+std::unique_ptr<GpuQueue> Memory::take_queue() {
   if (!device_id_) return nullptr;
   std::unique_lock lock(mutex_);
-  if (idle_lanes_.empty()) {
+  if (idle_queues_.empty()) {
     const size_t expected = expected_staging_bytes_;
     lock.unlock();
     return std::make_unique<GpuQueue>(*device_id_, expected);
   }
-  return take_in_turn(idle_lanes_);
+  return take_in_turn(idle_queues_);
 }
 
 std::shared_ptr<Pool> Memory::take_scratch() {
@@ -80,14 +80,14 @@ void Memory::keep_table(std::vector<Tensor> table) {
   idle_tables_.push_back(std::move(table));
 }
 
-void Memory::end_round(std::unique_ptr<GpuQueue> lane) {
+void Memory::end_round(std::unique_ptr<GpuQueue> queue) {
   for (const auto& pool : pools_) pool->end_round();
-  if (!lane) return;
-  lane->reset();
+  if (!queue) return;
+  queue->reset();
   const std::lock_guard lock(mutex_);
-  staging_bytes_[lane.get()] = static_cast<int64_t>(lane->staging().bytes_held());
-  expected_staging_bytes_ = lane->staging().expected_bytes();
-  idle_lanes_.push_back(std::move(lane));
+  staging_bytes_[queue.get()] = static_cast<int64_t>(queue->staging().bytes_held());
+  expected_staging_bytes_ = queue->staging().expected_bytes();
+  idle_queues_.push_back(std::move(queue));
 }
 
 MemoryUse Memory::use() const {
@@ -95,7 +95,7 @@ MemoryUse Memory::use() const {
   if (!device_id_) return {held(host())};
   MemoryUse use{held(host()), held(pinned()), held(gpu())};
   const std::lock_guard lock(mutex_);
-  for (const auto& [lane, bytes] : staging_bytes_) {
+  for (const auto& [queue, bytes] : staging_bytes_) {
     use.pinned += bytes;
     use.gpu += bytes;
   }
@@ -105,11 +105,11 @@ MemoryUse Memory::use() const {
 
 void Memory::trim() {
   for (const auto& pool : pools_) pool->trim();
-  std::vector<std::unique_ptr<GpuQueue>> lanes;  // to be destroyed outside the lock
+  std::vector<std::unique_ptr<GpuQueue>> queues;  // to be destroyed outside the lock
   const std::lock_guard lock(mutex_);
   idle_tables_.clear();
-  lanes.swap(idle_lanes_);
-  for (const auto& lane : lanes) staging_bytes_.erase(lane.get());
+  queues.swap(idle_queues_);
+  for (const auto& queue : queues) staging_bytes_.erase(queue.get());
   for (const auto& pool : idle_scratch_pools_) pool->trim();
 }
 

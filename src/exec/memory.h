@@ -10,7 +10,7 @@
 #include "core/gpu_queue.h"
 #include "core/pool.h"
 #include "core/tensor_list.h"
-#include "exec/tally.h"
+#include "exec/profiling/counters.h"
 #include "graph/graph.h"
 
 namespace headrace {
@@ -29,11 +29,11 @@ class Memory {
   // A contiguous copy on the same device, which is complete on return.
   TensorList clone(const TensorList& list) const;
 
-  // A lane is a stream with its staging memory; each batch in flight has one. Null in a pipeline
+  // A queue is a stream with its staging memory; each batch in flight has one. Null in a pipeline
   // without a GPU.
-  std::unique_ptr<GpuQueue> take_lane();
+  std::unique_ptr<GpuQueue> take_queue();
 
-  // Scratch memory for a lane, for as long as it has launches. So there are fewer of these.
+  // Scratch memory for a queue, for as long as it has launches. So there are fewer of these.
   std::shared_ptr<Pool> take_scratch();
   void keep_scratch(std::shared_ptr<Pool> pool);
 
@@ -41,10 +41,10 @@ class Memory {
   std::vector<Tensor> take_table();
   void keep_table(std::vector<Tensor> table);
 
-  // Ends an iteration. The GPU must be done with the lane.
-  void end_round(std::unique_ptr<GpuQueue> lane);
+  // Ends an iteration. The GPU must be done with the queue.
+  void end_round(std::unique_ptr<GpuQueue> queue);
 
-  // Lanes count as they were when their last iteration ended.
+  // Queues count as they were when their last iteration ended.
   MemoryUse use() const;
 
   // Frees all that no iteration or output is using.
@@ -59,9 +59,9 @@ class Memory {
   std::vector<std::shared_ptr<Pool>> pools_;
   std::vector<std::atomic<size_t>> dense_limits_;
   mutable std::mutex mutex_;
-  std::vector<std::unique_ptr<GpuQueue>> idle_lanes_;
+  std::vector<std::unique_ptr<GpuQueue>> idle_queues_;
   std::vector<std::vector<Tensor>> idle_tables_;
-  std::map<const GpuQueue*, int64_t> staging_bytes_;  // of each lane
+  std::map<const GpuQueue*, int64_t> staging_bytes_;  // of each queue
   size_t expected_staging_bytes_ = 0;
   std::vector<std::shared_ptr<Pool>> scratch_pools_, idle_scratch_pools_;
 };

@@ -62,13 +62,15 @@ std::optional<Outputs> Pipeline::pop(std::chrono::nanoseconds timeout) {
 
 void Pipeline::release_unused_memory() { executor().release_unused_memory(); }
 
-const Graph& Pipeline::graph() const { return executor_->engine().graph; }
+const Graph& Pipeline::graph() const { return executor_->context().graph; }
 
-const std::vector<Stage>& Pipeline::stages() const { return executor_->engine().schedule.stages; }
+const std::vector<Stage>& Pipeline::stages() const {
+  return executor_->context().stage_plan.stages;
+}
 
-std::shared_ptr<Meter> Pipeline::meter() const { return executor().engine().meter; }
+std::shared_ptr<Profiler> Pipeline::profiler() const { return executor().context().profiler; }
 
-const Specimens& Pipeline::specimens() const { return executor().engine().specimens; }
+const SampleCapture& Pipeline::capture() const { return executor().context().capture; }
 
 Checkpoint Pipeline::checkpoint() const { return executor().checkpoint(); }
 

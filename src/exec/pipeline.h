@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "core/tensor_list.h"
-#include "exec/checkpoint.h"
-#include "exec/request.h"
+#include "exec/checkpoint/checkpoint.h"
+#include "exec/sampling/request.h"
 #include "graph/pipeline_def.h"
 #include "op/reader_meta.h"
 
@@ -51,8 +51,8 @@ struct InputDescription {
 };
 
 class Executor;
-class Meter;
-class Specimens;
+class Profiler;
+class SampleCapture;
 struct Graph;
 struct Stage;
 
@@ -108,11 +108,11 @@ class Pipeline {
   // Frees the memory that is kept for later iterations.
   void release_unused_memory();
 
-  // For showing what runs, what that costs, and what `num_specimens` asked for.
+  // For showing what runs, what that costs, and what `num_captured` asked for.
   const Graph& graph() const;
   const std::vector<Stage>& stages() const;
-  std::shared_ptr<Meter> meter() const;
-  const Specimens& specimens() const;
+  std::shared_ptr<Profiler> profiler() const;
+  const SampleCapture& capture() const;
 
   // The state after the last iteration that was popped, however far the workers have run ahead.
   Checkpoint checkpoint() const;

@@ -6,25 +6,25 @@ namespace headrace {
 namespace {
 
 // Works back from the output, so that no pixel is decoded or resampled only to be cropped away.
-void narrow(Recipe& recipe) {
-  Box needed = kernels::source_region(recipe.copy, recipe.source.rank());
+void narrow(FusedPlan& fused) {
+  Box needed = kernels::source_region(fused.copy, fused.source.rank());
   if (needed.extent.volume() == 0) return;
-  if (recipe.resample) {
-    kernels::rebase(recipe.copy, kernels::narrow_output(*recipe.resample, needed));
+  if (fused.resample) {
+    kernels::rebase(fused.copy, kernels::narrow_output(*fused.resample, needed));
   }
-  if (!recipe.decode) return;
+  if (!fused.decode) return;
 
-  if (recipe.resample) {
-    needed = kernels::narrow_input(*recipe.resample, recipe.source.shape);
-    recipe.resample->axes[2].first_input = 0;  // a decoder gives all channels
+  if (fused.resample) {
+    needed = kernels::narrow_input(*fused.resample, fused.source.shape);
+    fused.resample->axes[2].first_input = 0;  // a decoder gives all channels
   } else {
-    kernels::rebase(recipe.copy, {needed.start[0], needed.start[1], 0});
+    kernels::rebase(fused.copy, {needed.start[0], needed.start[1], 0});
   }
-  codecs::Window& window = recipe.decode->window;
+  codecs::Window& window = fused.decode->window;
   window.y += static_cast<int>(needed.start[0]);
   window.x += static_cast<int>(needed.start[1]);
-  recipe.source.shape[0] = window.height = static_cast<int>(needed.extent[0]);
-  recipe.source.shape[1] = window.width = static_cast<int>(needed.extent[1]);
+  fused.source.shape[0] = window.height = static_cast<int>(needed.extent[0]);
+  fused.source.shape[1] = window.width = static_cast<int>(needed.extent[1]);
 }
 
 }  // namespace
@@ -55,28 +55,28 @@ void Chain::append(const Node& node, std::unique_ptr<FusableOperator> op) {
   members_.push_back({&node, std::move(op)});
 }
 
-Recipe Chain::plan(Sample& sample) const {
+FusedPlan Chain::plan(Sample& sample) const {
   sample.enter(first());
-  Recipe recipe{.source = sample.input(0)};
+  FusedPlan fused{.source = sample.input(0)};
   bool has_copy = false;
   for (const Member& member : members_) {
     sample.enter(*member.node);
     Step step = member.op->plan(sample);
     if (const auto* decode = std::get_if<codecs::DecodeParams>(&step)) {
-      recipe.decode = *decode;
-      recipe.source = sample.output(0);
+      fused.decode = *decode;
+      fused.source = sample.output(0);
     } else if (const auto* resample = std::get_if<kernels::ResampleParams>(&step)) {
-      recipe.resample = *resample;
+      fused.resample = *resample;
     } else {
       auto& copy = std::get<kernels::CopyParams>(step);
-      recipe.copy =
-          has_copy ? kernels::compose(recipe.copy, copy, sample.output(0).shape) : std::move(copy);
+      fused.copy =
+          has_copy ? kernels::compose(fused.copy, copy, sample.output(0).shape) : std::move(copy);
       has_copy = true;
     }
   }
-  if (!has_copy) recipe.copy = kernels::CopyParams::identity(sample.output(0).shape);
-  if (members_.size() > 1 && (recipe.decode || recipe.resample)) narrow(recipe);
-  return recipe;
+  if (!has_copy) fused.copy = kernels::CopyParams::identity(sample.output(0).shape);
+  if (members_.size() > 1 && (fused.decode || fused.resample)) narrow(fused);
+  return fused;
 }
 
 }  // namespace headrace

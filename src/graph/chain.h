@@ -11,7 +11,7 @@
 namespace headrace {
 
 // Each part works only on the region that the next one reads.
-struct Recipe {
+struct FusedPlan {
   std::optional<codecs::DecodeParams> decode;
   View source;  // the chain's input or, still without memory, the decoded window
   std::optional<kernels::ResampleParams> resample;
@@ -34,7 +34,7 @@ class Chain {
   const Node& last() const { return *members_.back().node; }
 
   // Declares every member's output, and leaves the sample at the last member.
-  Recipe plan(Sample& sample) const;
+  FusedPlan plan(Sample& sample) const;
 
  private:
   struct Member {

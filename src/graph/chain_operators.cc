@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "codecs/image_gpu.h"
+#include "codecs/gpu_image.h"
 #include "core/gpu_queue.h"
 #include "core/pool.h"
 #include "core/portable.h"
@@ -19,23 +19,23 @@ class CpuChain final : public SampleOperator {
   explicit CpuChain(Chain chain) : chain_(std::move(chain)) {}
 
   void run(Sample& sample) const override {
-    Recipe recipe = chain_.plan(sample);
+    FusedPlan fused = chain_.plan(sample);
     const View& out = sample.allocate_output(0);
 
     Array<uint8_t> pixels;
-    if (recipe.decode) {
+    if (fused.decode) {
       sample.enter(chain_.first());
       const codecs::Bytes file = sample.input(0).raw();
-      if (recipe.only_decodes(out)) return decode_image(file, *recipe.decode, out.as<uint8_t>());
-      pixels = scratch<uint8_t>(recipe.source.bytes());
-      recipe.source.data = pixels.data();
-      decode_image(file, *recipe.decode, pixels.data());
+      if (fused.only_decodes(out)) return decode_image(file, *fused.decode, out.as<uint8_t>());
+      pixels = scratch<uint8_t>(fused.source.bytes());
+      fused.source.data = pixels.data();
+      decode_image(file, *fused.decode, pixels.data());
       sample.enter(chain_.last());
     }
-    if (recipe.resample) {
-      kernels::resample({recipe.source, out, *recipe.resample, std::move(recipe.copy)});
+    if (fused.resample) {
+      kernels::resample({fused.source, out, *fused.resample, std::move(fused.copy)});
     } else {
-      kernels::copy({recipe.source, out, std::move(recipe.copy)});
+      kernels::copy({fused.source, out, std::move(fused.copy)});
     }
   }
 
@@ -48,13 +48,13 @@ class PixelJobs {
  public:
   explicit PixelJobs(size_t count) : count_(count) {}
 
-  void add(const Recipe& recipe, const View& out) {
-    if (recipe.resample) {
+  void add(const FusedPlan& fused, const View& out) {
+    if (fused.resample) {
       resamplings_.reserve(count_);
-      resamplings_.push_back({recipe.source, out, *recipe.resample, recipe.copy});
+      resamplings_.push_back({fused.source, out, *fused.resample, fused.copy});
     } else {
       copies_.reserve(count_);
-      copies_.push_back({recipe.source, out, recipe.copy});
+      copies_.push_back({fused.source, out, fused.copy});
     }
   }
 
@@ -74,15 +74,15 @@ class GpuChain final : public BatchOperator {
   explicit GpuChain(Chain chain) : chain_(std::move(chain)) {}
 
   void run(Batch& batch) override {
-    std::vector<Recipe> recipes;
-    recipes.reserve(batch.size());
-    batch.for_each([&](Sample& sample) { recipes.push_back(chain_.plan(sample)); });
-    if (recipes.empty()) return;
+    std::vector<FusedPlan> plans;
+    plans.reserve(batch.size());
+    batch.for_each([&](Sample& sample) { plans.push_back(chain_.plan(sample)); });
+    if (plans.empty()) return;
 
     batch.enter(chain_.last());
     batch.allocate_output(0);
-    PixelJobs jobs(recipes.size());
-    for (int i = 0; i < batch.size(); i++) jobs.add(recipes[i], batch[i].output(0));
+    PixelJobs jobs(plans.size());
+    for (int i = 0; i < batch.size(); i++) jobs.add(plans[i], batch[i].output(0));
     jobs.launch(batch.gpu());
     for (size_t k = 1; k < chain_.last().outputs.size(); k++) upload(batch, static_cast<int>(k));
   }
@@ -108,21 +108,21 @@ class MixedChain final : public MixedOperator {
   bool parses_input() const override { return true; }
 
   std::unique_ptr<Prepared> prepare(Sample& sample, bool on_host) const override {
-    auto picture = std::make_unique<Picture>();
-    Recipe recipe = chain_.plan(sample);
-    const codecs::DecodeParams decode = *recipe.decode;
-    picture->plan_rest(std::move(recipe), sample.output(0));
+    auto image = std::make_unique<Image>();
+    FusedPlan fused = chain_.plan(sample);
+    const codecs::DecodeParams decode = *fused.decode;
+    image->plan_rest(std::move(fused), sample.output(0));
 
     sample.enter(chain_.first());
-    picture->staged = HEADRACE_IF_CUDA(codecs::stage_image)(sample.workspace().gpu(),
-                                                            sample.input(0).raw(), decode, on_host);
-    if (picture->staged.plan) picture->staged_input = picture->staged.data.host;
-    return picture;
+    image->staged = HEADRACE_IF_CUDA(codecs::stage_image)(sample.workspace().gpu(),
+                                                          sample.input(0).raw(), decode, on_host);
+    if (image->staged.plan) image->staged_input = image->staged.data.host;
+    return image;
   }
 
   void launch(Batch& batch, std::span<Prepared* const> prepared) const override {
-    const auto picture = [&](int i) -> Picture& { return *static_cast<Picture*>(prepared[i]); };
-    for (int i = 0; i < batch.size(); i++) picture(i).prefetch();
+    const auto image = [&](int i) -> Image& { return *static_cast<Image*>(prepared[i]); };
+    for (int i = 0; i < batch.size(); i++) image(i).prefetch();
     batch.enter(chain_.last());
     batch.allocate_output(0);
 
@@ -131,56 +131,56 @@ class MixedChain final : public MixedOperator {
     std::span spare(output.data(), output.size());
     std::vector<codecs::DecodeJob> decodes(batch.size());
     for (int i = 0; i < batch.size(); i++) {
-      decodes[i] = {&picture(i).staged};
-      if (!picture(i).only_decodes()) continue;
+      decodes[i] = {&image(i).staged};
+      if (!image(i).only_decodes()) continue;
       decodes[i].out = batch[i].output(0).as<uint8_t>();
       spare = {};
     }
     const codecs::Decoding decoding =
         HEADRACE_IF_CUDA(codecs::decode_images)(batch.gpu(), decodes, spare);
 
-    std::vector<PictureJob> resamplings;
+    std::vector<ImageJob> resamplings;
     resamplings.reserve(decodes.size());
     PixelJobs others(decodes.size());
     for (int i = 0; i < batch.size(); i++) {
-      Picture& each = picture(i);
+      Image& each = image(i);
       each.gave_up = decoding.gave_up + i;
       if (each.resampling) {
-        PictureJob& job = resamplings.emplace_back(*each.resampling);
+        ImageJob& job = resamplings.emplace_back(*each.resampling);
         job.in = decodes[i].out;
         job.out = batch[i].output(0).data;
-      } else if (each.recipe) {
-        each.recipe->source.data = decodes[i].out;
-        others.add(*each.recipe, batch[i].output(0));
+      } else if (each.fused) {
+        each.fused->source.data = decodes[i].out;
+        others.add(*each.fused, batch[i].output(0));
       }
     }
-    HEADRACE_IF_CUDA(kernels::resampling::resample_pictures)(batch.gpu(), resamplings);
+    HEADRACE_IF_CUDA(kernels::resampling::resample_images)(batch.gpu(), resamplings);
     others.launch(batch.gpu());
   }
 
  private:
-  using PictureJob = kernels::resampling::PictureJob;
+  using ImageJob = kernels::resampling::ImageJob;
 
   // One thread launches the whole batch, and has to fetch all this from the other workers' caches.
   // So the common case is worked out in full, and kept small.
-  struct Picture : Prepared {
+  struct Image : Prepared {
     codecs::StagedImage staged;
-    std::optional<PictureJob> resampling;  // without its addresses
-    std::unique_ptr<Recipe> recipe;        // for anything else that follows the decoder
+    std::optional<ImageJob> resampling;  // without its addresses
+    std::unique_ptr<FusedPlan> fused;    // for anything else that follows the decoder
 
-    void plan_rest(Recipe whole, const View& out) {
+    void plan_rest(FusedPlan whole, const View& out) {
       if (whole.only_decodes(out)) return;
       if (whole.resample) {
-        resampling = kernels::resampling::as_finished_picture_job(
+        resampling = kernels::resampling::as_finished_image_job(
             {whole.source, out, *whole.resample, whole.copy});
       }
-      if (!resampling) recipe = std::make_unique<Recipe>(std::move(whole));
+      if (!resampling) fused = std::make_unique<FusedPlan>(std::move(whole));
     }
 
-    bool only_decodes() const { return !resampling && !recipe; }
+    bool only_decodes() const { return !resampling && !fused; }
 
     void prefetch() const {
-      for (size_t at = 0; at < sizeof(Picture); at += 64) {
+      for (size_t at = 0; at < sizeof(Image); at += 64) {
         __builtin_prefetch(reinterpret_cast<const char*>(this) + at, 0, 2);
       }
     }

@@ -1,4 +1,4 @@
-// Runs a chain's recipes on the CPU or on the GPU.
+// Runs a chain's plans on the CPU or on the GPU.
 #pragma once
 
 #include <memory>

@@ -25,7 +25,7 @@ void fuse(Graph& graph) {
     const int input = node.inputs.at(0);
     const auto before = by_output.find(input);
     if (before != by_output.end()) {
-      task.why_not_fused = graph.params.num_specimens > 0 ? "a preview shows every step"
+      task.why_not_fused = graph.params.num_captured > 0 ? "a preview shows every step"
                            : graph.edges[input].num_readers > 1
                                ? "what lies between them is used more than once"
                                : before->second.chain.objection(node, op->traits());

@@ -27,7 +27,7 @@ struct PipelineParams {
   int64_t memory_limit = 0;
 
   // For a preview: fuse nothing, and keep this many samples as each operator leaves them.
-  int num_specimens = 0;
+  int num_captured = 0;
 
   // Hints that tune DALI. They are saved with the pipeline and change nothing here.
   bool set_affinity = false;

@@ -18,7 +18,7 @@ class Cutter {
     for (const Task& task : graph.tasks) {
       const Action action{&task,
                           static_cast<int>(&task - graph.tasks.data()),
-                          task.as<Source>(),
+                          task.as<Reader>(),
                           task.as<SampleOperator>(),
                           task.as<BatchOperator>(),
                           task.as<MixedOperator>()};
@@ -92,7 +92,7 @@ class Cutter {
       for (const int edge : action.task->writes) is_ready_[edge] = true;
     }
     std::stable_partition(stage.actions.begin(), stage.actions.end(),
-                          [](const Action& action) { return action.source != nullptr; });
+                          [](const Action& action) { return action.reader != nullptr; });
     return stage;
   }
 
@@ -123,7 +123,7 @@ std::vector<Lifetime> find_lifetimes(const Graph& graph, std::vector<Stage>& sta
 }
 
 Storage storage_of(const Edge& edge, const Lifetime& life) {
-  if (edge.device == Device::kGpu) return edge.output < 0 ? Storage::kLane : Storage::kGpu;
+  if (edge.device == Device::kGpu) return edge.output < 0 ? Storage::kQueue : Storage::kGpu;
   if (life.made_in != nullptr && life.made_in->kind == Stage::kGpu) return Storage::kDownload;
   if (edge.output >= 0 || life.made_in == nullptr) return Storage::kHost;
   if (life.made_in->kind != Stage::kSamples) return Storage::kHost;
@@ -135,22 +135,22 @@ Storage storage_of(const Edge& edge, const Lifetime& life) {
 
 }  // namespace
 
-Schedule make_schedule(const Graph& graph) {
-  Schedule schedule{Cutter(graph).cut()};
-  const std::vector<Lifetime> lifetimes = find_lifetimes(graph, schedule.stages);
+StagePlan plan_stages(const Graph& graph) {
+  StagePlan plan{Cutter(graph).cut()};
+  const std::vector<Lifetime> lifetimes = find_lifetimes(graph, plan.stages);
   for (size_t edge = 0; edge < graph.edges.size(); edge++) {
     const Lifetime& life = lifetimes[edge];
-    const Storage storage = schedule.storage.emplace_back(storage_of(graph.edges[edge], life));
+    const Storage storage = plan.storage.emplace_back(storage_of(graph.edges[edge], life));
     if (graph.edges[edge].output >= 0 || life.last_stage == nullptr) continue;
 
     // A GPU stage may be repeated, so it keeps what it was given; and of what it makes, stream
-    // order protects only the lane's memory.
+    // order protects only the queue's memory.
     const bool goes_early = life.last_stage->kind != Stage::kGpu ||
-                            (storage == Storage::kLane && life.made_in == life.last_stage);
+                            (storage == Storage::kQueue && life.made_in == life.last_stage);
     (goes_early ? life.last_action->release : life.last_stage->release)
         .push_back(static_cast<int>(edge));
   }
-  return schedule;
+  return plan;
 }
 
 }  // namespace headrace

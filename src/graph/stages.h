@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "graph/graph.h"
-#include "op/source.h"
+#include "op/reader.h"
 
 namespace headrace {
 
@@ -13,7 +13,7 @@ struct Stage {
   struct Action {
     const Task* task = nullptr;
     int number = 0;  // of the task in the graph
-    const Source* source = nullptr;
+    const Reader* reader = nullptr;
     const SampleOperator* sample = nullptr;
     BatchOperator* batch = nullptr;
     const MixedOperator* mixed = nullptr;  // prepares in a sample stage, launches in a GPU stage
@@ -27,7 +27,7 @@ struct Stage {
   };
 
   Kind kind = kSamples;
-  std::vector<Action> actions;  // sources first
+  std::vector<Action> actions;  // readers first
   std::vector<int> release;     // edges that are no longer needed once the stage has ended
   bool is_ordered = false;      // iterations pass one at a time, in order
 };
@@ -39,15 +39,15 @@ enum class Storage {
   kStaged,  // the batch's pinned block, from where a mixed operator takes it without a copy
   kCachedThenStaged,  // like kWorker, until a mixed operator has copied it into that block
   kDownload,          // pinned memory that the GPU writes
-  kLane,              // GPU memory that only the iteration's own stream uses
+  kQueue,             // GPU memory that only the iteration's own stream uses
   kGpu,               // GPU memory that the user will get
 };
 
-struct Schedule {
+struct StagePlan {
   std::vector<Stage> stages;
   std::vector<Storage> storage;  // for each edge
 };
 
-Schedule make_schedule(const Graph& graph);
+StagePlan plan_stages(const Graph& graph);
 
 }  // namespace headrace

@@ -5,7 +5,7 @@
 
 #include "core/gpu_queue.h"
 #include "core/portable.h"
-#include "kernels/copy.h"
+#include "kernels/copy/copy.h"
 #include "op/operator.h"
 
 namespace headrace {

@@ -7,11 +7,11 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/job.h"
+#include "kernels/common/job.h"
 #include "op/frames.h"
 #include "op/fusable.h"
 #include "op/operator.h"
-#include "op/source.h"
+#include "op/reader.h"
 
 namespace headrace {
 
@@ -154,9 +154,9 @@ class AsBatchOperator final : public BatchOperator {
 };
 
 template <class Op>
-class AsSource final : public Source {
+class AsReader final : public Reader {
  public:
-  explicit AsSource(Op op) : op_(std::move(op)) {}
+  explicit AsReader(Op op) : op_(std::move(op)) {}
   const SamplingOptions& sampling() const override { return op_.sampling(); }
   int64_t size() const override { return op_.size(); }
   uint64_t fingerprint() const override { return op_.fingerprint(); }
@@ -164,11 +164,11 @@ class AsSource final : public Source {
 
   std::string name(int64_t record) const override {
     if constexpr (requires { op_.name(record); }) return std::string(op_.name(record));
-    return Source::name(record);
+    return Reader::name(record);
   }
   std::optional<int32_t> label(int64_t record) const override {
     if constexpr (requires { op_.label(record); }) return op_.label(record);
-    return Source::label(record);
+    return Reader::label(record);
   }
 
  private:

@@ -4,8 +4,8 @@
 #include <variant>
 
 #include "codecs/image.h"
-#include "kernels/copy.h"
-#include "kernels/resample.h"
+#include "kernels/copy/copy.h"
+#include "kernels/resample/resample.h"
 #include "op/operator.h"
 
 namespace headrace {

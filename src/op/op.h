@@ -8,7 +8,7 @@
 //   Slices<Params> plan(Sample&) const   the same, with a job for each frame or plane (frames.h)
 //   void run(Sample&) const              does its own work on the host, or only shares its input
 //   void run(Batch&)                     needs the whole batch; pure if const
-//   void load(int64_t, Sample&) const    a reader, with the other methods of source.h
+//   void load(int64_t, Sample&) const    a reader, with the other methods of reader.h
 #pragma once
 
 #include <memory>
@@ -75,7 +75,7 @@ Registered register_op(const char* name) {
   } else if constexpr (requires(Op op, Batch batch) { op.run(batch); }) {
     return register_wrapped<Op>(name, {Backend::kCpu}, wrap_in<AsBatchOperator, Op>);
   } else {
-    return register_wrapped<Op>(name, {Backend::kCpu}, wrap_in<AsSource, Op>);
+    return register_wrapped<Op>(name, {Backend::kCpu}, wrap_in<AsReader, Op>);
   }
 }
 

@@ -38,7 +38,7 @@ void Sample::set_output(int i, const Shape& shape, DType dtype, Layout layout) {
   tensor.dtype = dtype;
   tensor.layout = layout;
   tensor.owner.reset();
-  tensor.source = num_inputs() > 0 ? input(0).source : nullptr;
+  tensor.source_info = num_inputs() > 0 ? input(0).source_info : nullptr;
 }
 
 const View& Sample::allocate_output(int i, const Shape& shape, DType dtype, Layout layout) {
@@ -51,8 +51,8 @@ const View& Sample::allocate_output(int i) {
   return output(i);
 }
 
-void Sample::set_source(int i, std::string source) {
-  output(i).source = std::make_shared<const std::string>(std::move(source));
+void Sample::set_source_info(int i, std::string source) {
+  output(i).source_info = std::make_shared<const std::string>(std::move(source));
 }
 
 }  // namespace headrace

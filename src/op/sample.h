@@ -38,7 +38,7 @@ class Sample {
   void share_output(int i, Tensor tensor) { output(i) = std::move(tensor); }
 
   // Names where a declared output came from, for `source_info` and for errors.
-  void set_source(int i, std::string source);
+  void set_source_info(int i, std::string source);
 
   Tensor& output(int i) const { return edge(node_->outputs[i]); }
 

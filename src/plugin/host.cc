@@ -7,8 +7,8 @@
 #include "plugin/boundary.h"
 #include "plugin/declarations.h"
 #include "plugin/own_memory.h"
+#include "plugin/readers.h"
 #include "plugin/run.h"
-#include "plugin/sources.h"
 
 namespace headrace::plugin {
 namespace {

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "core/error.h"
-#include "io/file.h"
-#include "io/path.h"
+#include "io/fs/file.h"
+#include "io/fs/path.h"
 #include "plugin/locations.h"
 
 namespace headrace::plugin {

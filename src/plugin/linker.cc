@@ -10,7 +10,7 @@
 #include "plugin/arguments.h"
 #include "plugin/boundary.h"
 #include "plugin/operators.h"
-#include "plugin/sources.h"
+#include "plugin/readers.h"
 
 namespace headrace::plugin {
 namespace {
@@ -88,7 +88,7 @@ OpSchema complete(DeclaredSchema declared, const Implementation& implementation)
   }
   draft.schema.make = [kept, implementation](const Node& node) {
     warn_of_use(*kept, node.spec);
-    if (implementation.source) return make_source(*implementation.source, node);
+    if (implementation.source) return make_reader(*implementation.source, node);
     return make_operator(implementation.operators.at(node.backend()), node);
   };
   return std::move(draft.schema);

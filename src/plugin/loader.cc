@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "core/warning.h"
-#include "io/path.h"
+#include "io/fs/path.h"
 #include "plugin/boundary.h"
 #include "plugin/host.h"
 #include "plugin/library.h"

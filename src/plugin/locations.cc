@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/error.h"
-#include "io/path.h"
+#include "io/fs/path.h"
 
 namespace headrace::plugin {
 namespace {

@@ -22,7 +22,7 @@ constexpr int kLookahead = 6;
 void prefetch(const Tensor& tensor) {
   __builtin_prefetch(&tensor.data, 1);
   __builtin_prefetch(&tensor.dtype, 1);
-  __builtin_prefetch(&tensor.source, 1);
+  __builtin_prefetch(&tensor.source_info, 1);
 }
 
 int32_t memory_of(Place place) {
@@ -80,7 +80,7 @@ void Run::lend(int edge, Input& input) {
     }
     for (const int64_t extent : tensor.shape) *next_extent++ = extent;
     input.data[i] = tensor.data;
-    input.sources[i] = tensor.source ? lend_text(*tensor.source) : HeadraceText{};
+    input.sources[i] = tensor.source_info ? lend_text(*tensor.source_info) : HeadraceText{};
   }
   input.batch = {.struct_size = sizeof(HeadraceBatch),
                  .dtype = static_cast<int32_t>(first.dtype),
@@ -154,8 +154,8 @@ void Run::declare(int output, int sample, const HeadraceBatch& given, const Shap
   require(tensor.data != nullptr || shape.volume() == 0, "sample {} has no memory", sample);
 
   const std::string_view source = given.sources == nullptr ? "" : read_text(given.sources[sample]);
-  if (!source.empty() && (!tensor.source || *tensor.source != source)) {
-    batch_[sample].set_source(output, std::string(source));
+  if (!source.empty() && (!tensor.source_info || *tensor.source_info != source)) {
+    batch_[sample].set_source_info(output, std::string(source));
   }
 }
 

@@ -4,9 +4,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "codecs/jpeg_encoder.h"
+#include "codecs/jpeg/encoder.h"
 #include "codecs/libraries.h"
-#include "kernels/simd_target.h"
+#include "kernels/common/simd_target.h"
 #include "python/bindings.h"
 
 namespace headrace::python {
@@ -16,10 +16,10 @@ void bind_about(nb::module_& module) {
   module.def("simd_target", kernels::simd_target);
   module.def("codec_libraries", codecs::describe_libraries);
 
-  using Picture = nb::ndarray<const uint8_t, nb::shape<-1, -1, 3>, nb::c_contig, nb::device::cpu>;
-  module.def("encode_jpeg", [](const Picture& picture, int quality) {
+  using Image = nb::ndarray<const uint8_t, nb::shape<-1, -1, 3>, nb::c_contig, nb::device::cpu>;
+  module.def("encode_jpeg", [](const Image& image, int quality) {
     const std::vector<uint8_t> file =
-        codecs::encode_jpeg(picture.data(), picture.shape(0), picture.shape(1), quality);
+        codecs::encode_jpeg(image.data(), image.shape(0), image.shape(1), quality);
     return nb::bytes(file.data(), file.size());
   });
 }

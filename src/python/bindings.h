@@ -17,13 +17,13 @@ void bind_schemas(nb::module_& module);
 void bind_tensors(nb::module_& module);
 void bind_definition(nb::module_& module);
 void bind_pipeline(nb::module_& module);
-void bind_direct(nb::module_& module);
+void bind_eager_pipeline(nb::module_& module);
 void bind_plugins(nb::module_& module);
 void bind_indexes(nb::module_& module);
 void bind_sampling(nb::module_& module);
 void bind_about(nb::module_& module);
 void bind_inspection(nb::module_& module);
-void bind_seeing(nb::module_& module);
+void bind_profiling(nb::module_& module);
 void bind_callbacks(nb::module_& module);
 
 // Native text is bytes that may hold a file's name, so it converts as by os.fsencode and

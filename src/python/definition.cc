@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
-#include "graph/wire_format.h"
-#include "io/atomic_write.h"
+#include "graph/serialization/serialization.h"
+#include "io/fs/atomic_write.h"
 #include "python/bindings.h"
 #include "python/gil.h"
 
@@ -51,7 +51,7 @@ void bind_definition(nb::module_& module) {
       .def_rw("skip_bad_samples", &PipelineParams::skip_bad_samples)
       .def_rw("max_skipped", &PipelineParams::max_skipped)
       .def_rw("memory_limit", &PipelineParams::memory_limit)
-      .def_rw("num_specimens", &PipelineParams::num_specimens)
+      .def_rw("num_captured", &PipelineParams::num_captured)
       .def_rw("set_affinity", &PipelineParams::set_affinity)
       .def_rw("executor_type", &PipelineParams::executor_type);
 

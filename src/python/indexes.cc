@@ -1,10 +1,10 @@
 // The work of wds2idx and tfrecord2idx.
 #include <functional>
 
-#include "io/about_file.h"
-#include "io/file.h"
-#include "io/tfrecord.h"
-#include "io/webdataset.h"
+#include "io/datasets/webdataset.h"
+#include "io/formats/tfrecord.h"
+#include "io/fs/about_file.h"
+#include "io/fs/file.h"
 #include "python/bindings.h"
 #include "python/gil.h"
 
@@ -12,17 +12,18 @@ namespace headrace::python {
 namespace {
 
 // The index, and a warning or "".
-nb::tuple index_of(nb::handle path,
-                   const std::function<std::string(const io::ByteSource&, io::Oddity&)>& make) {
+nb::tuple index_of(
+    nb::handle path,
+    const std::function<std::string(const io::ByteSource&, io::ParseWarning&)>& make) {
   const std::string name = to_bytes(path);
   std::string index;
-  io::Oddity oddity;
+  io::ParseWarning warning;
   {
     const WithoutGil unlocked;
     const io::File file(name);
-    io::about_file(name, [&] { index = make(file, oddity); });
+    io::about_file(name, [&] { index = make(file, warning); });
   }
-  return nb::make_tuple(to_binary(index), to_text(oddity.text()));
+  return nb::make_tuple(to_binary(index), to_text(warning.text()));
 }
 
 }  // namespace
@@ -31,7 +32,7 @@ void bind_indexes(nb::module_& module) {
   module.def("webdataset_index",
              [](nb::handle path) { return index_of(path, io::webdataset::make_index); });
   module.def("tfrecord_index", [](nb::handle path) {
-    return index_of(path, [](const io::ByteSource& file, io::Oddity& /*oddity*/) {
+    return index_of(path, [](const io::ByteSource& file, io::ParseWarning& /*warning*/) {
       return io::tfrecord::make_index(file);
     });
   });

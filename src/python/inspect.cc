@@ -2,7 +2,7 @@
 #include <array>
 #include <string_view>
 
-#include "codecs/audio.h"
+#include "codecs/audio/audio.h"
 #include "codecs/image.h"
 #include "codecs/jpeg/plan.h"
 #include "core/pool.h"
@@ -18,7 +18,7 @@ namespace {
 constexpr std::array kFormatNames = {"JPEG", "PNG", "BMP", "JPEG 2000", "PNM", "TIFF", "WebP"};
 
 // Decodes all of it, since only that shows damage.
-nb::tuple inspect_picture(const PlacedTensor& file) {
+nb::tuple inspect_image(const PlacedTensor& file) {
   codecs::DecodeParams params;
   bool suits_gpu = false;
   {
@@ -28,25 +28,25 @@ nb::tuple inspect_picture(const PlacedTensor& file) {
     const size_t bytes = checked_bytes({info.height, info.width, 3}, DType::kUint8);
     codecs::decode_image(file.raw(), params, scratch<uint8_t>(bytes).data());
     Pool::for_this_thread().end_round();
-    suits_gpu = codecs::jpeg::plan_picture(file.raw(), params).has_value();
+    suits_gpu = codecs::jpeg::plan_image(file.raw(), params).has_value();
   }
   return nb::make_tuple(kFormatNames.at(static_cast<size_t>(params.info.format)), params.info.width,
                         params.info.height, suits_gpu);
 }
 
-void inspect_sound(const PlacedTensor& file) {
+void inspect_audio(const PlacedTensor& file) {
   const WithoutGil unlocked;
-  codecs::AudioFile sound(file.raw());
+  codecs::AudioFile audio(file.raw());
   const codecs::AudioParams params;
-  sound.decode(params, scratch<std::byte>(checked_bytes(sound.shape(params), params.dtype)).data());
+  audio.decode(params, scratch<std::byte>(checked_bytes(audio.shape(params), params.dtype)).data());
   Pool::for_this_thread().end_round();
 }
 
 }  // namespace
 
 void bind_inspection(nb::module_& module) {
-  module.def("inspect_picture", inspect_picture);
-  module.def("inspect_sound", inspect_sound);
+  module.def("inspect_image", inspect_image);
+  module.def("inspect_audio", inspect_audio);
 }
 
 }  // namespace headrace::python

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
-#include "exec/timeline.h"
+#include "exec/profiling/trace_recorder.h"
 
 namespace headrace::python {
 namespace {

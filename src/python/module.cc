@@ -65,12 +65,12 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_tensors(module);
   bind_definition(module);
   bind_pipeline(module);
-  bind_direct(module);
+  bind_eager_pipeline(module);
   bind_plugins(module);
   bind_indexes(module);
   bind_sampling(module);
   bind_inspection(module);
-  bind_seeing(module);
+  bind_profiling(module);
   bind_callbacks(module);
   bind_about(module);
 }

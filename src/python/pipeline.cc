@@ -6,21 +6,20 @@
 #include <utility>
 
 #include "python/bindings.h"
-#include "python/engine.h"
 #include "python/keep_alive.h"
+#include "python/py_pipeline.h"
 
 namespace headrace::python {
 namespace {
 
-void feed(Engine& engine, nb::handle input, const TensorList& batch, uintptr_t stream) {
+void feed(PyPipeline& held, nb::handle input, const TensorList& batch, uintptr_t stream) {
   const std::string name = to_bytes(input);
-  engine.call(
-      [&](Pipeline& pipeline) { pipeline.feed(name, batch, {.stream = to_stream(stream)}); });
+  held.call([&](Pipeline& pipeline) { pipeline.feed(name, batch, {.stream = to_stream(stream)}); });
   release_borrowed_memory();
 }
 
-std::optional<Outputs> pop(Engine& engine, int timeout_ms) {
-  std::optional<Outputs> outputs = engine.call(
+std::optional<Outputs> pop(PyPipeline& held, int timeout_ms) {
+  std::optional<Outputs> outputs = held.call(
       [&](Pipeline& pipeline) { return pipeline.pop(std::chrono::milliseconds(timeout_ms)); });
   release_borrowed_memory();
   return outputs;
@@ -41,26 +40,26 @@ nb::list traces(const Outputs& outputs) {
   return list;
 }
 
-nb::list skipped(Engine& engine) {
+nb::list skipped(PyPipeline& held) {
   nb::list list;
-  for (const SkippedSample& sample : engine.direct().skipped()) {
+  for (const SkippedSample& sample : held.with_gil().skipped()) {
     list.append(nb::make_tuple(to_text(sample.source), to_text(sample.cause),
                                to_text(sample.operator_name)));
   }
   return list;
 }
 
-nb::bytes checkpoint(Engine& engine, const nb::bytes& pipeline_data,
+nb::bytes checkpoint(PyPipeline& held, const nb::bytes& pipeline_data,
                      const nb::bytes& iterator_data) {
-  Checkpoint state = engine.direct().checkpoint();
+  Checkpoint state = held.with_gil().checkpoint();
   state.pipeline_data = view_of(pipeline_data);
   state.iterator_data = view_of(iterator_data);
   return to_binary(serialize_checkpoint(state));
 }
 
-nb::tuple restore(Engine& engine, const nb::bytes& bytes) {
+nb::tuple restore(PyPipeline& held, const nb::bytes& bytes) {
   const Checkpoint state = parse_checkpoint(view_of(bytes));
-  engine.call([&](Pipeline& pipeline) { pipeline.restore(state); });
+  held.call([&](Pipeline& pipeline) { pipeline.restore(state); });
   return nb::make_tuple(to_binary(state.pipeline_data), to_binary(state.iterator_data));
 }
 
@@ -82,26 +81,29 @@ nb::dict describe_readers(const std::map<std::string, ReaderMeta>& readers) {
 }
 
 void bind_pipeline(nb::module_& module) {
-  Engine::stop_all_at_exit();
+  PyPipeline::stop_all_at_exit();
 
   nb::class_<Outputs>(module, "Outputs").def("take_batches", take_batches).def("traces", traces);
 
-  nb::class_<Engine>(module, "Engine")
+  nb::class_<PyPipeline>(module, "Pipeline")
       // Empties the definition, which may list millions of files.
-      .def("__init__", [](Engine* self, PipelineDef& def) { new (self) Engine(std::move(def)); })
+      .def("__init__",
+           [](PyPipeline* self, PipelineDef& def) { new (self) PyPipeline(std::move(def)); })
       .def("feed", feed)
       .def("schedule",
-           [](Engine& self) { self.call([](Pipeline& pipeline) { pipeline.schedule(); }); })
-      .def_prop_ro("num_scheduled", [](Engine& self) { return self.direct().num_scheduled(); })
-      .def_prop_ro("requests_wanted", [](Engine& self) { return self.direct().requests_wanted(); })
+           [](PyPipeline& self) { self.call([](Pipeline& pipeline) { pipeline.schedule(); }); })
+      .def_prop_ro("num_scheduled",
+                   [](PyPipeline& self) { return self.with_gil().num_scheduled(); })
+      .def_prop_ro("requests_wanted",
+                   [](PyPipeline& self) { return self.with_gil().requests_wanted(); })
       .def("pop", pop)
       .def_prop_ro("affordable_depth",
-                   [](Engine& self) { return self.direct().affordable_depth(); })
-      .def("keep_epoch_length", [](Engine& self) { self.direct().keep_epoch_length(); })
+                   [](PyPipeline& self) { return self.with_gil().affordable_depth(); })
+      .def("keep_epoch_length", [](PyPipeline& self) { self.with_gil().keep_epoch_length(); })
       .def("skipped", skipped)
       .def("checkpoint", checkpoint)
       .def("restore", restore)
-      .def("readers", [](Engine& self) { return describe_readers(self.direct().readers()); });
+      .def("readers", [](PyPipeline& self) { return describe_readers(self.with_gil().readers()); });
 }
 
 }  // namespace headrace::python

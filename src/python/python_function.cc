@@ -52,7 +52,7 @@ class PythonFunction final : public BatchOperator {
 
   void run(Batch& batch) override {
     const Reply reply = mailbox_->call(make_call(batch));
-    dynamic_cast<Iteration&>(batch.workspace()).timesheet().note_queueing(reply.queued);
+    dynamic_cast<Iteration&>(batch.workspace()).profile().note_queueing(reply.queued);
     if (reply.error) report(batch, *reply.error, reply.failed_sample);
     for (size_t i = 0; i < reply.outputs.size(); i++) {
       copy_output(batch, static_cast<int>(i), reply.outputs[i]);

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "core/random.h"
-#include "op/permutation.h"
+#include "exec/sampling/permutation.h"
 #include "python/bindings.h"
-#include "python/engine.h"
+#include "python/py_pipeline.h"
 
 namespace headrace::python {
 namespace {
@@ -16,13 +16,13 @@ namespace {
 // Saved loader states rely on this order, so it must never change.
 class EpochOrder {
  public:
-  explicit EpochOrder(Engine& engine)
-      : engine_(engine), data_(engine.call([](Pipeline& built) { return built.data_set(); })) {}
+  explicit EpochOrder(PyPipeline& held)
+      : held_(held), data_(held.call([](Pipeline& built) { return built.data_set(); })) {}
 
   const DataSet& data() const { return data_; }
 
   nb::bytes labels() const {
-    const auto values = engine_.call([](Pipeline& built) { return built.labels(); });
+    const auto values = held_.call([](Pipeline& built) { return built.labels(); });
     return nb::bytes(values.data(), values.size() * sizeof(int32_t));
   }
 
@@ -48,7 +48,7 @@ class EpochOrder {
       // A record that is drawn twice must not be augmented in the same way twice.
       request.keys.push_back(mix_seed(~epoch_seed, cumulative_.empty() ? record : position));
     }
-    engine_.call([&](Pipeline& built) { built.schedule(std::move(request)); });
+    held_.call([&](Pipeline& built) { built.schedule(std::move(request)); });
   }
 
  private:
@@ -58,7 +58,7 @@ class EpochOrder {
     return std::lower_bound(cumulative_.begin(), cumulative_.end(), target) - cumulative_.begin();
   }
 
-  Engine& engine_;
+  PyPipeline& held_;
   DataSet data_;
   std::vector<double> cumulative_;
 };
@@ -67,7 +67,7 @@ class EpochOrder {
 
 void bind_sampling(nb::module_& module) {
   nb::class_<EpochOrder>(module, "EpochOrder")
-      .def(nb::init<Engine&>(), nb::keep_alive<1, 2>())
+      .def(nb::init<PyPipeline&>(), nb::keep_alive<1, 2>())
       .def_prop_ro("size", [](const EpochOrder& self) { return self.data().size; })
       .def_prop_ro("fingerprint", [](const EpochOrder& self) { return self.data().fingerprint; })
       .def_prop_ro("is_shuffled", [](const EpochOrder& self) { return self.data().is_shuffled; })

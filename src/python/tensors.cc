@@ -111,7 +111,8 @@ void bind_tensor(nb::module_& module) {
       .def_prop_ro("shape", [](Self self) { return to_tuple(self.shape); })
       .def_prop_ro("dtype", [](Self self) { return static_cast<int>(self.dtype); })
       .def_prop_ro("layout", [](Self self) { return to_text(self.layout.str()); })
-      .def_prop_ro("source", [](Self self) { return to_text(self.source ? *self.source : ""); })
+      .def_prop_ro("source_info",
+                   [](Self self) { return to_text(self.source_info ? *self.source_info : ""); })
       .def_prop_ro("gpu_id", [](Self self) { return gpu_of(self.place); })
       .def_prop_ro("address", [](Self self) { return reinterpret_cast<uintptr_t>(self.data); })
       .def("view_as", view_as)

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "core/gpu_queue.h"
-#include "kernels/copy.h"
+#include "kernels/copy/copy.h"
 
 namespace headrace::python {
 namespace {

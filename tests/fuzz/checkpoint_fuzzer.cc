@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/error.h"
-#include "exec/checkpoint.h"
+#include "exec/checkpoint/checkpoint.h"
 
 using namespace headrace;
 

@@ -1,8 +1,8 @@
 // COCO annotations are either refused, or have masks that can be painted.
 #include <vector>
 
-#include "io/coco/masks.h"
-#include "io/coco/selection.h"
+#include "io/datasets/coco/masks.h"
+#include "io/datasets/coco/selection.h"
 #include "memory_file.h"
 
 using namespace headrace::io;

@@ -1,5 +1,5 @@
 // A file list is either refused, or gives one entry for each line that is not blank.
-#include "io/file_list.h"
+#include "io/datasets/file_list.h"
 #include "memory_file.h"
 
 using namespace headrace;

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <vector>
 
-#include "codecs/jpeg_cpu/decoder.h"
-#include "codecs/jpeg_decoder.h"
+#include "codecs/jpeg/cpu/decoder.h"
+#include "codecs/jpeg/decoder.h"
 #include "core/error.h"
 
 using namespace headrace;

@@ -1,6 +1,6 @@
 // LMDB databases, and the messages of Caffe and Caffe2 in them.
-#include "io/caffe.h"
-#include "io/lmdb.h"
+#include "io/formats/caffe.h"
+#include "io/formats/lmdb.h"
 #include "shard_fuzzing.h"
 
 using namespace headrace::io;

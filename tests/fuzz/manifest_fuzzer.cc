@@ -1,5 +1,5 @@
 // A speech manifest is either refused, or gives utterances that can be looked up.
-#include "io/speech_manifest.h"
+#include "io/datasets/speech_manifest.h"
 #include "memory_file.h"
 
 using namespace headrace;

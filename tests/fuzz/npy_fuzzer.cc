@@ -1,7 +1,7 @@
 // A .npy header is either refused, or describes data that the file holds.
 #include <cstdlib>
 
-#include "io/npy.h"
+#include "io/formats/npy.h"
 
 using namespace headrace;
 

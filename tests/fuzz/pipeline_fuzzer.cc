@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <optional>
 
-#include "graph/wire_format.h"
+#include "graph/serialization/serialization.h"
 
 using namespace headrace;
 

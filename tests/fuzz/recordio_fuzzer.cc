@@ -1,7 +1,7 @@
-// RecordIO files, their indexes and their pictures' headers.
+// RecordIO files, their indexes and their images' headers.
 #include <vector>
 
-#include "io/recordio.h"
+#include "io/formats/recordio.h"
 #include "shard_fuzzing.h"
 
 using namespace headrace::io;
@@ -19,7 +19,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   unless_refused([&] { read(recordio::scan(shard.source)); });
   unless_refused([&] {
     read(recordio::records_at(recordio::read_index(lines_in(shard.index)), 0, shard.source,
-                              shard.oddity));
+                              shard.warning));
   });
   return 0;
 }

@@ -5,9 +5,9 @@
 #include <string_view>
 
 #include "core/error.h"
-#include "io/byte_source.h"
-#include "io/index_text.h"
-#include "io/oddity.h"
+#include "io/formats/index_text.h"
+#include "io/formats/parse_warning.h"
+#include "io/fs/byte_source.h"
 
 namespace headrace::io {
 
@@ -44,7 +44,7 @@ struct IndexedShard {
 
   std::string_view index, bytes;
   MemorySource source{bytes};
-  Oddity oddity;
+  ParseWarning warning;
 };
 
 }  // namespace headrace::io

@@ -2,8 +2,8 @@
 #include <string>
 #include <vector>
 
-#include "io/tf_example.h"
-#include "io/tfrecord.h"
+#include "io/formats/tf_example.h"
+#include "io/formats/tfrecord.h"
 #include "shard_fuzzing.h"
 
 using namespace headrace::io;
@@ -17,6 +17,6 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   };
   unless_refused([&] { read(tfrecord::scan(shard.source)); });
   unless_refused(
-      [&] { read(tfrecord::read_index(lines_in(shard.index), shard.source, shard.oddity)); });
+      [&] { read(tfrecord::read_index(lines_in(shard.index), shard.source, shard.warning)); });
   return 0;
 }

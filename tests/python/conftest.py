@@ -10,7 +10,7 @@ import pytest
 from headrace import _native
 
 # Their tests reach the GPU only through Headrace, so an emulated one will do.
-_EMULATED_FOLDERS = {"ops", "seeing", "sweep"}
+_EMULATED_FOLDERS = {"ops", "profiling", "sweep"}
 
 
 def _has_driver():

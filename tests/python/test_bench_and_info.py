@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from headrace import version
-from headrace._bench import pictures
 from headrace.cli import main
+from headrace.cli._bench import images as images
 
 QUICK = ["--seconds", "0.05", "--batch-size", "2", "--threads", "1", "--device", "cpu"]
 NO_PEERS = ["--dali", "/no/python", "--torchvision", "/bin/false"]
@@ -26,7 +26,7 @@ def test_bench_measures_each_library_that_is_there(folder, capsys):
     dali = os.environ.get("HEADRACE_TEST_DALI_PYTHON")
     assert main(["bench", str(folder), "--json", *QUICK, *(["--dali", dali] if dali else [])]) == 0
     report = json.loads(capsys.readouterr().out)
-    assert (report["pictures"], report["batch_size"]) == (2, 2)
+    assert (report["images"], report["batch_size"]) == (2, 2)
     for name in ("Headrace", "torchvision", *(["DALI"] if dali else [])):
         assert report["results"][name]["images_per_second"] > 0
 
@@ -38,20 +38,20 @@ def test_a_peer_that_fails_does_not_stop_the_rest(folder, capsys):
     assert "cannot run /no/python" in dali and "status 1" in torchvision
 
 
-def test_bench_names_a_bad_picture_as_text(folder, capsys):
-    (folder / "\x1b[31m.jpg").write_text("no picture")
+def test_bench_names_a_bad_image_as_text(folder, capsys):
+    (folder / "\x1b[31m.jpg").write_text("no image")
     assert main(["bench", str(folder), *QUICK, *NO_PEERS]) == 1
     assert "\\x1b[31m.jpg" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize(("name", "cause"), [("", "no pictures"), ("gone", "no such folder")])
-def test_bench_without_pictures(tmp_path, capsys, name, cause):
+@pytest.mark.parametrize(("name", "cause"), [("", "no images"), ("gone", "no such folder")])
+def test_bench_without_images(tmp_path, capsys, name, cause):
     assert main(["bench", str(tmp_path / name)]) == 2
     assert cause in capsys.readouterr().err
 
 
-def test_made_up_pictures_are_like_imagenets(tmp_path):
-    for file in pictures.make(tmp_path, 2):
+def test_made_up_images_are_like_imagenets(tmp_path):
+    for file in images.make(tmp_path, 2):
         assert Image.open(file).convert("RGB").size == (500, 375)
         assert 70_000 < file.stat().st_size < 160_000
 

@@ -170,7 +170,7 @@ def test_recursion_with_a_plain_left_operand():
     assert run(recursive) == [int(recursive(x)) for x in NUMBERS]
 
 
-def test_pictures_as_outputs_of_both_branches(device):
+def test_images_as_outputs_of_both_branches(device):
     def mirror(x):
         if x[0, 0, 0] % 2:
             x = fn.flip(x)

@@ -11,7 +11,7 @@ import pytest
 
 from headrace import fn, pipeline_def, types
 from helpers import samples_of
-from numbered_pictures import write_numbered_pictures
+from numbered_images import write_numbered_images
 
 
 @pipeline_def(batch_size=2, num_threads=3, prefetch_queue_depth=1)
@@ -26,11 +26,11 @@ def decoding(files, device="cpu", size=(8, 8)):
     [
         (Path.unlink, "No such file"),
         (lambda path: os.truncate(path, 900), "cut short"),
-        (lambda path: path.write_bytes(b"\0" * 5000), "not a picture"),
+        (lambda path: path.write_bytes(b"\0" * 5000), "not an image"),
     ],
 )
 def test_a_file_that_changes_during_a_run_is_named(tmp_path, device, change, cause):
-    files = write_numbered_pictures(tmp_path)[:4]
+    files = write_numbered_images(tmp_path)[:4]
     pipe = decoding(files, device)
     for _ in range(2):
         pipe.run()
@@ -48,7 +48,7 @@ def footprint():
 
 
 def test_hundreds_of_pipelines_come_and_go_without_a_trace(tmp_path, device):
-    files = write_numbered_pictures(tmp_path, damaged=True)
+    files = write_numbered_images(tmp_path, damaged=True)
 
     def build_fail_and_drop():
         with pytest.raises(RuntimeError):
@@ -69,7 +69,7 @@ def test_hundreds_of_pipelines_come_and_go_without_a_trace(tmp_path, device):
 
 
 def test_running_out_of_host_memory_says_what_to_lower(tmp_path):
-    write_numbered_pictures(tmp_path)
+    write_numbered_images(tmp_path)
     script = """if True:
         import resource
         from headrace import fn, pipeline_def
@@ -93,7 +93,7 @@ def test_running_out_of_host_memory_says_what_to_lower(tmp_path):
 
 @pytest.mark.gpu
 def test_running_out_of_gpu_memory_says_what_to_lower(tmp_path):
-    files = write_numbered_pictures(tmp_path)
+    files = write_numbered_images(tmp_path)
     with pytest.raises(MemoryError, match=r"out of GPU memory: 1228800\.0 MB .* lower batch_size"):
         decoding(files, "gpu", (40_000, 40_000), batch_size=64).run()
     assert decoding(files, "gpu").run()[0].shape() == [(8, 8, 3)] * 2

@@ -7,12 +7,12 @@ import pytest
 
 from headrace import fn
 from helpers import pipeline_of
-from numbered_pictures import write_numbered_pictures
+from numbered_images import write_numbered_images
 
 
 @pytest.mark.gpu
 def test_statistics_and_traces_have_gpu_times(tmp_path):
-    files = [str(path) for path in write_numbered_pictures(tmp_path)]
+    files = [str(path) for path in write_numbered_images(tmp_path)]
 
     def graph():
         small = fn.external_source(lambda: np.zeros((2, 8, 8, 3), np.uint8), layout="HWC")

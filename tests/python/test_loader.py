@@ -8,15 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from headrace import Loader, fn, pipeline_def
-from headrace._loader.steps import Division
-from numbered_pictures import COUNT, GOOD, write_numbered_pictures
+from headrace._loader.steps import EpochSharding
+from numbered_images import COUNT, GOOD, write_numbered_images
 
 pytestmark = pytest.mark.filterwarnings("ignore:skipped")
 
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
-    return write_numbered_pictures(tmp_path_factory.mktemp("pictures"))
+    return write_numbered_images(tmp_path_factory.mktemp("images"))
 
 
 @pipeline_def(batch_size=3, num_threads=2)
@@ -45,7 +45,7 @@ def labels(steps):
 @settings(derandomize=True, max_examples=400, deadline=None)
 @given(st.integers(1, 60), st.integers(1, 7), st.integers(1, 6), st.booleans(), st.booleans())
 def test_ranks_share_out_an_epoch(size, batch, world, drop_last, equal):
-    ranks = [Division(size, batch, rank, world, drop_last, equal) for rank in range(world)]
+    ranks = [EpochSharding(size, batch, rank, world, drop_last, equal) for rank in range(world)]
     steps = [list(rank.steps(0)) for rank in ranks]
     assert [len(rank) for rank in ranks] == [len(each) for each in steps]
     assert all(1 <= step.size <= batch for each in steps for step in each)
@@ -137,7 +137,7 @@ def test_two_ranks_resume_as_three_with_the_same_augmentation(files, done):
 
 
 def test_resuming_does_not_read_what_it_skips(tmp_path):
-    files = write_numbered_pictures(tmp_path)
+    files = write_numbered_images(tmp_path)
     loader = make(files)
     list(itertools.islice(loader, 3))
     for path in files[:9]:
@@ -198,7 +198,7 @@ def test_balanced_classes_are_equally_likely(files):
 
 @pytest.mark.parametrize("batch_size", [1, 3])
 def test_skipping_keeps_training_steps_full_and_validation_unrepeated(tmp_path, device, batch_size):
-    files = write_numbered_pictures(tmp_path, damaged=True)
+    files = write_numbered_images(tmp_path, damaged=True)
     pipeline = {"on_error": "skip", "device": device, "batch_size": batch_size}
     assert labels(make(files, pipeline)) == GOOD
     loader = make(files, pipeline, shuffle=True)
@@ -209,7 +209,7 @@ def test_skipping_keeps_training_steps_full_and_validation_unrepeated(tmp_path, 
 
 
 def test_a_stand_in_for_a_whole_bad_batch_has_memory_of_its_own(tmp_path):
-    files = write_numbered_pictures(tmp_path, damaged=True)
+    files = write_numbered_images(tmp_path, damaged=True)
     seen = []
     for _, label, _ in make(files, {"on_error": "skip", "batch_size": 1}, training=True):
         seen.append(int(label[0, 0]))

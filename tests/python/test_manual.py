@@ -1,4 +1,4 @@
-"""The Python and shell blocks of the manual run as they stand, on a few generated pictures.
+"""The Python and shell blocks of the manual run as they stand, on a few generated images.
 
 A page's Python blocks make one script. A comment before a block exempts it, or its lines that
 hold some word:
@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import pytest
 
-from numbered_pictures import write_numbered_pictures
+from numbered_images import write_numbered_images
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -34,10 +34,10 @@ DALI_SCRIPT = """
 from nvidia.dali import fn, pipeline_def
 
 @pipeline_def(batch_size=4, num_threads=1)
-def pictures():
+def images():
     return fn.decoders.image(fn.readers.file(file_root="train")[0], device="mixed")
 
-pipe = pictures()
+pipe = images()
 for _ in range(5):
     pipe.run()
 """
@@ -73,10 +73,10 @@ def workplace(tmp_path):
     """Has the files that the manual speaks of."""
     for label in ("cat", "dog"):
         (tmp_path / "train" / label).mkdir(parents=True)
-        pictures = write_numbered_pictures(tmp_path / "train" / label)
+        images = write_numbered_images(tmp_path / "train" / label)
         with tarfile.open(tmp_path / f"train-{label}.tar", "w") as shard:
-            for picture in pictures:
-                shard.add(picture, picture.name)
+            for image in images:
+                shard.add(image, image.name)
     (tmp_path / "imagenet").mkdir()
     (tmp_path / "imagenet/train").symlink_to("../train")
     (tmp_path / "photos").symlink_to("train")

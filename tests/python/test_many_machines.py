@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from numbered_pictures import write_numbered_pictures
+from numbered_images import write_numbered_images
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "train_resnet.py"
 
@@ -23,12 +23,12 @@ def needs(module):
     return pytest.mark.skipif(importlib.util.find_spec(module) is None, reason=f"no {module}")
 
 
-def write_one_picture_per_class(root, count):
+def write_one_image_per_class(root, count):
     rng = np.random.default_rng(0)
     for i in range(count):
         (root / f"{i:03}").mkdir(parents=True)
-        picture = Image.fromarray(rng.integers(0, 256, (1, 1, 3), dtype=np.uint8))
-        picture.resize((80, 60)).save(root / f"{i:03}" / "a.jpg")
+        image = Image.fromarray(rng.integers(0, 256, (1, 1, 3), dtype=np.uint8))
+        image.resize((80, 60)).save(root / f"{i:03}" / "a.jpg")
 
 
 def start_training(folder, ranks, *options):
@@ -59,7 +59,7 @@ def kill_with_children(process):
 def test_two_killed_ranks_resume_as_three_and_see_each_sample_once(tmp_path):
     import torch
 
-    write_one_picture_per_class(tmp_path / "data", 101)
+    write_one_image_per_class(tmp_path / "data", 101)
     options = ["--cpu", "--epochs=1", "--batch=4", "--rate=0.001"]
     first = start_training(tmp_path, 2, *options, "--save-every=2")
     while not (tmp_path / "checkpoint.pt").exists():
@@ -76,7 +76,7 @@ def test_two_killed_ranks_resume_as_three_and_see_each_sample_once(tmp_path):
 @needs("torchvision")
 @pytest.mark.gpu
 def test_the_example_learns_on_the_gpu(tmp_path):
-    write_one_picture_per_class(tmp_path / "data", 32)
+    write_one_image_per_class(tmp_path / "data", 32)
     output, _ = start_training(tmp_path, 1, "--epochs=12", "--rate=0.02").communicate()
     losses = [float(loss) for loss in re.findall(r"loss (\S+),", output)]
     assert len(losses) == 12
@@ -117,7 +117,7 @@ def test_a_pipeline_is_a_stage_of_ray_data(tmp_path):
     isolated = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && "$@"', "-"]
     if subprocess.run([*isolated, "true"], capture_output=True).returncode != 0:
         pytest.skip("cannot make a network namespace")
-    write_numbered_pictures(tmp_path)
+    write_numbered_images(tmp_path)
     job = subprocess.run(
         [*isolated, sys.executable, "-c", RAY_JOB],
         cwd=tmp_path,

@@ -4,11 +4,12 @@ The samples of saved pipelines and checkpoints are tested beside those features.
 """
 
 import json
+import pickle
 from pathlib import Path
 
 import pytest
 
-from headrace import Loader, cli, fn, pipeline_def, tfrecord
+from headrace import Loader, cli, fn, pipeline_def, tfrecord, types
 from record_files import read_bytes
 
 DATA = Path(__file__).parents[1] / "data"
@@ -61,3 +62,7 @@ def test_loader_state_format_1_still_resumes(name):
     loader.load_state_dict(STATES[name]["state"])
     assert loader.state_dict() == STATES[name]["state"]
     assert steps_of(loader) + steps_of(loader) == STATES[name]["steps"]
+
+
+def test_pickled_enums_still_load():
+    assert pickle.loads(b"cheadrace._enums\nDALIDataType\n(I9\ntR.") is types.FLOAT

@@ -49,17 +49,17 @@ def test_a_list_with_bad_files(folder, capsys):
 
 def test_a_folder_of_shards(folder, tmp_path, capsys):
     (tmp_path / "label").write_text("12\n")
-    for number, picture in enumerate(["cat/a.jpg", "dog/c.png"]):
+    for number, image in enumerate(["cat/a.jpg", "dog/c.png"]):
         with tarfile.open(tmp_path / f"{number}.tar", "w") as shard:
-            shard.add(folder / picture, picture)
-            shard.add(tmp_path / "label", picture[:-3] + "cls")
+            shard.add(folder / image, image)
+            shard.add(tmp_path / "label", image[:-3] + "cls")
     code, report = scan(capsys, tmp_path)
     assert (code, report["formats"], report["classes"]) == (0, {"JPEG": 1, "PNG": 1}, {"12": 2})
 
 
 def test_a_tfrecord_file(folder, tmp_path, capsys):
-    pictures = [(folder / "cat/a.jpg").read_bytes(), b"no picture"]
-    records = [example({"image/encoded": [data], "image/class/label": [4]}) for data in pictures]
+    images = [(folder / "cat/a.jpg").read_bytes(), b"no image"]
+    records = [example({"image/encoded": [data], "image/class/label": [4]}) for data in images]
     write_tfrecord(tmp_path / "train-0-of-1", records)
     code, report = scan(capsys, tmp_path / "train-0-of-1")
     assert (code, report["formats"], report["classes"]) == (1, {"JPEG": 1}, {"4": 1})
@@ -67,9 +67,9 @@ def test_a_tfrecord_file(folder, tmp_path, capsys):
 
 
 def test_names_stay_plain_text(folder, capsys):
-    (folder / "dog" / os.fsdecode(b"\x1b[2J[red]\n\xff.jpg")).write_text("not a picture")
+    (folder / "dog" / os.fsdecode(b"\x1b[2J[red]\n\xff.jpg")).write_text("not an image")
     assert main(["scan", str(folder)]) == 1
-    assert r"  dog/\x1b[2J[red]\n\udcff.jpg: the file is not a picture" in capsys.readouterr().out
+    assert r"  dog/\x1b[2J[red]\n\udcff.jpg: the file is not an image" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -6,14 +6,14 @@ from PIL import Image
 
 from headrace import Pipeline, fn, pipeline_def
 from helpers import samples_of
-from numbered_pictures import BAD, GOOD, write_numbered_pictures
+from numbered_images import BAD, GOOD, write_numbered_images
 
 pytestmark = pytest.mark.filterwarnings("ignore:skipped")
 
 
 @pytest.fixture
 def files(tmp_path):
-    return write_numbered_pictures(tmp_path, damaged=True)
+    return write_numbered_images(tmp_path, damaged=True)
 
 
 @pipeline_def(batch_size=4, num_threads=2, seed=1, on_error="skip")
@@ -24,7 +24,7 @@ def graph(files, device="cpu"):
 
 
 def take(pipe, count):
-    """Each sample's label and random number, once its picture is seen to belong to the label."""
+    """Each sample's label and random number, once its image is seen to belong to the label."""
     seen = []
     for _ in range(count):
         outputs = pipe.run()

@@ -10,7 +10,7 @@ import pytest
 import headrace
 from headrace import fn, pipeline_def, tfrecord, types
 from helpers import pipeline_of, samples_of, values_of
-from numbered_pictures import BAD, COUNT, GOOD, write_numbered_pictures
+from numbered_images import BAD, COUNT, GOOD, write_numbered_images
 from record_files import example, write_tar, write_tfrecord
 
 
@@ -18,8 +18,8 @@ class WebDataset:
     @staticmethod
     def write(path, samples):
         members = []
-        for label, picture in samples:
-            members += [(f"{label}.jpg", picture), (f"{label}.cls", np.int64(label).tobytes())]
+        for label, image in samples:
+            members += [(f"{label}.jpg", image), (f"{label}.cls", np.int64(label).tobytes())]
         return write_tar(path, members)
 
     @staticmethod
@@ -49,7 +49,7 @@ def format(request):
 
 
 def write_shards(format, folder, damaged=False):
-    files = write_numbered_pictures(folder, damaged)
+    files = write_numbered_images(folder, damaged)
     samples = [(i, file.read_bytes() if file.exists() else b"") for i, file in enumerate(files)]
     return [format.write(folder / f"shard-{i}", samples[i : i + 7]) for i in range(0, COUNT, 7)]
 

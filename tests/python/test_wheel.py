@@ -26,12 +26,12 @@ PRINTED = "[60, 120, 180, 240]"
 
 @pytest.fixture
 def python(tmp_path):
-    """Runs the Python that has the wheel, in a folder with pictures and a script for DALI."""
+    """Runs the Python that has the wheel, in a folder with images and a script for DALI."""
     program = os.environ.get("HEADRACE_TEST_WHEEL_PYTHON") or pytest.skip("no wheel")
     (tmp_path / "photos/grey").mkdir(parents=True)
     for level, kind in {60: "jpg", 120: "png", 180: "tiff", 240: "webp"}.items():
-        picture = Image.new("RGB", (32, 32), (level,) * 3)
-        picture.save(tmp_path / f"photos/grey/a.{kind}", lossless=True, quality=100)
+        image = Image.new("RGB", (32, 32), (level,) * 3)
+        image.save(tmp_path / f"photos/grey/a.{kind}", lossless=True, quality=100)
     (tmp_path / "train.py").write_text(SCRIPT)
 
     def run(*words, device="cpu"):
@@ -44,7 +44,7 @@ def python(tmp_path):
     return run
 
 
-def test_a_script_runs_and_shows_its_bottleneck_and_its_pictures(python, tmp_path, device):
+def test_a_script_runs_and_shows_its_bottleneck_and_its_images(python, tmp_path, device):
     assert PRINTED in python("-m", "headrace", "run", "train.py", device=device)
     assert "bottleneck" in python("-m", "headrace", "profile", "train.py", device=device)
     python("-m", "headrace", "preview", "train.py", device=device)

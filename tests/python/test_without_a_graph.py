@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import headrace.experimental.dynamic as ndd
-from headrace._direct import cache
+from headrace._eager import cache
 
 MANUAL = Path(__file__).parents[2] / "docs" / "without-a-graph.md"
 
@@ -47,7 +47,7 @@ def test_import_is_lazy_and_forks_work():
     code = """if True:
         import os, signal, sys
         import headrace
-        assert not [name for name in sys.modules if name.startswith(("headrace._direct", "numpy"))]
+        assert not [name for name in sys.modules if name.startswith(("headrace._eager", "numpy"))]
         draw = lambda: headrace.experimental.dynamic.random.uniform(shape=4)
         draw()
         if child := os.fork():

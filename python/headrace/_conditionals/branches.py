@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from .._graph import scope
 from .._graph.catalog import get_schema
-from .._graph.instance import Arguments, Instance, producer
-from ..data_node import DataNode
+from .._graph.node import DataNode
+from .._graph.op_node import Arguments, OpNode, producer
 from ..errors import Error
 
 
@@ -27,7 +27,7 @@ def _wire(schema: str, inputs: Sequence[DataNode], arguments: Arguments) -> list
     device = "gpu" if any(node.device == "gpu" for node in inputs) else "cpu"
     placed = [DataNode(node.name, device, node.source) for node in inputs]
     with inside(None):
-        return Instance(get_schema(schema), "a condition", placed, arguments, device=device).outputs
+        return OpNode(get_schema(schema), "a condition", placed, arguments, device=device).outputs
 
 
 class Branch:

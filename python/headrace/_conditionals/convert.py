@@ -9,7 +9,7 @@ from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from .._graph import scope
-from ..data_node import DataNode
+from .._graph.node import DataNode
 from . import source
 from .marks import is_exempt
 from .rewrite import RUNTIME

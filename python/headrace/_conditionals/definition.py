@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..data_node import DataNode
+from .._graph.node import DataNode
 from .branches import Branch, inside
 from .convert import convert
 

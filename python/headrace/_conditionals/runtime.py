@@ -9,7 +9,7 @@ from typing import Any
 from .._graph import scope
 from .._graph.call import call_operator
 from .._graph.catalog import get_schema
-from ..data_node import DataNode
+from .._graph.node import DataNode
 from ..errors import BadTypeError, Error
 from . import outcomes, values
 from .branches import Branch, Fork, inside

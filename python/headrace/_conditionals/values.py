@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from .._graph.constants import ScalarConstant, as_node
-from ..data_node import DataNode
+from .._graph.node import DataNode
 from ..errors import Error
 from .branches import Branch, Fork
 

@@ -1,1 +1,1 @@
-"""What `experimental.eager` is made of."""
+"""Runs one operator at a time. The debug, eager and dynamic modes are built on this."""

@@ -6,9 +6,9 @@ from typing import Any, Protocol, SupportsFloat, TypeAlias
 
 from numpy.typing import DTypeLike
 
-from .._enums import DALIDataType, DALIImageType, DALIInterpType
-from ..data_node import DataNode
+from .._base.enums import DALIDataType, DALIImageType, DALIInterpType
 from ..tfrecord import Feature
+from .node import DataNode
 
 
 class Array(Protocol):

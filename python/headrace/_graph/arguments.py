@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from .. import _native
-from .._enums import to_dali_type
-from .._missing import suggestion
-from ..data_node import DataNode
+from .._base.enums import to_dali_type
+from .._base.missing import suggestion
 from ..errors import BadTypeError, BadValueError, UnknownNameError
 from . import features, scope
 from .constants import ScalarConstant, as_node, to_array
-from .instance import Arguments
+from .node import DataNode
+from .op_node import Arguments
 
 
 def _to_bool(value: Any) -> bool:

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from .._enums import FLOATING, to_numpy_type
-from ..data_node import DataNode
+from .._base.enums import FLOATING, to_numpy_type
 from ..errors import BadTypeError
 from . import scope
 from .call import call_operator, infer_device
 from .catalog import get_schema
 from .constants import Constant, ScalarConstant, as_node
+from .node import DataNode
 
 
 def _operand(value: Any) -> DataNode | ScalarConstant:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import _native
-from ..data_node import DataNode
 from ..errors import BadTypeError, BadValueError, Error
 from . import features, scope
 from .constants import as_node
-from .instance import Arguments, Instance
+from .node import DataNode
+from .op_node import Arguments, OpNode
 
 
 def _is_input_set(value: Any) -> bool:
@@ -86,21 +86,21 @@ def call_operator(
     while len(inputs) > schema.min_inputs and inputs[-1] is None:
         inputs.pop()
     sets = _input_sets(display_name, inputs)
-    instances: list[Instance] = []
+    ops: list[OpNode] = []
     for values in sets:
-        instances.append(
-            Instance(
+        ops.append(
+            OpNode(
                 schema,
                 display_name,
                 _place_inputs(schema, display_name, values, device),
                 arguments,
                 device=device,
-                name=None if instances else name,
+                name=None if ops else name,
                 preserve=preserve,
-                draws_like=instances[0] if instances else None,
+                draws_like=ops[0] if ops else None,
             )
         )
-    by_set = [instance.outputs for instance in instances]
+    by_set = [op.outputs for op in ops]
     outputs = by_set[0] if len(sets) == 1 else [list(nodes) for nodes in zip(*by_set, strict=True)]
     if isinstance(keys := arguments.get(features.NAMES), list) and features.are_taken_by(schema):
         return dict(zip(keys, outputs, strict=True))

@@ -5,12 +5,12 @@ from __future__ import annotations
 import operator
 from typing import TYPE_CHECKING, Any
 
-from .._enums import FLOATING, TYPESTR, DALIDataType, to_dali_type
-from ..data_node import DataNode
+from .._base.enums import FLOATING, TYPESTR, DALIDataType, to_dali_type
 from ..errors import BadTypeError, BadValueError
 from . import scope
 from .catalog import get_schema
-from .instance import Instance
+from .node import DataNode
+from .op_node import OpNode
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -104,7 +104,7 @@ def ConstantNode(
         arguments["idata"] = array.ravel().astype("int64").tolist()
     if layout:
         arguments["layout"] = [layout]
-    instance = Instance(
+    op = OpNode(
         get_schema("Constant"),
         "types.Constant",
         [],
@@ -113,7 +113,7 @@ def ConstantNode(
         name=name,
         preserve=preserve,
     )
-    return instance.outputs[0]
+    return op.outputs[0]
 
 
 def Constant(

@@ -7,7 +7,7 @@ from inspect import Parameter
 from typing import Any
 
 from .. import _native
-from .._enums import DALIDataType, DALIImageType, DALIInterpType
+from .._base.enums import DALIDataType, DALIImageType, DALIInterpType
 from . import features
 from .catalog import function_path
 

@@ -3,12 +3,12 @@
 import operator
 from typing import Any
 
-from ..data_node import DataNode, NewAxis, newaxis
 from ..errors import BadTypeError, OutOfRangeError
 from .call import call_operator
 from .catalog import get_schema
 from .constants import ScalarConstant
-from .instance import Arguments
+from .node import DataNode, NewAxis, newaxis
+from .op_node import Arguments
 
 _MAX_AXES = 8
 

@@ -10,7 +10,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from .. import _missing, _native
+from .. import _native
+from .._base import missing
 from . import catalog
 
 
@@ -45,7 +46,7 @@ class Namespace:
         schema = self._members(module).get(name)
         if schema is None or not schema.unbuilt:
             return None
-        return f"{module.removeprefix('headrace.')}.{name}: {_missing.not_built(schema.unbuilt)}"
+        return f"{module.removeprefix('headrace.')}.{name}: {missing.not_built(schema.unbuilt)}"
 
     def names(self, module: str) -> list[str]:
         written = vars(sys.modules[module]).get("_WRITTEN_BY_HAND", ())
@@ -58,7 +59,7 @@ class Namespace:
             return self.names(module)
         members = {} if name.startswith("__") else self._members(module)
         if name not in members:
-            hint = _missing.suggestion(name, members) if members else ""
+            hint = missing.suggestion(name, members) if members else ""
             raise AttributeError(f"module {module!r} has no attribute {name!r}{hint}")
         schema = members[name]
         if schema is None:

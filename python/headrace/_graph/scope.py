@@ -12,19 +12,19 @@ from ..errors import Error
 if TYPE_CHECKING:
     from types import CodeType
 
+    from .._callbacks.function import Function
     from .._conditionals.branches import Branch
-    from .._functions.function import Function
-    from ..data_node import DataNode
     from ..pipeline import Pipeline
     from ..tensors._batch import TensorList
-    from .instance import Instance
+    from .node import DataNode
+    from .op_node import OpNode
 
 
 class Graph:
     """What operators share while one pipeline is defined."""
 
     def __init__(self, name_infix: str = "") -> None:
-        self.sinks: list[Instance] = []  # they run even if no output needs them
+        self.sinks: list[OpNode] = []  # they run even if no output needs them
         self.input_names: set[str] = set()  # of external sources, needed or not
         self.branch: Branch | None = None  # the samples that new operators see, with conditionals
         self.without_source: set[CodeType] = set()  # functions that conditionals could not convert
@@ -38,10 +38,10 @@ class Graph:
 
     # The rest is for graphs whose operators run as they are added.
 
-    def added(self, instance: Instance) -> None:
+    def added(self, op: OpNode) -> None:
         """Called for each new operator."""
 
-    def inputs_added(self, instances: Sequence[Instance]) -> None:
+    def inputs_added(self, ops: Sequence[OpNode]) -> None:
         """Called for the operators of each external source, once they have their feeder."""
 
     def adopt(self, value: Any) -> Any:

@@ -14,7 +14,7 @@ from ..pipeline._options import natural_number
 from ..pipeline._runner import Outputs
 from .outputs import converter
 from .ranks import rank_and_world_size
-from .steps import Division, Step
+from .steps import EpochSharding, Step
 from .weights import cumulative_weights
 
 _STATE_VERSION = 1
@@ -81,7 +81,7 @@ class Loader:
         self._seed = natural_number("seed", seed, bits=64)
         self._convert = converter(framework)
         self._runner = pipeline._headrace_unused_runner()
-        self._order = _native.EpochOrder(self._runner.engine)
+        self._order = _native.EpochOrder(self._runner.native)
 
         if shuffle is False and (self._order.is_shuffled or weights is not None):
             raise BadValueError("shuffle=False contradicts `weights` or the reader's shuffling")
@@ -100,7 +100,7 @@ class Loader:
         self.pipeline = pipeline
         self.batch_size = pipeline.max_batch_size or 0
         self.num_samples = self._order.size
-        self._division = Division(
+        self._sharding = EpochSharding(
             self.num_samples,
             self.batch_size,
             self.rank,
@@ -117,7 +117,7 @@ class Loader:
 
     def __len__(self) -> int:
         """This rank's steps in a whole epoch."""
-        return len(self._division)
+        return len(self._sharding)
 
     @property
     def epoch(self) -> int:
@@ -183,11 +183,11 @@ class Loader:
             if self._pass is not this_pass:
                 raise Error("this loop was ended by a new loop, epoch or state of its Loader")
 
-        for step in self._division.steps(epoch, start):
+        for step in self._sharding.steps(epoch, start):
             check_turn()
             batches = self._load(step)
             if len(batches[0]) == 0:  # all its samples were skipped
-                if not self._division.equal_steps:
+                if not self._sharding.equal_steps:
                     continue
                 batches = self._load_next_good(step)
             self._position, self._has_stepped = step.end, True
@@ -197,7 +197,7 @@ class Loader:
         self._go_to(epoch + 1, 0)
 
     def _load_next_good(self, step: Step) -> Outputs:
-        steps = self._division.steps
+        steps = self._sharding.steps
         for other in itertools.chain(steps(step.epoch, step.end), steps(step.epoch)):
             if len((batches := self._load(other))[0]) > 0:
                 return batches
@@ -207,10 +207,10 @@ class Loader:
         if not self._scheduled or self._scheduled[0] != step:
             self._discard_scheduled()
             # Prefetching runs on into the next epoch, so that it starts without a pause.
-            steps = self._division.steps
+            steps = self._sharding.steps
             later = itertools.chain.from_iterable(map(steps, itertools.count(step.epoch + 1)))
             self._ahead = itertools.chain([step], steps(step.epoch, step.end), later)
-        missing = self._runner.engine.requests_wanted - len(self._scheduled)
+        missing = self._runner.native.requests_wanted - len(self._scheduled)
         for upcoming in itertools.islice(self._ahead, max(0, missing)):
             self._order.schedule(
                 self._seed,
@@ -218,7 +218,7 @@ class Loader:
                 upcoming.first,
                 upcoming.size,
                 shuffle=self._shuffle,
-                keep_full=self._division.equal_steps,
+                keep_full=self._sharding.equal_steps,
             )
             self._scheduled.append(upcoming)
         return self._pop()
@@ -228,7 +228,7 @@ class Loader:
             return self._runner.pop(None)
         finally:
             # Ctrl-C leaves the batch in the engine; an error of its own does not.
-            if self._runner.engine.num_scheduled < len(self._scheduled):
+            if self._runner.native.num_scheduled < len(self._scheduled):
                 self._scheduled.popleft()
 
     def _discard_scheduled(self) -> None:

@@ -13,7 +13,7 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Division:
+class EpochSharding:
     samples: int
     batch_size: int
     rank: int

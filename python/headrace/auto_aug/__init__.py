@@ -1,4 +1,4 @@
-"""AutoAugment, RandAugment and TrivialAugment, for uint8 pictures (HWC) and sequences (FHWC)."""
+"""AutoAugment, RandAugment and TrivialAugment, for uint8 images (HWC) and sequences (FHWC)."""
 
 from . import augmentations, auto_augment, core, rand_augment, trivial_augment
 

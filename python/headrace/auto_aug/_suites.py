@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._missing import suggestion
-from ..data_node import DataNode
+from .._base.missing import suggestion
+from .._graph.node import DataNode
 from ..errors import BadTypeError, BadValueError
 from . import augmentations as a
 from .core import Augmentation
@@ -22,7 +22,7 @@ def translations(
     if use_shape and max_abs is not None:
         raise BadValueError("with a `shape`, give `max_translate_rel`, not `max_translate_abs`")
     if not use_shape and max_rel is not None:
-        raise BadValueError("`max_translate_rel` needs the pictures' `shape`")
+        raise BadValueError("`max_translate_rel` needs the images' `shape`")
     limit, default = (max_rel, default_rel) if use_shape else (max_abs, default_abs)
     if np.shape(limit or 0) not in ((), (2,)):
         raise BadValueError(f"the largest translation must be a number or a pair, not {limit!r}")

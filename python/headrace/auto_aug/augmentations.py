@@ -1,7 +1,7 @@
 """The standard augmentations. They follow Pillow's, on which the published policies were found.
 
-Each frame of a sequence is treated as a picture, with the same parameter. The geometric ones show
-`fill_value` where the picture does not reach, or repeat its edge if that is None.
+Each frame of a sequence is treated as an image, with the same parameter. The geometric ones show
+`fill_value` where the image does not reach, or repeat its edge if that is None.
 """
 
 from typing import Any
@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import fn, math
-from .._enums import DALIDataType, DALIInterpType
-from ..data_node import DataNode
+from .._base.enums import DALIDataType, DALIInterpType
+from .._graph.node import DataNode
 from ..errors import BadValueError
 from .core import augmentation
 
@@ -96,7 +96,7 @@ def _shear(
     fill_value: int | None = 128,
     interp_type: _Interpolation = None,
 ) -> DataNode:
-    """Slants the picture, about its top left corner."""
+    """Slants the image, about its top left corner."""
     return _warp(data, fn.transforms.shear(shear=shear), fill_value, interp_type)
 
 
@@ -106,7 +106,7 @@ def _translate(
     fill_value: int | None = 128,
     interp_type: _Interpolation = None,
 ) -> DataNode:
-    """Moves the picture right or down by a number of pixels."""
+    """Moves the image right or down by a number of pixels."""
     return _warp(data, fn.transforms.translation(offset=offset), fill_value, interp_type)
 
 
@@ -117,7 +117,7 @@ def _translate_by_share(
     fill_value: int | None = 128,
     interp_type: _Interpolation = None,
 ) -> DataNode:
-    """Moves the picture right or down by a share of `shape`, which starts with height and width."""
+    """Moves the image right or down by a share of `shape`, which starts with height and width."""
     size = (
         fn.cast(shape.cpu()[1::-1], dtype=DALIDataType.FLOAT)
         if isinstance(shape, DataNode)
@@ -158,7 +158,7 @@ def rotate(
     interp_type: _Interpolation = None,
     rotate_keep_size: bool = True,
 ) -> DataNode:
-    """Turns the picture counter-clockwise, by degrees."""
+    """Turns the image counter-clockwise, by degrees."""
     return fn.rotate(
         data,
         angle=angle,
@@ -181,7 +181,7 @@ def brightness(data: DataNode, parameter: DataNode) -> DataNode:
 
 @_enhancement
 def contrast(data: DataNode, parameter: DataNode) -> DataNode:
-    """Scales the distance from the picture's mean grey."""
+    """Scales the distance from the image's mean grey."""
     means = fn.reductions.mean(data, axes=_PIXELS, keep_dims=True)
     grey = fn.reductions.sum(means * _LUMA, axes=-1, keep_dims=True)
     return fn.cast(data * parameter + grey * (1 - parameter), dtype=DALIDataType.UINT8)

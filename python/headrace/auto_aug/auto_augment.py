@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .._enums import DALIInterpType
+from .._base.enums import DALIInterpType
 from .._graph.constants import as_node
-from ..data_node import DataNode
+from .._graph.node import DataNode
 from ..errors import BadTypeError, BadValueError
 from . import _policies, _suites, augmentations
 from ._suites import Limit, Shape
@@ -34,16 +34,16 @@ def auto_augment(
     max_translate_rel: Limit = None,
     seed: int | None = None,
 ) -> DataNode:
-    """Applies one of the published policies to uint8 pictures (HWC) or sequences (FHWC).
+    """Applies one of the published policies to uint8 images (HWC) or sequences (FHWC).
 
     Parameters
     ----------
     policy_name : str
         "image_net", "reduced_image_net", "reduced_cifar10" or "svhn".
     shape : DataNode or pair, optional
-        Starts with the pictures' height and width. Translations are then relative to it.
+        Starts with the images' height and width. Translations are then relative to it.
     fill_value : int or None
-        Shown where a warped picture does not reach. None repeats the edge.
+        Shown where a warped image does not reach. None repeats the edge.
     interp_type : DALIInterpType, optional
         For warps; by default linear.
     max_translate_abs : number or pair, optional

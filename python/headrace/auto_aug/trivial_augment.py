@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._enums import DALIInterpType
-from ..data_node import DataNode
+from .._base.enums import DALIInterpType
+from .._graph.node import DataNode
 from ..errors import BadValueError
 from . import _suites
 from ._suites import Limit, Shape

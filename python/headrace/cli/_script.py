@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from .. import compat
-from .._seeing import watching
-from .._text import plain
+from .._base.text import plain
+from .._profiling import watching
 
 NOTHING_SEEN, _BAD_FILE, _NOT_FOUND, _INTERRUPTED = 1, 2, 127, 130
 

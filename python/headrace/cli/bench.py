@@ -1,4 +1,4 @@
-"""Measure the ImageNet training pipeline on your pictures, beside DALI and torchvision."""
+"""Measure the ImageNet training pipeline on your images, beside DALI and torchvision."""
 
 import argparse
 import math
@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from .. import _native, version
-from .._text import counted, plain, size
+from .._base.text import counted, plain, size
 
-_CONTENDER = Path(__file__).parents[1] / "_bench/contender.py"
+_CONTENDER = Path(__file__).parent / "_bench/contender.py"
 
 
 def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
@@ -26,10 +26,10 @@ def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "Each library decodes, crops at random, resizes to 224, flips and normalises, in a process "
-        "of its own. Exits with 1 if Headrace fails, and 2 if there are no pictures."
+        "of its own. Exits with 1 if Headrace fails, and 2 if there are no images."
     )
     add = parser.add_argument
-    add("folder", metavar="FOLDER", nargs="?", type=Path, help="default: made-up pictures")
+    add("folder", metavar="FOLDER", nargs="?", type=Path, help="default: made-up images")
     add("--device", choices=["cpu", "gpu"], help="default: the GPU, if there is one")
     add("--threads", type=_positive(int), help="or worker processes; default: the cores, up to 16")
     add("--batch-size", type=_positive(int), help="default: 64 on the CPU, 256 on the GPU")
@@ -77,7 +77,7 @@ def _compare(args: argparse.Namespace, files: list[Path], origin: str) -> int:
     # Reading them once keeps the disk from slowing whoever comes first.
     mean_bytes = sum(len(file.read_bytes()) for file in files) / len(files)
     if not args.json:
-        print(f"{counted(len(files), 'picture')} {origin}, {size(mean_bytes)} on average")
+        print(f"{counted(len(files), 'image')} {origin}, {size(mean_bytes)} on average")
         threads, batch_size = counted(settings["threads"], "thread"), settings["batch_size"]
         print(f"On the {device.upper()}, with {threads} and batches of {batch_size}\n", flush=True)
 
@@ -95,21 +95,22 @@ def _compare(args: argparse.Namespace, files: list[Path], origin: str) -> int:
             ours = results["Headrace"].get("images_per_second")
             print(_line(name, results[name], ours), flush=True)
     if args.json:
-        print(json.dumps({"pictures": len(files), **settings, "results": results}, indent=2))
+        count = {"images": len(files), "pictures": len(files)}  # the second is an old name
+        print(json.dumps({**count, **settings, "results": results}, indent=2))
     return 0 if "images_per_second" in results["Headrace"] else 1
 
 
 def main(args: argparse.Namespace) -> int:
     import tempfile
 
-    from .._bench import pictures
+    from ._bench import images as images
 
     if args.folder is None:
         with tempfile.TemporaryDirectory() as folder:
-            return _compare(args, pictures.make(Path(folder)), "made up for this")
-    cause = "it has no pictures" if args.folder.is_dir() else "there is no such folder"
+            return _compare(args, images.make(Path(folder)), "made up for this")
+    cause = "it has no images" if args.folder.is_dir() else "there is no such folder"
     try:
-        if files := pictures.find(args.folder):
+        if files := images.find(args.folder):
             return _compare(args, files, f"from {plain(str(args.folder))}")
     except (FileNotFoundError, PermissionError) as error:
         cause = f"cannot read {error.filename}: {error.strerror}"

@@ -29,9 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     import json
 
-    from .._check.project import Project
-    from .._check.report import Status
-    from .._text import plain
+    from .._base.text import plain
+    from ._check.project import Project
+    from ._check.report import Status
 
     def refuse(cause: str) -> int:
         print(f"headrace check: {plain(cause)}", file=sys.stderr)

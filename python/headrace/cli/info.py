@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import _native, plugin_manager, sysconfig, version
-from .._text import counted, plain, size
+from .._base.text import counted, plain, size
 
 _MAJOR, _MINOR = 75, 76  # the driver's numbers for the attributes of the compute capability
 

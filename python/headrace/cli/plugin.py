@@ -15,7 +15,7 @@ from .. import plugin_manager, sysconfig
 from .._graph.catalog import function_path
 from ..errors import Error
 
-_TEMPLATE = Path(__file__).parent.parent / "_plugin_template"
+_TEMPLATE = Path(__file__).parent / "_plugin_template"
 _SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu")
 
 

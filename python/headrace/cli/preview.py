@@ -5,7 +5,7 @@ import itertools
 import shlex
 from pathlib import Path
 
-from .._text import plain
+from .._base.text import plain
 from . import _script
 
 _MOST_SAMPLES = 64
@@ -38,8 +38,8 @@ def _free_name(stem: str, signature: bytes) -> Path:
 
 
 def main(args: argparse.Namespace) -> int:
-    from .._seeing.page import SIGNATURE, make_page
-    from .._seeing.previewer import Previewer
+    from ._preview.page import SIGNATURE, make_page
+    from ._preview.previewer import Previewer
 
     if args.samples > _MOST_SAMPLES:
         args.parser.error(f"a page shows at most {_MOST_SAMPLES} samples")
@@ -51,13 +51,13 @@ def main(args: argparse.Namespace) -> int:
 
     previewer = Previewer(args.samples, args.pipeline, script.stop)
     status = script.run(previewer)
-    if previewer.plan is None or not previewer.specimens:
+    if previewer.plan is None or not previewer.captures:
         reason = _script.NO_BATCH
         if args.pipeline:
             reason = f"pipeline {args.pipeline} gave no batch; the script built {previewer.count}"
         _script.give_up(args, reason, status or _script.NOTHING_SEEN)
 
-    page = make_page(stem, shlex.join(script.words), previewer.plan, previewer.specimens)
+    page = make_page(stem, shlex.join(script.words), previewer.plan, previewer.captures)
     _script.write_output(args, path, SIGNATURE, page)
     print(plain(str(name)))
     return status

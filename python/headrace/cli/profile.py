@@ -48,17 +48,17 @@ def main(args: argparse.Namespace) -> int:
     import dataclasses
     import json
 
-    from .._seeing import trace
-    from .._seeing.profiler import Profiler
-    from .._seeing.report import reports
-    from .._seeing.tables import show
+    from .._profiling import trace
+    from .._profiling.report import reports
+    from .._profiling.tables import show
+    from ._profiler import ScriptProfiler
 
     script = _script.Script(args)
     trace_path = args.trace and args.trace.absolute()  # the script may change the folder
     if trace_path:
         _script.check_output(args, trace_path, trace.SIGNATURE)
 
-    profiler = Profiler(args.batches, script.stop, is_tracing=bool(trace_path))
+    profiler = ScriptProfiler(args.batches, script.stop, is_tracing=bool(trace_path))
     with _stdout_to_stderr() if args.json else nullcontext():
         status = script.run(profiler)
     profiles = profiler.profiles()

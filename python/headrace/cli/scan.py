@@ -15,7 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a folder of class folders, a file list, or .tar or TFRecord shards or their folder",
     )
     parser.add_argument("--json", action="store_true", help="print everything, as JSON")
-    parser.add_argument("--picture-feature", default="image/encoded", help="for TFRecord files")
+    parser.add_argument(
+        "--image-feature", "--picture-feature", default="image/encoded", help="for TFRecord files"
+    )
     parser.add_argument("--label-feature", default="image/class/label", help="for TFRecord files")
 
 
@@ -26,17 +28,17 @@ def main(args: argparse.Namespace) -> int:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    from .._scan.reading import DataSet
-    from .._scan.report import Report, inspect
-    from .._text import plain
+    from .._base.text import plain
     from ..errors import Error
+    from ._scan.reading import DataSet
+    from ._scan.report import Report, inspect
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     progress = Progress(
         *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
     )
     try:
-        data = DataSet(args.paths, args.picture_feature, args.label_feature)
+        data = DataSet(args.paths, args.image_feature, args.label_feature)
         report = Report(data.size)
         with progress, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as workers:
             task = progress.add_task("Decoding", total=data.size)

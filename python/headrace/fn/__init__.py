@@ -2,8 +2,8 @@
 
 from typing import Any as _Any
 
-from .._functions.operators import dl_tensor_python_function as dl_tensor_python_function
-from .._functions.operators import python_function as python_function
+from .._callbacks.operators import dl_tensor_python_function as dl_tensor_python_function
+from .._callbacks.operators import python_function as python_function
 from .._graph import catalog as _catalog
 from .._graph import namespace as _namespace
 from .._graph import wrappers as _wrappers

@@ -16,8 +16,8 @@ from . import readers as readers
 from . import reductions as reductions
 from . import segmentation as segmentation
 from . import transforms as transforms
-from headrace._functions.operators import dl_tensor_python_function as dl_tensor_python_function
-from headrace._functions.operators import python_function as python_function
+from headrace._callbacks.operators import dl_tensor_python_function as dl_tensor_python_function
+from headrace._callbacks.operators import python_function as python_function
 from headrace.external_source import external_source as external_source
 import headrace.fn.decoders as _fn_decoders
 import headrace.fn.random as _fn_random
@@ -59,9 +59,9 @@ def batch_permutation(*, device: str | None = None, name: str | None = None, pre
 def bb_flip(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., horizontal: _t.Int | _t.Node = 1, ltrb: _t.Bool = False,
         seed: _t.Int = -1, vertical: _t.Int | _t.Node = 0) -> DataNode:
-    """Mirrors boxes as `flip` mirrors their picture.
+    """Mirrors boxes as `flip` mirrors their image.
 
-    - input: Boxes of four floats, in shares of the picture's size.
+    - input: Boxes of four floats, in shares of the image's size.
     - horizontal: Nonzero swaps left and right.
     - vertical: Nonzero swaps top and bottom.
     - ltrb: A box is two opposite corners. Otherwise it is its first corner and its size."""
@@ -74,12 +74,12 @@ def bb_flip(input: list[DataNode], /, *, device: str | None = None, name: str | 
 def bbox_paste(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., ltrb: _t.Bool = False, paste_x: _t.Float | _t.Node = 0.5,
         paste_y: _t.Float | _t.Node = 0.5, ratio: _t.Float | _t.Node, seed: _t.Int = -1) -> DataNode:
-    """Moves boxes to where `paste` puts their picture on a larger canvas.
+    """Moves boxes to where `paste` puts their image on a larger canvas.
 
-    - input: Boxes of four floats, in shares of the picture's size.
+    - input: Boxes of four floats, in shares of the image's size.
     - ratio: How many times wider and taller the canvas is.
-    - paste_x: The picture's place, from 0 (left) to 1 (right).
-    - paste_y: The picture's place, from 0 (top) to 1 (bottom).
+    - paste_x: The image's place, from 0 (left) to 1 (right).
+    - paste_y: The image's place, from 0 (top) to 1 (bottom).
     - ltrb: A box is two opposite corners. Otherwise it is its first corner and its size."""
 @overload
 def bbox_paste(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -91,17 +91,17 @@ def bbox_rotate(bboxes: _t.Input, labels: _t.Input = None, /, *, device: str | N
         bbox_normalized: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., input_shape: _t.Ints | _t.Node,
         keep_size: _t.Bool = False, mode: _t.Str = 'expand', remove_threshold: _t.Float = 0.1, seed: _t.Int = -1,
         shape_layout: _t.Str = 'HW', size: _t.Floats | _t.Node = ...) -> Any:
-    """Moves boxes to where `rotate` puts their picture, and trims them to its canvas. Returns the boxes that remain, and their labels if there are any.
+    """Moves boxes to where `rotate` puts their image, and trims them to its canvas. Returns the boxes that remain, and their labels if there are any.
 
     - bboxes: A row of four floats for each box.
     - labels: A value or a row for each box.
     - angle: Degrees, counter-clockwise.
-    - input_shape: The picture's shape before it is turned.
+    - input_shape: The image's shape before it is turned.
     - shape_layout: Where H and W are in `input_shape`. Further extents are allowed.
     - keep_size: As given to `rotate`.
     - size: The canvas's height and width, as given to `rotate`.
     - bbox_layout: "xyXY" for two corners, or "xyWH" for a corner and a size.
-    - bbox_normalized: Boxes are in shares of the picture's size. Otherwise they are in pixels.
+    - bbox_normalized: Boxes are in shares of the image's size. Otherwise they are in pixels.
     - mode: "expand" encloses the turned box. "fixed" keeps its size, with the sides swapped nearer to a quarter turn. "halfway" is the mean of the two.
     - remove_threshold: Drops the boxes that have less than this share of their area on the canvas."""
 
@@ -147,7 +147,7 @@ def brightness_contrast(input: _t.Input, /, *, device: str | None = None, name: 
     - dtype: Type of the output, by default the input's. Values are not rescaled to its range.
     - brightness: Multiplies each value.
     - brightness_shift: Is added last, as a share of white: the output type's largest value, or 1 for floats.
-    - contrast: Multiplies each value's distance from `contrast_center`; 0 leaves a flat picture.
+    - contrast: Multiplies each value's distance from `contrast_center`; 0 leaves a flat image.
     - contrast_center: The value that contrast leaves alone. By default it is mid-grey in the input's type: 128 for uint8, 16384 for int16 and 0.5 for floats."""
 @overload
 def brightness_contrast(input: list[DataNode], /, *, device: str | None = None, name: str | None = None,
@@ -224,7 +224,7 @@ def color_twist(input: _t.Input, /, *, device: str | None = None, name: str | No
     - dtype: Type of the output, by default the input's. Values are not rescaled to its range.
     - image_type: Order of the channels: RGB or BGR.
     - hue: Degrees by which colours turn about the grey axis.
-    - saturation: Multiplies each colour's distance from grey; 0 leaves a grey picture.
+    - saturation: Multiplies each colour's distance from grey; 0 leaves a grey image.
     - contrast: Multiplies each value's distance from 128, or from 0.5 if the input has floats.
     - brightness: Multiplies each value."""
 @overload
@@ -252,7 +252,7 @@ def contrast(input: _t.Input, /, *, device: str | None = None, name: str | None 
 
     - input: Images, videos or volumes.
     - dtype: Type of the output, by default the input's. Values are not rescaled to its range.
-    - contrast: Multiplies each value's distance from `contrast_center`; 0 leaves a flat picture.
+    - contrast: Multiplies each value's distance from `contrast_center`; 0 leaves a flat image.
     - contrast_center: The value that contrast leaves alone. By default it is mid-grey in the input's type: 128 for uint8, 16384 for int16 and 0.5 for floats."""
 @overload
 def contrast(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -264,7 +264,7 @@ def coord_flip(input: _t.Input, /, *, device: str | None = None, name: str | Non
         bytes_per_sample_hint: _t.Ints = ..., center_x: _t.Float | _t.Node = 0.5, center_y: _t.Float | _t.Node = 0.5,
         center_z: _t.Float | _t.Node = 0.5, flip_x: _t.Int | _t.Node = 1, flip_y: _t.Int | _t.Node = 0,
         flip_z: _t.Int | _t.Node = 0, layout: _t.Str = '', seed: _t.Int = -1) -> DataNode:
-    """Reflects points about a centre, so that they follow a flipped picture or volume.
+    """Reflects points about a centre, so that they follow a flipped image or volume.
 
     - input: Float points, with one to three coordinates along the last axis.
     - flip_x: Nonzero reflects x.
@@ -383,9 +383,9 @@ def crop_mirror_normalize(input: list[DataNode], /, *, device: str | None = None
 def cutmix(images: _t.Input, labels: _t.Input, /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, alpha: _t.Float | _t.Node = 1.0, bytes_per_sample_hint: _t.Ints = ...,
         num_classes: _t.Int = None, probability: _t.Float | _t.Node = 1.0, seed: _t.Int = -1) -> Any:
-    """Takes a random box of each picture from the one before it in the batch, and for the first from the last. Returns the pictures, and float32 labels that weigh each class by its area.
+    """Takes a random box of each image from the one before it in the batch, and for the first from the last. Returns the images, and float32 labels that weigh each class by its area.
 
-    - images: Pictures or videos of one shape.
+    - images: Images or videos of one shape.
     - labels: For each sample its class number, or a vector with a weight for each class.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - alpha: Each sample draws its own share from Beta(alpha, alpha). Small values mix little.
@@ -396,9 +396,9 @@ def cutmix(images: _t.Input, labels: _t.Input, /, *, device: str | None = None, 
 def dump_image(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., input_layout: _t.Str = 'HWC', seed: _t.Int = -1,
         suffix: _t.Str = '') -> DataNode:
-    """Passes pictures on, and for debugging writes sample `i` of each batch to `i-SUFFIX-0.ppm` in the working folder.
+    """Passes images on, and for debugging writes sample `i` of each batch to `i-SUFFIX-0.ppm` in the working folder.
 
-    - input: Grey or RGB pictures in uint8.
+    - input: Grey or RGB images in uint8.
     - suffix: Goes into the files' names.
     - input_layout: "HWC" or "CHW", for an input that has no layout."""
 @overload
@@ -486,7 +486,7 @@ def fast_resize_crop_mirror(images: _t.Input, /, *, device: str | None = None, n
     - mag_filter: If given, replaces `interp_type` along axes that do not shrink.
     - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
     - dtype: Type of the result: the input's, which is the default, or FLOAT.
-    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 pictures. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
+    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 images. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
     - crop: Size of the window: (height, width) or (depth, height, width). Zero keeps a whole axis.
     - crop_w: Width of the window, in place of `crop`.
     - crop_h: Height of the window, in place of `crop`.
@@ -583,7 +583,7 @@ def grid_mask(input: _t.Input, /, *, device: str | None = None, name: str | None
         tile: _t.Int | _t.Node = 100) -> DataNode:
     """Sets the pixels to 0 that lie on a regular grid of squares.
 
-    - input: Pictures or videos.
+    - input: Images or videos.
     - tile: Pixels from one square's start to the next one's.
     - ratio: A square's side, as a fraction of `tile`.
     - angle: Turns the grid about the top left corner; in radians.
@@ -599,12 +599,12 @@ def grid_mask(input: list[DataNode], /, *, device: str | None = None, name: str 
 def hsv(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., hue: _t.Float | _t.Node = 0.0,
         saturation: _t.Float | _t.Node = 1.0, seed: _t.Int = -1, value: _t.Float | _t.Node = 1.0) -> DataNode:
-    """Changes the hue, saturation and value of RGB pictures. A linear step in YIQ stands in for the trip through HSV.
+    """Changes the hue, saturation and value of RGB images. A linear step in YIQ stands in for the trip through HSV.
 
     - input: Images, videos or volumes.
     - dtype: Type of the output, whatever the input's. Values are not rescaled to its range.
     - hue: Degrees by which colours turn about the grey axis.
-    - saturation: Multiplies each colour's distance from grey; 0 leaves a grey picture.
+    - saturation: Multiplies each colour's distance from grey; 0 leaves a grey image.
     - value: Multiplies all three channels."""
 @overload
 def hsv(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -640,10 +640,10 @@ def jitter(input: _t.Input, /, *, device: str | None = None, name: str | None = 
         mask: _t.Int | _t.Node = 1, nDegree: _t.Int = 2, seed: _t.Int = -1) -> DataNode:
     """Replaces each pixel with a random one of its neighbours.
 
-    - input: Pictures.
+    - input: Images.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - nDegree: A neighbour is up to half as many pixels away along each axis.
-    - mask: Zero leaves the picture as it is.
+    - mask: Zero leaves the image as it is.
     - fill_value: The value of all that lies outside the input.
     - interp_type: INTERP_NN, INTERP_LINEAR or INTERP_CUBIC."""
 @overload
@@ -655,7 +655,7 @@ def jitter(input: list[DataNode], /, *, device: str | None = None, name: str | N
 def jpeg_compression_distortion(input: _t.Input, /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., quality: _t.Int | _t.Node = 50,
         seed: _t.Int = -1) -> DataNode:
-    """Gives what saving a picture with libjpeg, with chroma at half size, and loading it would give.
+    """Gives what saving an image with libjpeg, with chroma at half size, and loading it would give.
 
     - input: RGB images or videos of uint8.
     - quality: From 1, the coarsest, to 100. Other values are brought into that range."""
@@ -741,7 +741,7 @@ def mfcc(input: list[DataNode], /, *, device: str | None = None, name: str | Non
 def mixup(images: _t.Input, labels: _t.Input, /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, alpha: _t.Float | _t.Node = 1.0, bytes_per_sample_hint: _t.Ints = ...,
         num_classes: _t.Int = None, probability: _t.Float | _t.Node = 1.0, seed: _t.Int = -1) -> Any:
-    """Blends each picture with the one before it in the batch, and the first with the last. Returns the pictures, and float32 labels with a weight for each class.
+    """Blends each image with the one before it in the batch, and the first with the last. Returns the images, and float32 labels with a weight for each class.
 
     - images: Tensors of one shape, in uint8, float16 or float32.
     - labels: For each sample its class number, or a vector with a weight for each class.
@@ -759,7 +759,7 @@ def multi_paste(input: _t.Input, /, *more_inputs: _t.Input, device: str | None =
         shapes: _t.Ints | _t.Node = None, shapes_rel: _t.Floats | _t.Node = None) -> DataNode:
     """Pastes regions on a black canvas, later ones on top: one from each input, or one from each sample of the batch that `in_ids` names.
 
-    - input: Pictures or videos of one type.
+    - input: Images or videos of one type.
     - in_ids: For each region, the position of its source in the batch of the only input.
     - in_anchors: For each region, the (y, x) at which it starts in its source; by default (0, 0).
     - in_anchors_rel: The same in fractions of the source.
@@ -884,10 +884,10 @@ def paste(input: _t.Input, /, *, device: str | None = None, name: str | None = N
         bytes_per_sample_hint: _t.Ints = ..., fill_value: _t.Floats, min_canvas_size: _t.Float | _t.Node = 0.0,
         n_channels: _t.Int = 3, paste_x: _t.Float | _t.Node = 0.5, paste_y: _t.Float | _t.Node = 0.5,
         ratio: _t.Float | _t.Node, seed: _t.Int = -1) -> DataNode:
-    """Puts each picture on a larger canvas of one colour.
+    """Puts each image on a larger canvas of one colour.
 
-    - input: Pictures.
-    - ratio: The canvas's sides as multiples of the picture's; from 1.
+    - input: Images.
+    - ratio: The canvas's sides as multiples of the image's; from 1.
     - fill_value: The canvas's colour: one value in all, or one for each channel.
     - paste_x: From 0, at the left edge, to 1, at the right.
     - paste_y: From 0, at the top, to 1, at the bottom.
@@ -903,7 +903,7 @@ def paste(input: list[DataNode], /, *, device: str | None = None, name: str | No
 def peek_image_shape(encoded: _t.Input, /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1,
         type: _t.DType = ...) -> DataNode:
-    """Gives the height, width and stored channels of pictures without decoding them.
+    """Gives the height, width and stored channels of images without decoding them.
 
     - encoded: The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.
     - dtype: Type of the three numbers: any of 32 or 64 bits.
@@ -975,19 +975,19 @@ def random_bbox_crop(boxes: _t.Input, labels: _t.Input = None, /, *, device: str
         threshold_type: _t.Str = 'iou', thresholds: _t.Floats = ..., total_num_attempts: _t.Int = -1) -> Any:
     """Picks a random window that overlaps the boxes well enough and keeps at least one.
 
-    Returns the window's anchor and shape, ready for `slice` or `decoders.image_slice`, then the boxes that remain, relative to the window, then their labels if there are any. Anchor and shape are floats in the order x, y, z: shares of the picture's size, or pixels if `crop_shape` is given.
+    Returns the window's anchor and shape, ready for `slice` or `decoders.image_slice`, then the boxes that remain, relative to the window, then their labels if there are any. Anchor and shape are floats in the order x, y, z: shares of the image's size, or pixels if `crop_shape` is given.
 
-    - boxes: A row of 4 or 6 floats for each box, in shares of the picture's size.
+    - boxes: A row of 4 or 6 floats for each box, in shares of the image's size.
     - labels: A value or a row for each box.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - thresholds: Least overlaps of window and boxes. One is drawn for each round of attempts.
     - threshold_type: How overlap is measured: "iou" is intersection over union, and "overlap" is the share of the box that is in the window.
     - all_boxes_above_threshold: Every box must reach the threshold. Otherwise one is enough.
-    - allow_no_crop: Keeping the whole picture is one more choice beside the thresholds. It does not apply with `crop_shape`.
-    - scaling: The range of each side of the window, as a share of the picture's.
-    - aspect_ratio: The range of the window's x/y; volumes may add ranges for x/z and y/z. Ratios are of pixels if `input_shape` is given, and else of shares of the picture's sides.
+    - allow_no_crop: Keeping the whole image is one more choice beside the thresholds. It does not apply with `crop_shape`.
+    - scaling: The range of each side of the window, as a share of the image's.
+    - aspect_ratio: The range of the window's x/y; volumes may add ranges for x/z and y/z. Ratios are of pixels if `input_shape` is given, and else of shares of the image's sides.
     - crop_shape: A fixed window size in pixels, instead of `scaling` and `aspect_ratio`. It needs `input_shape`.
-    - input_shape: The picture's size in pixels.
+    - input_shape: The image's size in pixels.
     - shape_layout: The order of `crop_shape` and `input_shape`, if not "WH" or "WHD".
     - num_attempts: Windows to try before another threshold is drawn, up to 10,000.
     - total_num_attempts: Windows to try in all before the best is taken. The default and the limit are 100,000.
@@ -1001,9 +1001,9 @@ def random_crop_generator(shape: _t.Input, /, *, device: str | None = None, name
         random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1) -> Any:
     """Draws a window of random place, area and aspect ratio. The outputs are its (y, x) and its (height, width), as int32.
 
-    - shape: A picture's height and width, and perhaps its number of channels.
+    - shape: An image's height and width, and perhaps its number of channels.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
-    - random_area: Least and greatest share of the picture's area that the window covers; drawn uniformly.
+    - random_area: Least and greatest share of the image's area that the window covers; drawn uniformly.
     - random_aspect_ratio: Least and greatest width / height of the window; its logarithm is drawn uniformly.
     - num_attempts: How many windows to draw in search of one that fits. If none does, the largest that the ranges allow is taken."""
 
@@ -1019,7 +1019,7 @@ def random_resized_crop(images: _t.Input, /, *, device: str | None = None, name:
     - images: Of uint8, uint16, int16 or float32.
     - size: Height and width of the result, or one for both.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
-    - random_area: Least and greatest share of the picture's area that the window covers; drawn uniformly.
+    - random_area: Least and greatest share of the image's area that the window covers; drawn uniformly.
     - random_aspect_ratio: Least and greatest width / height of the window; its logarithm is drawn uniformly.
     - num_attempts: How many windows to draw in search of one that fits. If none does, the largest that the ranges allow is taken.
     - interp_type: The filter. INTERP_TRIANGULAR is another name for INTERP_LINEAR.
@@ -1027,7 +1027,7 @@ def random_resized_crop(images: _t.Input, /, *, device: str | None = None, name:
     - mag_filter: If given, replaces `interp_type` along axes that do not shrink.
     - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
     - dtype: Type of the result: the input's, which is the default, or FLOAT.
-    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 pictures. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument."""
+    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 images. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument."""
 @overload
 def random_resized_crop(images: list[DataNode], /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
@@ -1085,7 +1085,7 @@ def resize(images: _t.Input, /, *, device: str | None = None, name: str | None =
         roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
         save_attrs: _t.Bool = False, seed: _t.Int = -1, size: _t.Floats | _t.Node = None,
         subpixel_scale: _t.Bool = True, temp_buffer_hint: _t.Int = 0) -> Any:
-    """Resizes pictures, sequences or volumes. Sizes are rounded to whole pixels, at least one.
+    """Resizes images, sequences or volumes. Sizes are rounded to whole pixels, at least one.
 
     - images: Of uint8, uint16, int16 or float32.
     - size: Size of the result along each spatial axis, or one for all. `mode` fills in a zero, and a negative size mirrors the axis.
@@ -1105,7 +1105,7 @@ def resize(images: _t.Input, /, *, device: str | None = None, name: str | None =
     - mag_filter: If given, replaces `interp_type` along axes that do not shrink.
     - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
     - dtype: Type of the result: the input's, which is the default, or FLOAT.
-    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 pictures. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
+    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 images. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
     - save_attrs: Adds a second output: the input's size along each spatial axis, as int32."""
 
 @overload
@@ -1122,7 +1122,7 @@ def resize_crop_mirror(images: _t.Input, /, *, device: str | None = None, name: 
         roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
         rounding: _t.Str = 'round', seed: _t.Int = -1, size: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
         temp_buffer_hint: _t.Int = 0) -> DataNode:
-    """Resizes, crops and then mirrors. Where the crop is larger than the resized picture, the edge repeats.
+    """Resizes, crops and then mirrors. Where the crop is larger than the resized image, the edge repeats.
 
     - images: Of uint8, uint16, int16 or float32.
     - size: Size of the result along each spatial axis, or one for all. `mode` fills in a zero, and a negative size mirrors the axis.
@@ -1142,7 +1142,7 @@ def resize_crop_mirror(images: _t.Input, /, *, device: str | None = None, name: 
     - mag_filter: If given, replaces `interp_type` along axes that do not shrink.
     - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
     - dtype: Type of the result: the input's, which is the default, or FLOAT.
-    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 pictures. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
+    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 images. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
     - crop: Size of the window: (height, width) or (depth, height, width). Zero keeps a whole axis.
     - crop_w: Width of the window, in place of `crop`.
     - crop_h: Height of the window, in place of `crop`.
@@ -1193,10 +1193,10 @@ def rotate(input: _t.Input, /, *, device: str | None = None, name: str | None = 
         dtype: _t.DType = None, fill_value: _t.Float = None, interp_type: _t.Interpolation = ...,
         keep_size: _t.Bool = False, output_dtype: _t.DType = None, seed: _t.Int = -1,
         size: _t.Floats | _t.Node = ...) -> DataNode:
-    """Turns pictures or volumes about their middle. The result grows to hold all of the input, unless `size` or `keep_size` is given.
+    """Turns images or volumes about their middle. The result grows to hold all of the input, unless `size` or `keep_size` is given.
 
-    - input: Pictures, volumes or sequences of them.
-    - angle: In degrees: counter-clockwise as a picture is shown, and by the right-hand rule about `axis`.
+    - input: Images, volumes or sequences of them.
+    - angle: In degrees: counter-clockwise as an image is shown, and by the right-hand rule about `axis`.
     - axis: For volumes, which need it: its (x, y, z), of any length.
     - keep_size: Makes the input's size the default of `size`.
     - size: Size of the result: (height, width) or (depth, height, width). It is rounded.
@@ -1220,7 +1220,7 @@ def saturation(input: _t.Input, /, *, device: str | None = None, name: str | Non
     - input: Images, videos or volumes.
     - dtype: Type of the output, by default the input's. Values are not rescaled to its range.
     - image_type: Order of the channels: RGB or BGR.
-    - saturation: Multiplies each colour's distance from grey; 0 leaves a grey picture."""
+    - saturation: Multiplies each colour's distance from grey; 0 leaves a grey image."""
 @overload
 def saturation(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, image_type: _t.ImageType = ...,
@@ -1319,10 +1319,10 @@ def spectrogram(input: list[DataNode], /, *, device: str | None = None, name: st
 def sphere(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., fill_value: _t.Float = 0.0, interp_type: _t.Interpolation = ...,
         mask: _t.Int | _t.Node = 1, seed: _t.Int = -1) -> DataNode:
-    """Bulges pictures, so that the middle is magnified.
+    """Bulges images, so that the middle is magnified.
 
-    - input: Pictures.
-    - mask: Zero leaves the picture as it is.
+    - input: Images.
+    - mask: Zero leaves the image as it is.
     - fill_value: The value of all that lies outside the input.
     - interp_type: INTERP_NN, INTERP_LINEAR or INTERP_CUBIC."""
 @overload
@@ -1347,10 +1347,10 @@ def squeeze(data: list[DataNode], /, *, device: str | None = None, name: str | N
 def ssd_random_crop(images: _t.Input, boxes: _t.Input, labels: _t.Input, /, *, device: str | None = None,
         name: str | None = None, preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., num_attempts: _t.Int = 1,
         seed: _t.Int = -1) -> Any:
-    """Crops a picture, its boxes and their labels at random, with the SSD paper's settings. `random_bbox_crop` is more general, and lets the decoder skip what is cropped.
+    """Crops an image, its boxes and their labels at random, with the SSD paper's settings. `random_bbox_crop` is more general, and lets the decoder skip what is cropped.
 
-    - images: Pictures.
-    - boxes: Left, top, right and bottom of each box, in shares of the picture's size.
+    - images: Images.
+    - boxes: Left, top, right and bottom of each box, in shares of the image's size.
     - labels: A value or a row for each box.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - num_attempts: Windows to try before another least overlap is drawn, up to 10,000."""
@@ -1411,9 +1411,9 @@ def warp_affine(data: _t.Input, mtx: _t.Input = None, /, *, device: str | None =
         fill_value: _t.Float = None, interp_type: _t.Interpolation = ..., inverse_map: _t.Bool = True,
         matrix: _t.Floats | _t.Node = ..., output_dtype: _t.DType = None, seed: _t.Int = -1,
         size: _t.Floats | _t.Node = ...) -> DataNode:
-    """Applies a 2x3 matrix to pictures, or a 3x4 matrix to volumes. The centre of the first pixel is at 0.5, and the result has the input's size unless `size` is given.
+    """Applies a 2x3 matrix to images, or a 3x4 matrix to volumes. The centre of the first pixel is at 0.5, and the result has the input's size unless `size` is given.
 
-    - data: Pictures, volumes or sequences of them.
+    - data: Images, volumes or sequences of them.
     - mtx: In place of `matrix`.
     - matrix: The matrix, row by row, for points whose first coordinate is x.
     - inverse_map: The matrix takes points of the output to the input. If false, it goes the other way.
@@ -1435,16 +1435,16 @@ def water(input: _t.Input, /, *, device: str | None = None, name: str | None = N
         fill_value: _t.Float = 0.0, freq_x: _t.Float = 0.04908739, freq_y: _t.Float = 0.04908739,
         interp_type: _t.Interpolation = ..., mask: _t.Int | _t.Node = 1, phase_x: _t.Float = 0.0,
         phase_y: _t.Float = 0.0, seed: _t.Int = -1) -> DataNode:
-    """Ripples pictures: a sine wave shifts the rows, and a cosine wave the columns.
+    """Ripples images: a sine wave shifts the rows, and a cosine wave the columns.
 
-    - input: Pictures.
+    - input: Images.
     - ampl_x: How far rows move sideways, in pixels.
     - ampl_y: How far columns move up and down, in pixels.
     - freq_x: Radians from one row to the next.
     - freq_y: Radians from one column to the next.
     - phase_x: Radians at the first row.
     - phase_y: Radians at the first column.
-    - mask: Zero leaves the picture as it is.
+    - mask: Zero leaves the image as it is.
     - fill_value: The value of all that lies outside the input.
     - interp_type: INTERP_NN, INTERP_LINEAR or INTERP_CUBIC."""
 @overload

@@ -11,7 +11,7 @@ from headrace.data_node import DataNode
 def audio(encoded: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., downmix: _t.Bool = False, dtype: _t.DType = ..., quality: _t.Float = 50.0,
         sample_rate: _t.Float | _t.Node = 0.0, seed: _t.Int = -1) -> Any:
-    """Decodes sound. Gives its samples, as frames by channels, and its rate in Hz.
+    """Decodes audio. Gives its samples, as frames by channels, and its rate in Hz.
 
     - encoded: The bytes of a WAV, FLAC, Ogg Vorbis or Ogg Opus file.
     - dtype: FLOAT for samples from -1 to 1, or INT16 or INT32 for the type's whole range.
@@ -29,7 +29,7 @@ def image(encoded: _t.Input, /, *, device: str | None = None, name: str | None =
         memory_stats: _t.Bool = False, output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0,
         preallocate_width_hint: _t.Int = 0, seed: _t.Int = -1, split_stages: _t.Bool = False,
         use_chunk_allocator: _t.Bool = False, use_fast_idct: _t.Bool = False) -> DataNode:
-    """Decodes pictures to uint8 HWC. EXIF orientation is not applied.
+    """Decodes images to uint8 HWC. EXIF orientation is not applied.
 
     - encoded: The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.
     - output_type: Colour space of the result. ANY_DATA keeps the channels that the file has.
@@ -57,7 +57,7 @@ def image_crop(encoded: _t.Input, /, *, device: str | None = None, name: str | N
         preallocate_width_hint: _t.Int = 0, rounding: _t.Str = 'round', seed: _t.Int = -1,
         split_stages: _t.Bool = False, use_chunk_allocator: _t.Bool = False,
         use_fast_idct: _t.Bool = False) -> DataNode:
-    """Decodes a window of a given size, and skips what it can of the rest of the picture.
+    """Decodes a window of a given size, and skips what it can of the rest of the image.
 
     - encoded: The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.
     - output_type: Colour space of the result. ANY_DATA keeps the channels that the file has.
@@ -100,7 +100,7 @@ def image_random_crop(encoded: _t.Input, /, *, device: str | None = None, name: 
     - output_type: Colour space of the result. ANY_DATA keeps the channels that the file has.
     - use_fast_idct: Trades a little accuracy for speed in JPEGs that are decoded on the CPU.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
-    - random_area: Least and greatest share of the picture's area that the window covers; drawn uniformly.
+    - random_area: Least and greatest share of the image's area that the window covers; drawn uniformly.
     - random_aspect_ratio: Least and greatest width / height of the window; its logarithm is drawn uniformly.
     - num_attempts: How many windows to draw in search of one that fits. If none does, the largest that the ranges allow is taken."""
 @overload

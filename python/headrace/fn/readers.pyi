@@ -15,12 +15,12 @@ def caffe(*, device: str | None = None, name: str | None = None, preserve: bool 
         random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
         skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
         tensor_init_bytes: _t.Int = 1048576) -> Any:
-    """Reads Caffe's LMDB databases. Gives each picture's bytes, and its label as an int32 of shape [1]. What a record lacks is empty.
+    """Reads Caffe's LMDB databases. Gives each image's bytes, and its label as an int32 of shape [1]. What a record lacks is empty.
 
-    A picture that is not encoded has the shape (height, width, channels), with its bytes in the order in which they are stored.
+    An image that is not encoded has the shape (height, width, channels), with its bytes in the order in which they are stored.
 
     - path: The folders of the databases, or their data files.
-    - image_available: Gives the pictures.
+    - image_available: Gives the images.
     - label_available: Gives the labels.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
@@ -37,10 +37,10 @@ def caffe2(*, device: str | None = None, name: str | None = None, preserve: bool
         path: _t.Strs, prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False,
         seed: _t.Int = -1, shard_id: _t.Int = 0, skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
         tensor_init_bytes: _t.Int = 1048576) -> Any:
-    """Reads Caffe2's LMDB databases. A record holds, and the outputs are, in this order: a picture, a label, any additional tensors, and a box. All but the picture have one axis, and the type that they are stored in.
+    """Reads Caffe2's LMDB databases. A record holds, and the outputs are, in this order: an image, a label, any additional tensors, and a box. All but the image have one axis, and the type that they are stored in.
 
     - path: The folders of the databases, or their data files.
-    - image_available: Records begin with a picture.
+    - image_available: Records begin with an image.
     - label_type: 0: one value. 1: a list of classes, given as `num_labels` zeros and ones. 2: `num_labels` values. 3: as 1, with a second tensor of weights in place of the ones. 4: no label.
     - num_labels: The length of labels of types 1 to 3.
     - additional_inputs: The number of tensors that follow the label.
@@ -67,13 +67,13 @@ def coco(*, device: str | None = None, name: str | None = None, preserve: bool =
         skip_empty: _t.Bool = False, stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576) -> Any:
     """Reads a COCO data set, in order of image id. For an image with M objects it gives:
 
-    - the bytes of the picture's file;
+    - the bytes of the image's file;
     - boxes, float32 of shape [M, 4], and labels, int32 of shape [M];
     - with `polygon_masks`: polygons, int32 rows of object, first vertex and end vertex, and then vertices, float32 rows of x and y;
     - with `pixelwise_masks`: the label at each pixel, int32 of shape [H, W, 1];
     - with `image_ids`: the id, int32 of shape [1].
 
-    - file_root: The folder that holds the pictures.
+    - file_root: The folder that holds the images.
     - annotations_file: The JSON file.
     - images: The images to read, by their "file_name", in this order and with any repeats.
     - size_threshold: Leaves out objects whose box is narrower or lower than this many pixels.
@@ -137,7 +137,7 @@ def mxnet(*, device: str | None = None, name: str | None = None, preserve: bool 
         random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
         skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
         tensor_init_bytes: _t.Int = 1048576) -> Any:
-    """Reads MXNet's RecordIO files. Gives each picture's bytes, and its labels as float32.
+    """Reads MXNet's RecordIO files. Gives each image's bytes, and its labels as float32.
 
     - path: The .rec files.
     - index_path: An .idx file for each of them, or one whose offsets run through them all. Without any, the files are scanned.
@@ -159,7 +159,7 @@ def nemo_asr(*, device: str | None = None, name: str | None = None, preserve: bo
         sample_rate: _t.Float = -1.0, seed: _t.Int = -1, shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False,
         skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
         tensor_init_bytes: _t.Int = 1048576) -> Any:
-    """Reads and decodes speech. Gives the sound, and then whichever are asked for of its rate (a float32), its transcript (UTF-8 as uint8) and its index (int64 of shape [1]).
+    """Reads and decodes speech. Gives the audio, and then whichever are asked for of its rate (a float32), its transcript (UTF-8 as uint8) and its index (int64 of shape [1]).
 
     Each line of a manifest is a JSON object with an "audio_filepath", and perhaps a "text", and an "offset" and a "duration" in seconds that pick a part of the file.
 
@@ -227,7 +227,7 @@ def sequence(*, device: str | None = None, name: str | None = None, preserve: bo
         read_ahead: _t.Bool = False, seed: _t.Int = -1, sequence_length: _t.Int, shard_id: _t.Int = 0,
         skip_cached_images: _t.Bool = False, step: _t.Int = 1, stick_to_shard: _t.Bool = False, stride: _t.Int = 1,
         tensor_init_bytes: _t.Int = 1048576) -> DataNode:
-    """Reads clips from videos that are folders of pictures, and decodes them as FHWC uint8.
+    """Reads clips from videos that are folders of images, and decodes them as FHWC uint8.
 
     Folders and frames come in byte order, without hidden ones. A clip lies within one video, and frames that do not make up a whole clip are left out.
 

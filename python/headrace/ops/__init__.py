@@ -2,8 +2,8 @@
 
 from typing import Any as _Any
 
-from .._functions.operators import DLTensorPythonFunction as DLTensorPythonFunction
-from .._functions.operators import PythonFunction as PythonFunction
+from .._callbacks.operators import DLTensorPythonFunction as DLTensorPythonFunction
+from .._callbacks.operators import PythonFunction as PythonFunction
 from .._graph import catalog as _catalog
 from .._graph import namespace as _namespace
 from .._graph import wrappers as _wrappers

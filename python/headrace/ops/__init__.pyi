@@ -16,8 +16,8 @@ from . import readers as readers
 from . import reductions as reductions
 from . import segmentation as segmentation
 from . import transforms as transforms
-from headrace._functions.operators import DLTensorPythonFunction as DLTensorPythonFunction
-from headrace._functions.operators import PythonFunction as PythonFunction
+from headrace._callbacks.operators import DLTensorPythonFunction as DLTensorPythonFunction
+from headrace._callbacks.operators import PythonFunction as PythonFunction
 from headrace._graph.compose import Compose as Compose
 from headrace.external_source import ExternalSource as ExternalSource
 import headrace.ops.decoders as _ops_decoders
@@ -41,19 +41,19 @@ class BatchPermutation(_Operator):
             seed: _t.Int = -1) -> None: ...
 
 class BbFlip(_Operator):
-    """Mirrors boxes as `flip` mirrors their picture."""
+    """Mirrors boxes as `flip` mirrors their image."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., horizontal: _t.Int | _t.Node = 1, ltrb: _t.Bool = False,
             seed: _t.Int = -1, vertical: _t.Int | _t.Node = 0) -> None: ...
 
 class BBoxPaste(_Operator):
-    """Moves boxes to where `paste` puts their picture on a larger canvas."""
+    """Moves boxes to where `paste` puts their image on a larger canvas."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., ltrb: _t.Bool = False, paste_x: _t.Float | _t.Node = 0.5,
             paste_y: _t.Float | _t.Node = 0.5, ratio: _t.Float | _t.Node = None, seed: _t.Int = -1) -> None: ...
 
 class BBoxRotate(_Operator):
-    """Moves boxes to where `rotate` puts their picture, and trims them to its canvas. Returns the boxes that remain, and their labels if there are any."""
+    """Moves boxes to where `rotate` puts their image, and trims them to its canvas. Returns the boxes that remain, and their labels if there are any."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             angle: _t.Float | _t.Node = None, bbox_layout: _t.Str = 'xyXY', bbox_normalized: _t.Bool = True,
             bytes_per_sample_hint: _t.Ints = ..., input_shape: _t.Ints | _t.Node = None, keep_size: _t.Bool = False,
@@ -131,7 +131,7 @@ class Contrast(_Operator):
             contrast_center: _t.Float | _t.Node = None, dtype: _t.DType = None, seed: _t.Int = -1) -> None: ...
 
 class CoordFlip(_Operator):
-    """Reflects points about a centre, so that they follow a flipped picture or volume."""
+    """Reflects points about a centre, so that they follow a flipped image or volume."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., center_x: _t.Float | _t.Node = 0.5,
             center_y: _t.Float | _t.Node = 0.5, center_z: _t.Float | _t.Node = 0.5, flip_x: _t.Int | _t.Node = 1,
@@ -171,13 +171,13 @@ class CropMirrorNormalize(_Operator):
             shift: _t.Float = 0.0, std: _t.Floats | _t.Node = ...) -> None: ...
 
 class Cutmix(_Operator):
-    """Takes a random box of each picture from the one before it in the batch, and for the first from the last. Returns the pictures, and float32 labels that weigh each class by its area."""
+    """Takes a random box of each image from the one before it in the batch, and for the first from the last. Returns the images, and float32 labels that weigh each class by its area."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             alpha: _t.Float | _t.Node = 1.0, bytes_per_sample_hint: _t.Ints = ..., num_classes: _t.Int = None,
             probability: _t.Float | _t.Node = 1.0, seed: _t.Int = -1) -> None: ...
 
 class DumpImage(_Operator):
-    """Passes pictures on, and for debugging writes sample `i` of each batch to `i-SUFFIX-0.ppm` in the working folder."""
+    """Passes images on, and for debugging writes sample `i` of each batch to `i-SUFFIX-0.ppm` in the working folder."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., input_layout: _t.Str = 'HWC', seed: _t.Int = -1,
             suffix: _t.Str = '') -> None: ...
@@ -253,7 +253,7 @@ class GridMask(_Operator):
             tile: _t.Int | _t.Node = 100) -> None: ...
 
 class Hsv(_Operator):
-    """Changes the hue, saturation and value of RGB pictures. A linear step in YIQ stands in for the trip through HSV."""
+    """Changes the hue, saturation and value of RGB images. A linear step in YIQ stands in for the trip through HSV."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., hue: _t.Float | _t.Node = 0.0,
             saturation: _t.Float | _t.Node = 1.0, seed: _t.Int = -1, value: _t.Float | _t.Node = 1.0) -> None: ...
@@ -279,7 +279,7 @@ class Jitter(_Operator):
             mask: _t.Int | _t.Node = 1, nDegree: _t.Int = 2, seed: _t.Int = -1) -> None: ...
 
 class JpegCompressionDistortion(_Operator):
-    """Gives what saving a picture with libjpeg, with chroma at half size, and loading it would give."""
+    """Gives what saving an image with libjpeg, with chroma at half size, and loading it would give."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., quality: _t.Int | _t.Node = 50, seed: _t.Int = -1) -> None: ...
 
@@ -310,7 +310,7 @@ class MFCC(_Operator):
             normalize: _t.Bool = False, seed: _t.Int = -1) -> None: ...
 
 class Mixup(_Operator):
-    """Blends each picture with the one before it in the batch, and the first with the last. Returns the pictures, and float32 labels with a weight for each class."""
+    """Blends each image with the one before it in the batch, and the first with the last. Returns the images, and float32 labels with a weight for each class."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             alpha: _t.Float | _t.Node = 1.0, bytes_per_sample_hint: _t.Ints = ..., num_classes: _t.Int = None,
             probability: _t.Float | _t.Node = 1.0, seed: _t.Int = -1) -> None: ...
@@ -371,14 +371,14 @@ class Pad(_Operator):
             shape: _t.Ints | _t.Node = None) -> None: ...
 
 class Paste(_Operator):
-    """Puts each picture on a larger canvas of one colour."""
+    """Puts each image on a larger canvas of one colour."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., fill_value: _t.Floats = None,
             min_canvas_size: _t.Float | _t.Node = 0.0, n_channels: _t.Int = 3, paste_x: _t.Float | _t.Node = 0.5,
             paste_y: _t.Float | _t.Node = 0.5, ratio: _t.Float | _t.Node = None, seed: _t.Int = -1) -> None: ...
 
 class PeekImageShape(_Operator):
-    """Gives the height, width and stored channels of pictures without decoding them."""
+    """Gives the height, width and stored channels of images without decoding them."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1,
             type: _t.DType = ...) -> None: ...
@@ -407,7 +407,7 @@ class PreemphasisFilter(_Operator):
 class RandomBBoxCrop(_Operator):
     """Picks a random window that overlaps the boxes well enough and keeps at least one.
 
-    Returns the window's anchor and shape, ready for `slice` or `decoders.image_slice`, then the boxes that remain, relative to the window, then their labels if there are any. Anchor and shape are floats in the order x, y, z: shares of the picture's size, or pixels if `crop_shape` is given."""
+    Returns the window's anchor and shape, ready for `slice` or `decoders.image_slice`, then the boxes that remain, relative to the window, then their labels if there are any. Anchor and shape are floats in the order x, y, z: shares of the image's size, or pixels if `crop_shape` is given."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             all_boxes_above_threshold: _t.Bool = True, allow_no_crop: _t.Bool = True, aspect_ratio: _t.Floats = ...,
             bbox_layout: _t.Str = None, bbox_prune_threshold: _t.Float = None, bytes_per_sample_hint: _t.Ints = ...,
@@ -445,7 +445,7 @@ class Reshape(_Operator):
             seed: _t.Int = -1, shape: _t.Ints | _t.Node = None, src_dims: _t.Ints | _t.Node = None) -> None: ...
 
 class Resize(_Operator):
-    """Resizes pictures, sequences or volumes. Sizes are rounded to whole pixels, at least one."""
+    """Resizes images, sequences or volumes. Sizes are rounded to whole pixels, at least one."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
             image_type: _t.ImageType = ..., interp_type: _t.Interpolation | _t.Node = ...,
@@ -458,7 +458,7 @@ class Resize(_Operator):
             subpixel_scale: _t.Bool = True, temp_buffer_hint: _t.Int = 0) -> None: ...
 
 class ResizeCropMirror(_Operator):
-    """Resizes, crops and then mirrors. Where the crop is larger than the resized picture, the edge repeats."""
+    """Resizes, crops and then mirrors. Where the crop is larger than the resized image, the edge repeats."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., crop: _t.Floats | _t.Node = None,
             crop_d: _t.Float | _t.Node = 0.0, crop_h: _t.Float | _t.Node = 0.0, crop_pos_x: _t.Float | _t.Node = 0.5,
@@ -480,7 +480,7 @@ class ROIRandomCrop(_Operator):
             roi_start: _t.Ints | _t.Node = None, seed: _t.Int = -1) -> None: ...
 
 class Rotate(_Operator):
-    """Turns pictures or volumes about their middle. The result grows to hold all of the input, unless `size` or `keep_size` is given."""
+    """Turns images or volumes about their middle. The result grows to hold all of the input, unless `size` or `keep_size` is given."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             angle: _t.Float | _t.Node = None, axis: _t.Floats | _t.Node = None, bytes_per_sample_hint: _t.Ints = ...,
             dtype: _t.DType = None, fill_value: _t.Float = None, interp_type: _t.Interpolation = ...,
@@ -524,7 +524,7 @@ class Spectrogram(_Operator):
             window_fn: _t.Floats = None, window_length: _t.Int = 512, window_step: _t.Int = 256) -> None: ...
 
 class Sphere(_Operator):
-    """Bulges pictures, so that the middle is magnified."""
+    """Bulges images, so that the middle is magnified."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., fill_value: _t.Float = 0.0, interp_type: _t.Interpolation = ...,
             mask: _t.Int | _t.Node = 1, seed: _t.Int = -1) -> None: ...
@@ -536,7 +536,7 @@ class Squeeze(_Operator):
             seed: _t.Int = -1) -> None: ...
 
 class SSDRandomCrop(_Operator):
-    """Crops a picture, its boxes and their labels at random, with the SSD paper's settings. `random_bbox_crop` is more general, and lets the decoder skip what is cropped."""
+    """Crops an image, its boxes and their labels at random, with the SSD paper's settings. `random_bbox_crop` is more general, and lets the decoder skip what is cropped."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., num_attempts: _t.Int = 1, seed: _t.Int = -1) -> None: ...
 
@@ -564,14 +564,14 @@ class Transpose(_Operator):
 Uniform = _ops_random.Uniform
 
 class WarpAffine(_Operator):
-    """Applies a 2x3 matrix to pictures, or a 3x4 matrix to volumes. The centre of the first pixel is at 0.5, and the result has the input's size unless `size` is given."""
+    """Applies a 2x3 matrix to images, or a 3x4 matrix to volumes. The centre of the first pixel is at 0.5, and the result has the input's size unless `size` is given."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, fill_value: _t.Float = None,
             interp_type: _t.Interpolation = ..., inverse_map: _t.Bool = True, matrix: _t.Floats | _t.Node = ...,
             output_dtype: _t.DType = None, seed: _t.Int = -1, size: _t.Floats | _t.Node = ...) -> None: ...
 
 class Water(_Operator):
-    """Ripples pictures: a sine wave shifts the rows, and a cosine wave the columns."""
+    """Ripples images: a sine wave shifts the rows, and a cosine wave the columns."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             ampl_x: _t.Float = 10.0, ampl_y: _t.Float = 10.0, bytes_per_sample_hint: _t.Ints = ...,
             fill_value: _t.Float = 0.0, freq_x: _t.Float = 0.04908739, freq_y: _t.Float = 0.04908739,

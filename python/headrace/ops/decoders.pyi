@@ -9,13 +9,13 @@ from headrace._graph.wrappers import Operator as _Operator
 from headrace.data_node import DataNode
 
 class Audio(_Operator):
-    """Decodes sound. Gives its samples, as frames by channels, and its rate in Hz."""
+    """Decodes audio. Gives its samples, as frames by channels, and its rate in Hz."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., downmix: _t.Bool = False, dtype: _t.DType = ...,
             quality: _t.Float = 50.0, sample_rate: _t.Float | _t.Node = 0.0, seed: _t.Int = -1) -> None: ...
 
 class Image(_Operator):
-    """Decodes pictures to uint8 HWC. EXIF orientation is not applied."""
+    """Decodes images to uint8 HWC. EXIF orientation is not applied."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., cache_batch_copy: _t.Bool = True,
             cache_debug: _t.Bool = False, cache_size: _t.Int = 0, cache_threshold: _t.Int = 0, cache_type: _t.Str = '',
@@ -28,7 +28,7 @@ class Image(_Operator):
             use_fast_idct: _t.Bool = False) -> None: ...
 
 class ImageCrop(_Operator):
-    """Decodes a window of a given size, and skips what it can of the rest of the picture."""
+    """Decodes a window of a given size, and skips what it can of the rest of the image."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., crop: _t.Floats | _t.Node = None,
             crop_d: _t.Float | _t.Node = 0.0, crop_h: _t.Float | _t.Node = 0.0, crop_pos_x: _t.Float | _t.Node = 0.5,

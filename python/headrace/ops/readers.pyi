@@ -9,9 +9,9 @@ from headrace._graph.wrappers import Operator as _Operator
 from headrace.data_node import DataNode
 
 class Caffe(_Operator):
-    """Reads Caffe's LMDB databases. Gives each picture's bytes, and its label as an int32 of shape [1]. What a record lacks is empty.
+    """Reads Caffe's LMDB databases. Gives each image's bytes, and its label as an int32 of shape [1]. What a record lacks is empty.
 
-    A picture that is not encoded has the shape (height, width, channels), with its bytes in the order in which they are stored."""
+    An image that is not encoded has the shape (height, width, channels), with its bytes in the order in which they are stored."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., dont_use_mmap: _t.Bool = False, image_available: _t.Bool = True,
             initial_fill: _t.Int = 1024, label_available: _t.Bool = True, lazy_init: _t.Bool = False,
@@ -21,7 +21,7 @@ class Caffe(_Operator):
             stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
 class Caffe2(_Operator):
-    """Reads Caffe2's LMDB databases. A record holds, and the outputs are, in this order: a picture, a label, any additional tensors, and a box. All but the picture have one axis, and the type that they are stored in."""
+    """Reads Caffe2's LMDB databases. A record holds, and the outputs are, in this order: an image, a label, any additional tensors, and a box. All but the image have one axis, and the type that they are stored in."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             additional_inputs: _t.Int = 0, bbox: _t.Bool = False, bytes_per_sample_hint: _t.Ints = ...,
             dont_use_mmap: _t.Bool = False, image_available: _t.Bool = True, initial_fill: _t.Int = 1024,
@@ -34,7 +34,7 @@ class Caffe2(_Operator):
 class COCO(_Operator):
     """Reads a COCO data set, in order of image id. For an image with M objects it gives:
 
-    - the bytes of the picture's file;
+    - the bytes of the image's file;
     - boxes, float32 of shape [M, 4], and labels, int32 of shape [M];
     - with `polygon_masks`: polygons, int32 rows of object, first vertex and end vertex, and then vertices, float32 rows of x and y;
     - with `pixelwise_masks`: the label at each pixel, int32 of shape [H, W, 1];
@@ -68,7 +68,7 @@ class File(_Operator):
             tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
 class MXNet(_Operator):
-    """Reads MXNet's RecordIO files. Gives each picture's bytes, and its labels as float32."""
+    """Reads MXNet's RecordIO files. Gives each image's bytes, and its labels as float32."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., dont_use_mmap: _t.Bool = False, index_path: _t.Strs = None,
             initial_fill: _t.Int = 1024, lazy_init: _t.Bool = False, num_shards: _t.Int = 1,
@@ -78,7 +78,7 @@ class MXNet(_Operator):
             tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
 class NemoAsr(_Operator):
-    """Reads and decodes speech. Gives the sound, and then whichever are asked for of its rate (a float32), its transcript (UTF-8 as uint8) and its index (int64 of shape [1]).
+    """Reads and decodes speech. Gives the audio, and then whichever are asked for of its rate (a float32), its transcript (UTF-8 as uint8) and its index (int64 of shape [1]).
 
     Each line of a manifest is a JSON object with an "audio_filepath", and perhaps a "text", and an "offset" and a "duration" in seconds that pick a part of the file."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -110,7 +110,7 @@ class Numpy(_Operator):
             tensor_init_bytes: _t.Int = 1048576, use_o_direct: _t.Bool = False) -> None: ...
 
 class Sequence(_Operator):
-    """Reads clips from videos that are folders of pictures, and decodes them as FHWC uint8.
+    """Reads clips from videos that are folders of images, and decodes them as FHWC uint8.
 
     Folders and frames come in byte order, without hidden ones. A clip lies within one video, and frames that do not make up a whole clip are left out."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,

@@ -1,7 +1,7 @@
 """Defining and running pipelines."""
 
 from .._conditionals.marks import do_not_convert
-from ..data_node import DataNode
+from .._graph.node import DataNode
 from . import experimental
 from ._decorator import pipeline_def
 from ._options import OperatorConcurrency, StreamPolicy

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from .._graph import scope
-from ..data_node import DataNode
+from .._graph.node import DataNode
 from ._definition import Parts
 from ._options import OperatorConcurrency, Options, StreamPolicy
 from ._runner import Runner
 
 if TYPE_CHECKING:
-    from .._workers.prefetcher import Workers
+    from .._callbacks.workers.prefetcher import Workers
 
 _Value = TypeVar("_Value")
 

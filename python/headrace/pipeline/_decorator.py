@@ -71,7 +71,7 @@ def pipeline_def(
 
             graph_function = functools.partial(define, fn)
         if options.pop("debug", False):
-            from .._debug.pipeline import DebugPipeline
+            from ._debug.pipeline import DebugPipeline
 
             return DebugPipeline(functools.partial(graph_function, *args, **own), **options)
         pipeline = Pipeline(**options)

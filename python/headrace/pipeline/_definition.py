@@ -4,14 +4,14 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .. import _native
-from .._enums import DALIDataType, to_dali_type
-from .._functions.function import Function
+from .._base.enums import DALIDataType, to_dali_type
+from .._callbacks.callback import Callback
+from .._callbacks.feeder import Feeder
+from .._callbacks.function import Function
 from .._graph.constants import as_node
-from .._graph.instance import edge, needed_by, producer
+from .._graph.node import DataNode
+from .._graph.op_node import edge, needed_by, producer
 from .._graph.scope import Graph
-from .._inputs.feeder import Feeder
-from .._inputs.sources import Source
-from ..data_node import DataNode
 from ..errors import BadTypeError
 from ._options import Options, optional_integer, per_output, positive_integer
 
@@ -33,8 +33,8 @@ class Parts(NamedTuple):
             [op.spec for op in operators], outputs, feeders, graph.input_names, graph.functions
         )
 
-    def sources(self) -> dict[Feeder, Source]:
-        return {f: f.source for f in self.feeders.values() if f.source is not None}
+    def callbacks(self) -> dict[Feeder, Callback]:
+        return {f: f.callback for f in self.feeders.values() if f.callback is not None}
 
 
 def output_nodes(outputs: Sequence[Any]) -> list[DataNode]:
@@ -70,7 +70,7 @@ def declared_ranks(options: Options, count: int) -> list[int | None]:
     return [optional_integer("output_ndim", rank) for rank in ranks]
 
 
-def _params(options: Options, num_specimens: int) -> _native.Params:
+def _params(options: Options, num_captured: int) -> _native.Params:
     params = _native.Params()
     params.max_batch_size = positive_integer("batch_size", options.max_batch_size)
     params.num_threads = positive_integer("num_threads", options.num_threads)
@@ -81,15 +81,15 @@ def _params(options: Options, num_specimens: int) -> _native.Params:
     params.skip_bad_samples = options.on_error == "skip"
     params.max_skipped = options.max_skipped
     params.memory_limit = options.memory_limit or 0
-    params.num_specimens = num_specimens
+    params.num_captured = num_captured
     params.set_affinity = options.set_affinity
     params.executor_type = options.executor_type
     return params
 
 
-def make_definition(options: Options, parts: Parts, num_specimens: int = 0) -> _native.Definition:
+def make_definition(options: Options, parts: Parts, num_captured: int = 0) -> _native.Definition:
     definition = _native.Definition()
-    definition.params = _params(options, num_specimens)
+    definition.params = _params(options, num_captured)
     for spec in parts.specs:
         definition.add_operator(spec)
     outputs = parts.outputs

@@ -8,14 +8,14 @@ from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Any
 
 from .. import _native
-from .._seeing.plan import Plan
-from .._seeing.tally import Tally
+from .._profiling.counters import Counters
+from .._profiling.plan import Plan
 from ._attributes import Attributes
 from ._runner import Runner
 from ._saved import saved_to
 
 if TYPE_CHECKING:
-    from .._seeing.stats import Stats
+    from .._profiling.stats import Stats
 
 
 class Inspection(Attributes):
@@ -24,12 +24,12 @@ class Inspection(Attributes):
 
     def explain(self, file: IO[str] | None = None) -> None:
         """Prints the stages as they will run, what is fused, and what misses a fast path."""
-        from .._seeing.explain import explain
-        from .._seeing.misses import find_misses
-        from .._seeing.tables import show
+        from .._profiling.explain import explain
+        from .._profiling.misses import find_misses
+        from .._profiling.tables import show
 
         runner = self._headrace_runner()
-        plan = Plan.of(runner.engine)
+        plan = Plan.of(runner.native)
         misses = find_misses(plan, runner.serial_sources)
         show(explain(plan, misses), sys.stdout if file is None else file)
 
@@ -46,9 +46,9 @@ class Inspection(Attributes):
         `show_tensors` gives each output of an operator a node of its own, and `use_colors` each
         device a colour. `show_ids` means nothing, here as in DALI.
         """
-        from .._seeing.dot import as_dot
+        from .._profiling.dot import as_dot
 
-        plan = Plan.of(self._headrace_runner().engine)
+        plan = Plan.of(self._headrace_runner().native)
         saved_to(filename, as_dot(plan, show_tensors, use_colors).encode())
 
     def stats(self, reset: bool = False) -> Stats:
@@ -57,24 +57,24 @@ class Inspection(Attributes):
         The first batch, which warms up, is left out. With `reset`, so are all batches until now
         in later calls.
         """
-        from .._seeing.stats import make_stats
+        from .._profiling.stats import make_stats
 
         runner = self._headrace_runner()
-        meter = _native.meter_of(runner.engine)
-        plan = Plan.of(runner.engine)
-        stats = make_stats(plan, Tally.of(meter), runner.pace, runner.serial_sources)
+        profiler = _native.profiler_of(runner.native)
+        plan = Plan.of(runner.native)
+        stats = make_stats(plan, Counters.of(profiler), runner.pace, runner.serial_sources)
         if reset:
-            meter.reset()
+            profiler.reset()
             runner.pace.reset()
         return stats
 
     @contextmanager
     def record_trace(self, filename: Any) -> Iterator[None]:
         """Writes what each thread and GPU stream does during a `with` block, for Perfetto."""
-        from .._seeing.trace import Recording, as_json
+        from .._profiling.trace import Recording, as_json
 
         runner = self._headrace_runner()
-        recording = Recording(_native.meter_of(runner.engine), runner.pace)
+        recording = Recording(_native.profiler_of(runner.native), runner.pace)
         try:
             yield
         finally:
@@ -86,9 +86,9 @@ class Inspection(Attributes):
         It is empty without `enable_memory_stats`. An output that fusion never stores has 0 bytes.
         Operators share pools, so the reserved sizes repeat the real ones.
         """
-        from .._seeing.stats import memory_by_operator
+        from .._profiling.stats import memory_by_operator
 
-        engine = self._headrace_runner().engine
+        native = self._headrace_runner().native
         if not self.enable_memory_stats:
             return {}
-        return memory_by_operator(Plan.of(engine), Tally.of(_native.meter_of(engine)))
+        return memory_by_operator(Plan.of(native), Counters.of(_native.profiler_of(native)))

@@ -5,11 +5,11 @@ from __future__ import annotations
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, TypeVar
 
-from .._enums import DALIDataType, PipelineAPIType
+from .._base.enums import DALIDataType, PipelineAPIType
+from .._base.missing import suggestion
 from .._graph import scope
-from .._graph.instance import producer
-from .._missing import suggestion
-from ..data_node import DataNode
+from .._graph.node import DataNode
+from .._graph.op_node import producer
 from ..errors import BadTypeError, Error, UnknownNameError
 from ._attributes import State
 from ._definition import Parts, declared_dtypes, declared_ranks, make_definition, output_nodes
@@ -231,13 +231,13 @@ class Pipeline(Inspection):
 
     def __start_workers(self, parts: Parts) -> None:
         state, options = self._headrace, self._headrace.options
-        sources = [source for source in parts.sources().values() if source.is_parallel]
-        if sources and state.workers is None:
-            from .._workers.prefetcher import Workers  # multiprocessing is slow to import
+        callbacks = [callback for callback in parts.callbacks().values() if callback.is_parallel]
+        if callbacks and state.workers is None:
+            from .._callbacks.workers.prefetcher import Workers  # multiprocessing is slow to import
 
             size = positive_integer("py_num_workers", options.py_num_workers)
             state.workers = Workers(
-                sources, size, options.py_start_method, options.py_callback_pickler
+                callbacks, size, options.py_start_method, options.py_callback_pickler
             )
 
     def external_source_shm_statistics(self) -> dict[str, list[int]]:
@@ -269,7 +269,7 @@ class Pipeline(Inspection):
 
     def reader_meta(self, name: str | None = None) -> dict[str, Any]:
         """The size and sharding of the named reader, or a dict of those of all readers."""
-        readers = self._headrace_runner().engine.readers()
+        readers = self._headrace_runner().native.readers()
         if name is None:
             return readers
         if name not in readers:
@@ -289,7 +289,7 @@ class Pipeline(Inspection):
     def empty(self) -> bool:
         """Whether all scheduled iterations have been returned."""
         runner = self._headrace.runner
-        return runner is None or runner.engine.num_scheduled == 0
+        return runner is None or runner.native.num_scheduled == 0
 
     # Running it.
 
@@ -343,7 +343,7 @@ class Pipeline(Inspection):
 
     def skipped_samples(self) -> list[SkippedSample]:
         """What `on_error="skip"` has left out of the batches returned so far, each once."""
-        return [SkippedSample(*fields) for fields in self._headrace_runner().engine.skipped()]
+        return [SkippedSample(*fields) for fields in self._headrace_runner().native.skipped()]
 
     def release_outputs(self) -> None:
         """Not needed: outputs own their memory, which is reused once they are dropped."""

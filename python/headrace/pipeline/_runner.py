@@ -6,14 +6,14 @@ from time import monotonic_ns
 from typing import TYPE_CHECKING, Any
 
 from .. import _native
-from .._functions.server import Server
-from .._graph.origin import warn
-from .._inputs.feeder import Delivery
-from .._missing import suggestion
-from .._seeing import watching
-from .._seeing.pace import Pace
-from .._seeing.tally import FULL_DETAIL
-from .._streams import stream_handle
+from .._base.missing import suggestion
+from .._base.origin import warn
+from .._base.streams import stream_handle
+from .._callbacks.feeder import Delivery
+from .._callbacks.server import Server
+from .._profiling import watching
+from .._profiling.counters import FULL_DETAIL
+from .._profiling.pace import Pace
 from ..errors import Error, UnknownNameError
 from ..tensors._batch import TensorListCPU, TensorListGPU, wrap_output
 from ._definition import Parts, make_definition
@@ -21,7 +21,7 @@ from ._options import Options
 from ._saved import Position
 
 if TYPE_CHECKING:
-    from .._workers.prefetcher import Workers
+    from .._callbacks.workers.prefetcher import Workers
 
 Outputs = tuple[TensorListCPU | TensorListGPU, ...]
 
@@ -36,9 +36,9 @@ def _pass_on_warnings() -> None:
 class Runner:
     def __init__(self, options: Options, parts: Parts, workers: "Workers | None") -> None:
         self._server = Server(parts.functions) if parts.functions else None
-        self.num_specimens = watching.current.specimens_wanted()
+        self.num_captured = watching.current.samples_wanted()
         try:
-            self.engine = _native.Engine(make_definition(options, parts, self.num_specimens))
+            self.native = _native.Pipeline(make_definition(options, parts, self.num_captured))
         finally:
             _pass_on_warnings()
         if self._server is not None:
@@ -53,13 +53,16 @@ class Runner:
         self._is_limited = options.memory_limit is not None
         self.is_lent = False  # to a Loader, which then schedules the iterations
         self._callers = [
-            (feeder, workers.prefetchers[source] if workers and source.is_parallel else source)
-            for feeder, source in parts.sources().items()
+            (
+                feeder,
+                workers.prefetchers[callback] if workers and callback.is_parallel else callback,
+            )
+            for feeder, callback in parts.callbacks().items()
         ]
         self.serial_sources = {
             name
             for name, feeder in parts.feeders.items()
-            if feeder.source is not None and not feeder.source.is_parallel
+            if feeder.callback is not None and not feeder.callback.is_parallel
         }
         self.pace = Pace()
         self._is_primed = False
@@ -76,7 +79,7 @@ class Runner:
         if options.enable_checkpointing:
             self._warn_of_sources_with_state()
         if options.enable_memory_stats:
-            _native.meter_of(self.engine).set_detail(FULL_DETAIL)
+            _native.profiler_of(self.native).set_detail(FULL_DETAIL)
         watching.current.built(self)
 
     def feed(self, name: str, data: Any, layout: str | None = None, stream: Any = None) -> None:
@@ -87,16 +90,16 @@ class Runner:
             raise UnknownNameError(
                 f'there is no external source named "{name}"{suggestion(name, self._feeders)}'
             )
-        if feeder.source is not None:
+        if feeder.callback is not None:
             raise Error(f'external source "{name}" has a `source`, so it cannot be fed')
-        self.engine.feed(*feeder.deliver(name, data, layout, stream))
+        self.native.feed(*feeder.deliver(name, data, layout, stream))
 
     def _call_sources(self) -> None:
         # Nothing is fed until all have answered, since any of them may end the epoch. The rest
         # are asked even then, so that sources of one length start over together.
-        for feeder, source in self._callers[self._num_fetched :]:
+        for feeder, callback in self._callers[self._num_fetched :]:
             try:
-                data = source.fetch(self._batch_size, self.iteration, self.epoch)
+                data = callback.fetch(self._batch_size, self.iteration, self.epoch)
                 self._fetched += feeder.distribute(data, self._feeders)
             except StopIteration:
                 self._num_ended += 1
@@ -119,7 +122,7 @@ class Runner:
             while self._fetched:
                 delivery = self._fetched.popleft()
                 try:
-                    self.engine.feed(*delivery)
+                    self.native.feed(*delivery)
                 except Error:
                     self._fetched.appendleft(delivery)
                     raise
@@ -130,12 +133,12 @@ class Runner:
             self._positions.append(Position(self.epoch, self.iteration))
             self.iteration += 1
             self._is_primed = True
-            self.engine.schedule()
+            self.native.schedule()
 
     def _room(self) -> int:
         """What sources give waits in memory too, so they are asked no further than the limit."""
-        depth = min(self.depth, self.engine.affordable_depth) if self._is_limited else self.depth
-        return depth - self.engine.num_scheduled
+        depth = min(self.depth, self.native.affordable_depth) if self._is_limited else self.depth
+        return depth - self.native.num_scheduled
 
     def fill_queue(self, iter_setup: Callable[[], None]) -> None:
         self._schedule(self._room(), iter_setup)
@@ -146,12 +149,12 @@ class Runner:
         self._schedule(count, iter_setup)
 
     def pop(self, stream: Any) -> Outputs:
-        if self.engine.num_scheduled == 0:
+        if self.native.num_scheduled == 0:
             raise StopIteration
         consumer = None if stream is None else stream_handle(stream)
         start = monotonic_ns()
         try:
-            while (popped := self.engine.pop(_WAIT_SLICE_MS)) is None:
+            while (popped := self.native.pop(_WAIT_SLICE_MS)) is None:
                 _pass_on_warnings()
         finally:
             _pass_on_warnings()
@@ -186,22 +189,22 @@ class Runner:
         return by_operator
 
     def _forget_popped_positions(self) -> None:
-        for _ in range(len(self._positions) - self.engine.num_scheduled):
+        for _ in range(len(self._positions) - self.native.num_scheduled):
             self._positions.popleft()
 
     def checkpoint(self, iterator_data: bytes = b"") -> bytes:
         self._check_not_lent()
         self._forget_popped_positions()
         upcoming = self._positions[0] if self._positions else Position(self.epoch, self.iteration)
-        return self.engine.checkpoint(upcoming.encode(), iterator_data)
+        return self.native.checkpoint(upcoming.encode(), iterator_data)
 
     def restore(self, checkpoint: bytes) -> None:
-        position, self.restored_iterator_data = self.engine.restore(checkpoint)
+        position, self.restored_iterator_data = self.native.restore(checkpoint)
         self.epoch, self.iteration = Position.decode(position)
 
     def _warn_of_sources_with_state(self) -> None:
         for name, feeder in self._feeders.items():
-            if feeder.source is not None and not feeder.source.takes_position:
+            if feeder.callback is not None and not feeder.callback.takes_position:
                 warn(
                     f'checkpoints do not cover the `source` of external source "{name}": it will '
                     "start over, unless it is a function of the iteration, BatchInfo or SampleInfo"

@@ -4,9 +4,9 @@ import re
 from typing import Any, NamedTuple
 
 from .. import _native
-from .._enums import DALIDataType
-from .._inputs.feeder import Feeder
-from ..data_node import DataNode
+from .._base.enums import DALIDataType
+from .._callbacks.feeder import Feeder
+from .._graph.node import DataNode
 from ..errors import BadTypeError, BadValueError, Error
 from ._definition import Parts
 from ._options import ASYNC, PIPELINED

@@ -8,7 +8,7 @@ from contextlib import suppress
 from enum import Enum
 from typing import Any, TypeVar
 
-from .._graph.origin import warn
+from .._base.origin import warn
 from ..errors import BadTypeError, BadValueError, Error
 from ..pipeline import Pipeline
 from ..pipeline._runner import Outputs, Runner
@@ -94,7 +94,7 @@ class _DaliBaseIterator:
             pipe.build()
             has_engine = pipe._headrace.runner is not None  # not with debug=True
             if has_engine and (reader_name or self._size > 0):
-                _runner(pipe).engine.keep_epoch_length()
+                _runner(pipe).native.keep_epoch_length()
         self.batch_size = self.__batch_size = self._pipes[0].max_batch_size or 0
         self.__stride = self.__batch_size * (1 if reader_name else self._num_gpus)
         self.__shards = Shards(self._pipes, reader_name) if reader_name else None

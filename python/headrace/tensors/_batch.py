@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .. import _native
-from .._arrays import import_batch
-from .._enums import DALIDataType
-from .._streams import LEGACY_DEFAULT, stream_handle
+from .._base.arrays import import_batch
+from .._base.enums import DALIDataType
+from .._base.streams import LEGACY_DEFAULT, stream_handle
 from ..errors import BadTypeError, Error, OutOfRangeError
 from . import _common
 from ._sample import Tensor, TensorCPU, TensorGPU
@@ -117,9 +117,9 @@ class TensorList(_common.Data[_native.Batch], Generic[_Sample]):
         )
 
     def _repr_html_(self) -> str | None:
-        """Notebooks show pictures, masks, spectrograms and sound this way."""
-        from .._seeing.notebook import batch_html
-        from .._seeing.values import Value
+        """Notebooks show images, masks, spectrograms and audio this way."""
+        from .._base.display.notebook import batch_html
+        from .._base.display.values import Value
 
         count = min(len(self), _SAMPLES_DRAWN)
         values = [Value.of(self[i].as_cpu()._handle) for i in range(count)]

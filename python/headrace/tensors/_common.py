@@ -5,8 +5,8 @@ from abc import abstractmethod
 from typing import Any, Generic, TypeVar
 
 from .. import _native
-from .._enums import DALIDataType, element_size
-from .._streams import address_of, stream_handle
+from .._base.enums import DALIDataType, element_size
+from .._base.streams import address_of, stream_handle
 from ..errors import BadTypeError, BadValueError
 
 _Handle = TypeVar("_Handle", _native.Tensor, _native.Batch)

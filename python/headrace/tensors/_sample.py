@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from .. import _native
-from .._arrays import DLPACK_CPU, DLPACK_CUDA, import_array
-from .._enums import TYPESTR, DALIDataType
-from .._streams import LEGACY_DEFAULT, stream_handle
+from .._base.arrays import DLPACK_CPU, DLPACK_CUDA, import_array
+from .._base.enums import TYPESTR, DALIDataType
+from .._base.streams import LEGACY_DEFAULT, stream_handle
 from ..errors import BadTypeError, OutOfRangeError
 from . import _common
 
@@ -49,7 +49,7 @@ class Tensor(_common.Data[_native.Tensor]):
 
     def source_info(self) -> str:
         """Where the sample came from, such as its file; empty if that is unknown."""
-        return self._handle.source
+        return self._handle.source_info
 
     def get_property(self, name: str) -> str | None:
         return {"layout": self.layout(), "source_info": self.source_info()}.get(name)

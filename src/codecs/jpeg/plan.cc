@@ -4,8 +4,8 @@
 #include <array>
 #include <span>
 
-#include "codecs/jpeg_header.h"
-#include "codecs/jpeg_standard_tables.h"
+#include "codecs/jpeg/header.h"
+#include "codecs/jpeg/standard_tables.h"
 
 namespace headrace::codecs::jpeg {
 namespace {
@@ -147,15 +147,15 @@ void plan_rows(const JpegHeader& header, bool has_end, Plan& plan) {
 
 }  // namespace
 
-std::optional<PlannedPicture> plan_picture(Bytes file, const DecodeParams& params) {
+std::optional<PlannedImage> plan_image(Bytes file, const DecodeParams& params) {
   if (params.info.format != ImageFormat::kJpeg || file.size() > kLargestFile) return {};
   const JpegHeader header = read_jpeg_header(file);
   check_window(params, header.height, header.width);
   if (!suits_our_decoders(header)) return {};
 
-  PlannedPicture picture{};
-  Plan& plan = picture.plan;
-  if (!plan_mcu(header, plan, picture.coding)) return {};
+  PlannedImage image{};
+  Plan& plan = image.plan;
+  if (!plan_mcu(header, plan, image.coding)) return {};
   plan.scan_offset = header.scan_offset;
   plan.file_size = file.size();
   plan.stored_as_rgb = header.stored_as_rgb;
@@ -165,11 +165,11 @@ std::optional<PlannedPicture> plan_picture(Bytes file, const DecodeParams& param
   plan.plane_count = plan.channels == 1 && !plan.stored_as_rgb ? 1 : header.component_count;
   for (int c = 0; c < plan.plane_count; ++c) {
     const Component& component = header.components[c];
-    read_quant_table(header.quant_tables[component.quant_table], picture.coding.quant[c]);
+    read_quant_table(header.quant_tables[component.quant_table], image.coding.quant[c]);
     plan_plane(header, component, params.window, plan.planes[c]);
   }
   plan_rows(header, has_end_marker(file, header.scan_offset), plan);
-  return picture;
+  return image;
 }
 
 }  // namespace headrace::codecs::jpeg

@@ -63,12 +63,12 @@ struct Plan {
   int channels;
 };
 
-struct PlannedPicture {
+struct PlannedImage {
   Plan plan;
   Coding coding;
 };
 
-// Nothing if the picture is of a kind that they do not decode, or one that libjpeg refuses.
-std::optional<PlannedPicture> plan_picture(Bytes file, const DecodeParams& params);
+// Nothing if the image is of a kind that they do not decode, or one that libjpeg refuses.
+std::optional<PlannedImage> plan_image(Bytes file, const DecodeParams& params);
 
 }  // namespace headrace::codecs::jpeg

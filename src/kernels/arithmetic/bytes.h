@@ -1,7 +1,7 @@
 // Arithmetic on bytes on the GPU, where the general kernel would move too few for each thread.
 #pragma once
 
-#include "kernels/arithmetic.h"
+#include "kernels/arithmetic/arithmetic.h"
 
 namespace headrace::kernels::arithmetic {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <type_traits>
 
-#include "kernels/arithmetic.h"
+#include "kernels/arithmetic/arithmetic.h"
 #include "kernels/arithmetic/loops.h"
 #include "kernels/arithmetic/spread.h"
 

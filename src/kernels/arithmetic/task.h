@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/arithmetic.h"
+#include "kernels/arithmetic/arithmetic.h"
 #include "kernels/copy/task.h"
 
 namespace headrace::kernels::arithmetic {

@@ -16,7 +16,7 @@
 #include <numbers>
 
 #include "kernels/arithmetic/element.h"
-#include "kernels/floats-inl.h"
+#include "kernels/common/floats-inl.h"
 
 #if HEADRACE_HAS_VECTORS
 HWY_BEFORE_NAMESPACE();

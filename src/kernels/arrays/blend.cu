@@ -2,8 +2,8 @@
 #include <vector>
 
 #include "kernels/arrays/blend.h"
-#include "kernels/byte_groups.cuh"
-#include "kernels/task_grid.cuh"
+#include "kernels/common/byte_groups.cuh"
+#include "kernels/common/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "kernels/arrays/grid_mask.h"
-#include "kernels/byte_groups.cuh"
-#include "kernels/task_grid.cuh"
+#include "kernels/common/byte_groups.cuh"
+#include "kernels/common/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {
@@ -55,7 +55,7 @@ void grid_mask_batch(GpuQueue& gpu, std::span<const Job<GridMaskParams>> jobs) {
     const auto bytes = static_cast<int64_t>(in.bytes());
     if (bytes == 0) continue;
     require(bytes <= INT32_MAX - 2 * kGroupBytes,
-            "on the GPU a picture takes less than 2 GiB, not {} bytes", bytes);
+            "on the GPU an image takes less than 2 GiB, not {} bytes", bytes);
     tasks.push_back({in.as<const uint8_t>(), out.as<uint8_t>(), static_cast<int32_t>(bytes),
                      Divisor::of(bytes / (in.shape[0] * in.shape[1])), Divisor::of(in.shape[1]),
                      grid});

@@ -1,11 +1,11 @@
-// Zeroes the pixels of a picture that lie on the squares of a grid.
+// Zeroes the pixels of an image that lie on the squares of a grid.
 #pragma once
 
 #include <cmath>
 #include <span>
 
 #include "core/portable.h"
-#include "kernels/job.h"
+#include "kernels/common/job.h"
 
 namespace headrace::kernels {
 

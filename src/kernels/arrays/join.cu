@@ -4,8 +4,8 @@
 
 #include "kernels/arrays/join.h"
 #include "kernels/arrays/pieces.h"
+#include "kernels/common/task_grid.cuh"
 #include "kernels/copy/load.h"
-#include "kernels/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {

@@ -1,7 +1,7 @@
 // LZ4 on the GPU: a warp for each block. All its threads parse alike, and share the copying.
 #include "kernels/arrays/lz4.h"
-#include "kernels/byte_groups.cuh"
-#include "kernels/task_grid.cuh"
+#include "kernels/common/byte_groups.cuh"
+#include "kernels/common/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {

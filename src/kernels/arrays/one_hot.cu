@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "kernels/arrays/one_hot.h"
+#include "kernels/common/task_grid.cuh"
 #include "kernels/copy/load.h"
-#include "kernels/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {

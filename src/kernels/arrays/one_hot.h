@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "core/convert.h"
-#include "kernels/job.h"
+#include "kernels/common/job.h"
 
 namespace headrace::kernels {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/job.h"
+#include "kernels/common/job.h"
 
 namespace headrace::kernels {
 

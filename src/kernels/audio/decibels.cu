@@ -2,8 +2,8 @@
 
 #include "kernels/audio/decibels.h"
 #include "kernels/audio/fours.cuh"
+#include "kernels/common/task_grid.cuh"
 #include "kernels/reduce/reduce.h"
-#include "kernels/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {

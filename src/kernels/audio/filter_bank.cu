@@ -1,7 +1,7 @@
 #include <vector>
 
 #include "kernels/audio/filter_bank.h"
-#include "kernels/task_grid.cuh"
+#include "kernels/common/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/elements.cuh"
+#include "kernels/common/elements.cuh"
 
 namespace headrace::kernels {
 

@@ -2,8 +2,8 @@
 #include <vector>
 
 #include "kernels/audio/nonsilence.h"
-#include "kernels/elements.cuh"
-#include "kernels/task_grid.cuh"
+#include "kernels/common/elements.cuh"
+#include "kernels/common/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {

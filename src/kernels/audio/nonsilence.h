@@ -7,7 +7,7 @@
 #include <span>
 
 #include "core/portable.h"
-#include "kernels/job.h"
+#include "kernels/common/job.h"
 
 namespace headrace::kernels {
 
@@ -51,7 +51,7 @@ HEADRACE_HOST_DEVICE double silence_threshold(const NonsilenceParams& params, do
   return reference * params.ratio * (1 - 1e-12);
 }
 
-// `last` is negative if all is silent. The sound may begin anywhere in the first loud window.
+// `last` is negative if all is silent. The audio may begin anywhere in the first loud window.
 HEADRACE_HOST_DEVICE void write_region(int first, int last, int window, int32_t* start,
                                        int32_t* length) {
   const int begin = last < 0 || first < window ? 0 : first - window + 1;

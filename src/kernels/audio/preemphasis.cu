@@ -2,7 +2,7 @@
 
 #include "kernels/audio/fours.cuh"
 #include "kernels/audio/preemphasis.h"
-#include "kernels/task_grid.cuh"
+#include "kernels/common/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {

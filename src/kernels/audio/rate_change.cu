@@ -6,8 +6,8 @@
 
 #include "kernels/audio/fft.h"
 #include "kernels/audio/rate_change.h"
-#include "kernels/elements.cuh"
-#include "kernels/task_grid.cuh"
+#include "kernels/common/elements.cuh"
+#include "kernels/common/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {

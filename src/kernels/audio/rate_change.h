@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "kernels/job.h"
-#include "kernels/sinc_resample.h"
+#include "kernels/common/job.h"
+#include "kernels/resample/sinc.h"
 
 namespace headrace::kernels {
 

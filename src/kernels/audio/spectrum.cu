@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "kernels/audio/spectrum.h"
-#include "kernels/task_grid.cuh"
+#include "kernels/common/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "kernels/audio/fft.h"
-#include "kernels/job.h"
+#include "kernels/common/job.h"
 
 namespace headrace::kernels {
 

@@ -3,7 +3,7 @@
 
 #include "kernels/boxes/encode_boxes.h"
 #include "kernels/boxes/flip_boxes.h"
-#include "kernels/task_grid.cuh"
+#include "kernels/common/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {

@@ -1,4 +1,4 @@
-// Looks for a random window that overlaps a picture's boxes well enough.
+// Looks for a random window that overlaps an image's boxes well enough.
 #pragma once
 
 #include <array>
@@ -31,7 +31,7 @@ struct CropRules {
   std::array<Interval, 3> aspect;  // x/y, x/z and y/z
 
   std::optional<float> least_share;  // of a box that stays; if unset, its centre decides
-  bool needs_a_box = false;          // even in a picture that has none
+  bool needs_a_box = false;          // even in an image that has none
 
   bool keeps(const Region& box, const Region& window) const;
 };

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "core/portable.h"
-#include "kernels/job.h"
+#include "kernels/common/job.h"
 
 namespace headrace::kernels {
 

@@ -1,10 +1,10 @@
-// Mirrors boxes whose coordinates are shares of the picture's size.
+// Mirrors boxes whose coordinates are shares of the image's size.
 #pragma once
 
 #include <span>
 
 #include "core/portable.h"
-#include "kernels/job.h"
+#include "kernels/common/job.h"
 
 namespace headrace::kernels {
 

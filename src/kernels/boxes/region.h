@@ -1,4 +1,4 @@
-// A box or a window in two or three dimensions, in shares of the picture's size.
+// A box or a window in two or three dimensions, in shares of the image's size.
 #pragma once
 
 #include <algorithm>

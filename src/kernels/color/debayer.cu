@@ -3,7 +3,7 @@
 
 #include "kernels/color/debayer_site.h"
 #include "kernels/color/shared_tile.cuh"
-#include "kernels/task_grid.cuh"
+#include "kernels/common/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "kernels/job.h"
+#include "kernels/common/job.h"
 
 namespace headrace::kernels {
 

@@ -15,7 +15,7 @@ struct Colors {
   int own, green, other;
 };
 
-// How fast the picture changes in one of eight directions, doubled, and four times its colours
+// How fast the image changes in one of eight directions, doubled, and four times its colours
 // there.
 struct Direction {
   HEADRACE_HOST_DEVICE Direction(int gradient, Colors sums)

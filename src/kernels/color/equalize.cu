@@ -3,13 +3,13 @@
 
 #include "kernels/color/equalize.h"
 #include "kernels/color/lookup.h"
-#include "kernels/task_grid.cuh"
+#include "kernels/common/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {
 
 constexpr int kCountThreads = kByteLevels, kCountBytes = 16 * 16 * kCountThreads;
-constexpr int kSharedChannels = 4;  // pictures with more count straight into global memory
+constexpr int kSharedChannels = 4;  // images with more count straight into global memory
 
 struct CountTask {
   const uint8_t* in;

@@ -1,4 +1,4 @@
-// Spreads the levels of each channel of a byte picture, so that all ranges hold as many pixels.
+// Spreads the levels of each channel of a byte image, so that all ranges hold as many pixels.
 #pragma once
 
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <span>
 
 #include "core/portable.h"
-#include "kernels/job.h"
+#include "kernels/common/job.h"
 
 namespace headrace::kernels {
 

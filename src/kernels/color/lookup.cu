@@ -3,8 +3,8 @@
 
 #include "kernels/color/lookup.h"
 #include "kernels/color/shared_tile.cuh"
-#include "kernels/elements.cuh"
-#include "kernels/task_grid.cuh"
+#include "kernels/common/elements.cuh"
+#include "kernels/common/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {

@@ -1,7 +1,7 @@
 // The copy on the CPU. It goes piece by piece, each small enough for the first-level cache: one
 // step gathers the piece's elements in output order, and another converts them. So the first knows
 // only sizes, the second no geometry, and either is left out where it has nothing to do.
-#include "kernels/copy.h"
+#include "kernels/copy/copy.h"
 
 #include <algorithm>
 #include <cstdlib>

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/gpu_queue.h"
-#include "kernels/copy.h"
+#include "kernels/copy/copy.h"
 #include "kernels/copy/thread.h"
 
 namespace headrace::kernels {

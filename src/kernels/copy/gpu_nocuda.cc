@@ -1,5 +1,5 @@
 #include "core/error.h"
-#include "kernels/copy.h"
+#include "kernels/copy/copy.h"
 
 namespace headrace::kernels {
 

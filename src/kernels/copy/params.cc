@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "kernels/copy.h"
+#include "kernels/copy/copy.h"
 
 namespace headrace::kernels {
 namespace {

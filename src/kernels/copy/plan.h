@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "kernels/copy.h"
+#include "kernels/copy/copy.h"
 
 namespace headrace::kernels {
 

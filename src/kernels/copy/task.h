@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/portable.h"
-#include "kernels/copy.h"
+#include "kernels/copy/copy.h"
 
 namespace headrace::kernels {
 

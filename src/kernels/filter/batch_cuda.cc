@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/gpu_queue.h"
-#include "kernels/copy.h"
+#include "kernels/copy/copy.h"
 #include "kernels/filter/filters.h"
 #include "kernels/filter/pass.h"
 

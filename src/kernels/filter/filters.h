@@ -1,12 +1,12 @@
 // Filters that make each element from its neighbours in the same channel. A job is one signal,
-// picture or volume, with the channels last if it has any.
+// image or volume, with the channels last if it has any.
 #pragma once
 
 #include <span>
 #include <vector>
 
+#include "kernels/common/job.h"
 #include "kernels/filter/window.h"
-#include "kernels/job.h"
 
 namespace headrace::kernels::filter {
 
@@ -27,7 +27,7 @@ struct LinearParams {
 void linear(const Job<LinearParams>& job);
 void linear_batch(GpuQueue& gpu, std::span<const Job<LinearParams>> jobs);
 
-// Picks one of the values under the window, in a picture of a type that float32 holds exactly.
+// Picks one of the values under the window, in an image of a type that float32 holds exactly.
 struct RankParams {
   enum Pick { kSmallest, kMedian, kLargest };
 

@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "kernels/common/job.h"
 #include "kernels/filter/window.h"
-#include "kernels/job.h"
 
 namespace headrace::kernels::filter {
 

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
+#include "kernels/common/task_grid.cuh"
 #include "kernels/filter/pass.h"
-#include "kernels/task_grid.cuh"
 
 namespace headrace::kernels::filter {
 

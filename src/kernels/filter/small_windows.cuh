@@ -1,4 +1,4 @@
-// Small square windows on pictures of bytes whose rows are aligned words. A thread takes a column
+// Small square windows on images of bytes whose rows are aligned words. A thread takes a column
 // of words, and every size is a constant, so that little but the arithmetic is left. The terms come
 // in the order of the general kernels, which give the same results.
 #pragma once

@@ -9,7 +9,7 @@
 
 namespace headrace::kernels::filter {
 
-// A volume with its channels last. A picture has a depth of 1, and a signal a height of 1 too.
+// A volume with its channels last. An image has a depth of 1, and a signal a height of 1 too.
 struct Extents {
   int depth = 1, height = 1, width = 1, channels = 1;
 

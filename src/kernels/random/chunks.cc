@@ -12,7 +12,7 @@
 
 #include <hwy/contrib/math/math-inl.h>
 
-#include "kernels/floats-inl.h"
+#include "kernels/common/floats-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace headrace::kernels::noise::HWY_NAMESPACE {

@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "core/convert.h"
-#include "kernels/copy.h"
+#include "kernels/common/task_grid.cuh"
+#include "kernels/copy/copy.h"
 #include "kernels/random/draws.h"
-#include "kernels/task_grid.cuh"
 
 namespace headrace::kernels::noise {
 namespace {

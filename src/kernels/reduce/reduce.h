@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/job.h"
+#include "kernels/common/job.h"
 #include "kernels/reduce/fold.h"
 
 namespace headrace::kernels {

@@ -1,6 +1,6 @@
 #include <vector>
 
-#include "kernels/elements.cuh"
+#include "kernels/common/elements.cuh"
 #include "kernels/reduce/standardize.h"
 #include "kernels/reduce/stripes.cuh"
 

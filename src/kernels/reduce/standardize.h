@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/job.h"
+#include "kernels/common/job.h"
 
 namespace headrace::kernels {
 

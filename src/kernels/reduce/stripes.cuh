@@ -8,8 +8,8 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "kernels/common/task_grid.cuh"
 #include "kernels/reduce/planes.h"
-#include "kernels/task_grid.cuh"
 
 namespace headrace::kernels {
 

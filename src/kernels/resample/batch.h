@@ -16,7 +16,7 @@ struct PillowJob {
 };
 
 void resample_like_pillow(GpuQueue& gpu, std::span<const PillowJob> jobs);
-void resample_pictures(GpuQueue& gpu, std::span<const PictureJob> jobs);
+void resample_images(GpuQueue& gpu, std::span<const ImageJob> jobs);
 void resample_any_batch(GpuQueue& gpu, std::span<const AnyJob> jobs);
 
 }  // namespace headrace::kernels::resampling

@@ -47,7 +47,7 @@ PillowPlan::PillowPlan(const ResampleJob& job, int y_axis)
   const int64_t height = std::max(axes_[0].span().size(), axes_[0].out_size());
   const int64_t width = std::max(axes_[1].span().size(), axes_[1].out_size());
   require(channels <= INT32_MAX / (height * width),
-          "a picture of {}x{}x{} is too large to resize as Pillow does", height, width, channels);
+          "an image of {}x{}x{} is too large to resize as Pillow does", height, width, channels);
   channels_ = static_cast<int>(channels);
 }
 

@@ -9,8 +9,8 @@
 #include <numbers>
 
 #include "core/portable.h"
-#include "kernels/resample.h"
 #include "kernels/resample/filter.h"
+#include "kernels/resample/resample.h"
 
 namespace headrace::kernels::resampling {
 

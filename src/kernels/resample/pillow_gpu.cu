@@ -1,8 +1,8 @@
 // Pillow's arithmetic on the GPU: one launch for the weights, and one for each pass.
 #include <vector>
 
+#include "kernels/common/task_grid.cuh"
 #include "kernels/resample/batch.h"
-#include "kernels/task_grid.cuh"
 
 namespace headrace::kernels::resampling {
 namespace {

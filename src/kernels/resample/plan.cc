@@ -118,18 +118,18 @@ Plan make_plan(const ResampleJob& job) {
   return plan;
 }
 
-std::optional<PictureJob> as_picture_job(const Plan& plan, const View& in) {
+std::optional<ImageJob> as_image_job(const Plan& plan, const View& in) {
   if (plan.in_dtype != DType::kUint8 || plan.out_dtype != DType::kUint8 || plan.num_axes != 2 ||
-      plan.channels == 2 || plan.channels > PictureJob::kMaxChannels ||
-      std::max(plan.axes[0].taps, plan.axes[1].taps) > PictureJob::kMaxTaps) {
+      plan.channels == 2 || plan.channels > ImageJob::kMaxChannels ||
+      std::max(plan.axes[0].taps, plan.axes[1].taps) > ImageJob::kMaxTaps) {
     return std::nullopt;
   }
   const auto channels = static_cast<int>(plan.channels);
-  return PictureJob{
+  return ImageJob{
       in.as<const uint8_t>(), nullptr, plan.axes[0], plan.axes[1], plan.planes, channels, channels};
 }
 
-bool fuse_finish(PictureJob& picture, const ResampleJob& job) {
+bool fuse_finish(ImageJob& image, const ResampleJob& job) {
   const CopyParams& finish = job.finish;
   const Shape& shape = job.out.shape;
   const DType dtype = job.out.dtype;
@@ -163,34 +163,34 @@ bool fuse_finish(PictureJob& picture, const ResampleJob& job) {
   if (by_channel && finish.channel_axis != channel_axis) return false;
   if (has_channels) {
     const CopyAxis& axis = finish.axes[channel_axis];
-    const bool pads_to_four = picture.channels == 3 && shape[channel_axis] == 4;
-    if (!keeps_order(axis) || !has_no_padding(axis, picture.channels) ||
-        (shape[channel_axis] != picture.channels && !pads_to_four)) {
+    const bool pads_to_four = image.channels == 3 && shape[channel_axis] == 4;
+    if (!keeps_order(axis) || !has_no_padding(axis, image.channels) ||
+        (shape[channel_axis] != image.channels && !pads_to_four)) {
       return false;
     }
-    picture.out_channels = static_cast<int>(shape[channel_axis]);
+    image.out_channels = static_cast<int>(shape[channel_axis]);
   }
 
-  select(picture.y, finish.axes[y], shape[y]);
-  select(picture.x, finish.axes[x], shape[x]);
-  picture.out = job.out.data;
-  picture.planar = planar;
-  picture.dtype = dtype;
-  picture.converts = dtype != DType::kUint8 || picture.out_channels != picture.channels ||
-                     !finish.scale.empty() || !finish.shift.empty();
-  for (int c = 0; c < picture.out_channels; c++) {
-    const bool padding = c >= picture.channels;
-    picture.scale[c] = padding ? 0 : value_for(finish.scale, c, 1);
-    picture.shift[c] = value_for(padding ? finish.fill : finish.shift, c, 0);
+  select(image.y, finish.axes[y], shape[y]);
+  select(image.x, finish.axes[x], shape[x]);
+  image.out = job.out.data;
+  image.planar = planar;
+  image.dtype = dtype;
+  image.converts = dtype != DType::kUint8 || image.out_channels != image.channels ||
+                   !finish.scale.empty() || !finish.shift.empty();
+  for (int c = 0; c < image.out_channels; c++) {
+    const bool padding = c >= image.channels;
+    image.scale[c] = padding ? 0 : value_for(finish.scale, c, 1);
+    image.shift[c] = value_for(padding ? finish.fill : finish.shift, c, 0);
   }
   return true;
 }
 
-std::optional<PictureJob> as_finished_picture_job(const ResampleJob& job) {
+std::optional<ImageJob> as_finished_image_job(const ResampleJob& job) {
   const bool is_empty = job.out.shape.volume() == 0 || job.params.shape.volume() == 0;
   if (is_empty || is_like_pillow(job.params)) return std::nullopt;
-  std::optional<PictureJob> picture = as_picture_job(make_plan(job), job.in);
-  return picture && fuse_finish(*picture, job) ? picture : std::nullopt;
+  std::optional<ImageJob> image = as_image_job(make_plan(job), job.in);
+  return image && fuse_finish(*image, job) ? image : std::nullopt;
 }
 
 CopyJob finishing_copy(const ResampleJob& job, void* data) {

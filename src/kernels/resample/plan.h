@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "kernels/resample.h"
 #include "kernels/resample/filter.h"
+#include "kernels/resample/resample.h"
 
 namespace headrace::kernels::resampling {
 
@@ -33,9 +33,9 @@ struct Plan {
 // For a job whose result is not empty.
 Plan make_plan(const ResampleJob& job);
 
-// The fast path: 8-bit pictures of 1, 3 or 4 channels, in integers. Rows are blended first, into
+// The fast path: 8-bit images of 1, 3 or 4 channels, in integers. Rows are blended first, into
 // 16 bits, then columns. Each rounded level then becomes fma(level, scale, shift) of type `dtype`.
-struct PictureJob {
+struct ImageJob {
   static constexpr int kMaxChannels = 4;
   static constexpr int kMaxTaps = 256;  // beyond this, integer weights get too coarse
   static constexpr int kBlendBits = 6;  // fractional bits between the passes
@@ -56,22 +56,22 @@ struct PictureJob {
   float scale[kMaxChannels] = {1, 1, 1, 1}, shift[kMaxChannels] = {};
 };
 
-// The plan as a PictureJob that writes the plain result, if it is one. `out` is left to set.
+// The plan as a ImageJob that writes the plain result, if it is one. `out` is left to set.
 // Narrowing a job never changes the answer, so it never changes the arithmetic.
-std::optional<PictureJob> as_picture_job(const Plan& plan, const View& in);
+std::optional<ImageJob> as_image_job(const Plan& plan, const View& in);
 
-// Makes `picture` write the job's final output. If it cannot, returns false and changes nothing.
-bool fuse_finish(PictureJob& picture, const ResampleJob& job);
+// Makes `image` write the job's final output. If it cannot, returns false and changes nothing.
+bool fuse_finish(ImageJob& image, const ResampleJob& job);
 
-// The whole job as one PictureJob, if it can be and is not empty.
-std::optional<PictureJob> as_finished_picture_job(const ResampleJob& job);
+// The whole job as one ImageJob, if it can be and is not empty.
+std::optional<ImageJob> as_finished_image_job(const ResampleJob& job);
 
 // The copy that finishes the job, from a result at `data`.
 CopyJob finishing_copy(const ResampleJob& job, void* data);
 
 // One sample, on the CPU.
-void resample_picture(const PictureJob& job);
-void resample_picture_plainly(const PictureJob& job);  // the same bytes, without SIMD
+void resample_image(const ImageJob& job);
+void resample_image_plainly(const ImageJob& job);  // the same bytes, without SIMD
 void resample_any(const Plan& plan, const void* in, void* out);
 
 }  // namespace headrace::kernels::resampling

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/resample/words.h"
+#include "kernels/common/words.h"
 #include "kernels/warp/task.h"
 
 namespace headrace::kernels::warping {

@@ -6,16 +6,16 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/copy.h"
-#include "kernels/warp.h"
+#include "kernels/copy/copy.h"
+#include "kernels/warp/warp.h"
 
 namespace headrace::kernels::warping {
 
 enum class Method {
   kMove,        // the nearest pixel, of any type
-  kBlendBytes,  // linear, for uint8 pictures of 1, 3 or 4 channels
+  kBlendBytes,  // linear, for uint8 images of 1, 3 or 4 channels
   kLinear,      // floats
-  kCubic,       // floats, for pictures
+  kCubic,       // floats, for images
 };
 
 struct Extents {

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "kernels/task_grid.cuh"
+#include "kernels/common/task_grid.cuh"
 #include "kernels/warp/pixel.h"
 
 namespace headrace::kernels {

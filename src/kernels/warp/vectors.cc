@@ -40,7 +40,7 @@ class RowPositions {
         padded_((width_ + kLanes - 1) / kLanes * kLanes),
         memory_(scratch<float>(size_t{3} * padded_)) {
     std::fill_n(memory_.data(), 3 * padded_, 0.0f);
-    // Pictures need no depths, so the columns' wave is kept in their place.
+    // Images need no depths, so the columns' wave is kept in their place.
     if (const auto* water = std::get_if<WaterMap>(&map_)) {
       for (int x = 0; x < width_; x++) along(2)[x] = water->of_columns(x);
     }

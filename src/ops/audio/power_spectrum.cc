@@ -5,7 +5,7 @@
 #include "op/op.h"
 #include "ops/audio/signal_checks.h"
 #include "ops/audio/table_cache.h"
-#include "ops/generic/axes.h"
+#include "ops/tensor/axes.h"
 
 namespace headrace {
 namespace {

@@ -13,7 +13,7 @@ double levels_of(DType dtype) {
 }
 
 struct BrightnessContrast {
-  AdjustedPictures pictures;
+  AdjustedImages images;
   PerFrame<float> brightness{1.0f, false}, shift{0.0f, false}, contrast{1.0f, false}, center;
 
   static void describe_brightness(Schema<BrightnessContrast>& s) {
@@ -24,7 +24,7 @@ struct BrightnessContrast {
 
   static void describe_contrast(Schema<BrightnessContrast>& s) {
     s.arg(&BrightnessContrast::contrast, "contrast", 1,
-          "Multiplies each value's distance from `contrast_center`; 0 leaves a flat picture.");
+          "Multiplies each value's distance from `contrast_center`; 0 leaves a flat image.");
     s.arg(&BrightnessContrast::center, "contrast_center",
           "The value that contrast leaves alone. By default it is mid-grey in the input's type: "
           "128 for uint8, 16384 for int16 and 0.5 for floats.");
@@ -32,13 +32,13 @@ struct BrightnessContrast {
 
   static void describe(Schema<BrightnessContrast>& s) {
     s.doc("Does what `contrast` and then `brightness` do, and rounds once.");
-    s.include(&BrightnessContrast::pictures);
+    s.include(&BrightnessContrast::images);
     describe_brightness(s);
     describe_contrast(s);
   }
 
   Slices<kernels::PointMatrix> plan(Sample& sample) const {
-    return pictures.plan(sample, [&](Frame frame) {
+    return images.plan(sample, [&](Frame frame) {
       const DType in = sample.input(0).dtype, out = sample.output(0).dtype;
       const double gray = is_floating(in) ? 0.5 : levels_of(in) / 2;
       const double white = is_floating(out) ? 1 : levels_of(out) - 1;
@@ -54,13 +54,13 @@ struct BrightnessContrast {
 
 void describe_brightness_alone(Schema<BrightnessContrast>& s) {
   s.doc("Gives `brightness * x + brightness_shift * white` for each value x.");
-  s.include(&BrightnessContrast::pictures);
+  s.include(&BrightnessContrast::images);
   BrightnessContrast::describe_brightness(s);
 }
 
 void describe_contrast_alone(Schema<BrightnessContrast>& s) {
   s.doc("Gives `contrast_center + contrast * (x - contrast_center)` for each value x.");
-  s.include(&BrightnessContrast::pictures);
+  s.include(&BrightnessContrast::images);
   BrightnessContrast::describe_contrast(s);
 }
 

@@ -18,13 +18,13 @@ ColorMap twist_chroma(double degrees, double saturation) {
 }
 
 struct ColorTwist {
-  AdjustedPictures pictures;
+  AdjustedImages images;
   PerFrame<float> hue{0.0f, false}, saturation{1.0f, false};
   PerFrame<float> contrast{1.0f, false}, brightness{1.0f, false};
   ImageType image_type = ImageType::kRgb;
 
-  static void describe_pictures(Schema<ColorTwist>& s) {
-    s.include(&ColorTwist::pictures);
+  static void describe_images(Schema<ColorTwist>& s) {
+    s.include(&ColorTwist::images);
     s.arg(&ColorTwist::image_type, "image_type", ImageType::kRgb,
           "Order of the channels: RGB or BGR.");
   }
@@ -35,12 +35,12 @@ struct ColorTwist {
 
   static void describe_saturation(Schema<ColorTwist>& s) {
     s.arg(&ColorTwist::saturation, "saturation", 1,
-          "Multiplies each colour's distance from grey; 0 leaves a grey picture.");
+          "Multiplies each colour's distance from grey; 0 leaves a grey image.");
   }
 
   static void describe(Schema<ColorTwist>& s) {
     s.doc("Changes hue and saturation, then contrast, then brightness, in one linear step.");
-    describe_pictures(s);
+    describe_images(s);
     describe_hue(s);
     describe_saturation(s);
     s.arg(&ColorTwist::contrast, "contrast", 1,
@@ -55,7 +55,7 @@ struct ColorTwist {
 
   Slices<kernels::PointMatrix> plan(Sample& sample) const {
     const Tensor& input = sample.input(0);
-    auto slices = pictures.plan(sample, [&](Frame frame) {
+    auto slices = images.plan(sample, [&](Frame frame) {
       const double gain = brightness(sample, frame), spread = contrast(sample, frame);
       const double scale = gain * spread;
       const double offset = gain * (1 - spread) * (is_floating(input.dtype) ? 0.5 : 128);
@@ -74,9 +74,9 @@ struct ColorTwist {
 
 void describe_hsv(Schema<ColorTwist>& s) {
   s.doc(
-      "Changes the hue, saturation and value of RGB pictures. A linear step in YIQ stands in for "
+      "Changes the hue, saturation and value of RGB images. A linear step in YIQ stands in for "
       "the trip through HSV.");
-  s.include(&ColorTwist::pictures);
+  s.include(&ColorTwist::images);
   ArgInfo& dtype = s.schema().arguments.back();
   dtype.default_value = ArgTraits<DType>::to_value(DType::kUint8);
   dtype.doc = "Type of the output, whatever the input's. Values are not rescaled to its range.";
@@ -87,13 +87,13 @@ void describe_hsv(Schema<ColorTwist>& s) {
 
 void describe_hue_alone(Schema<ColorTwist>& s) {
   s.doc("Turns colours about the grey axis, keeping their luma.");
-  ColorTwist::describe_pictures(s);
+  ColorTwist::describe_images(s);
   ColorTwist::describe_hue(s);
 }
 
 void describe_saturation_alone(Schema<ColorTwist>& s) {
   s.doc("Makes colours stronger or weaker, keeping their luma.");
-  ColorTwist::describe_pictures(s);
+  ColorTwist::describe_images(s);
   ColorTwist::describe_saturation(s);
 }
 

@@ -1,4 +1,4 @@
-// Debayer: makes a picture of a camera's colour mosaic.
+// Debayer: makes an image of a camera's colour mosaic.
 #include "kernels/color/debayer.h"
 
 #include <optional>
@@ -32,7 +32,7 @@ struct Debayer {
   Demosaic method = Demosaic::kBilinear;
 
   static void describe(Schema<Debayer>& s) {
-    s.doc("Turns a Bayer mosaic into an RGB picture of the same type, with its channels last.");
+    s.doc("Turns a Bayer mosaic into an RGB image of the same type, with its channels last.");
     s.input("input", "Mosaics of uint8 or uint16, with one channel and an even height and width.")
         .layouts("HW", "HWC", "FHW", "FHWC");
     s.required(

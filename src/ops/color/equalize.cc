@@ -26,7 +26,7 @@ struct Equalize {
     const int rows = layout.find('H');
     const int64_t channels = rows + 2 < input.rank() ? input.shape[rows + 2] : 1;
     require(channels <= kMostChannels && input.shape[rows] * input.shape[rows + 1] <= UINT32_MAX,
-            "a picture may have {} channels and {} pixels at most, got shape {}", kMostChannels,
+            "an image may have {} channels and {} pixels at most, got shape {}", kMostChannels,
             UINT32_MAX, input.shape);
     sample.set_output(0, input.shape, input.dtype, layout);
     return {rows, {{static_cast<int>(channels)}}};

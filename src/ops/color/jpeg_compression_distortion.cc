@@ -1,7 +1,7 @@
-// JpegCompressionDistortion: gives pictures the flaws of JPEG compression.
+// JpegCompressionDistortion: gives images the flaws of JPEG compression.
 #include <algorithm>
 
-#include "codecs/jpeg_distortion/distortion.h"
+#include "codecs/jpeg/distortion/distortion.h"
 #include "op/op.h"
 
 namespace headrace {
@@ -12,7 +12,7 @@ struct JpegCompressionDistortion {
 
   static void describe(Schema<JpegCompressionDistortion>& s) {
     s.doc(
-        "Gives what saving a picture with libjpeg, with chroma at half size, and loading it would "
+        "Gives what saving an image with libjpeg, with chroma at half size, and loading it would "
         "give.");
     s.input("input", "RGB images or videos of uint8.").layouts("HWC", "FHWC");
     s.arg(&JpegCompressionDistortion::quality, "quality", 50,

@@ -14,14 +14,14 @@ inline void check_matrix_type(DType dtype, const char* what) {
        what, dtype);
 }
 
-// The input and the `dtype` of an operator that changes the values of pictures and keeps their
+// The input and the `dtype` of an operator that changes the values of images and keeps their
 // shape.
-struct AdjustedPictures {
+struct AdjustedImages {
   std::optional<DType> dtype;
 
-  static void describe(Schema<AdjustedPictures>& s) {
+  static void describe(Schema<AdjustedImages>& s) {
     describe_input(s);
-    s.arg(&AdjustedPictures::dtype, "dtype",
+    s.arg(&AdjustedImages::dtype, "dtype",
           "Type of the output, by default the input's. Values are not rescaled to its range.");
   }
 

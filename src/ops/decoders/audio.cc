@@ -1,5 +1,5 @@
-// decoders.audio: decodes sound, and can mix it down and resample it.
-#include "codecs/audio.h"
+// decoders.audio: decodes audio, and can mix it down and resample it.
+#include "codecs/audio/audio.h"
 
 #include "op/op.h"
 #include "ops/decoders/encoded_input.h"
@@ -14,7 +14,7 @@ struct DecodeAudio {
   float quality = 50;
 
   static void describe(Schema<DecodeAudio>& s) {
-    s.doc("Decodes sound. Gives its samples, as frames by channels, and its rate in Hz.");
+    s.doc("Decodes audio. Gives its samples, as frames by channels, and its rate in Hz.");
     s.alias("AudioDecoder");
     s.schema().is_decoder = true;
     s.input("encoded", "The bytes of a WAV, FLAC, Ogg Vorbis or Ogg Opus file.");

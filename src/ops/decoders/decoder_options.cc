@@ -7,7 +7,7 @@
 namespace headrace {
 namespace {
 
-codecs::DecodeParams stored_picture(const Sample& sample, const DecoderOptions& options) {
+codecs::DecodeParams stored_image(const Sample& sample, const DecoderOptions& options) {
   const codecs::ImageInfo info = codecs::probe_image(encoded_input(sample));
   return {info, {0, 0, info.height, info.width}, options.output_type, options.use_fast_idct};
 }
@@ -16,7 +16,7 @@ codecs::DecodeParams stored_picture(const Sample& sample, const DecoderOptions& 
 
 void DecoderOptions::describe(Schema<DecoderOptions>& s) {
   s.schema().is_decoder = true;
-  s.input("encoded", kEncodedPicture).on(InputDevice::kHost);
+  s.input("encoded", kEncodedImage).on(InputDevice::kHost);
   s.arg(&DecoderOptions::output_type, "output_type", ImageType::kRgb,
         "Colour space of the result. ANY_DATA keeps the channels that the file has.");
   s.arg(&DecoderOptions::use_fast_idct, "use_fast_idct", false,
@@ -38,10 +38,10 @@ void DecoderOptions::describe(Schema<DecoderOptions>& s) {
   s.hint("use_chunk_allocator", false, kNoTuning);
 }
 
-codecs::DecodeParams DecoderOptions::whole_picture(const Sample& sample) const {
-  const codecs::DecodeParams params = stored_picture(sample, *this);
+codecs::DecodeParams DecoderOptions::whole_image(const Sample& sample) const {
+  const codecs::DecodeParams params = stored_image(sample, *this);
   require(!is_floating(params.info.dtype),
-          "the picture has floating-point samples, which bytes may not hold; use "
+          "the image has floating-point samples, which bytes may not hold; use "
           "`experimental.decoders` and its `dtype`");
   return params;
 }
@@ -49,7 +49,7 @@ codecs::DecodeParams DecoderOptions::whole_picture(const Sample& sample) const {
 void ExperimentalDecoderOptions::describe(Schema<ExperimentalDecoderOptions>& s) {
   s.include(&ExperimentalDecoderOptions::common);
   s.arg(&ExperimentalDecoderOptions::adjust_orientation, "adjust_orientation", true,
-        "Turns and mirrors the picture as its EXIF or TIFF tag says, before any window is placed.");
+        "Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed.");
   s.arg(&ExperimentalDecoderOptions::dtype, "dtype", DType::kUint8,
         "Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but "
         "UINT8 is made from all the bits of a 16-bit file.");
@@ -61,8 +61,8 @@ void ExperimentalDecoderOptions::init(const Node& /*node*/) const {
   }
 }
 
-codecs::DecodeParams ExperimentalDecoderOptions::whole_picture(const Sample& sample) const {
-  codecs::DecodeParams params = stored_picture(sample, common);
+codecs::DecodeParams ExperimentalDecoderOptions::whole_image(const Sample& sample) const {
+  codecs::DecodeParams params = stored_image(sample, common);
   params.dtype = dtype;
   params.upright = adjust_orientation;
   if (params.upright && params.info.orientation.transpose) {
@@ -71,7 +71,7 @@ codecs::DecodeParams ExperimentalDecoderOptions::whole_picture(const Sample& sam
   return params;
 }
 
-codecs::DecodeParams declare_picture(Sample& sample, const codecs::DecodeParams& params) {
+codecs::DecodeParams declare_image(Sample& sample, const codecs::DecodeParams& params) {
   const int channels = codecs::output_channels(params.info, params.type);
   sample.set_output(0, {params.window.height, params.window.width, channels}, params.dtype, "HWC");
   return params;

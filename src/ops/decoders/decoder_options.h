@@ -7,11 +7,11 @@
 
 namespace headrace {
 
-constexpr const char* kEncodedPicture =
+constexpr const char* kEncodedImage =
     "The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.";
 
-// Include it before declaring further inputs. A decoder's `plan` calls `whole_picture`, narrows the
-// window and returns `declare_picture`.
+// Include it before declaring further inputs. A decoder's `plan` calls `whole_image`, narrows the
+// window and returns `declare_image`.
 struct DecoderOptions {
   static constexpr bool kExperimental = false;
 
@@ -20,8 +20,8 @@ struct DecoderOptions {
 
   static void describe(Schema<DecoderOptions>& s);
 
-  // Reads the header of the picture that is the sample's first input.
-  codecs::DecodeParams whole_picture(const Sample& sample) const;
+  // Reads the header of the image that is the sample's first input.
+  codecs::DecodeParams whole_image(const Sample& sample) const;
 };
 
 // Takes the place of DecoderOptions in `experimental.decoders`.
@@ -34,10 +34,10 @@ struct ExperimentalDecoderOptions {
 
   static void describe(Schema<ExperimentalDecoderOptions>& s);
   void init(const Node& node) const;
-  codecs::DecodeParams whole_picture(const Sample& sample) const;
+  codecs::DecodeParams whole_image(const Sample& sample) const;
 };
 
-// Declares the output and returns `params`, whose window must be inside the picture and not empty.
-codecs::DecodeParams declare_picture(Sample& sample, const codecs::DecodeParams& params);
+// Declares the output and returns `params`, whose window must be inside the image and not empty.
+codecs::DecodeParams declare_image(Sample& sample, const codecs::DecodeParams& params);
 
 }  // namespace headrace

@@ -1,4 +1,4 @@
-// decoders.image, plain and experimental: decodes whole pictures.
+// decoders.image, plain and experimental: decodes whole images.
 #include "op/op.h"
 #include "ops/decoders/decoder_options.h"
 
@@ -10,13 +10,12 @@ struct DecodeImage {
   Options options;
 
   static void describe(Schema<DecodeImage>& s) {
-    s.doc(Options::kExperimental
-              ? "Decodes pictures to HWC, upright and in any type."
-              : "Decodes pictures to uint8 HWC. EXIF orientation is not applied.");
+    s.doc(Options::kExperimental ? "Decodes images to HWC, upright and in any type."
+                                 : "Decodes images to uint8 HWC. EXIF orientation is not applied.");
     if (!Options::kExperimental) s.alias("ImageDecoder");
     s.include(&DecodeImage::options);
 
-    constexpr const char* kNoCache = "No effect: decoded pictures are never cached.";
+    constexpr const char* kNoCache = "No effect: decoded images are never cached.";
     s.hint("cache_batch_copy", true, kNoCache);
     s.hint("cache_debug", false, kNoCache);
     s.hint("cache_size", 0, kNoCache);
@@ -25,7 +24,7 @@ struct DecodeImage {
   }
 
   codecs::DecodeParams plan(Sample& sample) const {
-    return declare_picture(sample, options.whole_picture(sample));
+    return declare_image(sample, options.whole_image(sample));
   }
 };
 

@@ -12,7 +12,7 @@ struct ImageCrop {
   CropWindow window;
 
   static void describe(Schema<ImageCrop>& s) {
-    s.doc("Decodes a window of a given size, and skips what it can of the rest of the picture.");
+    s.doc("Decodes a window of a given size, and skips what it can of the rest of the image.");
     if (!Options::kExperimental) s.alias("ImageDecoderCrop");
     s.include(&ImageCrop::options);
     s.include(&ImageCrop::window);

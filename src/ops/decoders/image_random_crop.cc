@@ -1,4 +1,4 @@
-// decoders.image_random_crop, plain and experimental: decodes only a random window of each picture.
+// decoders.image_random_crop, plain and experimental: decodes only a random window of each image.
 #include "op/op.h"
 #include "ops/decoders/decoder_options.h"
 #include "ops/image/random_window.h"
@@ -19,9 +19,9 @@ struct DecodeRandomCrop {
   }
 
   codecs::DecodeParams plan(Sample& sample) const {
-    codecs::DecodeParams params = options.whole_picture(sample);
+    codecs::DecodeParams params = options.whole_image(sample);
     params.window = window.draw(sample.random(), params.window.height, params.window.width);
-    return declare_picture(sample, params);
+    return declare_image(sample, params);
   }
 };
 

@@ -1,7 +1,7 @@
 // decoders.image_slice, plain and experimental: decodes a window given by its corners.
 #include "op/op.h"
 #include "ops/decoders/decode_box.h"
-#include "ops/generic/slice_window.h"
+#include "ops/tensor/slice_window.h"
 
 namespace headrace {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "core/limits.h"
 #include "core/pool.h"
-#include "io/npy.h"
-#include "kernels/copy.h"
+#include "io/formats/npy.h"
+#include "kernels/copy/copy.h"
 #include "op/op.h"
 #include "ops/decoders/encoded_input.h"
 

@@ -1,4 +1,4 @@
-// peek_image_shape, plain and experimental: a picture's size, from its header alone.
+// peek_image_shape, plain and experimental: an image's size, from its header alone.
 #include "core/convert.h"
 #include "op/op.h"
 #include "ops/decoders/decoder_options.h"
@@ -11,9 +11,9 @@ struct PeekImageShape {
   DType dtype = DType::kInt64;
 
   static void describe(Schema<PeekImageShape>& s) {
-    s.doc("Gives the height, width and stored channels of pictures without decoding them.");
+    s.doc("Gives the height, width and stored channels of images without decoding them.");
     s.schema().is_decoder = true;
-    s.input("encoded", kEncodedPicture);
+    s.input("encoded", kEncodedImage);
     s.arg(&PeekImageShape::dtype, "dtype", DType::kInt64,
           "Type of the three numbers: any of 32 or 64 bits.");
     s.renamed("type", "dtype");
@@ -47,7 +47,7 @@ struct PeekDecodedShape {
     s.include(&PeekDecodedShape::common);
     s.doc("Gives the shape that `experimental.decoders.image` would, without decoding.");
     s.arg(&PeekDecodedShape::adjust_orientation, "adjust_orientation", true,
-          "Swaps height and width where the picture's EXIF or TIFF tag turns it on its side.");
+          "Swaps height and width where the image's EXIF or TIFF tag turns it on its side.");
     s.arg(&PeekDecodedShape::image_type, "image_type", ImageType::kRgb,
           "The colour space, which decides the number of channels.");
   }

@@ -1,4 +1,4 @@
-// BbFlip: mirrors boxes as `flip` mirrors their picture.
+// BbFlip: mirrors boxes as `flip` mirrors their image.
 #include "kernels/boxes/flip_boxes.h"
 #include "op/op.h"
 #include "ops/detection/box_lists.h"
@@ -11,8 +11,8 @@ struct BbFlip {
   bool ltrb;
 
   static void describe(Schema<BbFlip>& s) {
-    s.doc("Mirrors boxes as `flip` mirrors their picture.");
-    s.input("input", "Boxes of four floats, in shares of the picture's size.");
+    s.doc("Mirrors boxes as `flip` mirrors their image.");
+    s.input("input", "Boxes of four floats, in shares of the image's size.");
     s.arg(&BbFlip::horizontal, "horizontal", 1, "Nonzero swaps left and right.");
     s.arg(&BbFlip::vertical, "vertical", 0, "Nonzero swaps top and bottom.");
     s.arg(&BbFlip::ltrb, "ltrb", false,

@@ -1,4 +1,4 @@
-// BBoxPaste: moves boxes as `paste` moves their picture.
+// BBoxPaste: moves boxes as `paste` moves their image.
 #include <cmath>
 
 #include "op/op.h"
@@ -12,11 +12,11 @@ struct BBoxPaste {
   bool ltrb;
 
   static void describe(Schema<BBoxPaste>& s) {
-    s.doc("Moves boxes to where `paste` puts their picture on a larger canvas.");
-    s.input("input", "Boxes of four floats, in shares of the picture's size.");
+    s.doc("Moves boxes to where `paste` puts their image on a larger canvas.");
+    s.input("input", "Boxes of four floats, in shares of the image's size.");
     s.required(&BBoxPaste::ratio, "ratio", "How many times wider and taller the canvas is.");
-    s.arg(&BBoxPaste::paste_x, "paste_x", 0.5f, "The picture's place, from 0 (left) to 1 (right).");
-    s.arg(&BBoxPaste::paste_y, "paste_y", 0.5f, "The picture's place, from 0 (top) to 1 (bottom).");
+    s.arg(&BBoxPaste::paste_x, "paste_x", 0.5f, "The image's place, from 0 (left) to 1 (right).");
+    s.arg(&BBoxPaste::paste_y, "paste_y", 0.5f, "The image's place, from 0 (top) to 1 (bottom).");
     s.arg(&BBoxPaste::ltrb, "ltrb", false,
           "A box is two opposite corners. Otherwise it is its first corner and its size.");
   }

@@ -1,4 +1,4 @@
-// BBoxRotate: moves boxes as `rotate` moves their picture.
+// BBoxRotate: moves boxes as `rotate` moves their image.
 #include <cmath>
 
 #include "op/op.h"
@@ -39,7 +39,7 @@ struct BBoxRotate {
 
   static void describe(Schema<BBoxRotate>& s) {
     s.doc(
-        "Moves boxes to where `rotate` puts their picture, and trims them to its canvas. Returns "
+        "Moves boxes to where `rotate` puts their image, and trims them to its canvas. Returns "
         "the boxes that remain, and their labels if there are any.");
     s.input("bboxes", "A row of four floats for each box.");
     s.input("labels", "A value or a row for each box.").optional();
@@ -47,7 +47,7 @@ struct BBoxRotate {
       return static_cast<int>(spec.inputs.size());
     };
     s.required(&BBoxRotate::angle, "angle", "Degrees, counter-clockwise.");
-    s.required(&BBoxRotate::input_shape, "input_shape", "The picture's shape before it is turned.");
+    s.required(&BBoxRotate::input_shape, "input_shape", "The image's shape before it is turned.");
     s.arg(&BBoxRotate::shape_layout, "shape_layout", "HW",
           "Where H and W are in `input_shape`. Further extents are allowed.");
     s.arg(&BBoxRotate::keep_size, "keep_size", false, "As given to `rotate`.");
@@ -55,7 +55,7 @@ struct BBoxRotate {
     s.arg(&BBoxRotate::bbox_layout, "bbox_layout", "xyXY",
           "\"xyXY\" for two corners, or \"xyWH\" for a corner and a size.");
     s.arg(&BBoxRotate::bbox_normalized, "bbox_normalized", true,
-          "Boxes are in shares of the picture's size. Otherwise they are in pixels.");
+          "Boxes are in shares of the image's size. Otherwise they are in pixels.");
     s.arg(&BBoxRotate::mode, "mode", "expand",
           "\"expand\" encloses the turned box. \"fixed\" keeps its size, with the sides swapped "
           "nearer to a quarter turn. \"halfway\" is the mean of the two.");
@@ -75,7 +75,7 @@ struct BBoxRotate {
             "`remove_threshold` must be from 0 to 1, but it is {}", remove_threshold);
   }
 
-  Size picture_of(const Sample& sample) const {
+  Size image_of(const Sample& sample) const {
     const std::vector<int> shape = input_shape(sample);
     const int x = shape_layout.find('W'), y = shape_layout.find('H');
     require(std::max(x, y) < std::ssize(shape) && shape[x] > 0 && shape[y] > 0,
@@ -83,7 +83,7 @@ struct BBoxRotate {
     return {static_cast<double>(shape[x]), static_cast<double>(shape[y])};
   }
 
-  Size canvas_of(const Sample& sample, const Size& picture, const BoxTurn& turn) const {
+  Size canvas_of(const Sample& sample, const Size& image, const BoxTurn& turn) const {
     if (const std::vector<float> given = size(sample); !given.empty()) {
       require(!keep_size, "give `size` or `keep_size`, not both");
       require(
@@ -91,8 +91,8 @@ struct BBoxRotate {
           "`size` must be a positive height and width");
       return {std::max(std::round(given[1]), 1.0f), std::max(std::round(given[0]), 1.0f)};
     }
-    if (keep_size) return picture;
-    const Shape extents{static_cast<int64_t>(picture[1]), static_cast<int64_t>(picture[0])};
+    if (keep_size) return image;
+    const Shape extents{static_cast<int64_t>(image[1]), static_cast<int64_t>(image[0])};
     const Shape canvas = turned_canvas(extents, std::span(&turn.transform, 1));
     return {extent_along(canvas, 0), extent_along(canvas, 1)};
   }
@@ -102,9 +102,9 @@ struct BBoxRotate {
     if (sample.num_inputs() > 1) check_one_label_per_box(sample.input(1), std::ssize(boxes));
     const float degrees = angle(sample);
     require(std::isfinite(degrees), "`angle` must be finite, but it is {}", degrees);
-    const BoxTurn turn{picture_turn(degrees)};
-    const Size picture = picture_of(sample), canvas = canvas_of(sample, picture, turn);
-    const Size unit = bbox_normalized ? picture : Size{1, 1};
+    const BoxTurn turn{image_turn(degrees)};
+    const Size image = image_of(sample), canvas = canvas_of(sample, image, turn);
+    const Size unit = bbox_normalized ? image : Size{1, 1};
 
     std::vector<kernels::Region> kept;
     std::vector<int32_t> indices;
@@ -113,7 +113,7 @@ struct BBoxRotate {
       Size centre, sides;
       for (const int axis : {0, 1}) {
         sides[axis] = boxes[i].extent(axis) * unit[axis];
-        centre[axis] = boxes[i].start[axis] * unit[axis] + (sides[axis] - picture[axis]) / 2;
+        centre[axis] = boxes[i].start[axis] * unit[axis] + (sides[axis] - image[axis]) / 2;
       }
       centre = turn.of(centre);
 

@@ -10,7 +10,7 @@ struct CoordFlip {
   Layout layout;
 
   static void describe(Schema<CoordFlip>& s) {
-    s.doc("Reflects points about a centre, so that they follow a flipped picture or volume.");
+    s.doc("Reflects points about a centre, so that they follow a flipped image or volume.");
     s.input("input", "Float points, with one to three coordinates along the last axis.");
     s.arg(&CoordFlip::flip_x, "flip_x", 1, "Nonzero reflects x.");
     s.arg(&CoordFlip::flip_y, "flip_y", 0, "Nonzero reflects y.");

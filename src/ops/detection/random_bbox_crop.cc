@@ -1,4 +1,4 @@
-// RandomBBoxCrop: picks a random window that suits a picture's boxes, and crops the boxes to it.
+// RandomBBoxCrop: picks a random window that suits an image's boxes, and crops the boxes to it.
 #include <algorithm>
 #include <atomic>
 #include <cmath>
@@ -29,10 +29,10 @@ struct RandomBBoxCrop {
         "Picks a random window that overlaps the boxes well enough and keeps at least one.\n\n"
         "Returns the window's anchor and shape, ready for `slice` or `decoders.image_slice`, then "
         "the boxes that remain, relative to the window, then their labels if there are any. Anchor "
-        "and shape are floats in the order x, y, z: shares of the picture's size, or pixels if "
+        "and shape are floats in the order x, y, z: shares of the image's size, or pixels if "
         "`crop_shape` is given.");
     s.random();
-    s.input("boxes", "A row of 4 or 6 floats for each box, in shares of the picture's size.");
+    s.input("boxes", "A row of 4 or 6 floats for each box, in shares of the image's size.");
     s.input("labels", "A value or a row for each box.").optional();
     s.arg(&Self::thresholds, "thresholds", {0},
           "Least overlaps of window and boxes. One is drawn for each round of attempts.");
@@ -42,17 +42,17 @@ struct RandomBBoxCrop {
     s.arg(&Self::all_boxes_above_threshold, "all_boxes_above_threshold", true,
           "Every box must reach the threshold. Otherwise one is enough.");
     s.arg(&Self::allow_no_crop, "allow_no_crop", true,
-          "Keeping the whole picture is one more choice beside the thresholds. It does not apply "
+          "Keeping the whole image is one more choice beside the thresholds. It does not apply "
           "with `crop_shape`.");
     s.arg(&Self::scaling, "scaling", {1, 1},
-          "The range of each side of the window, as a share of the picture's.");
+          "The range of each side of the window, as a share of the image's.");
     s.arg(&Self::aspect_ratio, "aspect_ratio", {1, 1},
           "The range of the window's x/y; volumes may add ranges for x/z and y/z. Ratios are of "
-          "pixels if `input_shape` is given, and else of shares of the picture's sides.");
+          "pixels if `input_shape` is given, and else of shares of the image's sides.");
     s.arg(&Self::crop_shape, "crop_shape",
           "A fixed window size in pixels, instead of `scaling` and `aspect_ratio`. It needs "
           "`input_shape`.");
-    s.arg(&Self::input_shape, "input_shape", "The picture's size in pixels.");
+    s.arg(&Self::input_shape, "input_shape", "The image's size in pixels.");
     s.arg(&Self::shape_layout, "shape_layout",
           "The order of `crop_shape` and `input_shape`, if not \"WH\" or \"WHD\".");
     s.arg(&Self::num_attempts, "num_attempts", 1,

@@ -1,4 +1,4 @@
-// SSDRandomCrop: the SSD paper's crop of a picture with its boxes and labels.
+// SSDRandomCrop: the SSD paper's crop of an image with its boxes and labels.
 #include <cmath>
 
 #include "op/op.h"
@@ -17,11 +17,11 @@ struct SsdRandomCrop {
 
   static void describe(Schema<SsdRandomCrop>& s) {
     s.doc(
-        "Crops a picture, its boxes and their labels at random, with the SSD paper's settings. "
+        "Crops an image, its boxes and their labels at random, with the SSD paper's settings. "
         "`random_bbox_crop` is more general, and lets the decoder skip what is cropped.");
     s.random();
-    s.input("images", "Pictures.").layouts("HWC");
-    s.input("boxes", "Left, top, right and bottom of each box, in shares of the picture's size.");
+    s.input("images", "Images.").layouts("HWC");
+    s.input("boxes", "Left, top, right and bottom of each box, in shares of the image's size.");
     s.input("labels", "A value or a row for each box.");
     s.outputs(3);
     s.arg(&SsdRandomCrop::num_attempts, "num_attempts", 1,
@@ -38,7 +38,7 @@ struct SsdRandomCrop {
     const Layout layout = sample.layout(0);
     const auto boxes = BoxFormat().read_relative(sample.input(1));
     check_one_label_per_box(sample.input(2), std::ssize(boxes));
-    require(image.shape[0] > 0 && image.shape[1] > 0, "the picture is empty: {}", image.shape);
+    require(image.shape[0] > 0 && image.shape[1] > 0, "the image is empty: {}", image.shape);
 
     auto crop = kernels::search_crop(rules, {}, boxes, sample.random());
     if (!crop.meets_rules) crop = {};

@@ -31,7 +31,7 @@ FilteredAxes::FilteredAxes(const Shape& shape, const Layout& layout)
   }
   const Shape slice(std::span(shape.begin() + first_, shape.end()));
   require(shape.volume() == 0 || slice.volume() <= kMaxElements,
-          "a picture or volume may have at most {} elements, got {}", kMaxElements, slice);
+          "an image or volume may have at most {} elements, got {}", kMaxElements, slice);
 }
 
 void FilteredAxes::check_window(const Shape& extents) const {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "ops/filters/rank_filter.h"
-#include "ops/generic/border_mode.h"
+#include "ops/tensor/border_mode.h"
 
 namespace headrace {
 namespace {

@@ -1,4 +1,4 @@
-// water, sphere and jitter: fixed distortions of a picture, which keeps its size.
+// water, sphere and jitter: fixed distortions of an image, which keeps its size.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -20,9 +20,9 @@ struct Distortion {
   Interpolation filter = Interpolation::kNearest;
 
   static void describe(Schema<Distortion>& s) {
-    s.input("input", "Pictures.").layouts("HWC");
+    s.input("input", "Images.").layouts("HWC");
     s.include(&Distortion::effect);
-    s.arg(&Distortion::mask, "mask", 1, "Zero leaves the picture as it is.");
+    s.arg(&Distortion::mask, "mask", 1, "Zero leaves the image as it is.");
     s.arg(&Distortion::fill_value, "fill_value", 0,
           "The value of all that lies outside the input.");
     s.arg(&Distortion::filter, "interp_type", Interpolation::kNearest,
@@ -47,7 +47,7 @@ struct WaterEffect {
 
   static void describe(Schema<WaterEffect>& s) {
     constexpr float kFrequency = 2 * std::numbers::pi_v<float> / 128;
-    s.doc("Ripples pictures: a sine wave shifts the rows, and a cosine wave the columns.");
+    s.doc("Ripples images: a sine wave shifts the rows, and a cosine wave the columns.");
     s.arg(&WaterEffect::ampl_x, "ampl_x", 10, "How far rows move sideways, in pixels.");
     s.arg(&WaterEffect::ampl_y, "ampl_y", 10, "How far columns move up and down, in pixels.");
     s.arg(&WaterEffect::freq_x, "freq_x", kFrequency, "Radians from one row to the next.");
@@ -74,7 +74,7 @@ struct WaterEffect {
 
 struct SphereEffect {
   static void describe(Schema<SphereEffect>& s) {
-    s.doc("Bulges pictures, so that the middle is magnified.");
+    s.doc("Bulges images, so that the middle is magnified.");
   }
 
   static warping::SphereMap map(const Sample& /*sample*/, int height, int width) {

@@ -1,4 +1,4 @@
-// experimental.remap: samples pictures at positions that two tables give.
+// experimental.remap: samples images at positions that two tables give.
 #include "ops/geometry/warp_options.h"
 
 namespace headrace {
@@ -12,7 +12,7 @@ struct Remap {
     s.doc(
         "Reads each pixel of the result at the position that two tables give for it. All that lies "
         "outside the input is 0.");
-    s.input("input", "Pictures or sequences.").layouts("HWC", "FHWC");
+    s.input("input", "Images or sequences.").layouts("HWC", "FHWC");
     s.input("mapx", "The x of each pixel, as float32 of the result's height and width.");
     s.input("mapy", "The y of each pixel, like `mapx`. Both may have a table for each frame.");
     s.include(&Remap::origin);

@@ -1,4 +1,4 @@
-// rotate: turns pictures or volumes about their middle.
+// rotate: turns images or volumes about their middle.
 #include <vector>
 
 #include "ops/geometry/turned_canvas.h"
@@ -15,12 +15,12 @@ struct Rotate {
 
   static void describe(Schema<Rotate>& s) {
     s.doc(
-        "Turns pictures or volumes about their middle. The result grows to hold all of the input, "
+        "Turns images or volumes about their middle. The result grows to hold all of the input, "
         "unless `size` or `keep_size` is given.");
-    s.input("input", "Pictures, volumes or sequences of them.")
+    s.input("input", "Images, volumes or sequences of them.")
         .layouts("HWC", "FHWC", "DHWC", "FDHWC");
     s.required(&Rotate::angle, "angle",
-               "In degrees: counter-clockwise as a picture is shown, and by the right-hand rule "
+               "In degrees: counter-clockwise as an image is shown, and by the right-hand rule "
                "about `axis`.");
     s.arg(&Rotate::axis, "axis", "For volumes, which need it: its (x, y, z), of any length.");
     s.arg(&Rotate::keep_size, "keep_size", false, "Makes the input's size the default of `size`.");
@@ -36,8 +36,7 @@ struct Rotate {
     // From the output to the input.
     const auto turns = plan_frames(sample.input(0).shape, sample.layout(0), [&](Frame frame) {
       const float degrees = angle(sample, frame);
-      return count == 2 ? picture_turn(degrees)
-                        : Transform::rotation(-degrees, axis(sample, frame));
+      return count == 2 ? image_turn(degrees) : Transform::rotation(-degrees, axis(sample, frame));
     });
     const bool keeps = keep_size || sample.input(0).shape.volume() == 0;
     const Shape out = options.declare(sample, keeps ? in : turned_canvas(in, turns.frames));

@@ -6,7 +6,7 @@
 
 namespace headrace {
 
-Transform picture_turn(float degrees) {
+Transform image_turn(float degrees) {
   if (std::abs(std::fmod(degrees, 90.0f)) != 45) return Transform::rotation(degrees);
   // On a diagonal both axes are equally near. Rounding the radians to float picks the one that
   // gives DALI's size.

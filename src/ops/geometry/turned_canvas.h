@@ -1,4 +1,4 @@
-// The size of a turned picture, on which `rotate` and `bbox_rotate` must agree.
+// The size of a turned image, on which `rotate` and `bbox_rotate` must agree.
 #pragma once
 
 #include <span>
@@ -8,8 +8,8 @@
 
 namespace headrace {
 
-// From the result to a picture that is turned counter-clockwise, as it is shown, about the origin.
-Transform picture_turn(float degrees);
+// From the result to an image that is turned counter-clockwise, as it is shown, about the origin.
+Transform image_turn(float degrees);
 
 // Coordinates go from x to z, and extents the other way.
 inline double extent_along(const Shape& extents, int coordinate) {

@@ -1,4 +1,4 @@
-// warp_affine: samples pictures or volumes through an affine matrix.
+// warp_affine: samples images or volumes through an affine matrix.
 #include "ops/geometry/warp_options.h"
 
 namespace headrace {
@@ -10,9 +10,9 @@ struct WarpAffine {
 
   static void describe(Schema<WarpAffine>& s) {
     s.doc(
-        "Applies a 2x3 matrix to pictures, or a 3x4 matrix to volumes. The centre of the first "
+        "Applies a 2x3 matrix to images, or a 3x4 matrix to volumes. The centre of the first "
         "pixel is at 0.5, and the result has the input's size unless `size` is given.");
-    s.input("data", "Pictures, volumes or sequences of them.")
+    s.input("data", "Images, volumes or sequences of them.")
         .layouts("HWC", "FHWC", "DHWC", "FDHWC");
     s.input("mtx", "In place of `matrix`.").on(InputDevice::kHost).optional();
     s.include(&WarpAffine::matrix);

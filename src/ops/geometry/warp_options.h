@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/warp.h"
+#include "kernels/warp/warp.h"
 #include "op/op.h"
 #include "ops/geometry/transform.h"
 

@@ -1,9 +1,9 @@
-// experimental.warp_perspective: samples pictures through a homography.
+// experimental.warp_perspective: samples images through a homography.
 #include <string>
 #include <vector>
 
-#include "ops/generic/border_mode.h"
 #include "ops/geometry/warp_options.h"
+#include "ops/tensor/border_mode.h"
 
 namespace headrace {
 namespace {
@@ -19,8 +19,8 @@ struct WarpPerspective {
 
   static void describe(Schema<WarpPerspective>& s) {
     using Op = WarpPerspective;
-    s.doc("Applies a 3x3 perspective matrix to pictures.");
-    s.input("input", "Pictures or sequences.").layouts("HW", "HWC", "FHWC", "CHW", "FCHW");
+    s.doc("Applies a 3x3 perspective matrix to images.");
+    s.input("input", "Images or sequences.").layouts("HW", "HWC", "FHWC", "CHW", "FCHW");
     s.input("matrix_input", "In place of `matrix`.").on(InputDevice::kHost).optional();
     s.include(&Op::matrix);
     s.include(&Op::origin);

@@ -1,7 +1,7 @@
 // Crop: cuts a window of a given size out of images, videos or volumes.
 #include "op/op.h"
-#include "ops/generic/out_of_bounds.h"
 #include "ops/image/crop_window.h"
+#include "ops/tensor/out_of_bounds.h"
 
 namespace headrace {
 namespace {

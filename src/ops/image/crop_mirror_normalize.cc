@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "op/op.h"
-#include "ops/generic/out_of_bounds.h"
 #include "ops/image/crop_window.h"
+#include "ops/tensor/out_of_bounds.h"
 
 namespace headrace {
 namespace {

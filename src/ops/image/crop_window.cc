@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "ops/generic/out_of_bounds.h"
+#include "ops/tensor/out_of_bounds.h"
 
 namespace headrace {
 

@@ -15,7 +15,7 @@ struct RandomCropGenerator {
     s.doc(
         "Draws a window of random place, area and aspect ratio. The outputs are its (y, x) and its "
         "(height, width), as int32.");
-    s.input("shape", "A picture's height and width, and perhaps its number of channels.");
+    s.input("shape", "An image's height and width, and perhaps its number of channels.");
     s.outputs(2);
     s.include(&RandomCropGenerator::window);
   }
@@ -26,7 +26,7 @@ struct RandomCropGenerator {
             "the input must be a list that starts with a height and a width, and has shape {}",
             input.shape);
     const auto size = read_as<std::vector<int>>(input, "shape");
-    require(size[0] > 0 && size[1] > 0, "cannot choose a window in a picture of {}x{}", size[0],
+    require(size[0] > 0 && size[1] > 0, "cannot choose a window in an image of {}x{}", size[0],
             size[1]);
     const codecs::Window drawn = window.draw(sample.random(), size[0], size[1]);
     const auto write = [&](int output, int along_y, int along_x) {

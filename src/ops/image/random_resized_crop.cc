@@ -1,4 +1,4 @@
-// random_resized_crop: resamples a random window of each picture to one size.
+// random_resized_crop: resamples a random window of each image to one size.
 #include <vector>
 
 #include "op/op.h"
@@ -37,8 +37,7 @@ struct RandomResizedCrop {
     const SpatialAxes spatial(sample.layout(0));
     const Shape& shape = sample.input(0).shape;
     const int height = narrow_to_int(shape[spatial[0]]), width = narrow_to_int(shape[spatial[1]]);
-    require(height > 0 && width > 0, "cannot choose a window in an empty picture of shape {}",
-            shape);
+    require(height > 0 && width > 0, "cannot choose a window in an empty image of shape {}", shape);
     const codecs::Window drawn = window.draw(sample.random(), height, width);
     const auto mapping = [](double start, int extent, int to) {
       return AxisMapping{start, start + extent, to};

@@ -6,7 +6,7 @@
 namespace headrace {
 namespace {
 
-// Ranges that no window meets would otherwise cost a minute for each picture.
+// Ranges that no window meets would otherwise cost a minute for each image.
 constexpr int kMostWindowAttempts = 100'000;
 
 // One value stands for both ends.
@@ -28,7 +28,7 @@ int whole_pixels(double extent, int limit) {
 void RandomWindow::describe(Schema<RandomWindow>& s) {
   s.random();
   s.arg(&RandomWindow::area_, "random_area", {0.08f, 1.0f},
-        "Least and greatest share of the picture's area that the window covers; drawn uniformly.");
+        "Least and greatest share of the image's area that the window covers; drawn uniformly.");
   s.arg(&RandomWindow::aspect_, "random_aspect_ratio", {3.0f / 4, 4.0f / 3},
         "Least and greatest width / height of the window; its logarithm is drawn uniformly.");
   s.arg(&RandomWindow::num_attempts_, "num_attempts", 10,
@@ -53,13 +53,13 @@ codecs::Window RandomWindow::draw(Random random, int height, int width) const {
 }
 
 RandomWindow::Size RandomWindow::draw_size(Random& random, int height, int width) const {
-  const double picture_area = static_cast<double>(height) * width;
+  const double image_area = static_cast<double>(height) * width;
   const Size largest = largest_allowed(height, width);
-  const double largest_share = static_cast<double>(largest.height) * largest.width / picture_area;
+  const double largest_share = static_cast<double>(largest.height) * largest.width / image_area;
   if (largest_share < area_[0]) return largest;
 
   for (int attempt = 0; attempt < num_attempts_; attempt++) {
-    const double area = picture_area * (area_[0] + random.unit_double() * (area_[1] - area_[0]));
+    const double area = image_area * (area_[0] + random.unit_double() * (area_[1] - area_[0]));
     const double aspect = std::exp(log_aspect_start_ + random.unit_double() * log_aspect_range_);
     const double rows = std::max(1.0, std::round(std::sqrt(area / aspect)));
     const double columns = std::max(1.0, std::round(std::sqrt(area * aspect)));

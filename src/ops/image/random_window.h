@@ -14,7 +14,7 @@ class RandomWindow {
   static void describe(Schema<RandomWindow>& s);
   void init(const Node& node);
 
-  // For a picture that is not empty.
+  // For an image that is not empty.
   codecs::Window draw(Random random, int height, int width) const;
 
  private:

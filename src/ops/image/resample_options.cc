@@ -6,7 +6,7 @@
 namespace headrace {
 namespace {
 
-// For one picture or volume. More is surely a mistake, and would exhaust memory.
+// For one image or volume. More is surely a mistake, and would exhaust memory.
 constexpr double kMaxPixels = 0x1p31;
 
 // Up to here a scale is 1 with rounding noise, and the axis does not count as shrinking.
@@ -21,11 +21,11 @@ void check_pillow_can(const kernels::ResampleAxis& axis, const AxisMapping& mapp
   const auto [low, high] = std::minmax(mapping.start, mapping.end);
   require(low == std::floor(low) && high == std::floor(high) && low >= 0 &&
               high <= static_cast<double>(in_size),
-          "`match_pillow` needs a region of whole pixels inside the picture, and it goes from "
+          "`match_pillow` needs a region of whole pixels inside the image, and it goes from "
           "{:.6g} to {:.6g} on an axis of {}",
           mapping.start, mapping.end, in_size);
   require(axis.first_output >= 0 && axis.first_output + out_size <= mapping.size,
-          "`match_pillow` needs a crop inside the resized picture, and {} pixels do not fit {}",
+          "`match_pillow` needs a crop inside the resized image, and {} pixels do not fit {}",
           out_size, mapping.size);
 }
 
@@ -87,7 +87,7 @@ void ResampleOptions::describe(Schema<ResampleOptions>& s) {
   s.include(&ResampleOptions::filters_);
   s.arg(&ResampleOptions::match_pillow_, "match_pillow", false,
         "Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 "
-        "pictures. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` "
+        "images. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` "
         "round as torchvision does. DALI has no such argument.");
 }
 
@@ -98,7 +98,7 @@ kernels::ResampleParams ResampleOptions::plan(Sample& sample, const SpatialAxes&
   const Tensor& in = sample.input(0);
   require(in.dtype == DType::kUint8 && params.dtype == DType::kUint8,
           "`match_pillow` goes from uint8 to uint8, and not from {} to {}", in.dtype, params.dtype);
-  require(spatial.count() == 2, "`match_pillow` is for pictures, and the input is a volume");
+  require(spatial.count() == 2, "`match_pillow` is for images, and the input is a volume");
   for (int i = 0; i < 2; i++) {
     kernels::ResampleAxis& axis = params.axes[spatial[i]];
     check_pillow_can(axis, mappings[i], in.shape[spatial[i]], params.shape[spatial[i]]);

@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "kernels/resample.h"
+#include "kernels/resample/resample.h"
 #include "op/sample.h"
 #include "op/schema_builder.h"
 
@@ -51,7 +51,7 @@ class FilterOptions {
   std::optional<DType> dtype_;
 };
 
-// The same and `match_pillow`, for pictures.
+// The same and `match_pillow`, for images.
 class ResampleOptions {
  public:
   static void describe(Schema<ResampleOptions>& s);

@@ -1,4 +1,4 @@
-// resize: resamples pictures, sequences or volumes, or a region of them, to a new size.
+// resize: resamples images, sequences or volumes, or a region of them, to a new size.
 #include "op/op.h"
 #include "ops/image/resample_options.h"
 #include "ops/image/resize_geometry.h"
@@ -12,8 +12,7 @@ struct Resize {
   bool save_attrs = false;
 
   static void describe(Schema<Resize>& s) {
-    s.doc(
-        "Resizes pictures, sequences or volumes. Sizes are rounded to whole pixels, at least one.");
+    s.doc("Resizes images, sequences or volumes. Sizes are rounded to whole pixels, at least one.");
     s.input("images", "Of uint8, uint16, int16 or float32.")
         .layouts("HWC", "FHWC", "CHW", "FCHW", "CFHW", "DHWC", "FDHWC", "CDHW", "FCDHW", "CFDHW");
     s.include(&Resize::geometry);

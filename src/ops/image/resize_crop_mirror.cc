@@ -1,4 +1,4 @@
-// resize_crop_mirror: resamples only the pixels that a crop of the resized picture keeps.
+// resize_crop_mirror: resamples only the pixels that a crop of the resized image keeps.
 #include <utility>
 
 #include "op/op.h"
@@ -18,7 +18,7 @@ struct ResizeCropMirror {
 
   static void describe(Schema<ResizeCropMirror>& s) {
     s.doc(kAntialiases ? "Resizes, crops and then mirrors. Where the crop is larger than the "
-                         "resized picture, the edge repeats."
+                         "resized image, the edge repeats."
                        : "`resize_crop_mirror`, with `antialias` off by default.");
     s.input("images", "Of uint8, uint16, int16 or float32.")
         .layouts("HWC", "FHWC", "CHW", "FCHW", "CFHW", "DHWC", "FDHWC", "CDHW", "FCDHW", "CFDHW");

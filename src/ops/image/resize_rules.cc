@@ -13,7 +13,7 @@ constexpr double kMaxSize = 1 << 24;
 // A region of no extent is widened to this, so that it still has a scale.
 constexpr double kMinRegion = 1e-3;
 
-// Time grows with the length of the region, also outside the picture.
+// Time grows with the length of the region, also outside the image.
 constexpr double kMaxRegionOverhang = 1 << 20;
 
 // Keeps a size of nearly nothing, which is rounded up to one pixel, from a boundless region.

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "op/op.h"
-#include "ops/generic/axes.h"
 #include "ops/image/resize_rules.h"
+#include "ops/tensor/axes.h"
 
 namespace headrace {
 namespace {

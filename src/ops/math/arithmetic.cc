@@ -1,5 +1,5 @@
 // ArithmeticGenericOp: one of Python's operators on nodes, or one function of the math module.
-#include "kernels/arithmetic.h"
+#include "kernels/arithmetic/arithmetic.h"
 
 #include <algorithm>
 
@@ -72,8 +72,8 @@ struct Arithmetic {
     sample.set_output(0, shape, job.signature.result,
                       layout.size() == shape.rank() ? layout : Layout());
     // In `mask * image`, it is the second operand that came from a file.
-    for (int i = 1; i < sample.num_inputs() && !sample.output(0).source; i++) {
-      sample.output(0).source = sample.input(i).source;
+    for (int i = 1; i < sample.num_inputs() && !sample.output(0).source_info; i++) {
+      sample.output(0).source_info = sample.input(i).source_info;
     }
     return job;
   }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/random.h"
+#include "kernels/random/random.h"
 #include "op/op.h"
 
 namespace headrace {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "ops/generic/axes.h"
-#include "ops/generic/out_of_bounds.h"
+#include "ops/tensor/axes.h"
+#include "ops/tensor/out_of_bounds.h"
 
 namespace headrace {
 namespace {

@@ -1,9 +1,9 @@
-// readers.caffe: pictures and labels from Caffe's LMDB databases.
-#include "io/caffe.h"
+// readers.caffe: images and labels from Caffe's LMDB databases.
+#include "io/formats/caffe.h"
 
 #include <string>
 
-#include "io/lmdb.h"
+#include "io/datasets/lmdb_set.h"
 #include "op/op.h"
 #include "ops/readers/record_output.h"
 #include "ops/readers/record_reader.h"
@@ -17,9 +17,9 @@ struct CaffeReader : RecordReader {
 
   static void describe(Schema<CaffeReader>& s) {
     s.doc(
-        "Reads Caffe's LMDB databases. Gives each picture's bytes, and its label as an int32 of "
+        "Reads Caffe's LMDB databases. Gives each image's bytes, and its label as an int32 of "
         "shape [1]. What a record lacks is empty.\n\n"
-        "A picture that is not encoded has the shape (height, width, channels), with its bytes in "
+        "An image that is not encoded has the shape (height, width, channels), with its bytes in "
         "the order in which they are stored.");
     s.alias("CaffeReader");
     s.schema().num_outputs = [](const OpSpec& spec) {
@@ -27,7 +27,7 @@ struct CaffeReader : RecordReader {
              argument_or(spec, "label_available", true);
     };
     s.required(&CaffeReader::paths, "path", "The folders of the databases, or their data files.");
-    s.arg(&CaffeReader::has_image, "image_available", true, "Gives the pictures.");
+    s.arg(&CaffeReader::has_image, "image_available", true, "Gives the images.");
     s.arg(&CaffeReader::has_label, "label_available", true, "Gives the labels.");
     s.include<ReaderOptions>(&CaffeReader::options);
   }
@@ -42,7 +42,7 @@ struct CaffeReader : RecordReader {
       const auto datum = io::caffe::parse_datum(read_record(sample, 0, file, extent));
       if (has_image) {
         require(!datum.has_floats || !datum.data.empty(),
-                "its picture is in `float_data`, which is not supported");
+                "its image is in `float_data`, which is not supported");
         keep_only(sample, 0, datum.data, datum.shape);
       }
       if (has_label) {
@@ -50,7 +50,7 @@ struct CaffeReader : RecordReader {
         copy_to_output(sample, has_image ? 1 : 0, labels, DType::kInt32);
       }
     });
-    sample.set_source(0, name(record));
+    sample.set_source_info(0, name(record));
   }
 };
 

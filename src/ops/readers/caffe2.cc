@@ -1,8 +1,8 @@
-// readers.caffe2: pictures, labels and further tensors from Caffe2's LMDB databases.
+// readers.caffe2: images, labels and further tensors from Caffe2's LMDB databases.
 #include <string>
 
-#include "io/caffe.h"
-#include "io/lmdb.h"
+#include "io/datasets/lmdb_set.h"
+#include "io/formats/caffe.h"
 #include "op/op.h"
 #include "ops/readers/record_output.h"
 #include "ops/readers/record_reader.h"
@@ -62,12 +62,12 @@ TensorProto to_dense(const TensorProto& classes, const TensorProto* weights, int
 
 // The record is in output 0 until this overwrites it.
 void give_image(Sample& sample, const TensorProto& image) {
-  require(image.dtype == DType::kUint8, "its picture must be one string, or bytes");
+  require(image.dtype == DType::kUint8, "its image must be one string, or bytes");
   if (image.is_string || image.dims.empty()) return keep_only(sample, 0, image.bytes);
   Shape shape(image.dims);
   if (shape.rank() == 2) shape.push_back(1);
-  require(checked_bytes(shape, DType::kUint8) == image.bytes.size(),
-          "its picture of {} has {} bytes", shape, image.bytes.size());
+  require(checked_bytes(shape, DType::kUint8) == image.bytes.size(), "its image of {} has {} bytes",
+          shape, image.bytes.size());
   keep_only(sample, 0, image.bytes, shape);
 }
 
@@ -88,13 +88,13 @@ struct Caffe2Reader : RecordReader {
 
   static void describe(Schema<Caffe2Reader>& s) {
     s.doc(
-        "Reads Caffe2's LMDB databases. A record holds, and the outputs are, in this order: a "
-        "picture, a label, any additional tensors, and a box. All but the picture have one axis, "
+        "Reads Caffe2's LMDB databases. A record holds, and the outputs are, in this order: an "
+        "image, a label, any additional tensors, and a box. All but the image have one axis, "
         "and the type that they are stored in.");
     s.alias("Caffe2Reader");
     s.schema().num_outputs = count_outputs;
     s.required(&Caffe2Reader::paths, "path", "The folders of the databases, or their data files.");
-    s.arg(&Caffe2Reader::has_image, "image_available", true, "Records begin with a picture.");
+    s.arg(&Caffe2Reader::has_image, "image_available", true, "Records begin with an image.");
     s.arg(&Caffe2Reader::label_type, "label_type", kSingle,
           "0: one value. 1: a list of classes, given as `num_labels` zeros and ones. "
           "2: `num_labels` values. 3: as 1, with a second tensor of weights in place of the ones. "
@@ -144,7 +144,7 @@ struct Caffe2Reader : RecordReader {
       }
       if (has_box) give_numbers(sample, output, *next, "box", kBoxSize);
     });
-    sample.set_source(0, name(record));
+    sample.set_source_info(0, name(record));
   }
 };
 

@@ -1,15 +1,15 @@
-// readers.coco: pictures with their boxes, labels and masks.
+// readers.coco: images with their boxes, labels and masks.
 #include <algorithm>
 #include <optional>
 #include <string>
 
 #include "core/pool.h"
 #include "core/warning.h"
-#include "io/coco/masks.h"
-#include "io/coco/preprocessed.h"
-#include "io/coco/selection.h"
-#include "io/path.h"
-#include "kernels/copy.h"
+#include "io/datasets/coco/masks.h"
+#include "io/datasets/coco/preprocessed.h"
+#include "io/datasets/coco/selection.h"
+#include "io/fs/path.h"
+#include "kernels/copy/copy.h"
 #include "op/op.h"
 #include "ops/readers/list_options.h"
 #include "ops/readers/whole_file.h"
@@ -60,7 +60,7 @@ struct CocoReader {
   static void describe(Schema<CocoReader>& s) {
     s.doc(
         "Reads a COCO data set, in order of image id. For an image with M objects it gives:\n\n"
-        "- the bytes of the picture's file;\n"
+        "- the bytes of the image's file;\n"
         "- boxes, float32 of shape [M, 4], and labels, int32 of shape [M];\n"
         "- with `polygon_masks`: polygons, int32 rows of object, first vertex and end vertex, and "
         "then vertices, float32 rows of x and y;\n"
@@ -72,7 +72,7 @@ struct CocoReader {
              2 * (argument_or(spec, "polygon_masks", false) || argument_or(spec, "masks", false)) +
              argument_or(spec, "pixelwise_masks", false) + argument_or(spec, "image_ids", false);
     };
-    s.required(&CocoReader::file_root, "file_root", "The folder that holds the pictures.");
+    s.required(&CocoReader::file_root, "file_root", "The folder that holds the images.");
     s.arg(&CocoReader::annotations_file, "annotations_file", "", "The JSON file.");
     s.include(&CocoReader::selection);
     s.arg(&CocoReader::image_ids, "image_ids", false, "Adds the image's id as the last output.");
@@ -150,8 +150,8 @@ struct CocoReader {
     if (image_ids) {
       *sample.allocate_output(outputs - 1, {1}, DType::kInt32).as<int32_t>() = data.ids[record];
     }
-    // An error about a box should name the picture too.
-    for (int i = 1; i < outputs; i++) sample.output(i).source = sample.output(0).source;
+    // An error about a box should name the image too.
+    for (int i = 1; i < outputs; i++) sample.output(i).source_info = sample.output(0).source_info;
   }
 
   void load_polygons(int64_t record, Sample& sample) const {

@@ -1,11 +1,11 @@
 // readers.file: whole files with integer labels, from class folders, a list file or a Python list.
-#include "io/path.h"
+#include "io/fs/path.h"
 
 #include <optional>
 #include <string>
 
-#include "io/class_folders.h"
-#include "io/file_list.h"
+#include "io/datasets/class_folders.h"
+#include "io/datasets/file_list.h"
 #include "op/op.h"
 #include "ops/readers/list_options.h"
 #include "ops/readers/whole_file.h"

@@ -1,9 +1,9 @@
-// readers.mxnet: pictures and labels from RecordIO files.
+// readers.mxnet: images and labels from RecordIO files.
 #include <algorithm>
 #include <optional>
 #include <string>
 
-#include "io/recordio.h"
+#include "io/formats/recordio.h"
 #include "op/op.h"
 #include "ops/readers/record_output.h"
 #include "ops/readers/record_reader.h"
@@ -19,13 +19,13 @@ io::RecordShards open_with_one_index(const Strings& paths, const std::string& in
   const std::vector<uint64_t> offsets = recordio::read_index(io::lines_of(index));
   std::vector<uint64_t> starts{0};
   for (const std::string& path : paths) starts.push_back(starts.back() + io::File(path).size());
-  return {paths, [&](size_t shard, const io::ByteSource& file, io::Oddity& oddity) {
+  return {paths, [&](size_t shard, const io::ByteSource& file, io::ParseWarning& warning) {
             const auto first_of = [&](size_t i) {
               return i < paths.size() ? std::lower_bound(offsets.begin(), offsets.end(), starts[i])
                                       : offsets.end();
             };
             return recordio::records_at({first_of(shard), first_of(shard + 1)}, starts[shard], file,
-                                        oddity);
+                                        warning);
           }};
 }
 
@@ -34,7 +34,7 @@ struct MxNetReader : RecordReader {
   std::optional<Strings> index_paths;
 
   static void describe(Schema<MxNetReader>& s) {
-    s.doc("Reads MXNet's RecordIO files. Gives each picture's bytes, and its labels as float32.");
+    s.doc("Reads MXNet's RecordIO files. Gives each image's bytes, and its labels as float32.");
     s.alias("MXNetReader");
     s.outputs(2);
     s.required(&MxNetReader::paths, "path", "The .rec files.");
@@ -53,10 +53,10 @@ struct MxNetReader : RecordReader {
     require(indexes.empty() || indexes.size() == paths.size(),
             "`index_path` has {} values, and must have one or as many as `path`, which has {}",
             indexes.size(), paths.size());
-    records = {paths, [&](size_t shard, const io::ByteSource& file, io::Oddity& oddity) {
+    records = {paths, [&](size_t shard, const io::ByteSource& file, io::ParseWarning& warning) {
                  if (indexes.empty()) return recordio::scan(file);
                  const auto offsets = recordio::read_index(io::lines_of(indexes[shard]));
-                 return recordio::records_at(offsets, 0, file, oddity);
+                 return recordio::records_at(offsets, 0, file, warning);
                }};
   }
 
@@ -69,7 +69,7 @@ struct MxNetReader : RecordReader {
       keep_only(sample, 0, image);
       copy_to_output(sample, 1, labels, DType::kFloat32);
     });
-    sample.set_source(0, name(record));
+    sample.set_source_info(0, name(record));
   }
 };
 

@@ -3,12 +3,12 @@
 #include <optional>
 #include <string>
 
-#include "codecs/audio.h"
+#include "codecs/audio/audio.h"
 #include "core/convert.h"
 #include "core/warning.h"
-#include "io/labelled_files.h"
-#include "io/path.h"
-#include "io/speech_manifest.h"
+#include "io/datasets/labelled_files.h"
+#include "io/datasets/speech_manifest.h"
+#include "io/fs/path.h"
 #include "op/op.h"
 #include "ops/readers/list_options.h"
 #include "ops/readers/whole_file.h"
@@ -43,7 +43,7 @@ struct NemoAsrReader {
 
   static void describe(Schema<NemoAsrReader>& s) {
     s.doc(
-        "Reads and decodes speech. Gives the sound, and then whichever are asked for of its rate "
+        "Reads and decodes speech. Gives the audio, and then whichever are asked for of its rate "
         "(a float32), its transcript (UTF-8 as uint8) and its index (int64 of shape [1]).\n\n"
         "Each line of a manifest is a JSON object with an \"audio_filepath\", and perhaps a "
         "\"text\", and an \"offset\" and a \"duration\" in seconds that pick a part of the file.");
@@ -112,7 +112,7 @@ struct NemoAsrReader {
     const std::string path = io::join_path(roots[files.label(record)], name(record));
     const FileBytes file(path);
     const double rate = io::about_file(path, [&] { return decode(file.bytes(), entry, sample); });
-    sample.set_source(0, std::string(name(record)));
+    sample.set_source_info(0, std::string(name(record)));
 
     int output = 1;
     if (read_sample_rate) *sample.allocate_output(output++, {}, DType::kFloat32).as<float>() = rate;
@@ -134,7 +134,7 @@ struct NemoAsrReader {
     codecs::AudioParams params = audio;
     params.first_frame = frames(entry.offset);
     if (entry.duration) params.most_frames = frames(*entry.duration);
-    require(params.first_frame <= info.frames, "the \"offset\" is {} s, but the sound lasts {} s",
+    require(params.first_frame <= info.frames, "the \"offset\" is {} s, but the audio lasts {} s",
             entry.offset, static_cast<double>(info.frames) / info.sample_rate);
     file.decode(params, sample.allocate_output(0, file.shape(params), dtype).data);
     return file.sample_rate(params);

@@ -5,16 +5,16 @@
 
 #include "core/limits.h"
 #include "core/pool.h"
-#include "io/about_file.h"
-#include "io/array_file.h"
-#include "io/class_folders.h"
-#include "io/file_list.h"
-#include "io/npy.h"
-#include "io/path.h"
+#include "io/datasets/class_folders.h"
+#include "io/datasets/file_list.h"
+#include "io/formats/array_file.h"
+#include "io/formats/npy.h"
+#include "io/fs/about_file.h"
+#include "io/fs/path.h"
 #include "op/op.h"
-#include "ops/generic/out_of_bounds.h"
 #include "ops/readers/array_region.h"
 #include "ops/readers/list_options.h"
+#include "ops/tensor/out_of_bounds.h"
 
 namespace headrace {
 namespace {
@@ -98,7 +98,7 @@ struct NumpyReader {
     const io::NpyHeader header = read_header(file, path);
     kernels::CopyParams copy = io::about_file(path, [&] { return plan_output(header, sample); });
     const View& out = sample.allocate_output(0);
-    sample.set_source(0, std::string(name(record)));
+    sample.set_source_info(0, std::string(name(record)));
     if (out.bytes() == 0) return;
 
     const io::StoredArray array{header.size, header.stored_shape(), size_of(header.dtype)};

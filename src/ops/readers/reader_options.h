@@ -1,7 +1,7 @@
 // The arguments that all readers share.
 #pragma once
 
-#include "op/sampler.h"
+#include "op/sampling_options.h"
 #include "op/schema_builder.h"
 
 namespace headrace {

@@ -7,13 +7,13 @@
 #include <string_view>
 
 #include "core/limits.h"
-#include "io/byte_source.h"
+#include "io/fs/byte_source.h"
 #include "op/sample.h"
 
 namespace headrace {
 
-// Where a picture lies in its record is known only once that is read. So the whole record goes
-// into the picture's output, which `keep_only` then narrows.
+// Where an image lies in its record is known only once that is read. So the whole record goes
+// into the image's output, which `keep_only` then narrows.
 inline std::span<char> allocate_record(Sample& sample, int output, uint64_t size) {
   check_limit(Limit::kRecordBytes, size, "it");
   return {sample.allocate_output(output, {static_cast<int64_t>(size)}, DType::kUint8).as<char>(),
@@ -28,7 +28,7 @@ inline std::string_view read_record(Sample& sample, int output, const io::ByteSo
 }
 
 // Overwrites the record. `part` moves to the front, since the GPU's decoder would have to stage
-// an unaligned picture again, and both copies would cross the bus.
+// an unaligned image again, and both copies would cross the bus.
 inline void keep_only(Sample& sample, int output, std::string_view part, const Shape& shape) {
   Tensor& tensor = sample.output(output);
   if (!part.empty()) std::memmove(tensor.data, part.data(), part.size());

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "io/shard_set.h"
+#include "io/datasets/shard_set.h"
 #include "ops/readers/reader_options.h"
 
 namespace headrace {

@@ -1,9 +1,9 @@
-// readers.sequence: clips from videos that are stored as folders of pictures.
+// readers.sequence: clips from videos that are stored as folders of images.
 #include <string>
 
 #include "codecs/image.h"
-#include "io/class_folders.h"
-#include "io/path.h"
+#include "io/datasets/class_folders.h"
+#include "io/fs/path.h"
 #include "op/op.h"
 #include "ops/readers/reader_options.h"
 #include "ops/readers/whole_file.h"
@@ -22,7 +22,7 @@ struct SequenceReader {
 
   static void describe(Schema<SequenceReader>& s) {
     s.doc(
-        "Reads clips from videos that are folders of pictures, and decodes them as FHWC uint8.\n\n"
+        "Reads clips from videos that are folders of images, and decodes them as FHWC uint8.\n\n"
         "Folders and frames come in byte order, without hidden ones. A clip lies within one "
         "video, and frames that do not make up a whole clip are left out.");
     s.alias("SequenceReader");
@@ -63,7 +63,7 @@ struct SequenceReader {
       const FileBytes file(path);
       io::about_file(path, [&] { decode_frame(file.bytes(), i, sample); });
     }
-    sample.set_source(0, std::string(name(record)));
+    sample.set_source_info(0, std::string(name(record)));
   }
 
   void decode_frame(codecs::Bytes file, int64_t index, Sample& sample) const {

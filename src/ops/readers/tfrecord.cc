@@ -1,12 +1,12 @@
 // readers.tfrecord: features of the Example messages in TFRecord files.
-#include "io/tfrecord.h"
+#include "io/formats/tfrecord.h"
 
 #include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
 
-#include "io/tf_example.h"
+#include "io/formats/tf_example.h"
 #include "op/feature.h"
 #include "op/op.h"
 #include "ops/readers/record_output.h"
@@ -121,9 +121,10 @@ struct TfRecordReader : RecordReader {
     const Strings indexes = index_paths.value_or(Strings());
     require(indexes.empty() || indexes.size() == paths.size(),
             "`index_path` has {} value(s), but `path` has {}", indexes.size(), paths.size());
-    records = {std::move(paths), [&](size_t shard, const io::ByteSource& file, io::Oddity& oddity) {
+    records = {std::move(paths),
+               [&](size_t shard, const io::ByteSource& file, io::ParseWarning& warning) {
                  if (indexes.empty()) return io::tfrecord::scan(file);
-                 return io::tfrecord::read_index(io::lines_of(indexes[shard]), file, oddity);
+                 return io::tfrecord::read_index(io::lines_of(indexes[shard]), file, warning);
                }};
   }
 
@@ -148,8 +149,9 @@ struct TfRecordReader : RecordReader {
         if (is_bulk && i != holder) carrier->store(i, std::memory_order_relaxed);
       }
     });
-    sample.set_source(0, name(record));
-    for (int i = 1; i < std::ssize(names); i++) sample.output(i).source = sample.output(0).source;
+    sample.set_source_info(0, name(record));
+    for (int i = 1; i < std::ssize(names); i++)
+      sample.output(i).source_info = sample.output(0).source_info;
   }
 };
 

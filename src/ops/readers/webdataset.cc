@@ -1,5 +1,5 @@
 // readers.webdataset: the components of samples in tar archives.
-#include "io/webdataset.h"
+#include "io/datasets/webdataset.h"
 
 #include <algorithm>
 #include <optional>
@@ -7,8 +7,8 @@
 
 #include "core/hash.h"
 #include "core/limits.h"
-#include "io/shard_set.h"
-#include "io/text.h"
+#include "io/datasets/shard_set.h"
+#include "io/formats/text.h"
 #include "op/op.h"
 #include "ops/readers/reader_options.h"
 
@@ -113,17 +113,20 @@ struct WebDatasetReader {
             if_missing);
 
     listings.resize(paths.size());
-    shards = io::ShardSet(paths, [&](size_t shard, const io::ByteSource& archive,
-                                     io::Oddity& oddity) { return list(shard, archive, oddity); });
+    shards = io::ShardSet(
+        paths, [&](size_t shard, const io::ByteSource& archive, io::ParseWarning& warning) {
+          return list(shard, archive, warning);
+        });
   }
 
-  io::ShardSet::Summary list(size_t shard, const io::ByteSource& archive, io::Oddity& oddity) {
+  io::ShardSet::Summary list(size_t shard, const io::ByteSource& archive,
+                             io::ParseWarning& warning) {
     Listing& listing = listings[shard];
-    const auto add = [&](std::span<const Component> sample) { add_to(listing, sample, oddity); };
+    const auto add = [&](std::span<const Component> sample) { add_to(listing, sample, warning); };
     if (indexes.empty()) {
-      io::webdataset::scan(archive, oddity, add);
+      io::webdataset::scan(archive, warning, add);
     } else {
-      io::webdataset::read_index(io::lines_of(indexes[shard]), archive, oddity, add);
+      io::webdataset::read_index(io::lines_of(indexes[shard]), archive, warning, add);
     }
     listing.parts.shrink_to_fit();
     listing.texts.shrink_to_fit();
@@ -136,7 +139,7 @@ struct WebDatasetReader {
   }
 
   const Component* choose(size_t output, std::span<const Component> sample,
-                          io::Oddity& oddity) const {
+                          io::ParseWarning& warning) const {
     const Strings& wanted = extensions[output];
     const Component* chosen = nullptr;
     for (const Component& component : sample) {
@@ -146,17 +149,18 @@ struct WebDatasetReader {
       if (chosen == nullptr) {
         chosen = &component;
       } else {
-        oddity.note("\"{}\" is not read, since \"{}\" comes first and fits \"{}\" too",
-                    component.name, chosen->name, ext[output]);
+        warning.note("\"{}\" is not read, since \"{}\" comes first and fits \"{}\" too",
+                     component.name, chosen->name, ext[output]);
       }
     }
     return chosen;
   }
 
-  void add_to(Listing& listing, std::span<const Component> sample, io::Oddity& oddity) const {
+  void add_to(Listing& listing, std::span<const Component> sample,
+              io::ParseWarning& warning) const {
     size_t found = 0;
     for (size_t i = 0; i < ext.size(); i++) {
-      const Component* component = choose(i, sample, oddity);
+      const Component* component = choose(i, sample, warning);
       require(component != nullptr || if_missing != "error",
               "the sample of \"{}\", at byte {}, has no component \"{}\"", sample[0].name,
               sample[0].data.offset, ext[i]);
@@ -164,7 +168,7 @@ struct WebDatasetReader {
       found += component != nullptr;
     }
     if (found == 0) {
-      oddity.note(
+      warning.note(
           "the sample of \"{}\" has nothing that `ext` asks for; that file's extension, "
           "all after the first dot, is \"{}\"",
           sample[0].name, sample[0].extension);
@@ -203,7 +207,7 @@ struct WebDatasetReader {
         const Listing::Part& part = parts_at(position)[i];
         if (part.is_missing()) {
           sample.allocate_output(i, {0}, dtypes[i]);
-          sample.set_source(i, fmt::format("the missing \"{}\" of {}", ext[i], name(record)));
+          sample.set_source_info(i, fmt::format("the missing \"{}\" of {}", ext[i], name(record)));
           continue;
         }
         if (!indexes.empty()) {
@@ -216,7 +220,7 @@ struct WebDatasetReader {
         const auto count = static_cast<int64_t>(part.data.size / size_of(dtypes[i]));
         const View& output = sample.allocate_output(i, {count}, dtypes[i]);
         archive.read(part.data.offset, {output.as<char>(), part.data.size});
-        sample.set_source(i, source_of(position.shard, part));
+        sample.set_source_info(i, source_of(position.shard, part));
       }
     });
   }

@@ -6,8 +6,8 @@
 
 #include "core/limits.h"
 #include "core/pool.h"
-#include "io/about_file.h"
-#include "io/file.h"
+#include "io/fs/about_file.h"
+#include "io/fs/file.h"
 #include "op/sample.h"
 
 namespace headrace {
@@ -39,7 +39,7 @@ inline void load_whole_file(const std::string& path, std::string_view name, Samp
   const io::File file(path);
   const auto size = static_cast<int64_t>(checked_size(file, path));
   const View& bytes = sample.allocate_output(0, {size}, DType::kUint8);
-  sample.set_source(0, std::string(name));
+  sample.set_source_info(0, std::string(name));
   file.read(0, {bytes.as<char>(), file.size()});
 }
 

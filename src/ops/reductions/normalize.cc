@@ -1,7 +1,7 @@
 // Normalize: brings data to a chosen mean and standard deviation.
 #include <cmath>
 
-#include "kernels/copy.h"
+#include "kernels/copy/copy.h"
 #include "op/op.h"
 #include "ops/reductions/normalization.h"
 #include "ops/reductions/reduced_axes.h"

@@ -1,6 +1,6 @@
 #include "ops/reductions/reduced_axes.h"
 
-#include "ops/generic/axes.h"
+#include "ops/tensor/axes.h"
 
 namespace headrace {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "dali/dali_cpp_wrappers.h"
-#include "graph/wire_format.h"
+#include "graph/serialization/serialization.h"
 #include "pipeline_builder.h"
 
 #define EXPECT_OK(call) EXPECT_EQ(call, DALI_SUCCESS) << daliGetLastErrorMessage()

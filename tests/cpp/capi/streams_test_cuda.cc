@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "capi/client.h"
-#include "codecs/pictures.h"
+#include "codecs/images.h"
 
 namespace headrace::client {
 namespace {
@@ -120,7 +120,7 @@ TEST_F(CStreams, RunsDalisTrainingPipeline) {
   const PipelineHandle pipeline(raw);
   EXPECT_OK(daliPipelineBuild(pipeline));
 
-  // The picture is flat but for one corner, so the middle of every crop is the same.
+  // The image is flat but for one corner, so the middle of every crop is the same.
   auto jpeg = codecs::make_jpeg({.height = 300, .width = 400, .scene = codecs::Scene::kFlat});
   const auto pixels = codecs::libjpeg_pixels(jpeg, 3);
   int32_t label = 42;

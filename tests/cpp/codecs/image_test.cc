@@ -3,9 +3,9 @@
 
 #include <cmath>
 
-#include "codecs/color_rows.h"
+#include "codecs/common/color_rows.h"
 #include "codecs/expect.h"
-#include "codecs/pictures.h"
+#include "codecs/images.h"
 
 namespace headrace::codecs {
 namespace {
@@ -18,10 +18,10 @@ std::string error_of_text(std::string_view text) {
 
 TEST(Image, TellsFormatsByTheirContent) {
   EXPECT_TRUE(mentions(error_of_text(""), "empty"));
-  EXPECT_TRUE(mentions(error_of_text("<html>Not found</html>"), "not a picture"));
-  EXPECT_TRUE(mentions(error_of_text("BMW is a make of car"), "not a picture"));
+  EXPECT_TRUE(mentions(error_of_text("<html>Not found</html>"), "not an image"));
+  EXPECT_TRUE(mentions(error_of_text("BMW is a make of car"), "not an image"));
   for (const auto& [start, name] : {std::pair{"BM\x46\0\0\0\0\0\0\0\x36\0\0\0\x07\0\0\0"sv, "BMP"},
-                                    {"GIF89a"sv, "GIF pictures are not supported"},
+                                    {"GIF89a"sv, "GIF images are not supported"},
                                     {"\0\0\0\x1c"
                                      "ftypavif"sv,
                                      "AVIF"},
@@ -64,9 +64,9 @@ TEST(Image, ColorRowsFollowTheFormulasOnEveryInstructionSet) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
-TEST(Image, OutsidePicturesDecodeUnlessTheyAreBad) {
-  const auto paths = outside_pictures();
-  if (paths.empty()) GTEST_SKIP() << "no outside pictures";
+TEST(Image, OutsideImagesDecodeUnlessTheyAreBad) {
+  const auto paths = outside_images();
+  if (paths.empty()) GTEST_SKIP() << "no outside images";
   std::mt19937 random(1);
   for (const auto& path : paths) {
     const File file = read_file(path);
@@ -74,7 +74,7 @@ TEST(Image, OutsidePicturesDecodeUnlessTheyAreBad) {
     ASSERT_EQ(error_of(file, {0, 0, 1, 1}).empty(), !bad) << path;
     if (bad) continue;
     const DecodeParams params = draw_params(random, file);
-    EXPECT_EQ(decode(file, params), crop(decode(file, whole_picture(file, params.type)), params))
+    EXPECT_EQ(decode(file, params), crop(decode(file, whole_image(file, params.type)), params))
         << path;
   }
 }

@@ -6,12 +6,12 @@
 #include <random>
 #include <vector>
 
-#include "codecs/color.h"
-#include "codecs/jpeg_cpu/decoder.h"
-#include "codecs/jpeg_cpu/idct.h"
-#include "codecs/jpeg_cpu/rows.h"
-#include "codecs/jpeg_decoder.h"
-#include "codecs/pictures.h"
+#include "codecs/common/color.h"
+#include "codecs/images.h"
+#include "codecs/jpeg/cpu/decoder.h"
+#include "codecs/jpeg/cpu/idct.h"
+#include "codecs/jpeg/cpu/rows.h"
+#include "codecs/jpeg/decoder.h"
 #include "core/error.h"
 
 namespace headrace::codecs::jpeg_cpu {
@@ -47,7 +47,7 @@ testing::AssertionResult decodes_as_libjpeg(const File& file, const DecodeParams
 }
 
 void expect_whole_and_windows(const File& file, std::mt19937& random) {
-  EXPECT_TRUE(decodes_as_libjpeg(file, whole_picture(file)));
+  EXPECT_TRUE(decodes_as_libjpeg(file, whole_image(file)));
   for (int window = 0; window < 3; ++window) {
     EXPECT_TRUE(decodes_as_libjpeg(file, draw_params(random, file)));
   }
@@ -70,9 +70,9 @@ INSTANTIATE_TEST_SUITE_P(, JpegCpu, testing::Values(HWY_AVX3, HWY_AVX2),
                          [](const auto& test) { return test.param == HWY_AVX3 ? "Avx3" : "Avx2"; });
 
 TEST_P(JpegCpu, GivesTheBytesOfLibjpeg) {
-  for (int picture = 0; picture < 800 && !HasFailure(); ++picture) {
-    SCOPED_TRACE(picture);
-    const JpegRecipe recipe = draw_recipe(random_, picture % 8 == 0 ? 400 : 90);
+  for (int image = 0; image < 800 && !HasFailure(); ++image) {
+    SCOPED_TRACE(image);
+    const JpegRecipe recipe = draw_recipe(random_, image % 8 == 0 ? 400 : 90);
     expect_whole_and_windows(make_jpeg(recipe), random_);
   }
 }
@@ -114,18 +114,18 @@ TEST_P(JpegCpu, LeavesOtherKindsToLibjpeg) {
                                                           {.scans = Scans::kProgressive},
                                                           {.arithmetic = true}}) {
     const File file = make_jpeg(recipe);
-    EXPECT_FALSE(by_us(file, whole_picture(file)));
+    EXPECT_FALSE(by_us(file, whole_image(file)));
   }
   const File file = make_jpeg({});
-  DecodeParams fast = whole_picture(file);
+  DecodeParams fast = whole_image(file);
   fast.fast_idct = true;
   EXPECT_FALSE(by_us(file, fast));
 }
 
 TEST_P(JpegCpu, GivesUpOnDamageOrAgreesWithLibjpeg) {
   int agreed = 0, given_up = 0;
-  for (int picture = 0; picture < 300; ++picture) {
-    const File intact = make_jpeg(draw_recipe(random_, picture % 4 == 0 ? 250 : 70));
+  for (int image = 0; image < 300; ++image) {
+    const File intact = make_jpeg(draw_recipe(random_, image % 4 == 0 ? 250 : 70));
     for (int trial = 0; trial < 15; ++trial) {
       const File file = damage(random_, intact);
       DecodeParams params;
@@ -137,7 +137,7 @@ TEST_P(JpegCpu, GivesUpOnDamageOrAgreesWithLibjpeg) {
       const auto pixels = by_us(file, params);
       ++(pixels ? agreed : given_up);
       ASSERT_TRUE(!pixels || pixels == by_libjpeg(file, params))
-          << "picture " << picture << ", trial " << trial;
+          << "image " << image << ", trial " << trial;
     }
   }
   EXPECT_GT(agreed, 500);
@@ -150,8 +150,8 @@ TEST_P(JpegCpu, GivesUpOnOversizedCoefficientsOrAgreesWithLibjpeg) {
   int agreed = 0;
   for (int factor = 1; factor < 256; ++factor) {
     std::fill_n(quant_table, 64, factor);
-    const auto pixels = by_us(file, whole_picture(file));
-    ASSERT_TRUE(!pixels || pixels == by_libjpeg(file, whole_picture(file))) << factor;
+    const auto pixels = by_us(file, whole_image(file));
+    ASSERT_TRUE(!pixels || pixels == by_libjpeg(file, whole_image(file))) << factor;
     agreed += pixels ? 1 : 0;
   }
   EXPECT_GT(agreed, 1);
@@ -178,13 +178,13 @@ TEST_P(JpegCpu, ConvertsEveryChromaExactly) {
 }
 
 TEST_P(JpegCpu, AgreesWithLibjpegOnOutsideFiles) {
-  const auto paths = outside_pictures();
+  const auto paths = outside_images();
   if (paths.empty()) GTEST_SKIP() << "HEADRACE_TEST_PHOTOS and HEADRACE_TEST_AWKWARD are not set";
   size_t taken = 0;
   for (const auto& path : paths) {
     const File file = read_file(path);
     if (!error_of(file).empty() || probe_image(file).format != ImageFormat::kJpeg) continue;
-    if (!by_us(file, whole_picture(file))) continue;
+    if (!by_us(file, whole_image(file))) continue;
     SCOPED_TRACE(path);
     expect_whole_and_windows(file, random_);
     ++taken;
@@ -192,11 +192,11 @@ TEST_P(JpegCpu, AgreesWithLibjpegOnOutsideFiles) {
   EXPECT_GT(taken, paths.size() / 3);
 }
 
-TEST(JpegCpuWithoutVectors, LeavesThePictureToLibjpeg) {
+TEST(JpegCpuWithoutVectors, LeavesTheImageToLibjpeg) {
   const File file = make_jpeg({.height = 200, .width = 200});
   hwy::SetSupportedTargetsForTest(HWY_STATIC_TARGET);
-  const bool taken = by_us(file, whole_picture(file)).has_value();
-  const Pixels pixels = decode(file, whole_picture(file));
+  const bool taken = by_us(file, whole_image(file)).has_value();
+  const Pixels pixels = decode(file, whole_image(file));
   hwy::SetSupportedTargetsForTest(0);
   EXPECT_EQ(taken, HWY_STATIC_TARGET <= HWY_AVX2);
   EXPECT_TRUE(pixels == libjpeg_pixels(file, 3));

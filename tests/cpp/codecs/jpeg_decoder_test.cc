@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "codecs/color_rows.h"
+#include "codecs/common/color_rows.h"
 #include "codecs/expect.h"
-#include "codecs/pictures.h"
+#include "codecs/images.h"
 
 namespace headrace::codecs {
 namespace {
@@ -25,14 +25,14 @@ Pixels expected_pixels(const File& file, Stored stored, const DecodeParams& para
 
 File first_bytes(const File& file, size_t count) { return {file.data(), file.data() + count}; }
 
-TEST(JpegDecoder, WindowIsACropOfTheWholePicture) {
+TEST(JpegDecoder, WindowIsACropOfTheWholeImage) {
   std::mt19937 random(1);
-  for (int picture = 0; picture < 500; ++picture) {
+  for (int image = 0; image < 500; ++image) {
     JpegRecipe recipe = draw_recipe(random, 110);
     recipe.scans = static_cast<Scans>(std::max(0, draw(random, -2, 2)));
-    recipe.arithmetic = picture % 16 == 0;
-    if (picture % 8 == 1) {
-      recipe.stored = picture % 16 == 1 ? Stored::kCmyk : Stored::kYcck;
+    recipe.arithmetic = image % 16 == 0;
+    if (image % 8 == 1) {
+      recipe.stored = image % 16 == 1 ? Stored::kCmyk : Stored::kYcck;
       recipe.sampling = {0x22, 0x11, 0x11, 0x22};
     }
     const File file = make_jpeg(recipe);
@@ -40,12 +40,12 @@ TEST(JpegDecoder, WindowIsACropOfTheWholePicture) {
       DecodeParams params = draw_params(random, file);
       params.fast_idct = window == 0;
       ASSERT_EQ(decode(file, params), expected_pixels(file, recipe.stored, params))
-          << "picture " << picture << ", window " << window;
+          << "image " << image << ", window " << window;
     }
   }
 }
 
-TEST(JpegDecoder, CropsAProgressivePictureThatEndsAfterCoarseScans) {
+TEST(JpegDecoder, CropsAProgressiveImageThatEndsAfterCoarseScans) {
   File file = make_jpeg({.height = 90, .width = 120, .scans = Scans::kProgressive});
   file.resize(find_marker(file, 0xDA, find_marker(file, 0xDA) + 2));
   file.insert(file.end(), {0xFF, 0xD9});
@@ -71,7 +71,7 @@ TEST(JpegDecoder, AcceptsHarmlessFlawsInSilence) {
     testing::internal::CaptureStderr();
     for (const File& flawed : {stray, padded, trailer, first_bytes(file, file.size() - 2),
                                first_bytes(file, file.size() - 1)}) {
-      EXPECT_EQ(decode(flawed, whole_picture(flawed)), libjpeg_pixels(file, 3));
+      EXPECT_EQ(decode(flawed, whole_image(flawed)), libjpeg_pixels(file, 3));
     }
     EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
   }
@@ -133,7 +133,7 @@ TEST(JpegDecoder, NamesKindsThatItCannotDecode) {
   deep[find_marker(file, 0xC0) + 4] = 12;
   EXPECT_TRUE(mentions(error_of(lossless), "lossless"));
   EXPECT_TRUE(mentions(error_of(deep), "12 bits"));
-  EXPECT_TRUE(mentions(error_of(file, {40, 0, 6, 1}), "does not fit a 67x45 picture"));
+  EXPECT_TRUE(mentions(error_of(file, {40, 0, 6, 1}), "does not fit a 67x45 image"));
 }
 
 }  // namespace

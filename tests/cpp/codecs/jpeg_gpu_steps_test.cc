@@ -3,11 +3,11 @@
 
 #include <optional>
 
-#include "codecs/jpeg_gpu/block.h"
-#include "codecs/jpeg_gpu/pixels.h"
-#include "codecs/jpeg_gpu/unstuff.h"
-#include "codecs/jpeg_gpu/walk.h"
-#include "codecs/pictures.h"
+#include "codecs/images.h"
+#include "codecs/jpeg/gpu/block.h"
+#include "codecs/jpeg/gpu/pixels.h"
+#include "codecs/jpeg/gpu/unstuff.h"
+#include "codecs/jpeg/gpu/walk.h"
 #include "core/error.h"
 
 namespace headrace::codecs::jpeg_gpu {
@@ -75,14 +75,14 @@ bool decode_blocks(const Job& job) {
   return true;
 }
 
-// Nothing if the GPU would leave the picture to the host.
+// Nothing if the GPU would leave the image to the host.
 std::optional<Pixels> decode_in_steps(const File& file, const DecodeParams& params) {
-  const auto picture = plan_picture(file, params);
-  if (!picture) return {};
+  const auto image = plan_image(file, params);
+  if (!image) return {};
   const Window& window = params.window;
   const size_t misalignment = file.size() % 4;
-  Pixels out(misalignment + size_t{1} * window.height * window.width * picture->plan.channels);
-  Job job{picture->plan, &picture->coding, file.data(), out.data() + misalignment};
+  Pixels out(misalignment + size_t{1} * window.height * window.width * image->plan.channels);
+  Job job{image->plan, &image->coding, file.data(), out.data() + misalignment};
   std::vector<std::vector<uint8_t>> memory;
   const auto allocate = [&]<class T>(T*& array, size_t count) {
     array = reinterpret_cast<T*>(memory.emplace_back(count * sizeof(T), 0xA5).data());
@@ -100,18 +100,18 @@ std::optional<Pixels> decode_in_steps(const File& file, const DecodeParams& para
 
 TEST(JpegGpuSteps, GiveTheBytesOfLibjpeg) {
   std::mt19937 random(1);
-  for (int picture = 0; picture < 800; ++picture) {
-    const File file = make_jpeg(draw_recipe(random, picture % 20 == 0 ? 400 : 90));
+  for (int image = 0; image < 800; ++image) {
+    const File file = make_jpeg(draw_recipe(random, image % 20 == 0 ? 400 : 90));
     for (int window = 0; window < 3; ++window) {
       const DecodeParams params = draw_params(random, file);
-      ASSERT_EQ(decode_in_steps(file, params), decode(file, params)) << "picture " << picture;
+      ASSERT_EQ(decode_in_steps(file, params), decode(file, params)) << "image " << image;
     }
   }
 }
 
 TEST(JpegGpuSteps, TakeHarmlessFlaws) {
   for (const File& file : harmlessly_flawed_jpegs()) {
-    EXPECT_EQ(decode_in_steps(file, whole_picture(file)), libjpeg_pixels(file, 3));
+    EXPECT_EQ(decode_in_steps(file, whole_image(file)), libjpeg_pixels(file, 3));
   }
 }
 
@@ -121,14 +121,14 @@ TEST(JpegGpuSteps, LeaveOtherKindsToTheHost) {
                                                           {.scans = Scans::kProgressive},
                                                           {.arithmetic = true}}) {
     const File file = make_jpeg(recipe);
-    EXPECT_FALSE(plan_picture(file, whole_picture(file)));
+    EXPECT_FALSE(plan_image(file, whole_image(file)));
   }
 }
 
 TEST(JpegGpuSteps, GiveUpOnDamageOrAgreeWithTheHost) {
   std::mt19937 random(2);
   int agreed = 0, given_up = 0;
-  for (int picture = 0; picture < 200; ++picture) {
+  for (int image = 0; image < 200; ++image) {
     const File intact = make_jpeg(draw_recipe(random, 70));
     for (int trial = 0; trial < 15; ++trial) {
       const File file = damage(random, intact);
@@ -141,8 +141,8 @@ TEST(JpegGpuSteps, GiveUpOnDamageOrAgreeWithTheHost) {
       const auto pixels = decode_in_steps(file, params);
       ++(pixels ? agreed : given_up);
       if (!pixels) continue;
-      ASSERT_EQ(error_of(file, params.window), "") << "picture " << picture << ", trial " << trial;
-      ASSERT_EQ(pixels, decode(file, params)) << "picture " << picture << ", trial " << trial;
+      ASSERT_EQ(error_of(file, params.window), "") << "image " << image << ", trial " << trial;
+      ASSERT_EQ(pixels, decode(file, params)) << "image " << image << ", trial " << trial;
     }
   }
   EXPECT_GT(agreed, 300);

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 #include <png.h>
 
-#include "codecs/color_rows.h"
+#include "codecs/common/color_rows.h"
 #include "codecs/expect.h"
-#include "codecs/pictures.h"
+#include "codecs/images.h"
 
 namespace headrace::codecs {
 namespace {
@@ -84,14 +84,14 @@ TEST(PngDecoder, GivesBackWhatWasWritten) {
                                                  {PNG_COLOR_TYPE_GRAY_ALPHA, 8, 2, 1},
                                                  {PNG_COLOR_TYPE_PALETTE, 2, 1, 3},
                                                  {PNG_COLOR_TYPE_PALETTE, 8, 1, 3}}) {
-    for (int picture = 0; picture < 40; ++picture) {
+    for (int image = 0; image < 40; ++image) {
       const int height = draw(random, 1, 40), width = draw(random, 1, 40);
-      const Pixels samples = make_pixels(height, width, kind.samples, Scene::kNoise, picture);
-      const File file = make_png(kind, height, width, samples, picture % 2 == 0);
+      const Pixels samples = make_pixels(height, width, kind.samples, Scene::kNoise, image);
+      const File file = make_png(kind, height, width, samples, image % 2 == 0);
       const DecodeParams params = draw_params(random, file);
       ASSERT_EQ(params.info.channels, kind.channels);
       ASSERT_EQ(decode(file, params), expected_pixels(kind, samples, params))
-          << "colour type " << kind.color_type << ", " << kind.bits << " bits, picture " << picture;
+          << "colour type " << kind.color_type << ", " << kind.bits << " bits, image " << image;
     }
   }
 }

@@ -36,7 +36,7 @@ struct Count {
     while (reads_are_stalled) std::this_thread::sleep_for(1ms);
     reads_in_flight--, reads_ended++;
     *sample.allocate_output(0, {}, DType::kInt64).as<int64_t>() = record;
-    sample.set_source(0, fmt::format("record {}", record));
+    sample.set_source_info(0, fmt::format("record {}", record));
   }
 };
 

@@ -7,9 +7,9 @@
 
 #include "core/error.h"
 #include "core/random.h"
-#include "io/file.h"
-#include "io/labelled_files.h"
-#include "io/lines.h"
+#include "io/datasets/labelled_files.h"
+#include "io/formats/lines.h"
+#include "io/fs/file.h"
 
 namespace headrace::io {
 namespace {

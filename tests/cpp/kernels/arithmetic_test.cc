@@ -1,6 +1,6 @@
 // The GPU's threads, run on the host, must give the bytes that the CPU's loops give. The Python
 // tests compare those with NumPy.
-#include "kernels/arithmetic.h"
+#include "kernels/arithmetic/arithmetic.h"
 
 #include <gtest/gtest.h>
 

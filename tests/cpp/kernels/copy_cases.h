@@ -7,7 +7,7 @@
 #include <random>
 #include <vector>
 
-#include "kernels/copy.h"
+#include "kernels/copy/copy.h"
 
 namespace headrace::kernels {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "gpu_test.h"
-#include "kernels/copy.h"
+#include "kernels/copy/copy.h"
 #include "kernels/copy_cases.h"
 
 namespace headrace::kernels {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "kernels/copy.h"
+#include "kernels/copy/copy.h"
 #include "kernels/copy_cases.h"
 
 namespace headrace::kernels {

@@ -1,4 +1,4 @@
-#include "kernels/copy.h"
+#include "kernels/copy/copy.h"
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
@@ -103,7 +103,7 @@ TEST_F(Copy, MovesAndConverts) {
   }
 }
 
-TEST_F(Copy, HandlesPicturesOfEveryWidth) {
+TEST_F(Copy, HandlesImagesOfEveryWidth) {
   using enum DType;
   const std::pair<DType, DType> pairs[] = {
       {kUint8, kUint8}, {kUint8, kFloat16}, {kUint8, kFloat32}, {kFloat32, kFloat32}};

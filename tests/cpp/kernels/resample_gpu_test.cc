@@ -48,13 +48,13 @@ class ResampleGpu : public GpuTest {
   }
 };
 
-TEST_F(ResampleGpu, Pictures) {
+TEST_F(ResampleGpu, Images) {
   for (int kind = 0; kind < 10; kind++) {
     SCOPED_TRACE(kind);
     CaseMaker maker(kind);
     std::vector<Case> batch(50);
     for (Case& test : batch) {
-      test = kind < 8 ? maker.finished(maker.picture(), kind) : maker.picture();
+      test = kind < 8 ? maker.finished(maker.image(), kind) : maker.image();
     }
     expect_cpu_results(batch);
   }

@@ -14,7 +14,7 @@
 #include "core/convert.h"
 #include "core/random.h"
 #include "kernels/guarded_bytes.h"
-#include "kernels/resample.h"
+#include "kernels/resample/resample.h"
 
 namespace headrace::kernels::resample_test {
 
@@ -185,7 +185,7 @@ class CaseMaker {
   }
 
   // 8-bit HWC, with widths on both sides of those of vectors and tiles.
-  Case picture() {
+  Case image() {
     const auto width = [this] {
       return pick<int64_t>({1, 2, 7, 8, 9, 16, 17, 21, 22, 33, 64, 65, 130, 257, 700});
     };

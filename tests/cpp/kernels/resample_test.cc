@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kernels/resample/any_pass.h"
-#include "kernels/resample/picture_tile.h"
+#include "kernels/resample/image_tile.h"
 #include "kernels/resample_reference.h"
 
 namespace headrace::kernels::resample_test {
@@ -31,14 +31,14 @@ double tolerance_for(const Case& test) {
   return noise + (is_integer(test.job.out.dtype) ? 0.5 : 0);
 }
 
-TEST(Resample, PicturesFollowTheDefinitionAndAreTheSameOnEveryTarget) {
+TEST(Resample, ImagesFollowTheDefinitionAndAreTheSameOnEveryTarget) {
   for (int seed = 0; seed < 400; seed++) {
     SCOPED_TRACE(seed);
-    const Case test = CaseMaker(seed).picture();
+    const Case test = CaseMaker(seed).image();
     EXPECT_LT(error_of(test, expected_result(test)), 0.7);
     const Bytes best = test.run();
     // Very wide filters take the float path, where only some targets have fused multiply-add.
-    if (!resampling::as_picture_job(resampling::make_plan(test.job), test.job.in)) continue;
+    if (!resampling::as_image_job(resampling::make_plan(test.job), test.job.in)) continue;
     for_each_simd_target([&] { EXPECT_TRUE(test.run() == best); });
   }
 }
@@ -56,7 +56,7 @@ TEST(Resample, AFusedFinishGivesTheBytesOfASeparateCopy) {
   for (int seed = 0; seed < 600; seed++) {
     SCOPED_TRACE(seed);
     CaseMaker maker(seed);
-    const Case test = maker.finished(seed % 3 == 0 ? maker.anything(seed) : maker.picture(), seed);
+    const Case test = maker.finished(seed % 3 == 0 ? maker.anything(seed) : maker.image(), seed);
     for_each_simd_target([&] { EXPECT_TRUE(test.run() == test.run_unfused()); });
   }
 }
@@ -73,7 +73,7 @@ TEST(Resample, NarrowingChangesNoValue) {
   for (int seed = 0; seed < 400; seed++) {
     SCOPED_TRACE(seed);
     CaseMaker maker(seed);
-    const Case whole = seed % 2 == 0 ? maker.anything(seed) : maker.picture();
+    const Case whole = seed % 2 == 0 ? maker.anything(seed) : maker.image();
     const Shape& shape = whole.job.params.shape;
     Box wanted{Shape::filled(shape.rank(), 0), shape};
     for (int axis = 0; axis < shape.rank(); axis++) {
@@ -101,7 +101,7 @@ TEST(Resample, NarrowsTheInputToWhatTheFilterReaches) {
 }
 
 TEST(Resample, RefusesGeometryThatWouldOverflow) {
-  Case test = CaseMaker(1).picture();
+  Case test = CaseMaker(1).image();
   for (const double origin : {1e18, -1e18, std::nan("")}) {
     test.job.params.axes[0].origin = origin;
     EXPECT_THROW(test.run(), Error);
@@ -128,13 +128,13 @@ TEST(Resample, GpuTilesGiveTheBytesOfTheCpu) {
   for (int seed = 0; seed < 900; seed++) {
     SCOPED_TRACE(seed);
     CaseMaker maker(seed);
-    const Case test = maker.finished(seed % 3 == 0 ? maker.anything(seed) : maker.picture(), seed);
-    auto picture = resampling::as_picture_job(resampling::make_plan(test.job), test.job.in);
-    if (!picture || !resampling::fuse_finish(*picture, test.job)) continue;
-    const Bytes output = test.run([fused = *picture](const ResampleJob& job) {
+    const Case test = maker.finished(seed % 3 == 0 ? maker.anything(seed) : maker.image(), seed);
+    auto image = resampling::as_image_job(resampling::make_plan(test.job), test.job.in);
+    if (!image || !resampling::fuse_finish(*image, test.job)) continue;
+    const Bytes output = test.run([fused = *image](const ResampleJob& job) {
       resampling::TiledJob tiled(fused);
-      tiled.picture.in = job.in.as<uint8_t>();
-      tiled.picture.out = job.out.data;
+      tiled.image.in = job.in.as<uint8_t>();
+      tiled.image.out = job.out.data;
       (fused.channels == 1   ? run_tiles<1>
        : fused.channels == 3 ? run_tiles<3>
                              : run_tiles<4>)(tiled);

@@ -78,7 +78,7 @@ def device_for_all(request):
 
 @pytest.mark.parametrize("other", ["", "C", "HW1", "W1", "WC", "H1C", "H11", "HWC"])
 @pytest.mark.parametrize("dtype", ["u1", "i8", "f4"])
-def test_pictures_of_many_tiles(device, other, dtype):
+def test_images_of_many_tiles(device, other, dtype):
     rng = np.random.default_rng(1)
     images = [rng.integers(0, 256, (h, w, 3), "u1") for h, w in [(37, 53), (1, 1), (9, 1501)]]
     extents = [dict(zip("HWC1", (*image.shape, 1), strict=True)) for image in images]

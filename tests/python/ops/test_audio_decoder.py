@@ -21,7 +21,7 @@ KINDS = [
     ("OGG", "VORBIS"),
     ("OGG", "OPUS"),
 ]
-SOUND = np.random.default_rng(0).uniform(-0.5, 0.5, (9000, 2))
+AUDIO = np.random.default_rng(0).uniform(-0.5, 0.5, (9000, 2))
 
 
 def encode(samples, rate=16000, kind="WAV", coding="FLOAT"):
@@ -41,7 +41,7 @@ def tone(hertz, rate, frames):
 
 @pytest.mark.parametrize(("kind", "coding"), KINDS)
 def test_every_coding_in_every_type(kind, coding):
-    file = encode(SOUND, 16000, kind, coding)
+    file = encode(AUDIO, 16000, kind, coding)
     expected = soundfile.read(io.BytesIO(file))[0]
     for dtype, numpy_type, full in [
         (None, np.float32, 1),
@@ -49,7 +49,7 @@ def test_every_coding_in_every_type(kind, coding):
         (types.INT32, np.int32, 2**31),
     ]:
         samples, rate = decode(file, dtype=dtype)
-        assert (samples.dtype, samples.shape) == (numpy_type, SOUND.shape)
+        assert (samples.dtype, samples.shape) == (numpy_type, AUDIO.shape)
         np.testing.assert_array_equal(rate, np.float32(16000), strict=True)
         error = 1e-3 if coding == "OPUS" else 5e-5 if full == 2**15 else 1e-6
         np.testing.assert_allclose(
@@ -58,8 +58,8 @@ def test_every_coding_in_every_type(kind, coding):
 
 
 def test_downmixing_gives_the_mean_without_a_channel_axis():
-    np.testing.assert_allclose(decode(encode(SOUND), downmix=True)[0], SOUND.mean(1), atol=1e-7)
-    mono = encode(SOUND[:, 0])
+    np.testing.assert_allclose(decode(encode(AUDIO), downmix=True)[0], AUDIO.mean(1), atol=1e-7)
+    mono = encode(AUDIO[:, 0])
     assert decode(mono)[0].shape == (9000, 1)
     assert decode(mono, ops.AudioDecoder(downmix=True))[0].shape == (9000,)
 
@@ -92,7 +92,7 @@ def test_resampling_removes_what_the_new_rate_cannot_hold():
 
 @pytest.mark.parametrize("frames", [0, 1, 5])
 @pytest.mark.parametrize("rate", [1, 8000, 44100])
-def test_very_short_sounds(frames, rate):
+def test_very_short_audio(frames, rate):
     samples, _ = decode(encode(np.full(frames, 0.5)), sample_rate=rate, downmix=True)
     assert samples.shape == (math.ceil(frames * rate / 16000),)
     assert np.all((samples > 0) & (samples < 0.7))
@@ -101,7 +101,7 @@ def test_very_short_sounds(frames, rate):
 def test_each_sample_may_have_its_own_rate():
     samples, rates = run_graph(
         lambda x, rate: fn.decoders.audio(x, sample_rate=rate),
-        [np.frombuffer(encode(SOUND), np.uint8)] * 2,
+        [np.frombuffer(encode(AUDIO), np.uint8)] * 2,
         [np.array(8000, np.float32), np.array(32000, np.float32)],
     )
     assert [len(sample) for sample in samples_of(samples)] == [4500, 18000]
@@ -110,7 +110,7 @@ def test_each_sample_may_have_its_own_rate():
 
 @pytest.mark.parametrize(("kind", "coding"), KINDS)
 def test_a_file_that_is_cut_short_is_refused(kind, coding, capfd):
-    file = encode(SOUND, 16000, kind, coding)
+    file = encode(AUDIO, 16000, kind, coding)
     for size in (30, len(file) // 2, len(file) - 3, file.rfind(b"OggS")):
         with pytest.raises(RuntimeError, match="cut short"):
             decode(file[:size])
@@ -119,14 +119,14 @@ def test_a_file_that_is_cut_short_is_refused(kind, coding, capfd):
 
 @pytest.mark.parametrize("size", [0xFFFFFFFF, 0x7FFFF000])
 def test_a_wav_that_was_written_to_a_pipe(size):
-    file = encode(SOUND, coding="PCM_16")
+    file = encode(AUDIO, coding="PCM_16")
     unknown = struct.pack("<I", size)
     streamed = file[:4] + unknown + file[8:40] + unknown + file[44:]
     np.testing.assert_array_equal(decode(streamed)[0], decode(file)[0])
 
 
 def test_a_flac_that_was_written_to_a_pipe():
-    file = encode(SOUND, kind="FLAC", coding="PCM_16")
+    file = encode(AUDIO, kind="FLAC", coding="PCM_16")
     np.testing.assert_array_equal(decode(file[:22] + bytes(4) + file[26:])[0], decode(file)[0])
 
 
@@ -134,12 +134,12 @@ def test_a_flac_that_was_written_to_a_pipe():
     ("file", "arguments", "cause"),
     [
         (b"", {}, "the file is empty"),
-        (b"<html>Not found</html>", {}, "not a sound"),
-        (encode(SOUND, kind="OGG", coding="VORBIS") * 2, {}, "several sounds"),
-        (encode(SOUND), {"dtype": types.UINT8}, "`dtype`"),
-        (encode(SOUND), {"quality": 101}, "`quality`"),
-        (encode(SOUND), {"sample_rate": -1}, "`sample_rate`"),
-        (encode(SOUND), {"sample_rate": 1e10}, "HEADRACE_MAX_RECORD_BYTES"),
+        (b"<html>Not found</html>", {}, "not audio"),
+        (encode(AUDIO, kind="OGG", coding="VORBIS") * 2, {}, "several audio streams"),
+        (encode(AUDIO), {"dtype": types.UINT8}, "`dtype`"),
+        (encode(AUDIO), {"quality": 101}, "`quality`"),
+        (encode(AUDIO), {"sample_rate": -1}, "`sample_rate`"),
+        (encode(AUDIO), {"sample_rate": 1e10}, "HEADRACE_MAX_RECORD_BYTES"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -148,7 +148,7 @@ def test_refusals_give_the_cause(file, arguments, cause):
         decode(file, **arguments)
 
 
-def test_awkward_sounds(awkward):
+def test_awkward_audio(awkward):
     def read(name):
         def graph():
             return fn.decoders.audio(fn.readers.file(files=[str(awkward / name)])[0])

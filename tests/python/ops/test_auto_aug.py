@@ -19,7 +19,7 @@ HEIGHT, WIDTH = 64, 80
 GREY = (128, 128, 128)
 
 
-def picture(seed):
+def make_image(seed):
     small = np.random.default_rng(seed).integers(40, 220 - 30 * seed, (12, 14, 3), np.uint8)
     return np.array(Image.fromarray(small).resize((WIDTH, HEIGHT), Image.BILINEAR))
 
@@ -54,7 +54,7 @@ PILLOW = {
 @pytest.mark.parametrize("name", PILLOW)
 def test_augmentations_are_pillows(device, name, layout):
     one, bins, signs = getattr(a, name), [1, 2, 7, 10], [0, 1, 1, 0]
-    frames = [picture(0), picture(1)] if layout == "FHWC" else [picture(0)]
+    frames = [make_image(0), make_image(1)] if layout == "FHWC" else [make_image(0)]
     sample = np.stack(frames) if layout == "FHWC" else frames[0]
 
     def graph(x, bin, sign):
@@ -78,7 +78,7 @@ def test_augmentations_are_pillows(device, name, layout):
 
 @pytest.mark.parametrize("name", ["auto_contrast", "equalize", "contrast", "sharpness"])
 @pytest.mark.parametrize("shape", [(1, 1, 3), (5, 4, 3), (5, 4, 1)])
-def test_flat_pictures_stay(device, name, shape):
+def test_flat_images_stay(device, name, shape):
     flat = np.full(shape, 77, np.uint8)
 
     def graph(x):
@@ -102,7 +102,7 @@ SCHEMES = {
 
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_a_seed_fixes_the_choices_on_both_devices(device, scheme):
-    clips = [np.stack([picture(0)[:16, :18]] * 2)] * 24
+    clips = [np.stack([make_image(0)[:16, :18]] * 2)] * 24
     expected = apply(lambda x: SCHEMES[scheme](x, seed=5), clips, layout="FHWC", seed=1)
     results = apply(
         lambda x: SCHEMES[scheme](x, seed=5), clips, layout="FHWC", seed=2, device=device
@@ -183,9 +183,9 @@ def test_select_within_conditions_and_saved():
 def test_excluded():
     others = [one.name for one in rand_augment.get_rand_augment_suite() if one.name != "solarize"]
     results = apply(
-        lambda x: rand_augment.rand_augment(x, 1, 30, excluded=others), [picture(0)] * 3
+        lambda x: rand_augment.rand_augment(x, 1, 30, excluded=others), [make_image(0)] * 3
     )
-    np.testing.assert_array_equal(results, [255 - picture(0)] * 3)
+    np.testing.assert_array_equal(results, [255 - make_image(0)] * 3)
 
 
 @pytest.mark.parametrize(
@@ -193,7 +193,7 @@ def test_excluded():
     [
         (lambda x: auto_augment.auto_augment(x, "mnist"), "reduced_image_net, not 'mnist'"),
         (lambda x: auto_augment.auto_augment(x, "reduced_image_net", (1, 1)), "no translations"),
-        (lambda x: auto_augment.auto_augment(x, max_translate_rel=0.5), "needs the pictures'"),
+        (lambda x: auto_augment.auto_augment(x, max_translate_rel=0.5), "needs the images'"),
         (lambda x: rand_augment.rand_augment(x, 1, 31), "`m` must be an integer from 0 to 30"),
         (lambda x: rand_augment.rand_augment(x, -1, 3), "`n` must be an integer, at least 0"),
         (lambda x: rand_augment.rand_augment(x, 1, 3, excluded=["flip"]), "identity; not 'flip'"),
@@ -213,7 +213,7 @@ def test_excluded():
 )
 def test_errors(graph, message):
     with pytest.raises(RuntimeError, match=message):
-        apply(graph, [picture(0)], layout="HWC")
+        apply(graph, [make_image(0)], layout="HWC")
 
 
 DESCRIBE = """

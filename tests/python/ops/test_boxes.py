@@ -1,4 +1,4 @@
-"""Boxes and points follow their pictures, and are matched to anchors."""
+"""Boxes and points follow their images, and are matched to anchors."""
 
 import numpy as np
 import pytest
@@ -48,9 +48,9 @@ def test_bbox_paste():
 
 
 def test_bbox_rotate_by_a_quarter_turn_is_rot90():
-    picture = np.zeros((10, 20))
-    picture[2:6, 2:8] = 1
-    rows, columns = np.nonzero(np.rot90(picture))
+    image = np.zeros((10, 20))
+    image[2:6, 2:8] = 1
+    rows, columns = np.nonzero(np.rot90(image))
     (turned,) = apply(lambda x: fn.bbox_rotate(x, angle=90, input_shape=[10, 20]), [BOX])
     expected = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
     np.testing.assert_allclose(turned * [10, 20, 10, 20], [expected], atol=1e-4)
@@ -59,11 +59,11 @@ def test_bbox_rotate_by_a_quarter_turn_is_rot90():
 @pytest.mark.parametrize("shape", [(20, 31), (33, 12), (16, 16)])
 def test_bbox_rotate_has_the_canvas_of_rotate(shape):
     angles = list(np.arange(-720, 720, 7.5, dtype=np.float32)[:, None])
-    picture, box = np.zeros((*shape, 1), np.uint8), np.float32([[0, 0, *shape[::-1]]])
+    image, box = np.zeros((*shape, 1), np.uint8), np.float32([[0, 0, *shape[::-1]]])
 
     def graph(angle):
         turned = fn.bbox_rotate(box, angle=angle, input_shape=shape, bbox_normalized=False)
-        return fn.rotate(picture, angle=angle), turned
+        return fn.rotate(image, angle=angle), turned
 
     for turned, ((left, top, right, bottom),) in per_sample(graph, angles):
         assert (top + bottom, left + right) == pytest.approx(turned.shape[:2], abs=1e-3)
@@ -160,7 +160,7 @@ def test_random_bbox_crop_of_a_fixed_shape_in_other_layouts():
         np.testing.assert_allclose(kept, [[*start, *(end - start)]], atol=1e-5)
 
 
-def test_an_exact_aspect_ratio_stays_inside_the_picture():
+def test_an_exact_aspect_ratio_stays_inside_the_image():
     options = {"scaling": [0.3, 1], "input_shape": [200, 100], "allow_no_crop": False}
     for anchor, shape, _ in per_sample(lambda x: fn.random_bbox_crop(x, **options), [BOX] * 50):
         assert shape[0] * 200 == pytest.approx(shape[1] * 100, rel=1e-4)
@@ -190,9 +190,9 @@ def test_a_box_that_only_just_sticks_out_is_trimmed():
 
 
 def test_ssd_random_crop_keeps_the_box_on_its_pixels():
-    picture = np.zeros((50, 80, 3), np.uint8)
-    picture[10:30, 8:32] = 255
-    results = per_sample(fn.ssd_random_crop, [picture] * 40, [BOX] * 40, [LABEL] * 40)
+    image = np.zeros((50, 80, 3), np.uint8)
+    image[10:30, 8:32] = 255
+    results = per_sample(fn.ssd_random_crop, [image] * 40, [BOX] * 40, [LABEL] * 40)
     assert len({cropped.shape for cropped, _, _ in results}) > 10
     for cropped, box, label in results:
         rows, columns = np.nonzero(cropped[..., 0])

@@ -207,7 +207,7 @@ def test_bad_arguments(read, document, arguments, message):
         read(document, **arguments)
 
 
-def test_a_missing_picture_is_named(read, document, tmp_path):
+def test_a_missing_image_is_named(read, document, tmp_path):
     (tmp_path / "c.jpg").unlink()
     with pytest.raises(RuntimeError, match=r"c\.jpg.*no such file"):
         read(document)

@@ -17,7 +17,7 @@ DTYPES = {
 }
 
 
-def pictures(dtype, channels=3):
+def images(dtype, channels=3):
     rng = np.random.default_rng(0)
     return [(rng.random((*size, channels)) * 256).astype(dtype) for size in SIZES]
 
@@ -42,7 +42,7 @@ def twisted(x, hue=0, saturation=1, contrast=1, brightness=1):
 @pytest.mark.parametrize("out", DTYPES)
 @pytest.mark.parametrize(("dtype", "center"), [("uint8", 128), ("int16", 16384), ("float32", 0.5)])
 def test_brightness_contrast(device, dtype, center, out):
-    batch = pictures(dtype, channels=2)
+    batch = images(dtype, channels=2)
     options = {"brightness": 1.25, "contrast": 0.75, "brightness_shift": -0.125}
     white = 1 if out.startswith("float") else np.iinfo(out).max
     found = apply(
@@ -63,7 +63,7 @@ def test_bytes_round_as_a_cast_does(device, gain):
 @pytest.mark.parametrize("out", DTYPES)
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])
 def test_color_twist(device, dtype, out):
-    batch, rng = pictures(dtype), np.random.default_rng(1)
+    batch, rng = images(dtype), np.random.default_rng(1)
     settings = np.float32(rng.uniform([-400, 0, 0, 0], [400, 2, 2, 2], (len(batch), 4)))
 
     def graph(x, s):
@@ -77,20 +77,20 @@ def test_color_twist(device, dtype, out):
 
 
 def test_defaults_change_no_float(device):
-    batch = pictures("float32")
+    batch = images("float32")
     found = apply(lambda x: fn.contrast(fn.color_twist(x)), batch, device=device)
     for result, x in zip(found, batch, strict=True):
         np.testing.assert_array_equal(result, x)
 
 
 def test_hue_respects_the_order_of_channels(device):
-    x = pictures("uint8")[4]
+    x = images("uint8")[4]
     (found,) = apply(lambda x: fn.hue(x, hue=40, image_type=types.BGR), [x], device=device)
     assert_rounded(found, twisted(x[..., ::-1], hue=40)[..., ::-1], "uint8")
 
 
 def test_each_frame_has_its_own_arguments(device):
-    video, hues = np.stack([pictures("uint8")[4]] * 3), np.float32([10, 100, 250])
+    video, hues = np.stack([images("uint8")[4]] * 3), np.float32([10, 100, 250])
     (found,) = apply(
         lambda x, h: fn.hsv(x, hue=fn.per_frame(h), value=0.5),
         [video],
@@ -110,7 +110,7 @@ def convert(batch, source, target, device):
 
 
 def test_color_spaces(device):
-    batch = pictures("uint8")
+    batch = images("uint8")
     spaces = types.BGR, types.GRAY, types.YCbCr
     results = [convert(batch, types.RGB, space, device) for space in spaces]
     for x, bgr, gray, ycbcr in zip(batch, *results, strict=True):

@@ -9,7 +9,7 @@ from helpers import apply, run_graph, samples_of
 MEAN, STD = [123.7, 116.3, 103.5], [58.4, 57.1, 57.4]
 
 
-def pictures(*shapes):
+def images(*shapes):
     random = np.random.default_rng(0)
     return [random.integers(0, 256, shape, np.uint8) for shape in shapes]
 
@@ -19,7 +19,7 @@ def pictures(*shapes):
 )
 def test_crops_every_layout(device, layout):
     sizes = {"F": 5, "D": 6, "H": 9, "W": 12, "C": 3}
-    (data,) = pictures([sizes[axis] for axis in layout])
+    (data,) = images([sizes[axis] for axis in layout])
     window = {"D" if "D" in layout else "F": slice(0, 2), "H": slice(3, 7), "W": slice(5, 12)}
     (output,) = run_graph(
         lambda x: fn.crop(x, crop=(2, 4, 7), crop_pos_x=1.0, crop_pos_z=0.0),
@@ -55,7 +55,7 @@ def test_places_the_window(device, arguments, expected):
 
 
 def test_window_may_differ_by_sample(device):
-    batch = pictures((20, 30, 3), (11, 7, 3))
+    batch = images((20, 30, 3), (11, 7, 3))
     outputs = apply(
         lambda x, size, y: fn.crop(x, crop=size, crop_pos_y=y, output_dtype=types.FLOAT),
         batch,
@@ -69,7 +69,7 @@ def test_window_may_differ_by_sample(device):
 
 
 def test_pads_by_channel_even_around_nothing(device):
-    batch = pictures((2, 4, 3), (0, 4, 3))
+    batch = images((2, 4, 3), (0, 4, 3))
     outputs = apply(
         lambda x: fn.crop(x, crop=(6, 6), out_of_bounds_policy="pad", fill_values=[7, 8, 9]),
         batch,
@@ -85,7 +85,7 @@ def test_pads_by_channel_even_around_nothing(device):
 @pytest.mark.parametrize("layout", ["CHW", "HWC"])
 @pytest.mark.parametrize(("dtype", "tolerance"), [(types.FLOAT, 1e-6), (types.FLOAT16, 2e-3)])
 def test_normalizes(device, dtype, tolerance, layout, pad_output):
-    batch = pictures((40, 71, 3), (32, 51, 3))
+    batch = images((40, 71, 3), (32, 51, 3))
     outputs = apply(
         lambda x, mirror: fn.crop_mirror_normalize(
             x,
@@ -108,7 +108,7 @@ def test_normalizes(device, dtype, tolerance, layout, pad_output):
 
 
 def test_normalizes_videos_with_values_by_sample(device):
-    batch = pictures((2, 5, 6, 3), (3, 4, 9, 3))
+    batch = images((2, 5, 6, 3), (3, 4, 9, 3))
     means = [np.float32([1, 2, 3]), np.float32([100, 50, 0])]
     outputs = apply(
         lambda x, mean: fn.crop_mirror_normalize(
@@ -147,7 +147,7 @@ def test_mirrors_the_padding_and_does_not_normalize_it(device):
 def test_empty_samples_stay_empty(device):
     outputs = apply(
         lambda x: fn.crop_mirror_normalize(x, mirror=1, mean=MEAN),
-        pictures((0, 5, 3), (2, 0, 3), (1, 1, 3)),
+        images((0, 5, 3), (2, 0, 3), (1, 1, 3)),
         device=device,
     )
     assert [output.shape for output in outputs] == [(3, 0, 5), (3, 2, 0), (3, 1, 1)]
@@ -172,7 +172,7 @@ def test_empty_samples_stay_empty(device):
 @pytest.mark.parametrize("operator", ["crop", "crop_mirror_normalize"])
 def test_bad_window(operator, arguments, message):
     with pytest.raises((RuntimeError, ValueError), match=message):
-        apply(lambda x: getattr(fn, operator)(x, **arguments), pictures((4, 6, 3)))
+        apply(lambda x: getattr(fn, operator)(x, **arguments), images((4, 6, 3)))
 
 
 @pytest.mark.parametrize(
@@ -186,4 +186,4 @@ def test_bad_window(operator, arguments, message):
 )
 def test_bad_normalization(arguments, message):
     with pytest.raises(RuntimeError, match=message):
-        apply(lambda x: fn.crop_mirror_normalize(x, **arguments), pictures((4, 6, 3)))
+        apply(lambda x: fn.crop_mirror_normalize(x, **arguments), images((4, 6, 3)))

@@ -16,8 +16,8 @@ def colors_of(shape, position):
     return np.tile(square, (shape[0] // 2, shape[1] // 2))
 
 
-def mosaic_of(picture, position):
-    return np.take_along_axis(picture, colors_of(picture.shape, position)[..., None], -1)[..., 0]
+def mosaic_of(image, position):
+    return np.take_along_axis(image, colors_of(image.shape, position)[..., None], -1)[..., 0]
 
 
 def expected(mosaic, position, algorithm):

@@ -101,10 +101,10 @@ def test_shot_noise_of_odd_values(device):
 @pytest.mark.parametrize("layout", ["", "HWC", "CHW", "FCH"])
 def test_salt_and_pepper_replaces_whole_pixels(device, layout, dtype, salt, pepper):
     axis = layout.find("C")
-    picture = np.moveaxis(np.full((3, 61, 71), 7, dtype), 0, axis).copy()
+    image = np.moveaxis(np.full((3, 61, 71), 7, dtype), 0, axis).copy()
     (batch,) = run_graph(
         lambda x: fn.noise.salt_and_pepper(x, prob=0.4, salt_vs_pepper=0.25),
-        [picture, picture[:0]],
+        [image, image[:0]],
         device=device,
         layout=layout,
     )

@@ -9,7 +9,7 @@ from PIL import Image
 
 import headrace.experimental.dynamic as ndd
 from headrace import types
-from headrace._direct import cache
+from headrace._eager import cache
 
 IMAGES = [np.arange(n * 12, dtype=np.uint8).reshape(n, 4, 3) for n in (2, 3, 5)]
 

@@ -41,15 +41,15 @@ def levels_of(images, size):
     return levels
 
 
-def test_boxes_follow_the_picture(folder):
+def test_boxes_follow_the_image(folder):
     images, boxes, labels = outputs(folder, "detection")
     assert (boxes.shape, labels.shape) == ((12, 8732, 4), (12, 8732))
     assert 0 <= boxes.min() <= boxes.max() <= 1 and 0 == labels.min() < labels.max() <= 20
     is_object = levels_of(images, 64).mean(-1) > 105
     assert is_object.mean() < 0.4
-    for picture, targets, classes in zip(is_object, boxes, labels, strict=True):
+    for image, targets, classes in zip(is_object, boxes, labels, strict=True):
         x, y = (targets[classes > 0, :2] * 64).astype(int).T
-        assert len(x) > 0 and picture[y, x].all()
+        assert len(x) > 0 and image[y, x].all()
 
 
 def test_masks_stay_paired(folder):
@@ -89,7 +89,7 @@ def test_speech_is_trimmed_normalised_and_padded(folder):
         (path,) = (folder / "speech" / f"speaker{speaker}").iterdir()
         with wave.open(str(path)) as file:
             spoken = file.getnframes() - 16_000
-        # The detector's window adds up to 2,048 samples at either end of the sound. On DALI its
+        # The detector's window adds up to 2,048 samples at either end of the audio. On DALI its
         # running sum may not return to zero for 8,192.
         assert spoken <= count * 160 <= spoken + 2048 + 8192
         np.testing.assert_allclose(bands[:, :count].mean(1), 0, atol=1e-3)

@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 import pytest
-from picture_files import by_pillow, by_tifffile, decode, noise, pillow
+from image_files import by_pillow, by_tifffile, decode, noise, pillow
 from PIL import Image, ImageOps
 
 from headrace import fn, types
@@ -41,7 +41,7 @@ TAGGED = [
 ]
 
 
-def test_pictures_stand_upright(backend):
+def test_images_stand_upright(backend):
     shapes = decode(TAGGED, fn.experimental.peek_image_shape)
     results = decode(TAGGED, decoders.image, device=backend)
     for file, result, shape in zip(TAGGED, results, shapes, strict=True):
@@ -73,7 +73,7 @@ def test_a_damaged_tag_means_upright():
         ("image_random_crop", {"seed": 5}),
     ],
 )
-def test_windows_lie_in_the_upright_picture(backend, decoder, arguments):
+def test_windows_lie_in_the_upright_image(backend, decoder, arguments):
     turned = [by_pillow("PNG", pixels=upright(file)) for file in TAGGED]
     expected = decode(turned, getattr(fn.decoders, decoder), **arguments)
     results = decode(TAGGED, getattr(decoders, decoder), device=backend, **arguments)
@@ -87,9 +87,9 @@ def test_fusing_with_resize_and_crop_changes_no_value(device, backend, dtype):
         return fn.crop(fn.resize(x, resize_shorter=24), crop=(9, 14), crop_pos_x=0.1)
 
     files = [*TAGGED, *(file for file, _ in WIDE_FILES.values())]
-    pictures = decode(files, decoders.image, device=backend, dtype=dtype)
+    images = decode(files, decoders.image, device=backend, dtype=dtype)
     fused = decode(files, lambda x: shrink(decoders.image(x, device=backend, dtype=dtype)))
-    np.testing.assert_array_equal(fused, apply(shrink, pictures, device=device, layout="HWC"))
+    np.testing.assert_array_equal(fused, apply(shrink, images, device=device, layout="HWC"))
 
 
 @pytest.mark.parametrize(

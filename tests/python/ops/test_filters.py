@@ -22,7 +22,7 @@ MASK_BORDERS = {
     "wrap": "wrap",
 }
 # One pixel, no pixel, less than a vector, and more than a tile of the GPU in both directions.
-PICTURES = [(1, 1, 3), (0, 4, 3), (3, 2, 3), (19, 187, 3)]
+IMAGES = [(1, 1, 3), (0, 4, 3), (3, 2, 3), (19, 187, 3)]
 
 
 def noise(shapes, dtype=np.float32):
@@ -51,8 +51,8 @@ def blurred(sample, layout, sigmas):
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float16, np.float32, np.int64])
-def test_gaussian_blur_of_pictures(device, dtype):
-    batch = noise(PICTURES, dtype)
+def test_gaussian_blur_of_images(device, dtype):
+    batch = noise(IMAGES, dtype)
     found = apply(lambda x: fn.gaussian_blur(x, sigma=[0.7, 2]), batch, device=device, layout="HWC")
     for result, sample in zip(found, batch, strict=True):
         assert_rounds_to(result, blurred(sample, "HWC", [0.7, 2]), dtype)
@@ -126,7 +126,7 @@ def test_laplacian_without_smoothing(device, shape):
 @pytest.mark.parametrize("border", BORDERS)
 @pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.float32])
 def test_filter_with_each_border(device, border, dtype):
-    batch = noise(PICTURES, dtype)
+    batch = noise(IMAGES, dtype)
     filters = [w / 300 for w in noise([(3, 3), (1, 1), (8, 7), (5, 2)])]
     found = apply(
         lambda x, w, fill: fn.experimental.filter(x, w, fill, border=border, anchor=[-1, 0]),
@@ -178,7 +178,7 @@ def test_filter_takes_weights_for_each_frame_and_rounds_halves_up(device):
 @pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32])
 @pytest.mark.parametrize("name", ["dilate", "erode"])
 def test_morphology(device, name, dtype, border):
-    batch, sizes = noise(PICTURES, dtype), np.int32([[3, 3], [1, 1], [2, 5], [9, 6]])
+    batch, sizes = noise(IMAGES, dtype), np.int32([[3, 3], [1, 1], [2, 5], [9, 6]])
     operator = getattr(fn.experimental, name)
     found = apply(
         lambda x, size: operator(x, mask_size=size, anchor=[0, -1], border_mode=border),
@@ -212,7 +212,7 @@ def test_iterations_repeat_the_dilation(device):
 @pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32])
 @pytest.mark.parametrize("size", [(3, 3), (5, 5), (1, 9), (7, 3), (17, 17)])
 def test_median_blur(device, size, dtype):
-    batch = noise([*PICTURES[:3], (17, 45, 3) if size[0] < 17 else (9, 8, 3)], dtype)
+    batch = noise([*IMAGES[:3], (17, 45, 3) if size[0] < 17 else (9, 8, 3)], dtype)
     if dtype == np.float32:
         batch[-1][:4], batch[-1][-4:] = -np.inf, np.inf
     found = apply(
@@ -227,12 +227,12 @@ def test_median_blur(device, size, dtype):
 
 
 # Rows of whole words, which have kernels of their own on the GPU. The last is none.
-WORD_PICTURES = [(1, 4, 3), (35, 172, 3), (2, 4, 1), (17, 508, 1), (5, 7, 3)]
+WORD_IMAGES = [(1, 4, 3), (35, 172, 3), (2, 4, 1), (17, 508, 1), (5, 7, 3)]
 
 
 @pytest.mark.parametrize("size", [3, 5, 7])
 def test_small_blurs_of_bytes(device, size):
-    batch = noise(WORD_PICTURES, np.uint8)
+    batch = noise(WORD_IMAGES, np.uint8)
     found = apply(
         lambda x: fn.gaussian_blur(x, sigma=[0.8, 1.3], window_size=size),
         batch,
@@ -247,7 +247,7 @@ def test_small_blurs_of_bytes(device, size):
 
 @pytest.mark.parametrize("border", BORDERS)
 def test_3x3_filter_of_bytes(device, border):
-    batch, weights = noise(WORD_PICTURES, np.uint8), noise([(3, 3)])[0] / 100
+    batch, weights = noise(WORD_IMAGES, np.uint8), noise([(3, 3)])[0] / 100
     found = apply(
         lambda x: fn.experimental.filter(x, weights, border=border),
         batch,
@@ -261,7 +261,7 @@ def test_3x3_filter_of_bytes(device, border):
 
 @pytest.mark.parametrize("name", ["dilate", "erode"])
 def test_3x3_morphology_of_bytes(device, name):
-    batch = noise(WORD_PICTURES, np.uint8)
+    batch = noise(WORD_IMAGES, np.uint8)
     found = apply(getattr(fn.experimental, name), batch, device=device, layout="HWC")
     reference = ndimage.maximum_filter if name == "dilate" else ndimage.minimum_filter
     for result, sample in zip(found, batch, strict=True):

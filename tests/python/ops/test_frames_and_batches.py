@@ -9,7 +9,7 @@ from sample_arrays import assert_samples, noise
 
 from headrace import fn, types
 from helpers import apply, pipeline_of, run_graph, samples_of, values_of
-from numbered_pictures import write_numbered_pictures
+from numbered_images import write_numbered_images
 
 VIDEOS = [(4, 5, 7, 3), (3, 1, 1, 3), (3, 0, 2, 3)]
 
@@ -92,15 +92,15 @@ def test_positions_count_the_samples_of_a_branch(device):
 
 
 @pytest.mark.filterwarnings("ignore:skipped")
-def test_permuted_pictures_keep_their_labels_when_samples_are_skipped(tmp_path):
+def test_permuted_images_keep_their_labels_when_samples_are_skipped(tmp_path):
     def graph(order):
-        encoded, labels = fn.readers.file(files=write_numbered_pictures(tmp_path, damaged=True))
+        encoded, labels = fn.readers.file(files=write_numbered_images(tmp_path, damaged=True))
         return tuple(fn.permute_batch([fn.decoders.image(encoded), labels], indices=order()))
 
     pipe = pipeline_of(lambda: graph(fn.batch_permutation), batch_size=4, on_error="skip")
     for _ in range(8):
-        for picture, label in zip(*map(samples_of, pipe.run()), strict=True):
-            assert abs(picture.mean() - 10 * label[0]) < 2
+        for image, label in zip(*map(samples_of, pipe.run()), strict=True):
+            assert abs(image.mean() - 10 * label[0]) < 2
 
     def fed():
         return fn.external_source([list(map(np.int32, [3, 2, 1, 0]))], cycle=True)
@@ -132,11 +132,11 @@ def test_batch_permutation_draws_each_order_equally_often(repeats, avoids, size,
 @pytest.mark.parametrize("layout", ["HWC", "CHW"])
 def test_dump_image(device, layout, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    pictures = noise([(5, 7, 3), (2, 4, 1)])
-    batch = [np.ascontiguousarray(p.transpose(["HWC".index(c) for c in layout])) for p in pictures]
+    images = noise([(5, 7, 3), (2, 4, 1)])
+    batch = [np.ascontiguousarray(p.transpose(["HWC".index(c) for c in layout])) for p in images]
     found = apply(lambda x: fn.dump_image(x, suffix="a", input_layout=layout), batch, device=device)
     assert_samples(found, batch)
-    assert_samples([np.atleast_3d(Image.open(f"{i}-a-0.ppm")) for i in range(2)], pictures)
+    assert_samples([np.atleast_3d(Image.open(f"{i}-a-0.ppm")) for i in range(2)], images)
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_fast_idct_is_close_but_not_the_same():
     assert 0 < np.abs(result.astype(int) - pillow(FILES[0])).mean() < 2
 
 
-def test_a_random_crop_is_a_part_of_the_picture(backend):
+def test_a_random_crop_is_a_part_of_the_image(backend):
     crops = apply(lambda x: fn.decoders.image_random_crop(x, device=backend), FILES * 4)
     for file, crop in zip(FILES * 4, crops, strict=True):
         parts = np.lib.stride_tricks.sliding_window_view(pillow(file), crop.shape)

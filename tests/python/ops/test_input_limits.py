@@ -6,10 +6,10 @@ import subprocess
 import sys
 
 import pytest
-from picture_files import bmp, by_pillow
-from test_audio_decoder import SOUND, encode
+from image_files import bmp, by_pillow
+from test_audio_decoder import AUDIO, encode
 
-# Prints a line for each file. Once a first picture is decoded, the process may grow by 256 MiB.
+# Prints a line for each file. Once a first image is decoded, the process may grow by 256 MiB.
 SCRIPT = """
 import resource, sys
 from headrace import Pipeline, fn
@@ -62,7 +62,7 @@ def small(tmp_path):
 
 
 def test_huge_claims_are_refused_in_little_memory(tmp_path, small):
-    flac = encode(SOUND, kind="FLAC", coding="PCM_16")
+    flac = encode(AUDIO, kind="FLAC", coding="PCM_16")
     room, pixels = "cannot hold", "over the limit of 536870912; set HEADRACE_MAX_PIXELS"
     cases = {
         "plain.bmp": (bmp(20000, 20000, 24, bytes(99)), room),
@@ -77,7 +77,7 @@ def test_huge_claims_are_refused_in_little_memory(tmp_path, small):
                 struct.pack(">II", 51, 37),
                 struct.pack(">II", 60000, 60000),
             ),
-            f"a 60000x60000 picture has 3600000000 pixels, {pixels}",
+            f"a 60000x60000 image has 3600000000 pixels, {pixels}",
         ),
         "long.flac": (flac[:22] + b"\xf0\0\0\0" + flac[26:], room),
         "sparse.jpg": (b"", "has 17179869184 bytes, over the limit"),

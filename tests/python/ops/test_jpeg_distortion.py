@@ -10,11 +10,11 @@ from headrace import fn
 from helpers import apply
 
 
-def saved_and_loaded(picture, quality):
-    if picture.size == 0:
-        return picture
+def saved_and_loaded(image, quality):
+    if image.size == 0:
+        return image
     file = io.BytesIO()
-    Image.fromarray(picture).save(file, "JPEG", quality=int(quality), subsampling="4:2:0")
+    Image.fromarray(image).save(file, "JPEG", quality=int(quality), subsampling="4:2:0")
     return np.array(Image.open(file))
 
 

@@ -1,4 +1,4 @@
-"""lookup_table, and equalize, which builds its tables from the picture."""
+"""lookup_table, and equalize, which builds its tables from the image."""
 
 import numpy as np
 import pytest

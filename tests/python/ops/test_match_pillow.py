@@ -26,20 +26,20 @@ def noise(*shape):
     return np.random.default_rng(shape).integers(0, 256, shape, np.uint8)
 
 
-def by_pillow(picture, size, kind=Image.Resampling.BILINEAR):
-    (height, width), (old_height, old_width) = size, picture.shape[:2]
+def by_pillow(image, size, kind=Image.Resampling.BILINEAR):
+    (height, width), (old_height, old_width) = size, image.shape[:2]
     steps = [(width, height)]
     if not CHOOSES_ITS_ORDER and old_height - height > max(2 * (old_width - width), 0):
         steps.insert(0, (old_width, height))
-    planes = [Image.fromarray(picture[..., c]) for c in range(picture.shape[2])]
+    planes = [Image.fromarray(image[..., c]) for c in range(image.shape[2])]
     for step in steps:
         planes = [plane.resize(step, kind) for plane in planes]
     return np.stack(planes, axis=-1)
 
 
-def as_png(picture):
+def as_png(image):
     file = io.BytesIO()
-    Image.fromarray(picture).save(file, "PNG")
+    Image.fromarray(image).save(file, "PNG")
     return np.frombuffer(file.getvalue(), np.uint8)
 
 
@@ -52,14 +52,14 @@ def decode(files, device):
 def test_random_sizes(device, kind, channels):
     sizes = np.random.default_rng(channels).integers(1, 70, (24, 4)).tolist()
     sizes += [[1, 1, 5, 5], [9, 9, 1, 1], [20, 30, 20, 7], [20, 30, 20, 30], [3, 900, 2, 2]]
-    pictures = [noise(height, width, channels) for height, width, *_ in sizes]
+    images = [noise(height, width, channels) for height, width, *_ in sizes]
     graph = lambda x, size: resize(x, size=size, interp_type=FILTERS[kind])  # noqa: E731
-    results = apply(graph, pictures, [np.float32(size[2:]) for size in sizes], device=device)
-    for found, picture, size in zip(results, pictures, sizes, strict=True):
-        np.testing.assert_array_equal(found, by_pillow(picture, size[2:], kind))
+    results = apply(graph, images, [np.float32(size[2:]) for size in sizes], device=device)
+    for found, image, size in zip(results, images, sizes, strict=True):
+        np.testing.assert_array_equal(found, by_pillow(image, size[2:], kind))
 
 
-def test_planes_frames_and_empty_pictures(device):
+def test_planes_frames_and_empty_images(device):
     video = noise(2, 3, 30, 41)
     graph = partial(resize, size=[13, 17])
     found, empty = apply(graph, [video, noise(2, 3, 0, 4)], device=device, layout="FCHW")
@@ -70,7 +70,7 @@ def test_planes_frames_and_empty_pictures(device):
 
 @each_filter
 def test_fused_with_a_decoder_and_a_crop(device, kind):
-    pictures = [noise(90, 131, 3), noise(150, 40, 3), noise(20, 25, 3)]
+    images = [noise(90, 131, 3), noise(150, 40, 3), noise(20, 25, 3)]
     options = {"size": [45, 52], "interp_type": FILTERS[kind], "match_pillow": True}
     crop = {"crop": [15, 22], "crop_pos_x": 0.9, "crop_pos_y": 0.2, "mirror": 1}
     graphs = [
@@ -78,23 +78,21 @@ def test_fused_with_a_decoder_and_a_crop(device, kind):
         partial(fn.resize_crop_mirror, **options, **crop),
     ]
     for graph in graphs:
-        results = apply(
-            lambda x, graph=graph: graph(decode(x, device)), list(map(as_png, pictures))
-        )
-        for found, picture in zip(results, pictures, strict=True):
-            expected = by_pillow(picture, (45, 52), kind)[6:21, 27:49]
+        results = apply(lambda x, graph=graph: graph(decode(x, device)), list(map(as_png, images)))
+        for found, image in zip(results, images, strict=True):
+            expected = by_pillow(image, (45, 52), kind)[6:21, 27:49]
             np.testing.assert_array_equal(found, expected[:, ::-1])
 
 
 @each_filter
 def test_a_random_window_is_cut_out_first(device, kind):
-    pictures = [noise(60 + i, 80 - i, 3) for i in range(8)]
-    files, shapes = list(map(as_png, pictures)), [np.array(picture.shape) for picture in pictures]
+    images = [noise(60 + i, 80 - i, 3) for i in range(8)]
+    files, shapes = list(map(as_png, images)), [np.array(image.shape) for image in images]
     options = {"size": 24, "interp_type": FILTERS[kind], "match_pillow": True, "seed": 5}
     results = apply(lambda x: fn.random_resized_crop(decode(x, device), **options), files)
     windows = apply(lambda x: fn.cat(*fn.random_crop_generator(x, seed=5)), shapes)
-    for found, picture, (y, x, height, width) in zip(results, pictures, windows, strict=True):
-        expected = by_pillow(picture[y : y + height, x : x + width], (24, 24), kind)
+    for found, image, (y, x, height, width) in zip(results, images, windows, strict=True):
+        expected = by_pillow(image[y : y + height, x : x + width], (24, 24), kind)
         np.testing.assert_array_equal(found, expected)
 
 
@@ -102,12 +100,12 @@ def test_a_random_window_is_cut_out_first(device, kind):
 @pytest.mark.parametrize(("shorter", "limit"), [(32, None), (32, 45), (None, 37)])
 def test_torchvisions_resize_and_center_crop(shorter, limit):
     v2 = pytest.importorskip("torchvision.transforms.v2")
-    pictures = [noise(*size, 3) for size in np.random.default_rng(0).integers(30, 90, (40, 2))]
+    images = [noise(*size, 3) for size in np.random.default_rng(0).integers(30, 90, (40, 2))]
     sizes = {"resize_shorter": shorter, "max_size": limit} if shorter else {"resize_longer": limit}
     graph = lambda x: fn.crop(resize(x, **sizes), crop=[10, 10], rounding="even")  # noqa: E731
-    results = apply(partial(resize, **sizes), pictures), apply(graph, pictures)
-    for picture, whole, cropped in zip(pictures, *results, strict=True):
-        expected = v2.Resize(shorter, max_size=limit)(Image.fromarray(picture))
+    results = apply(partial(resize, **sizes), images), apply(graph, images)
+    for image, whole, cropped in zip(images, *results, strict=True):
+        expected = v2.Resize(shorter, max_size=limit)(Image.fromarray(image))
         np.testing.assert_array_equal(whole, expected)
         np.testing.assert_array_equal(cropped, v2.CenterCrop(10)(expected))
 
@@ -119,7 +117,7 @@ def test_torchvisions_resize_and_center_crop(shorter, limit):
         ({"antialias": False}, "needs `antialias`"),
         ({"subpixel_scale": True}, "combined with `subpixel_scale`"),
         ({"interp_type": types.INTERP_GAUSSIAN}, "which Pillow lacks"),
-        ({"roi_start": [0.5, 0], "roi_end": [4, 4]}, "whole pixels inside the picture"),
+        ({"roi_start": [0.5, 0], "roi_end": [4, 4]}, "whole pixels inside the image"),
         ({"roi_start": [0, 0], "roi_end": [4, 9]}, "from 0 to 9 on an axis of 8"),
         ({"crop": [5, 4]}, "5 pixels do not fit 4"),
     ],

@@ -7,18 +7,18 @@ from scipy import stats
 
 from headrace import fn
 from helpers import pipeline_of, run_graph, samples_of
-from numbered_pictures import write_numbered_pictures
+from numbered_images import write_numbered_images
 
 BOTH = pytest.mark.parametrize("mix", [fn.mixup, fn.cutmix], ids=["mixup", "cutmix"])
 
 
-def run_mix(mix, pictures, labels=None, device="cpu", layout="", **arguments):
+def run_mix(mix, images, labels=None, device="cpu", layout="", **arguments):
     """By default each sample is a class of its own."""
     if labels is None:
-        labels = [np.int32([i]) for i in range(len(pictures))]
-        arguments["num_classes"] = len(pictures)
+        labels = [np.int32([i]) for i in range(len(images))]
+        arguments["num_classes"] = len(images)
     outputs = run_graph(
-        lambda x, y: mix(x, y, **arguments), pictures, labels, device=device, layout=layout
+        lambda x, y: mix(x, y, **arguments), images, labels, device=device, layout=layout
     )
     return [np.stack(samples_of(output)) for output in outputs]
 
@@ -36,11 +36,11 @@ def shares_of(labels):
 @pytest.mark.parametrize("shape", [(3, 13, 31), (1,), (0, 3)])
 def test_mixup_blends_as_its_labels_say(device, dtype, atol, shape):
     batch = np.stack(noise([shape] * 5, dtype))
-    pictures, labels = run_mix(fn.mixup, list(batch), device=device)
-    assert (pictures.dtype, labels.dtype) == (dtype, np.float32)
+    images, labels = run_mix(fn.mixup, list(batch), device=device)
+    assert (images.dtype, labels.dtype) == (dtype, np.float32)
     shares = shares_of(labels).astype(np.float64).reshape(-1, *[1] * len(shape))
     expected = shares * batch + (1 - shares) * np.roll(batch, 1, axis=0)
-    np.testing.assert_allclose(pictures, expected, atol=atol, rtol=0)
+    np.testing.assert_allclose(images, expected, atol=atol, rtol=0)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32])
@@ -48,9 +48,9 @@ def test_mixup_blends_as_its_labels_say(device, dtype, atol, shape):
 def test_cutmix_takes_one_box_of_the_area_that_its_labels_say(device, dtype, layout):
     shape = [{"H": 17, "W": 29, "C": 3}[letter] for letter in layout]
     batch = np.stack([noise([shape], dtype)[0] + 120 * (i % 2) for i in range(8)])
-    pictures, labels = run_mix(fn.cutmix, list(batch), device=device, layout=layout)
-    taken = pictures != batch
-    np.testing.assert_array_equal(pictures, np.where(taken, np.roll(batch, 1, axis=0), batch))
+    images, labels = run_mix(fn.cutmix, list(batch), device=device, layout=layout)
+    taken = images != batch
+    np.testing.assert_array_equal(images, np.where(taken, np.roll(batch, 1, axis=0), batch))
     np.testing.assert_allclose(1 - taken.mean((1, 2, 3)), shares_of(labels), atol=1e-6)
     assert taken.any()
     for mask in np.moveaxis(taken, 1 + layout.index("C"), -1):
@@ -88,43 +88,43 @@ def test_probability_and_extreme_alphas():
 @BOTH
 def test_unmixed_samples_stay_exactly_as_they_are(device, mix):
     batch = [np.full((2, 3, 1), value, np.float32) for value in (np.inf, 0.1)]
-    for pictures, labels in [
+    for images, labels in [
         run_mix(mix, batch, probability=0, device=device),
         run_mix(mix, batch[:1], device=device),
     ]:
-        assert_samples(pictures, batch[: len(pictures)])
+        assert_samples(images, batch[: len(images)])
         np.testing.assert_array_equal(labels, np.eye(len(labels)))
 
 
 @BOTH
 def test_soft_labels_and_devices_agree_with_class_numbers(device, mix):
     batch, soft = noise([(9, 11, 3)] * 4), np.eye(4) * 0.6 + 0.1
-    pictures, labels = run_mix(mix, batch, list(soft), device=device)
+    images, labels = run_mix(mix, batch, list(soft), device=device)
     on_cpu, hard = run_mix(mix, batch)
-    np.testing.assert_allclose(pictures, on_cpu.astype(int), atol=1)
+    np.testing.assert_allclose(images, on_cpu.astype(int), atol=1)
     np.testing.assert_allclose(labels, hard @ soft, atol=1e-6)
 
 
 @BOTH
 @pytest.mark.filterwarnings("ignore:skipped")
-def test_labels_describe_pictures_under_conditionals_and_skipping(device, mix, tmp_path):
-    files = write_numbered_pictures(tmp_path, damaged=True)
+def test_labels_describe_images_under_conditionals_and_skipping(device, mix, tmp_path):
+    files = write_numbered_images(tmp_path, damaged=True)
 
     def graph():
         encoded, labels = fn.readers.file(files=files)
-        pictures = fn.decoders.image(encoded, device="mixed" if device == "gpu" else "cpu")
-        pictures = fn.resize(pictures, size=(8, 8))
+        images = fn.decoders.image(encoded, device="mixed" if device == "gpu" else "cpu")
+        images = fn.resize(images, size=(8, 8))
         if fn.random.coin_flip(probability=0.7):
-            pictures, labels = mix(pictures, labels, num_classes=len(files))
+            images, labels = mix(images, labels, num_classes=len(files))
         else:
             labels = fn.one_hot(labels, num_classes=len(files), device=device)
-        return pictures, labels
+        return images, labels
 
     pipe = pipeline_of(graph, batch_size=6, seed=1, on_error="skip", enable_conditionals=True)
     mixed = 0
     for _ in range(5):
-        for picture, label in zip(*map(samples_of, pipe.run()), strict=True):
-            assert abs(picture.mean() - 10 * label @ np.arange(len(files))) < 2.5
+        for image, label in zip(*map(samples_of, pipe.run()), strict=True):
+            assert abs(image.mean() - 10 * label @ np.arange(len(files))) < 2.5
             mixed += label.max() < 1
     assert mixed > 5
 

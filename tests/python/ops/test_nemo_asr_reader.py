@@ -90,7 +90,7 @@ def test_manifests_as_people_save_them(read):
         ('{"audio_filepath": "a.wav"}{"audio_filepath": "a.wav"}', "line 1.*more text"),
         ('{"audio_filepath": "a.wav", "duration": "1"}', 'line 1: "duration": expected'),
         ('{"audio_filepath": "a.wav", "offset": -1}', "negative"),
-        ('{"audio_filepath": "a.wav", "offset": 3}', r"a\.wav.*3 s, but the sound lasts 1"),
+        ('{"audio_filepath": "a.wav", "offset": 3}', r"a\.wav.*3 s, but the audio lasts 1"),
         ('{"audio_filepath": "gone.wav"}', r"gone\.wav.*no such file"),
     ],
 )

@@ -7,7 +7,7 @@ from sample_arrays import assert_samples, noise
 from headrace import fn, types
 from helpers import apply, run_graph
 
-PICTURES = [(23, 41, 3), (1, 1, 3), (0, 5, 3), (40, 7, 3)]
+IMAGES = [(23, 41, 3), (1, 1, 3), (0, 5, 3), (40, 7, 3)]
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.int64])
@@ -15,12 +15,12 @@ PICTURES = [(23, 41, 3), (1, 1, 3), (0, 5, 3), (40, 7, 3)]
 @pytest.mark.parametrize("count", [0, 1, 12])
 def test_erase_random_boxes(device, dtype, layout, count):
     rng = np.random.default_rng(count)
-    batch = noise(PICTURES, dtype)
+    batch = noise(IMAGES, dtype)
     starts, sizes = rng.integers(-5, 30, (2, len(batch), count, 2)).astype(np.float32)
     expected = [sample.copy() for sample in batch]
-    for picture, *boxes in zip(expected, starts.astype(int), sizes.astype(int), strict=True):
+    for image, *boxes in zip(expected, starts.astype(int), sizes.astype(int), strict=True):
         for (y, x), (h, w) in zip(*boxes, strict=True):
-            picture[max(y, 0) : max(y + h, 0), max(x, 0) : max(x + w, 0)] = [200, 0, 222]
+            image[max(y, 0) : max(y + h, 0), max(x, 0) : max(x + w, 0)] = [200, 0, 222]
     order = ["HWC".index(letter) for letter in layout]
     found = apply(
         lambda x, a, s: fn.erase(x, anchor=a, shape=s, fill_value=[200, 0, 222]),
@@ -30,7 +30,7 @@ def test_erase_random_boxes(device, dtype, layout, count):
         layout=layout,
         device=device,
     )
-    assert_samples(found, [picture.transpose(order) for picture in expected])
+    assert_samples(found, [image.transpose(order) for image in expected])
 
 
 def test_erase_a_centred_fraction_of_a_volume(device):
@@ -49,11 +49,11 @@ def test_erase_a_centred_fraction_of_a_volume(device):
 @pytest.mark.parametrize("fill", [[7], [123, 117, 104]])
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32])
 def test_paste(device, fill, dtype):
-    batch, expected = noise(PICTURES, dtype), []
-    for picture in batch:
-        (h, w), canvas = picture.shape[:2], [max(int(2.5 * n), 6) for n in picture.shape[:2]]
+    batch, expected = noise(IMAGES, dtype), []
+    for image in batch:
+        (h, w), canvas = image.shape[:2], [max(int(2.5 * n), 6) for n in image.shape[:2]]
         expected.append(np.full([*canvas, 3], fill, dtype))
-        expected[-1][-h or canvas[0] :, (canvas[1] - w) // 4 :][:, :w] = picture
+        expected[-1][-h or canvas[0] :, (canvas[1] - w) // 4 :][:, :w] = image
     arguments = {"ratio": 2.5, "paste_x": 0.25, "paste_y": 1.0, "min_canvas_size": 6}
     found = apply(lambda x: fn.paste(x, fill_value=fill, **arguments), batch, device=device)
     assert_samples(found, expected)
@@ -100,24 +100,24 @@ def test_grid_mask(device, dtype, channels, angle):
     batch = noise([(h, w, channels) for h, w in [(19, 150), (1, 1), (0, 3), (33, 2)]], dtype)
     arguments = {"tile": 11, "ratio": 0.6, "angle": angle, "shift_x": 2.3, "shift_y": -4.1}
     found = apply(lambda x: fn.grid_mask(x, **arguments), batch, device=device)
-    for picture, result in zip(batch, found, strict=True):
-        y, x = np.indices(picture.shape[:2])
+    for image, result in zip(batch, found, strict=True):
+        y, x = np.indices(image.shape[:2])
         turned = (x + 1j * y) * np.exp(1j * angle) - (2.3 - 4.1j)
         phases = np.stack([turned.real, turned.imag]) / 11 % 1
         clear = (abs(phases[..., None] - [0, 0.6, 1]) > 1e-4).all(axis=(0, -1))
-        expected = np.where((phases < 0.6).all(0)[..., None], 0, picture)
+        expected = np.where((phases < 0.6).all(0)[..., None], 0, image)
         np.testing.assert_array_equal(result[clear], expected[clear])
 
-    planes = [np.ascontiguousarray(picture.transpose(2, 0, 1)) for picture in batch]
+    planes = [np.ascontiguousarray(image.transpose(2, 0, 1)) for image in batch]
     planar = apply(lambda x: fn.grid_mask(x, **arguments), planes, layout="CHW", device=device)
     assert_samples(planar, [result.transpose(2, 0, 1) for result in found])
 
 
 @pytest.mark.parametrize("tile", [6, 14, 100])
 def test_an_upright_grid_has_exact_squares(device, tile):
-    (picture,) = noise([(8, 4000)])
-    (found,) = apply(lambda x: fn.grid_mask(x, tile=tile, shift_x=3), [picture], device=device)
-    y, x = np.indices(picture.shape)
+    (image,) = noise([(8, 4000)])
+    (found,) = apply(lambda x: fn.grid_mask(x, tile=tile, shift_x=3), [image], device=device)
+    y, x = np.indices(image.shape)
     np.testing.assert_array_equal(found == 0, ((x - 3) % tile < tile / 2) & (y % tile < tile / 2))
 
 

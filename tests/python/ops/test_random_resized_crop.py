@@ -38,7 +38,7 @@ def test_resamples_the_window(device, layout):
 
 def test_windows_are_distributed_as_in_dali():
     y, x, height, width = windows(90, 150, count=2000).T
-    # Recorded from DALI 1.53 for a picture of these proportions.
+    # Recorded from DALI 1.53 for an image of these proportions.
     shares = np.percentile(height * width / (90 * 150), [0, 10, 50, 90])
     np.testing.assert_allclose(shares, [0.080, 0.132, 0.343, 0.586], atol=0.02)
     aspects = np.percentile(width / height, [0, 10, 50, 90, 100])
@@ -84,8 +84,8 @@ def test_bad_arguments(arguments, message):
         apply(lambda x: fn.random_resized_crop(x, **{"size": 4, **arguments}), [noise((8, 8, 3))])
 
 
-def test_an_empty_picture_has_no_window():
-    with pytest.raises(RuntimeError, match="empty picture of shape 0x8x3"):
+def test_an_empty_image_has_no_window():
+    with pytest.raises(RuntimeError, match="empty image of shape 0x8x3"):
         apply(lambda x: fn.random_resized_crop(x, size=4), [noise((0, 8, 3))])
 
 

@@ -37,9 +37,9 @@ def test_resize_crop_mirror_does_the_three_in_turn(device, mirror):
 
 def test_experimental_resize_is_resize(device):
     graph = partial(fn.experimental.resize, size=[9, 12])
-    picture = noise(5, 7, 3)
+    image = noise(5, 7, 3)
     np.testing.assert_allclose(
-        apply(graph, [picture], device=device)[0], zoomed(picture, (9, 12, 3)), atol=1e-5
+        apply(graph, [image], device=device)[0], zoomed(image, (9, 12, 3)), atol=1e-5
     )
 
 
@@ -63,11 +63,11 @@ def test_named_axes_in_any_order(device):
 
 
 def test_channels_resized_right_after_decoding():
-    picture, file = np.uint8(noise(6, 8, 3) * 255), io.BytesIO()
-    Image.fromarray(picture).save(file, "PNG")
+    image, file = np.uint8(noise(6, 8, 3) * 255), io.BytesIO()
+    Image.fromarray(image).save(file, "PNG")
     graph = partial(tensor_resize, sizes=1, axes=[-1], interp_type=types.INTERP_NN)
     (found,) = apply(lambda x: graph(fn.decoders.image(x)), [np.frombuffer(file.getvalue(), "u1")])
-    np.testing.assert_array_equal(found, picture[..., 1:2])
+    np.testing.assert_array_equal(found, image[..., 1:2])
 
 
 def test_generated_windows_obey_their_ranges():

@@ -150,8 +150,8 @@ def test_bad_window(arguments, message):
         apply(lambda x: fn.slice(x, **arguments), [DATA], layout="HWC")
 
 
-def encoded_picture(image_format):
-    """A 45x70 picture as a file, and as Pillow decodes that."""
+def encoded_image(image_format):
+    """A 45x70 image as a file, and as Pillow decodes that."""
     file = io.BytesIO()
     pixels = np.random.default_rng(0).integers(0, 256, (45, 70, 3), np.uint8)
     Image.fromarray(pixels).save(file, image_format)
@@ -159,8 +159,8 @@ def encoded_picture(image_format):
 
 
 @pytest.mark.parametrize("image_format", ["JPEG", "PNG"])
-def test_decoders_give_the_window_of_the_whole_picture(device, image_format):
-    file, pixels = encoded_picture(image_format)
+def test_decoders_give_the_window_of_the_whole_image(device, image_format):
+    file, pixels = encoded_image(image_format)
     where = {"device": "mixed" if device == "gpu" else "cpu"}
 
     def graph(x, anchor, shape):
@@ -191,4 +191,4 @@ def test_decoders_give_the_window_of_the_whole_picture(device, image_format):
 )
 def test_decoders_reject_a_bad_window(operator, arguments, message):
     with pytest.raises(RuntimeError, match=message):
-        apply(lambda x: getattr(fn.decoders, operator)(x, **arguments), [encoded_picture("PNG")[0]])
+        apply(lambda x: getattr(fn.decoders, operator)(x, **arguments), [encoded_image("PNG")[0]])

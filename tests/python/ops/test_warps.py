@@ -71,15 +71,15 @@ def assert_close(found, expected, order=1):
 def test_random_matrices(device, order, channels, dtype):
     rng = np.random.default_rng(channels)
     sizes = [(1, 1), (1, 3), (2, 2), (19, 67), (5, 130), (83, 9)]
-    pictures = [noise((*size, channels), dtype) for size in sizes]
+    images = [noise((*size, channels), dtype) for size in sizes]
     matrices = [np.float32(np.eye(2, 3) + rng.normal(0, [0.2, 0.2, 1], (2, 3))) for _ in sizes]
     border, fill = ("constant", 9) if (channels + order) % 2 else ("replicate", None)
     graph = partial(fn.warp_affine, interp_type=ORDERS[order], fill_value=fill)
-    results = apply(graph, pictures, matrices, device=device)
-    for found, picture, matrix in zip(results, pictures, matrices, strict=True):
-        points = centres(picture.shape[:2]) @ matrix.T
+    results = apply(graph, images, matrices, device=device)
+    for found, image, matrix in zip(results, images, matrices, strict=True):
+        points = centres(image.shape[:2]) @ matrix.T
         assert found.dtype == dtype
-        assert_close(found, sampled(picture, points, order, border, fill), order)
+        assert_close(found, sampled(image, points, order, border, fill), order)
 
 
 @pytest.mark.parametrize("order", [0, 1])
@@ -95,10 +95,10 @@ def test_volumes_with_a_forward_matrix(device, order):
 
 
 def test_a_matrix_may_come_from_the_images_device(device):
-    picture, shift = noise((4, 6, 3)), np.float32([[1, 0, 1], [0, 1, 0]])
+    image, shift = noise((4, 6, 3)), np.float32([[1, 0, 1], [0, 1, 0]])
     graph = lambda x, m: fn.warp_affine(x, m.gpu() if device == "gpu" else m)  # noqa: E731
-    (found,) = apply(graph, [picture], [shift], device=device)
-    np.testing.assert_array_equal(found[:, :-1], picture[:, 1:])
+    (found,) = apply(graph, [image], [shift], device=device)
+    np.testing.assert_array_equal(found[:, :-1], image[:, 1:])
 
 
 @pytest.mark.parametrize("dtype", [np.bool_, np.int32, np.int64, np.float16, np.float64])
@@ -119,38 +119,38 @@ def test_right_angles_are_exact_for_each_frame(device):
     np.testing.assert_array_equal(found, [np.rot90(frame, k) for k, frame in enumerate(video)])
 
 
-def test_the_canvas_holds_the_turned_picture(device):
-    pictures = [noise(shape) for shape in [(100, 200, 1), (0, 5, 1), (1, 1, 1)]]
-    results = apply(partial(fn.rotate, angle=30, fill_value=0), pictures, device=device)
+def test_the_canvas_holds_the_turned_image(device):
+    images = [noise(shape) for shape in [(100, 200, 1), (0, 5, 1), (1, 1, 1)]]
+    results = apply(partial(fn.rotate, angle=30, fill_value=0), images, device=device)
     assert [result.shape for result in results] == [(188, 224, 1), (0, 5, 1), (3, 3, 1)]
-    assert results[0].sum() == pytest.approx(pictures[0].sum(), rel=1e-3)
+    assert results[0].sum() == pytest.approx(images[0].sum(), rel=1e-3)
 
 
 @pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("border", PADDINGS)
 def test_perspective(device, border, order):
-    pictures = [noise((17, 23, 3)), noise((1, 2, 3))]
+    images = [noise((17, 23, 3)), noise((1, 2, 3))]
     options = {"border_mode": border, "fill_value": [1, 2, 3], "interp_type": ORDERS[order]}
     graph = partial(fn.experimental.warp_perspective, matrix=HOMOGRAPHY, size=[25, 31], **options)
     points = centres((25, 31)) @ HOMOGRAPHY.T
-    planar = [picture.transpose(2, 0, 1).copy() for picture in pictures]
+    planar = [image.transpose(2, 0, 1).copy() for image in images]
     results = (
-        apply(graph, pictures, device=device),
+        apply(graph, images, device=device),
         apply(graph, planar, device=device, layout="CHW"),
     )
-    for picture, found, planes in zip(pictures, *results, strict=True):
-        expected = sampled(picture, points[..., :2] / points[..., 2:], order, border, [1, 2, 3])
+    for image, found, planes in zip(images, *results, strict=True):
+        expected = sampled(image, points[..., :2] / points[..., 2:], order, border, [1, 2, 3])
         assert_close(found, expected, order)
         assert_close(planes.transpose(1, 2, 0), expected, order)
 
 
 def test_perspective_from_the_first_centre_with_a_forward_matrix(device):
-    picture = noise((17, 23), np.float32)
+    image = noise((17, 23), np.float32)
     graph = partial(fn.experimental.warp_perspective, pixel_origin="center", inverse_map=False)
-    (found,) = apply(graph, [picture], [np.float32(np.linalg.inv(HOMOGRAPHY))], device=device)
-    points = (centres(picture.shape) - [0.5, 0.5, 0]) @ HOMOGRAPHY.T
+    (found,) = apply(graph, [image], [np.float32(np.linalg.inv(HOMOGRAPHY))], device=device)
+    points = (centres(image.shape) - [0.5, 0.5, 0]) @ HOMOGRAPHY.T
     points = points[..., :2] / points[..., 2:] + 0.5
-    assert_close(found[..., None], sampled(picture[..., None], points, 1, "constant"))
+    assert_close(found[..., None], sampled(image[..., None], points, 1, "constant"))
 
 
 @pytest.mark.parametrize("order", ORDERS)
@@ -180,19 +180,17 @@ def test_positions_that_are_not_numbers_give_the_fill(device, order):
 
 
 def test_water_and_sphere(device):
-    picture = noise((30, 41, 3), np.float32)
+    image = noise((30, 41, 3), np.float32)
     options = {"interp_type": types.INTERP_LINEAR, "fill_value": 5}
     y, x = np.indices((30, 41))
     waves = np.stack([x + 3 * np.sin(0.4 * y + 1), y + 10 * np.cos(x * np.pi / 64)], axis=-1)
     water = partial(fn.water, ampl_x=3, freq_x=0.4, phase_x=1, **options)
-    assert_close(
-        apply(water, [picture], device=device)[0], sampled(picture, waves, 1, "constant", 5)
-    )
+    assert_close(apply(water, [image], device=device)[0], sampled(image, waves, 1, "constant", 5))
 
     spokes = centres((30, 41))[..., :2] - [20.5, 15]
     bulge = spokes * np.linalg.norm(spokes, axis=-1, keepdims=True) / 20.5 + [20.5, 15]
-    (found,) = apply(partial(fn.sphere, **options), [picture], device=device)
-    assert_close(found, sampled(picture, bulge, 1, "constant", 5))
+    (found,) = apply(partial(fn.sphere, **options), [image], device=device)
+    assert_close(found, sampled(image, bulge, 1, "constant", 5))
 
 
 def test_jitter_picks_evenly_among_neighbours(device):

@@ -56,8 +56,8 @@ def test_gnu_tar(tmp_path, format):
 def test_the_webdataset_package(tmp_path):
     webdataset = pytest.importorskip("webdataset")
     with open(tmp_path / "x.tar", "wb") as file, webdataset.TarWriter(file) as writer:
-        for i, (picture, label) in enumerate(SAMPLES):
-            writer.write({"__key__": f"n/{i}", "jpg": picture, "cls": int(label)})
+        for i, (image, label) in enumerate(SAMPLES):
+            writer.write({"__key__": f"n/{i}", "jpg": image, "cls": int(label)})
     assert read(tmp_path / "x.tar") == SAMPLES
 
 

@@ -21,7 +21,7 @@ LEFT_OUT = {"headrace.cli"}
 WITHOUT_FILES = ["headrace.experimental.dynamic.random"]
 
 # One of each kind that is made from the registry, for the arguments that its mode adds.
-SPECIMENS = [
+EXAMPLES = [
     "fn.flip",
     "experimental.dynamic.flip",
     "experimental.dynamic.ops.Flip",
@@ -33,9 +33,9 @@ SPECIMENS = [
 
 # Classes that users never name, but whose objects they hold.
 RETURNED = {
-    "Pipeline.stats()": "headrace._seeing.stats:Stats",
-    "Pipeline.stats().stages[]": "headrace._seeing.stats:StageStats",
-    "Pipeline.stats().stages[].operators[]": "headrace._seeing.stats:OperatorStats",
+    "Pipeline.stats()": "headrace._profiling.stats:Stats",
+    "Pipeline.stats().stages[]": "headrace._profiling.stats:StageStats",
+    "Pipeline.stats().stages[].operators[]": "headrace._profiling.stats:OperatorStats",
     "ops.*": "headrace._graph.wrappers:Operator",
 }
 
@@ -153,7 +153,7 @@ def describe():
         for name in public_names(module)
     }
     things |= {f"headrace.{path}": pkgutil.resolve_name(name) for path, name in RETURNED.items()}
-    things |= {f"headrace.{path}": pkgutil.resolve_name(f"headrace:{path}") for path in SPECIMENS}
+    things |= {f"headrace.{path}": pkgutil.resolve_name(f"headrace:{path}") for path in EXAMPLES}
     things |= {module.__name__: module for module in modules}
     things = {path.removeprefix("headrace."): things[path] for path in sorted(things)}
 

@@ -47,8 +47,8 @@ VALUES = {
 
 def further_cases(fn):
     """The operators that the sweep leaves out, as they draw numbers or DALI cannot run them."""
-    pictures = arrays([(12, 15, 3), (9, 8, 3)], np.uint8)
-    masks = [picture[..., 0] // 100 for picture in pictures]
+    images = arrays([(12, 15, 3), (9, 8, 3)], np.uint8)
+    masks = [image[..., 0] // 100 for image in images]
     boxes = [np.float32([[0.1, 0.2, 0.5, 0.6], [0.4, 0.3, 0.9, 0.8]])] * 2
     labels, sizes = [np.int32([3, 7])] * 2, [np.int64([12, 15])] * 2
     maps = arrays([(6, 7)] * 2, np.float32)
@@ -63,28 +63,28 @@ def further_cases(fn):
         (fn.random_crop_generator, sizes),
         (fn.segmentation.random_mask_pixel, masks),
         (fn.segmentation.random_object_bbox, masks),
-        (fn.ssd_random_crop, pictures, boxes, labels),
+        (fn.ssd_random_crop, images, boxes, labels),
         (lambda x, y: fn.random_bbox_crop(x, y, bbox_layout="xyXY"), boxes, labels),
-        (lambda x: fn.random_resized_crop(x, size=[5, 6]), pictures),
+        (lambda x: fn.random_resized_crop(x, size=[5, 6]), images),
         (
             lambda x: fn.roi_random_crop(x, roi_start=[1, 2], roi_end=[4, 4], crop_shape=[5, 5]),
             masks,
         ),
-        (lambda x: fn.crop_mirror_normalize(x, crop=[4, 5], mean=[1, 2, 3]), pictures),
-        (lambda x: fn.expand_dims(x, axes=[0]), pictures),
-        (lambda x: fn.reshape(x, shape=[-1, 3]), pictures),
-        (fn.shapes, pictures),
+        (lambda x: fn.crop_mirror_normalize(x, crop=[4, 5], mean=[1, 2, 3]), images),
+        (lambda x: fn.expand_dims(x, axes=[0]), images),
+        (lambda x: fn.reshape(x, shape=[-1, 3]), images),
+        (fn.shapes, images),
         (fn.zeros,),
-        (lambda x: fn.get_property(x, key="layout"), pictures),
-        (lambda x, y: fn.mixup(x, y[0], num_classes=9), [pictures[0]] * 2, labels),
-        (lambda x, y: fn.cutmix(x, y[0], num_classes=9), [pictures[0]] * 2, labels),
-        (experimental.dilate, pictures),
-        (experimental.erode, pictures),
-        (experimental.median_blur, pictures),
-        (experimental.remap, pictures, maps, maps),
+        (lambda x: fn.get_property(x, key="layout"), images),
+        (lambda x, y: fn.mixup(x, y[0], num_classes=9), [images[0]] * 2, labels),
+        (lambda x, y: fn.cutmix(x, y[0], num_classes=9), [images[0]] * 2, labels),
+        (experimental.dilate, images),
+        (experimental.erode, images),
+        (experimental.median_blur, images),
+        (experimental.remap, images, maps, maps),
         (lambda x: experimental.inflate(x, shape=[5, 5]), blocks),
-        (lambda x: experimental.resize(x, size=[5, 6]), pictures),
-        (lambda x: experimental.warp_perspective(x, matrix=np.eye(3).ravel()), pictures),
+        (lambda x: experimental.resize(x, size=[5, 6]), images),
+        (lambda x: experimental.warp_perspective(x, matrix=np.eye(3).ravel()), images),
     ]:
         yield Case("", graph, batches, on_gpu=min(len(batches), 1))
 

@@ -5,11 +5,11 @@ import functools
 import numpy as np
 from sweep_case import Case, arrays
 
-PICTURES = [(21, 34, 3), (40, 17, 3)]
+IMAGES = [(21, 34, 3), (40, 17, 3)]
 VIDEOS = [(3, 9, 14, 3), (4, 8, 7, 3)]
 
 
-def picture_graphs(fn, types):
+def image_graphs(fn, types):
     def bound(operator, copies=1, **arguments):
         return lambda x: operator(*[x] * copies, **arguments)
 
@@ -48,8 +48,8 @@ def picture_graphs(fn, types):
 def cases(dali):
     fn, types, partial = dali.fn, dali.types, functools.partial
     for dtype in (np.uint8, np.int16, np.float32):
-        batch, suffix = arrays(PICTURES, dtype), dtype.__name__
-        for name, graph in picture_graphs(fn, types):
+        batch, suffix = arrays(IMAGES, dtype), dtype.__name__
+        for name, graph in image_graphs(fn, types):
             yield Case(f"{name} {suffix}", graph, [batch], ("HWC",))
         for angle in (0.0, 0.7, -2.0):
             grid = partial(fn.grid_mask, tile=7, ratio=0.4, angle=angle, shift_x=1.3, shift_y=-0.4)
@@ -77,4 +77,4 @@ def cases(dali):
     for ratio, x, least in [(1.0, 0.5, 0.0), (1.7, 0.3, 0.0), (2.3, 1.0, 60.5)]:
         place = {"ratio": ratio, "paste_x": x, "paste_y": 0.77, "min_canvas_size": least}
         graph = partial(fn.paste, fill_value=[123, 117, 104], **place)
-        yield Case(f"paste {ratio}", graph, [arrays(PICTURES, np.uint8)], ("HWC",))
+        yield Case(f"paste {ratio}", graph, [arrays(IMAGES, np.uint8)], ("HWC",))

@@ -16,7 +16,7 @@ def cases(dali):
     augmentations = importlib.import_module(f"{dali.__name__}.auto_aug.augmentations")
     core = importlib.import_module(f"{dali.__name__}.auto_aug.core")
     for layout, shapes in SHAPES.items():
-        pictures = [picture // 2 + 40 for picture in arrays(shapes, np.uint8)]
+        images = [image // 2 + 40 for image in arrays(shapes, np.uint8)]
         for name in EXACT + ROUNDED + WARPS:
             for bin, sign, options in [
                 (1, 0, {}),
@@ -34,4 +34,4 @@ def cases(dali):
                     )
 
                 atol = 0 if name in EXACT else 1
-                yield Case(f"{name} {layout} {bin}", graph, [pictures], (layout,), atol)
+                yield Case(f"{name} {layout} {bin}", graph, [images], (layout,), atol)

@@ -9,7 +9,7 @@ from sweep_case import Case, arrays
 SIZES = {"HWC": [(21, 34), (5, 3)], "FHWC": [(2, 9, 7), (3, 4, 5)], "DHWC": [(3, 6, 5), (1, 2, 9)]}
 
 
-def pictures(layout, dtype, channels=3):
+def images(layout, dtype, channels=3):
     return arrays([(*size, channels) for size in SIZES[layout]], dtype)
 
 
@@ -40,20 +40,20 @@ def adjustments(fn, types):
                 f"{name} {layout} {dtype.__name__} to {out.name if out is not None else 'default'}"
             )
             yield Case(
-                title, partial(graph, dtype=out), [pictures(layout, dtype)], (layout,), atol, rtol
+                title, partial(graph, dtype=out), [images(layout, dtype)], (layout,), atol, rtol
             )
 
     def per_frame(x, gain):
         return fn.color_twist(x, brightness=fn.per_frame(gain), hue=20)
 
     gains = arrays([(2,), (3,)], np.float32)
-    yield Case("per frame", per_frame, [pictures("FHWC", np.uint8), gains], ("FHWC",), 1)
+    yield Case("per frame", per_frame, [images("FHWC", np.uint8), gains], ("FHWC",), 1)
 
 
 def conversions(fn, types):
     for source, target in permutations(["RGB", "BGR", "GRAY", "YCbCr"], 2):
         spaces = {"image_type": getattr(types, source), "output_type": getattr(types, target)}
-        batch = pictures("HWC", np.uint8, 1 if source == "GRAY" else 3)
+        batch = images("HWC", np.uint8, 1 if source == "GRAY" else 3)
         atol = 1 if "YCbCr" in (source, target) else 0
         yield Case(
             f"{source} to {target}",
@@ -110,7 +110,7 @@ def mosaics(fn, types):
 def compression(fn, types):
     for layout, quality in [("HWC", 7), ("HWC", 100), ("FHWC", 60)]:
         graph = partial(fn.jpeg_compression_distortion, quality=quality)
-        yield Case(f"jpeg {layout} {quality}", graph, [pictures(layout, np.uint8)], (layout,))
+        yield Case(f"jpeg {layout} {quality}", graph, [images(layout, np.uint8)], (layout,))
 
 
 def cases(dali):

@@ -45,9 +45,9 @@ def warps(fn, types):
 
 
 def canvases(fn):
-    pictures = arrays([(10, 21, 4), (11, 20, 4)], np.uint8)
+    images = arrays([(10, 21, 4), (11, 20, 4)], np.uint8)
     for angle in (0, 0.01, 0.2, 44, 45, 46, 90, 135, 180, 225, 270, 315, -45, -135, 405):
-        yield Case(f"canvas {angle}", partial(fn.rotate, angle=angle), [pictures], ("HWC",), 1)
+        yield Case(f"canvas {angle}", partial(fn.rotate, angle=angle), [images], ("HWC",), 1)
     volumes = arrays([(4, 7, 10, 1), (5, 8, 3, 1)], np.uint8)
     for axis in ([0, 0, 1], [1, 1, 1], [3, 1, -1], [1, 2, 0], [-2, 5, 3]):
         for angle in (30, 90, 120, 170):

@@ -22,7 +22,7 @@ class DALIMeta {
     if (source_ != source) source_ = source;
   }
 
-  // Headrace keeps no cache of decoded pictures, so no sample is ever left out.
+  // Headrace keeps no cache of decoded images, so no sample is ever left out.
   bool ShouldSkipSample() const { return false; }
 
  private:

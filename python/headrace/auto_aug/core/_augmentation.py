@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..._conditionals.convert import convert
 from ..._graph.constants import as_node
-from ...data_node import DataNode
+from ..._graph.node import DataNode
 from ...errors import BadTypeError, BadValueError
 from ._draws import Draws
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ... import fn
-from ..._enums import DALIDataType
-from ...data_node import DataNode
+from ..._base.enums import DALIDataType
+from ..._graph.node import DataNode
 
 
 class Draws:

@@ -7,7 +7,7 @@ from ..._conditionals.branches import Branch, inside
 from ..._conditionals.convert import convert
 from ..._conditionals.runtime import choose
 from ..._graph import scope
-from ...data_node import DataNode
+from ..._graph.node import DataNode
 from ...errors import BadValueError
 
 Result = TypeVar("Result")

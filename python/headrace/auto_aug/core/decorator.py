@@ -6,7 +6,7 @@ from typing import Any, overload
 
 from numpy.typing import ArrayLike
 
-from ...data_node import DataNode
+from ..._graph.node import DataNode
 from ...errors import BadTypeError
 from ._augmentation import Augmentation, MagnitudeRange
 

@@ -2,9 +2,9 @@
 
 from typing import Any as _Any
 
-from ..._dynamic import classes as _classes
-from ..._dynamic.classes import Operator as Operator
-from ..._dynamic.classes import Reader as Reader
+from ..._eager.dynamic import classes as _classes
+from ..._eager.dynamic.classes import Operator as Operator
+from ..._eager.dynamic.classes import Reader as Reader
 from ..._graph import catalog as _catalog
 from ..._graph import namespace as _namespace
 

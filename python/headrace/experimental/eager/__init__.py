@@ -6,9 +6,9 @@ without inputs takes a `batch_size`. Readers give iterators, and `rng_state` has
 
 from typing import Any as _Any
 
-from ..._eager import operators as _operators
-from ..._eager.arithmetic import arithmetic as arithmetic
-from ..._eager.operators import rng_state as rng_state
+from ..._eager.tensor_lists import operators as _operators
+from ..._eager.tensor_lists.arithmetic import arithmetic as arithmetic
+from ..._eager.tensor_lists.operators import rng_state as rng_state
 from ..._graph import catalog as _catalog
 from ..._graph import namespace as _namespace
 from . import math as math

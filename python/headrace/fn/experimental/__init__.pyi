@@ -16,7 +16,7 @@ audio_resample = _fn.audio_resample
 def debayer(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         algorithm: _t.Str = None, blue_position: _t.Ints | _t.Node, bytes_per_sample_hint: _t.Ints = ...,
         seed: _t.Int = -1) -> DataNode:
-    """Turns a Bayer mosaic into an RGB picture of the same type, with its channels last.
+    """Turns a Bayer mosaic into an RGB image of the same type, with its channels last.
 
     - input: Mosaics of uint8 or uint16, with one channel and an even height and width.
     - blue_position: Row and column of blue in the 2x2 square that starts at row 1 and column 1, as OpenCV counts. So the mosaic's top left square is RGGB for (0, 0), GRBG for (0, 1), GBRG for (1, 0) and BGGR for (1, 1).
@@ -130,7 +130,7 @@ def peek_image_shape(encoded: _t.Input, /, *, device: str | None = None, name: s
     - encoded: The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.
     - dtype: Type of the three numbers: any of 32 or 64 bits.
     - type: Old name of `dtype`.
-    - adjust_orientation: Swaps height and width where the picture's EXIF or TIFF tag turns it on its side.
+    - adjust_orientation: Swaps height and width where the image's EXIF or TIFF tag turns it on its side.
     - image_type: The colour space, which decides the number of channels."""
 @overload
 def peek_image_shape(encoded: list[DataNode], /, *, device: str | None = None, name: str | None = None,
@@ -144,7 +144,7 @@ def remap(input: _t.Input, mapx: _t.Input, mapy: _t.Input, /, *, device: str | N
         pixel_origin: _t.Str = 'corner', seed: _t.Int = -1) -> DataNode:
     """Reads each pixel of the result at the position that two tables give for it. All that lies outside the input is 0.
 
-    - input: Pictures or sequences.
+    - input: Images or sequences.
     - mapx: The x of each pixel, as float32 of the result's height and width.
     - mapy: The y of each pixel, like `mapx`. Both may have a table for each frame.
     - pixel_origin: Whether (0, 0) is the first pixel's "corner" or, as in OpenCV, its "center".
@@ -164,7 +164,7 @@ def resize(images: _t.Input, /, *, device: str | None = None, name: str | None =
         roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
         save_attrs: _t.Bool = False, seed: _t.Int = -1, size: _t.Floats | _t.Node = None,
         subpixel_scale: _t.Bool = True, temp_buffer_hint: _t.Int = 0) -> Any:
-    """Resizes pictures, sequences or volumes. Sizes are rounded to whole pixels, at least one.
+    """Resizes images, sequences or volumes. Sizes are rounded to whole pixels, at least one.
 
     - images: Of uint8, uint16, int16 or float32.
     - size: Size of the result along each spatial axis, or one for all. `mode` fills in a zero, and a negative size mirrors the axis.
@@ -184,7 +184,7 @@ def resize(images: _t.Input, /, *, device: str | None = None, name: str | None =
     - mag_filter: If given, replaces `interp_type` along axes that do not shrink.
     - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
     - dtype: Type of the result: the input's, which is the default, or FLOAT.
-    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 pictures. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
+    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 images. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
     - save_attrs: Adds a second output: the input's size along each spatial axis, as int32."""
 
 @overload
@@ -234,9 +234,9 @@ def warp_perspective(input: _t.Input, matrix_input: _t.Input = None, /, *, devic
         bytes_per_sample_hint: _t.Ints = ..., fill_value: _t.Floats = ..., interp_type: _t.Interpolation = ...,
         inverse_map: _t.Bool = True, matrix: _t.Floats | _t.Node = ..., pixel_origin: _t.Str = 'corner',
         seed: _t.Int = -1, size: _t.Floats | _t.Node = ...) -> DataNode:
-    """Applies a 3x3 perspective matrix to pictures.
+    """Applies a 3x3 perspective matrix to images.
 
-    - input: Pictures or sequences.
+    - input: Images or sequences.
     - matrix_input: In place of `matrix`.
     - matrix: The matrix, row by row, for points whose first coordinate is x.
     - inverse_map: The matrix takes points of the output to the input. If false, it goes the other way.

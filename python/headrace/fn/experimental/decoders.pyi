@@ -19,12 +19,12 @@ def image(encoded: _t.Input, /, *, device: str | None = None, name: str | None =
         memory_stats: _t.Bool = False, output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0,
         preallocate_width_hint: _t.Int = 0, seed: _t.Int = -1, split_stages: _t.Bool = False,
         use_chunk_allocator: _t.Bool = False, use_fast_idct: _t.Bool = False) -> DataNode:
-    """Decodes pictures to HWC, upright and in any type.
+    """Decodes images to HWC, upright and in any type.
 
     - encoded: The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.
     - output_type: Colour space of the result. ANY_DATA keeps the channels that the file has.
     - use_fast_idct: Trades a little accuracy for speed in JPEGs that are decoded on the CPU.
-    - adjust_orientation: Turns and mirrors the picture as its EXIF or TIFF tag says, before any window is placed.
+    - adjust_orientation: Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed.
     - dtype: Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but UINT8 is made from all the bits of a 16-bit file."""
 @overload
 def image(encoded: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -51,12 +51,12 @@ def image_crop(encoded: _t.Input, /, *, device: str | None = None, name: str | N
         preallocate_width_hint: _t.Int = 0, rounding: _t.Str = 'round', seed: _t.Int = -1,
         split_stages: _t.Bool = False, use_chunk_allocator: _t.Bool = False,
         use_fast_idct: _t.Bool = False) -> DataNode:
-    """Decodes a window of a given size, and skips what it can of the rest of the picture.
+    """Decodes a window of a given size, and skips what it can of the rest of the image.
 
     - encoded: The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.
     - output_type: Colour space of the result. ANY_DATA keeps the channels that the file has.
     - use_fast_idct: Trades a little accuracy for speed in JPEGs that are decoded on the CPU.
-    - adjust_orientation: Turns and mirrors the picture as its EXIF or TIFF tag says, before any window is placed.
+    - adjust_orientation: Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed.
     - dtype: Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but UINT8 is made from all the bits of a 16-bit file.
     - crop: Size of the window: (height, width) or (depth, height, width). Zero keeps a whole axis.
     - crop_w: Width of the window, in place of `crop`.
@@ -96,10 +96,10 @@ def image_random_crop(encoded: _t.Input, /, *, device: str | None = None, name: 
     - encoded: The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.
     - output_type: Colour space of the result. ANY_DATA keeps the channels that the file has.
     - use_fast_idct: Trades a little accuracy for speed in JPEGs that are decoded on the CPU.
-    - adjust_orientation: Turns and mirrors the picture as its EXIF or TIFF tag says, before any window is placed.
+    - adjust_orientation: Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed.
     - dtype: Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but UINT8 is made from all the bits of a 16-bit file.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
-    - random_area: Least and greatest share of the picture's area that the window covers; drawn uniformly.
+    - random_area: Least and greatest share of the image's area that the window covers; drawn uniformly.
     - random_aspect_ratio: Least and greatest width / height of the window; its logarithm is drawn uniformly.
     - num_attempts: How many windows to draw in search of one that fits. If none does, the largest that the ranges allow is taken."""
 @overload
@@ -135,7 +135,7 @@ def image_slice(encoded: _t.Input, anchor: _t.Input = None, shape_input: _t.Inpu
     - shape: The window's size on each chosen axis; goes with `anchor`.
     - output_type: Colour space of the result. ANY_DATA keeps the channels that the file has.
     - use_fast_idct: Trades a little accuracy for speed in JPEGs that are decoded on the CPU.
-    - adjust_orientation: Turns and mirrors the picture as its EXIF or TIFF tag says, before any window is placed.
+    - adjust_orientation: Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed.
     - dtype: Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but UINT8 is made from all the bits of a 16-bit file.
     - axes: The axes that coordinates refer to. Negative ones count from the end; empty means all.
     - axis_names: Chooses the axes by their letters in the layout. An input without one counts as HW, HWC or DHWC. Without H and W, the default of `axes` applies.

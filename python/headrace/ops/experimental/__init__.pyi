@@ -13,7 +13,7 @@ import headrace.ops as _ops
 AudioResample = _ops.AudioResample
 
 class Debayer(_Operator):
-    """Turns a Bayer mosaic into an RGB picture of the same type, with its channels last."""
+    """Turns a Bayer mosaic into an RGB image of the same type, with its channels last."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             algorithm: _t.Str = None, blue_position: _t.Ints | _t.Node = None, bytes_per_sample_hint: _t.Ints = ...,
             seed: _t.Int = -1) -> None: ...
@@ -66,7 +66,7 @@ class Remap(_Operator):
             seed: _t.Int = -1) -> None: ...
 
 class Resize(_Operator):
-    """Resizes pictures, sequences or volumes. Sizes are rounded to whole pixels, at least one."""
+    """Resizes images, sequences or volumes. Sizes are rounded to whole pixels, at least one."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
             image_type: _t.ImageType = ..., interp_type: _t.Interpolation | _t.Node = ...,
@@ -91,7 +91,7 @@ class TensorResize(_Operator):
             temp_buffer_hint: _t.Int = 0) -> None: ...
 
 class WarpPerspective(_Operator):
-    """Applies a 3x3 perspective matrix to pictures."""
+    """Applies a 3x3 perspective matrix to images."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             border_mode: _t.Str = 'constant', bytes_per_sample_hint: _t.Ints = ..., fill_value: _t.Floats = ...,
             interp_type: _t.Interpolation = ..., inverse_map: _t.Bool = True, matrix: _t.Floats | _t.Node = ...,

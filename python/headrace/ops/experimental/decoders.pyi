@@ -9,7 +9,7 @@ from headrace._graph.wrappers import Operator as _Operator
 from headrace.data_node import DataNode
 
 class Image(_Operator):
-    """Decodes pictures to HWC, upright and in any type."""
+    """Decodes images to HWC, upright and in any type."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             adjust_orientation: _t.Bool = True, affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
             cache_batch_copy: _t.Bool = True, cache_debug: _t.Bool = False, cache_size: _t.Int = 0,
@@ -22,7 +22,7 @@ class Image(_Operator):
             use_chunk_allocator: _t.Bool = False, use_fast_idct: _t.Bool = False) -> None: ...
 
 class ImageCrop(_Operator):
-    """Decodes a window of a given size, and skips what it can of the rest of the picture."""
+    """Decodes a window of a given size, and skips what it can of the rest of the image."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             adjust_orientation: _t.Bool = True, affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
             crop: _t.Floats | _t.Node = None, crop_d: _t.Float | _t.Node = 0.0, crop_h: _t.Float | _t.Node = 0.0,

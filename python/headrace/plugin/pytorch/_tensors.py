@@ -7,8 +7,8 @@ import torch
 from torch.utils.dlpack import from_dlpack
 
 from ... import _native
-from ..._enums import DALIDataType
-from ..._streams import LEGACY_DEFAULT, stream_handle
+from ..._base.enums import DALIDataType
+from ..._base.streams import LEGACY_DEFAULT, stream_handle
 from ...errors import BadTypeError, BadValueError
 from ...tensors._batch import TensorList
 from ...tensors._sample import Tensor

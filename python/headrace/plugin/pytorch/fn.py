@@ -8,8 +8,8 @@ import torch
 from torch.utils.dlpack import from_dlpack
 
 from ... import _native
-from ..._functions.function import Arrays
-from ..._functions.operators import PythonFunction, add_function
+from ..._callbacks.function import Arrays
+from ..._callbacks.operators import PythonFunction, add_function
 
 __all__ = ["torch_python_function"]
 

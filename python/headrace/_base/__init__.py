@@ -1,0 +1,1 @@
+"""What every other part of the package may use. Nothing here knows tensors or graphs."""

@@ -1,0 +1,1 @@
+"""Shows arrays as HTML, for notebooks and previews."""

@@ -1,0 +1,58 @@
+"""A user's function, applied to the batches that its operator sends."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+
+from .. import _native
+from .._base.arrays import import_array, import_batch
+from .._base.streams import LEGACY_DEFAULT
+from ..errors import BadValueError
+
+
+class Arrays:
+    """The kind of array that a function takes. This one is the DLPack capsule."""
+
+    def wrap(self, sample: _native.Tensor) -> Any:
+        return sample.to_dlpack(False, False)
+
+    def unwrap(self, result: Any) -> Any:
+        return result
+
+    def use_stream(self, gpu_id: int) -> tuple[int, AbstractContextManager[Any]]:
+        """The handle of the stream for the function's work, and a scope that makes it current."""
+        return LEGACY_DEFAULT, nullcontext()
+
+
+class Function(NamedTuple):
+    """On a GPU, what its methods return is complete only in the order of `stream`."""
+
+    call: Callable[..., Any]
+    arrays: Arrays
+    takes_batches: bool
+    layouts: Sequence[str | None]  # for each output
+
+    def on_sample(self, inputs: list[_native.Tensor], stream: int) -> list[_native.Tensor]:
+        results = self._split(self.call(*map(self.arrays.wrap, inputs)))
+        return [import_array(self.arrays.unwrap(result), stream) for result in results]
+
+    def on_batch(self, inputs: list[_native.Batch], stream: int) -> list[_native.Batch]:
+        wrap, unwrap = self.arrays.wrap, self.arrays.unwrap
+        lists = ([wrap(batch.sample(i)) for i in range(len(batch))] for batch in inputs)
+        results = (
+            [*map(unwrap, result)] if isinstance(result, list | tuple) else unwrap(result)
+            for result in self._split(self.call(*lists))
+        )
+        return [import_batch(result, stream) for result in results]
+
+    def _split(self, result: Any) -> Sequence[Any]:
+        count = len(self.layouts)
+        if count == 0:
+            return ()
+        is_several = isinstance(result, tuple) or (count > 1 and isinstance(result, list))
+        results = result if is_several else () if result is None else (result,)
+        if len(results) != count:
+            raise BadValueError(
+                f"`num_outputs` is {count}, but the function returned {len(results)} result(s)"
+            )
+        return results

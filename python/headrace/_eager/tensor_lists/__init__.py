@@ -1,0 +1,1 @@
+"""What `experimental.eager` is made of."""

@@ -1,0 +1,119 @@
+"""One operator in a graph."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from .. import _native
+from .._base.origin import user_stack
+from ..errors import BadTypeError, BadValueError, Error
+from . import scope
+from .node import DataNode
+
+if TYPE_CHECKING:
+    from .._callbacks.feeder import Feeder
+
+# Constant arguments as the native module takes them, and those fed by other operators.
+Arguments = Mapping[str, "list[Any] | DataNode"]
+
+_serial_numbers = itertools.count()
+
+
+def edge(node: DataNode) -> _native.Edge:
+    return _native.Edge(node.name, node.device == "gpu")
+
+
+class OpNode:
+    """Checks a use of an operator against its schema, and joins the current graph."""
+
+    def __init__(
+        self,
+        schema: _native.Schema,
+        display_name: str,
+        inputs: Sequence[DataNode],
+        arguments: Arguments,
+        *,
+        device: str,
+        name: str | None = None,
+        preserve: bool = False,
+        draws_like: OpNode | None = None,
+    ) -> None:
+        if not isinstance(name, str | None):
+            raise BadTypeError(f"{display_name}: `name` must be a str, not {type(name).__name__}")
+        if device not in ("cpu", "gpu", "mixed"):
+            raise BadValueError(
+                f'{display_name}: `device` must be "cpu", "gpu" or "mixed", not {device!r}'
+            )
+        graph = scope.current_graph()
+        # An operator that reads no node makes a whole batch, even in a branch of a condition.
+        reads_nodes = inputs or any(isinstance(value, DataNode) for value in arguments.values())
+        branch = graph.branch if reads_nodes else None
+        if branch is not None:
+            inputs = [branch.take(node) for node in inputs]
+            arguments = {
+                key: branch.take(value) if isinstance(value, DataNode) else value
+                for key, value in arguments.items()
+            }
+        self.serial_number = next(_serial_numbers)  # producers have lower ones than consumers
+        self.name = name or graph.make_name(schema.name)
+        self.schema, self.display_name, self.arguments = schema, display_name, arguments
+        self.device = device
+        self.draws_like = draws_like  # an earlier operator, whose random numbers this one repeats
+        self.evaluation: scope.Graph | None = None  # where it has run, in the debug mode
+        self.inputs = list(inputs)  # followed by the nodes given as arguments
+        self.feeder: Feeder | None = None  # of an external source
+
+        self.spec = _native.Spec(schema.name, self.name, device, display_name)
+        self.spec.named_by_user = bool(name)
+        self.spec.preserve = bool(preserve)
+        self.spec.join_seed_group((draws_like or self).name)
+        for node in inputs:
+            self.spec.add_input(edge(node))
+        for key, value in arguments.items():
+            if isinstance(value, DataNode):
+                self.spec.set_argument_input(key, edge(value))
+                self.inputs.append(value)
+            else:
+                self.spec.set_argument(key, value)
+        for frame in user_stack():
+            self.spec.add_frame(*frame)
+
+        self._num_outputs = self.spec.normalize()
+        for node in self.outputs:
+            self.spec.add_output(edge(node))
+        if branch is not None:
+            branch.adopt(self.outputs)
+        if preserve or schema.never_pruned:
+            if graph is scope.DETACHED:
+                raise Error(f"{display_name}: a preserved operator must be made in a pipeline")
+            graph.sinks.append(self)
+        graph.added(self)
+
+    @property
+    def outputs(self) -> list[DataNode]:
+        device = "cpu" if self.device == "cpu" else "gpu"
+        if self._num_outputs == 1:
+            return [DataNode(self.name, device, self)]
+        return [DataNode(f"{self.name}[{i}]", device, self) for i in range(self._num_outputs)]
+
+
+def producer(node: DataNode) -> OpNode:
+    if node.source is None:
+        raise Error(f"no operator produces {node!r}")
+    return node.source
+
+
+def needed_by(roots: Iterable[OpNode]) -> list[OpNode]:
+    """The roots and all that they depend on, producers first."""
+    found: dict[str, OpNode] = {}
+    waiting = list(roots)
+    while waiting:
+        op = waiting.pop()
+        if op.name not in found:
+            found[op.name] = op
+            waiting.extend(map(producer, op.inputs))
+        elif found[op.name] is not op:
+            raise Error(f'two operators in the pipeline are named "{op.name}"')
+    return sorted(found.values(), key=lambda op: op.serial_number)

@@ -1,1 +1,0 @@
-"""Getting the user's data into a pipeline's external sources."""

@@ -1,0 +1,1 @@
+"""Shows what a pipeline does: its plan, and where its time and memory go."""

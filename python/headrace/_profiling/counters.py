@@ -1,0 +1,60 @@
+"""The engine's sums, as src/exec/profiling/counters.h describes them. Times are in nanoseconds."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .. import _native
+
+# For Profiler.set_detail.
+NO_DETAIL, SAMPLED, FULL_DETAIL = range(3)
+
+
+class TaskCounters(NamedTuple):
+    sample_time: int
+    read_time: int
+    batch_time: int
+    gpu_time: int
+
+
+class StageCounters(NamedTuple):
+    elapsed: int
+    waited: int
+    launch_time: int
+    copy_time: int
+
+
+class EdgeCounters(NamedTuple):
+    bytes: int
+    largest_batch: int
+    largest_sample: int
+
+
+class Counters(NamedTuple):
+    tasks: list[TaskCounters]
+    stages: list[StageCounters]
+    edges: list[EdgeCounters]
+    batches: int
+    samples: int
+    output_time: int
+    storage_busy: int
+    gpu_busy: int
+    decoded_on_host: int
+    decoded_by_libjpeg: int
+    host_bytes: int
+    pinned_bytes: int
+    gpu_bytes: int
+
+    @staticmethod
+    def of(profiler: _native.Profiler) -> Counters:
+        tasks, stages, edges, *others = profiler.total()
+        return Counters(
+            [*map(TaskCounters._make, tasks)],
+            [*map(StageCounters._make, stages)],
+            [*map(EdgeCounters._make, edges)],
+            *others,
+        )
+
+    def per_batch(self, nanoseconds: float) -> float:
+        """In seconds."""
+        return nanoseconds / 1e9 / max(self.batches, 1)

@@ -1,0 +1,44 @@
+"""Lets a command follow the pipelines of the script that it runs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..pipeline._runner import Runner
+
+
+class Watcher:
+    """Is told what all pipelines of the process do. This one ignores it."""
+
+    def samples_wanted(self) -> int:
+        """Asked once as each pipeline is built."""
+        return 0
+
+    def built(self, runner: Runner) -> None:
+        pass
+
+    def delivered(self, runner: Runner) -> None:
+        """A batch is about to be returned."""
+
+
+current = Watcher()
+
+
+def _stop_watching() -> None:
+    global current
+    current = Watcher()
+
+
+@contextmanager
+def watched_by(watcher: Watcher) -> Iterator[None]:
+    global current
+    current = watcher
+    os.register_at_fork(after_in_child=_stop_watching)
+    try:
+        yield
+    finally:
+        _stop_watching()

@@ -1,1 +1,0 @@
-"""Shows what a pipeline does: its plan, where its time goes, and what its samples look like."""

@@ -1,0 +1,1 @@
+"""`headrace preview`: a page that shows some samples after each operator."""

@@ -1,0 +1,108 @@
+"""Decodes samples, and sums up what was found."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ... import _native
+from ..._base.text import plain
+from ...errors import Error
+from .reading import Sample
+
+_AUDIO_ENDINGS = (".wav", ".flac", ".ogg")
+_JSON_NAMES = {"audio": "sound"}  # as released; programs read it
+_LISTED = 20  # lines of a long list in the text report
+
+
+class Finding(NamedTuple):
+    format: str = ""
+    width: int = 0
+    height: int = 0
+    suits_gpu: bool = True
+    failure: str | None = None
+
+
+def inspect(sample: Sample) -> Finding:
+    """Releases the GIL."""
+    try:
+        if sample.source_info.lower().endswith(_AUDIO_ENDINGS):
+            _native.inspect_audio(sample.content)
+            return Finding("audio")
+        return Finding(*_native.inspect_image(sample.content))
+    except Error as error:
+        return Finding(failure=str(error))
+
+
+def _spread(counts: Counter[int]) -> dict[str, int] | None:
+    if not counts:
+        return None
+    values = sorted(counts.elements())
+    return {"min": values[0], "median": values[len(values) // 2], "max": values[-1]}
+
+
+class Report:
+    def __init__(self, samples: int) -> None:
+        self._samples = samples
+        self._bytes = 0
+        self._formats: Counter[str] = Counter()
+        self._classes: Counter[str] = Counter()
+        self._sizes: dict[str, Counter[int]] = {"width": Counter(), "height": Counter()}
+        self._slow: list[dict[str, str]] = []
+        self.bad: list[dict[str, str]] = []
+
+    def add(self, sample: Sample, finding: Finding) -> None:
+        self._bytes += sample.content.shape[0] if sample.content.shape else 0
+        if finding.failure is not None:
+            self.add_bad(sample.source_info, finding.failure)
+            return
+        self._formats[finding.format] += 1
+        if sample.label is not None:
+            self._classes[sample.label] += 1
+        if finding.width:
+            self._sizes["width"][finding.width] += 1
+            self._sizes["height"][finding.height] += 1
+        if not finding.suits_gpu:
+            is_jpeg = finding.format == "JPEG"
+            reason = "JPEG that is progressive, CMYK or otherwise not baseline"
+            self._slow.append(
+                {"file": sample.source_info, "reason": reason if is_jpeg else finding.format}
+            )
+
+    def add_bad(self, source: str, cause: str) -> None:
+        self.bad.append({"file": source, "cause": cause})
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "samples": self._samples,
+            "bytes": self._bytes,
+            "formats": {_JSON_NAMES.get(name, name): n for name, n in self._formats.most_common()},
+            **{name: _spread(counts) for name, counts in self._sizes.items()},
+            "classes": dict(sorted(self._classes.items(), key=lambda item: (len(item[0]), item))),
+            "bad": self.bad,
+            "decoded_on_cpu": self._slow,
+        }
+
+    def as_text(self) -> str:
+        return "\n".join(map(plain, self._lines()))
+
+    def _lines(self) -> Iterator[str]:
+        yield f"Samples  {self._samples:,} ({self._bytes / 1e6:,.1f} MB)"
+        formats = (f"{name} {count:,}" for name, count in self._formats.most_common())
+        yield f"Formats  {', '.join(formats) or 'none'}"
+        for name, counts in self._sizes.items():
+            if spread := _spread(counts):
+                yield f"{name.title():8} {{min}} to {{max}}, median {{median}}".format(**spread)
+        if ranked := self._classes.most_common():
+            (largest, most), (smallest, fewest) = ranked[0], ranked[-1]
+            yield (
+                f"Classes  {len(ranked):,}, from {fewest:,} samples (label {smallest}) "
+                f"to {most:,} (label {largest})"
+            )
+
+        yield ""
+        yield f"Decoded on the CPU even with a GPU: {len(self._slow):,}"
+        yield from (f"  {item['file']}: {item['reason']}" for item in self._slow[:_LISTED])
+        if len(self._slow) > _LISTED:
+            yield f"  and {len(self._slow) - _LISTED:,} more; --json lists all"
+        yield f"Bad: {len(self.bad):,}"
+        yield from (f"  {item['file']}: {item['cause']}" for item in self.bad)

@@ -1,0 +1,79 @@
+"""The operators that a run carries out in Python: the ends of an `if`, and Python functions."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+
+from ... import _native
+from ..._base.streams import LEGACY_DEFAULT
+from ..._callbacks import server
+from ..._callbacks.function import Function
+from ..._eager import cache
+from ..._eager.call import Call, Resources, cpu_is_forced
+from ..._eager.evaluation import Value
+from ...errors import Error
+from ...tensors._sample import TensorCPU
+
+
+def split(call: Call, positions: Sequence[int], resources: Resources) -> list[Value]:
+    """The operator itself divides the positions, so that it judges conditions as in a graph."""
+    whole = Value(call.inputs[0], positions)
+    numbers = _native.from_buffer(np.array(positions, np.int32)).split()
+    sides = cache.run(call._replace(device="cpu", inputs=[numbers]), resources)
+    chosen = [
+        [TensorCPU._wrap(side.sample(i)).__array__().item() for i in range(len(side))]
+        for side in sides
+    ]
+    return [Value(whole.at(each), each) for each in chosen]
+
+
+def merge(parts: Sequence[Value]) -> Value:
+    samples = {p: part.batch.sample(i) for part in parts for i, p in enumerate(part.positions)}
+    if len({(len(s.shape), s.dtype, s.layout) for s in samples.values()}) > 1:
+        found = (TensorCPU._wrap(part.batch.sample(0)) for part in parts)
+        raise Error(
+            "both branches must give the same type, number of axes and layout, but they give "
+            + " and ".join(
+                f'{t.dtype} with {t.ndim()} axes and layout "{t.layout()}"' for t in found
+            )
+        )
+    positions = sorted(samples)
+    return Value(_native.Batch.of([samples[position] for position in positions]), positions)
+
+
+def call_function(function: Function, call: Call, resources: Resources) -> list[_native.Batch]:
+    """On the caller's thread, where a debugger can follow it."""
+    inputs = [batch.clone(to_host=False) for batch in call.inputs]  # it may change them
+    gpu_id = None if cpu_is_forced() else call.gpu_id(resources)
+    stream = LEGACY_DEFAULT
+    scope: AbstractContextManager[Any] = nullcontext()
+    if gpu_id is not None:
+        stream, scope = function.arrays.use_stream(gpu_id)
+    server.current.stream = stream
+    try:
+        with scope:
+            outputs = _apply(function, inputs, call.size, stream)
+    finally:
+        server.current.stream = LEGACY_DEFAULT
+        if gpu_id is not None:
+            _native.wait_for_stream(gpu_id, stream)
+    for i, batch in enumerate(outputs):
+        if len(batch) != call.size:
+            raise Error(
+                f"{call.display_name}: result {i} has {len(batch)} samples, not {call.size}"
+            )
+    return [
+        cache.moved(batch.with_layout(layout or ""), call.device, resources).clone(to_host=False)
+        for batch, layout in zip(outputs, function.layouts, strict=True)
+    ]
+
+
+def _apply(
+    function: Function, inputs: list[_native.Batch], size: int, stream: int
+) -> list[_native.Batch]:
+    if function.takes_batches:
+        return function.on_batch(inputs, stream)
+    results = [function.on_sample([b.sample(i) for b in inputs], stream) for i in range(size)]
+    return [_native.Batch.of(list(samples)) for samples in zip(*results, strict=True)]

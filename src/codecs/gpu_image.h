@@ -1,0 +1,46 @@
+// Decodes a batch of images into GPU memory, with the same bytes as `decode_image`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "codecs/common/finishing.h"
+#include "codecs/image.h"
+#include "codecs/jpeg/plan.h"
+#include "core/gpu_queue.h"
+
+namespace headrace::codecs {
+
+// An image whose host work is done.
+struct StagedImage {
+  GpuQueue::Staged<uint8_t> data;  // the file or, without a plan, the window's pixels
+  size_t pixel_bytes;
+  std::optional<jpeg::Plan> plan;
+  const jpeg::Coding* coding;                  // on the GPU
+  std::unique_ptr<const Finishing> finishing;  // rare, and large
+};
+
+// Does the host's share for one image; safe on any thread. An image that the GPU cannot decode,
+// and any with `on_host`, is decoded here and staged as pixels.
+StagedImage stage_image(GpuQueue& gpu, Bytes file, const DecodeParams& params, bool on_host);
+
+struct DecodeJob {
+  const StagedImage* image;
+  uint8_t* out;  // in GPU memory, aligned only for its type. If null, it is set to temporary memory
+};
+
+struct Decoding {
+  // One for each job, to read once the GPU is done. Nonzero means that the GPU gave up on the
+  // image and its output is undefined: stage it again `on_host`, for its pixels or its error.
+  const int32_t* gave_up;
+
+  Array<std::byte> temporary;  // to be held until the launches that read it have been queued
+};
+
+// `spare` is GPU memory that may be overwritten, such as an output that later launches will fill.
+Decoding decode_images(GpuQueue& gpu, std::span<DecodeJob> jobs, std::span<std::byte> spare = {});
+
+}  // namespace headrace::codecs

@@ -1,0 +1,96 @@
+#include "codecs/jpeg/gpu/batch.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "codecs/jpeg/gpu/kernels.h"
+
+namespace headrace::codecs::jpeg_gpu {
+namespace {
+
+void place_index(std::span<Job> jobs, std::byte* next) {
+  for (Job& job : jobs) {
+    job.for_each_index_array([&]<class T>(T*& array, size_t count) {
+      array = reinterpret_cast<T*>(std::exchange(next, next + padded_array(count * sizeof(T))));
+    });
+  }
+}
+
+// Returns the memory for what did not fit into `spare`.
+Array<uint8_t> place_planes(GpuQueue& gpu, std::span<Job> jobs, std::span<std::byte> spare) {
+  void* next = spare.data();
+  size_t room = spare.size(), overflow_bytes = 0;
+  std::vector<std::pair<uint8_t**, size_t>> overflow;
+  for (Job& job : jobs) {
+    job.for_each_plane([&](uint8_t*& samples, size_t bytes) {
+      if (std::align(kArrayAlignment, bytes, next, room) != nullptr) {
+        samples = static_cast<uint8_t*>(next);
+        next = samples + bytes;
+        room -= bytes;
+      } else {
+        overflow.emplace_back(&samples, overflow_bytes);
+        overflow_bytes += padded_array(bytes);
+      }
+    });
+  }
+  Array<uint8_t> memory = gpu.scratch<uint8_t>(overflow_bytes);
+  for (const auto& [samples, offset] : overflow) *samples = memory.data() + offset;
+  return memory;
+}
+
+// `list(job, add)` calls `add(count, component)` for each run of items that the job has.
+template <uint32_t kTileSize, class List>
+Tiles stage_tiles(GpuQueue& gpu, Jobs jobs, const List& list) {
+  size_t total = 0;
+  for (const Job& job : jobs) {
+    list(job, [&](uint32_t count, uint32_t) { total += (count + kTileSize - 1) / kTileSize; });
+  }
+  const auto tiles = gpu.stage<Tile>(total);
+  Tile* next = tiles.host;
+  for (uint32_t i = 0; i < jobs.size(); ++i) {
+    list(jobs[i], [&](uint32_t count, uint32_t component) {
+      for (uint32_t first = 0; first < count; first += kTileSize) *next++ = {i, first, component};
+    });
+  }
+  return {tiles.device, total};
+}
+
+}  // namespace
+
+void decode_batch(GpuQueue& gpu, std::span<Job> jobs, std::byte* index_memory,
+                  std::span<std::byte> spare) {
+  if (jobs.empty()) return;
+  const auto failed = gpu.stage<int32_t>(jobs.size());
+  std::fill_n(failed.host, jobs.size(), 0);
+  uint32_t most_pairs = 0;
+  for (uint32_t i = 0; i < jobs.size(); ++i) {
+    jobs[i].failed = failed.device + i;
+    most_pairs = std::max(most_pairs, jobs[i].plan.scan.pair_count);
+  }
+  place_index(jobs, index_memory);
+  const Array<uint8_t> planes = place_planes(gpu, jobs, spare);
+
+  const Jobs uploaded(gpu.upload(Jobs(jobs)), jobs.size());
+  const Tiles groups = stage_tiles<kGroupsPerTile>(
+      gpu, jobs, [](const Job& job, auto add) { add(ByteGroup::count(job.plan), 0); });
+  const auto all_pieces = [](const Job& job, auto add) { add(job.most_pieces(), 0); };
+  const Tiles pieces = stage_tiles<kPiecesPerTile>(gpu, jobs, all_pieces);
+  const Tiles stretches = stage_tiles<kPiecesPerStretch>(gpu, jobs, all_pieces);
+  const Tiles blocks = stage_tiles<kBlocksPerTile>(gpu, jobs, [](const Job& job, auto add) {
+    for (int c = 0; c < job.plan.plane_count; ++c) add(job.plan.planes[c].blocks(), c);
+  });
+  const Tiles rows = stage_tiles<kRowsPerTile>(
+      gpu, jobs, [](const Job& job, auto add) { add(job.plan.window.height, 0); });
+  const Array<Tally> tallies = gpu.scratch<Tally>(groups.size());
+  gpu.launch([=](gpu::Stream stream) {
+    unstuff(uploaded, groups, tallies.data(), stream);
+    build_tables(uploaded, most_pairs, stream);
+    index_blocks(uploaded, pieces, stretches, most_pairs, stream);
+    decode_blocks(uploaded, blocks, stream);
+    write_pixels(uploaded, rows, stream);
+  });
+}
+
+}  // namespace headrace::codecs::jpeg_gpu

@@ -1,0 +1,218 @@
+#include "exec/scheduler.h"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "exec/prefetch_controller.h"
+#include "exec/stage_runner.h"
+
+namespace headrace {
+namespace {
+
+// Enough reads in flight for an SSD's queue, or for a network file system's latency.
+constexpr int kMaxReaders = 64;
+
+constexpr int kMeasureOneReadIn = 4;
+
+}  // namespace
+
+struct Scheduler::IterationState {
+  std::shared_ptr<Scheduler> scheduler;
+  Iteration iteration;
+  Done done;
+  std::function<void()> left_gpu;
+  size_t stage = 0;
+  std::atomic<int> samples_left = 0;
+};
+
+Scheduler::Scheduler(PipelineDef def, const std::shared_ptr<SharedThreads>& shared)
+    : context_(std::move(def),
+               shared ? std::shared_ptr<WorkerPool>(shared, &shared->workers) : nullptr),
+      ordered_gates_(context_.stage_plan.stages.size()),
+      readers_("headrace-read", kMaxReaders),
+      own_gpu_waiters_("headrace-gpu",
+                       context_.graph.params.prefetch_depth + PrefetchController::kMostInFlight),
+      sleepers_("headrace-sleep", static_cast<int>(ordered_gates_.size())),
+      gpu_waiters_(shared ? shared->gpu_waiters : own_gpu_waiters_) {}
+
+const Stage& Scheduler::stage_of(const IterationState& state) const {
+  return context_.stage_plan.stages[state.stage];
+}
+
+void Scheduler::start(IterationInputs next, Done done, std::function<void()> left_gpu) {
+  advance(StatePtr(new IterationState{shared_from_this(), Iteration(context_, std::move(next)),
+                                      std::move(done), std::move(left_gpu)}));
+}
+
+// Runs stages until one of them goes on elsewhere; that one resumes the iteration when it ends.
+void Scheduler::advance(const StatePtr& state) {
+  Iteration& iteration = state->iteration;
+  while (state->stage < ordered_gates_.size()) {
+    if (is_cancelled_) iteration.fail_batch({ErrorKind::kFailure, "the pipeline was destroyed"});
+    if (!take_turn(state) || !take_gpu_slot(state)) return;
+    if (!iteration.has_failed() && !run_stage(state)) return;
+    leave_stage(state);
+  }
+  state->done(iteration.number(), iteration.finish());
+}
+
+void Scheduler::resume(const StatePtr& state) {
+  leave_stage(state);
+  advance(state);
+}
+
+// A failed iteration takes its turn too, or those after it would wait for ever.
+bool Scheduler::take_turn(const StatePtr& state) {
+  if (!stage_of(*state).is_ordered) return true;
+  OrderedGate& gate = ordered_gates_[state->stage];
+  const std::lock_guard lock(gate.mutex);
+  if (gate.next == state->iteration.number()) return true;
+  gate.waiting.emplace(state->iteration.number(), state);
+  return false;
+}
+
+bool Scheduler::take_gpu_slot(const StatePtr& state) {
+  Iteration& iteration = state->iteration;
+  if (stage_of(*state).kind != Stage::kGpu || iteration.number() < gpu_slots_.first_held)
+    return true;
+  if (!iteration.has_failed()) send_ahead(iteration);
+  const std::lock_guard lock(gpu_slots_.mutex);
+  if (iteration.number() < gpu_slots_.first_held) return true;
+  gpu_slots_.waiting.emplace(iteration.number(), state);
+  return false;
+}
+
+void Scheduler::hold_back_from(int64_t number) {
+  std::unique_lock lock(gpu_slots_.mutex);
+  gpu_slots_.first_held = is_cancelled_ ? kNever : number;
+  while (!gpu_slots_.waiting.empty() && gpu_slots_.waiting.begin()->first < gpu_slots_.first_held) {
+    const StatePtr state =
+        std::move(gpu_slots_.waiting.extract(gpu_slots_.waiting.begin()).mapped());
+    lock.unlock();
+    on_worker(state, [this, state] { advance(state); });
+    lock.lock();
+  }
+}
+
+void Scheduler::leave_stage(const StatePtr& state) {
+  const Stage& stage = stage_of(*state);
+  Iteration& iteration = state->iteration;
+  if (!iteration.has_failed()) {
+    for (int i = 0; i < iteration.size(); i++) iteration.release(i, stage.release);
+  }
+  if (stage.is_ordered) {
+    OrderedGate& gate = ordered_gates_[state->stage];
+    std::unique_lock lock(gate.mutex);
+    const auto follower = gate.waiting.extract(++gate.next);
+    lock.unlock();
+    if (follower) on_worker(follower.mapped(), [this, next = follower.mapped()] { advance(next); });
+  }
+  iteration.profile().end_stage();
+  state->stage++;
+}
+
+// Returns whether the stage has ended already.
+bool Scheduler::run_stage(const StatePtr& state) {
+  const Stage& stage = stage_of(*state);
+  Iteration& iteration = state->iteration;
+  if (stage.kind == Stage::kSamples) {
+    state->samples_left = iteration.size();
+    context_.workers.submit(iteration.number(), iteration.size(),
+                            [this, state](int sample, int) { start_sample(state, sample); });
+    return false;
+  }
+  if (stage.is_ordered && stage.actions.front().batch->sleeps()) {
+    sleepers_.submit([this, state, &stage] {
+      run_batch(state->iteration, stage);
+      stage.kind == Stage::kGpu ? await_gpu(state) : resume(state);
+    });
+    return false;
+  }
+  if (!context_.workers.is_worker()) {
+    on_worker(state, [this, state] { advance(state); });
+    return false;
+  }
+  run_batch(iteration, stage);
+  if (stage.kind == Stage::kHost) return true;
+  gpu_waiters_.submit([this, state] { await_gpu(state); });
+  return false;
+}
+
+void Scheduler::start_sample(const StatePtr& state, int sample) {
+  const Stage& stage = stage_of(*state);
+  if (sample == 0) state->iteration.profile().start_work();
+  if (stage.actions.front().reader == nullptr) return end_sample(state, sample);
+
+  const auto load = [this, &stage, &iteration = state->iteration, sample](bool on_worker) {
+    if (is_cancelled_) return;
+    reads_.run([&] { load_sample(iteration, stage, sample, on_worker); },
+               sample % kMeasureOneReadIn == 0);
+  };
+  if (!reads_.reads_block()) {
+    load(true);
+    return end_sample(state, sample);
+  }
+  readers_.submit([this, state, sample, load] {
+    context_.profiler->storage.enter();
+    load(false);
+    context_.profiler->storage.leave();
+    Pool::for_this_thread().end_round();
+    on_worker(state, [this, state, sample] { end_sample(state, sample); });
+  });
+}
+
+void Scheduler::end_sample(const StatePtr& state, int sample) {
+  if (!is_cancelled_) process_sample(state->iteration, stage_of(*state), sample);
+  if (--state->samples_left == 0) resume(state);
+}
+
+// Waits even after a failure: the queue's memory must not be reused while kernels run.
+void Scheduler::await_gpu(const StatePtr& state) {
+  Iteration& iteration = state->iteration;
+  try {
+    const gpu::DeviceScope scope(iteration.gpu().device_id());
+    iteration.profile().wait_for_gpu();
+  } catch (...) {
+    iteration.fail_batch(Error::from(std::current_exception()));
+  }
+  if (iteration.has_failed()) return resume(state);
+  if (!gpu_gave_up(iteration, stage_of(*state))) {
+    leave_gpu(*state);
+    return resume(state);
+  }
+  on_worker(state, [this, state] {
+    prepare_again(state->iteration, stage_of(*state));
+    advance(state);
+  });
+}
+
+// Clearing up takes the host half a millisecond, in which the GPU can start on another iteration.
+void Scheduler::leave_gpu(IterationState& state) {
+  const auto later = std::span(context_.stage_plan.stages).subspan(state.stage + 1);
+  if (std::ranges::count(later, Stage::kGpu, &Stage::kind) > 0) return;
+  state.iteration.return_scratch();
+  if (state.left_gpu) state.left_gpu();
+}
+
+void Scheduler::on_worker(const StatePtr& state, std::function<void()> work) {
+  context_.workers.submit(state->iteration.number(), 1,
+                          [work = std::move(work)](int, int) { work(); });
+}
+
+void Scheduler::cancel() {
+  is_cancelled_ = true;
+  hold_back_from(kNever);
+  for (const Task& task : context_.graph.tasks) {
+    if (auto* op = task.as<BatchOperator>()) op->cancel();
+  }
+}
+
+void Scheduler::stop_threads(bool wait) {
+  sleepers_.stop(wait);
+  readers_.stop(wait);
+  gpu_waiters_.stop(wait);
+  context_.workers.stop(wait);
+}
+
+}  // namespace headrace

@@ -1,0 +1,155 @@
+#include "exec/stage_runner.h"
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "op/blame.h"
+
+namespace headrace {
+namespace {
+
+using Action = Stage::Action;
+
+template <class Work>
+void for_live_sample(Iteration& iteration, const Action& action, int index, Work work) {
+  if (!iteration.is_live(index, *action.task)) return;
+  Sample sample(iteration, *action.task->node, index);
+  try {
+    const auto stopwatch = iteration.profile().time_sample(action, index);
+    work(sample);
+  } catch (...) {
+    iteration.fail(index, sample.node(), std::current_exception());
+  }
+}
+
+void prepare(Iteration& iteration, const Action& action, int index, bool on_host) {
+  for_live_sample(iteration, action, index, [&](Sample& sample) {
+    auto& prepared = iteration.prepared(action.number, index);
+    prepared = action.mixed->prepare(sample, on_host);
+    if (prepared->staged_input != nullptr) {
+      iteration.move_to_staging(index, action.task->reads[0], prepared->staged_input);
+    }
+  });
+}
+
+void run_action(Iteration& iteration, const Action& action) {
+  std::vector<int> live;
+  live.reserve(iteration.size());
+  for (int i = 0; i < iteration.size(); i++) {
+    if (iteration.is_live(i, *action.task)) live.push_back(i);
+  }
+  if (live.empty()) return;
+
+  Batch batch(iteration, *action.task->node, std::move(live));
+  try {
+    const auto stopwatch = iteration.profile().time_batch(action);
+    if (action.batch != nullptr) {
+      action.batch->run(batch);
+      iteration.note_state(*action.task->node, *action.batch);
+    } else if (action.sample != nullptr) {
+      batch.for_each([&](Sample& sample) { action.sample->run(sample); });
+    } else {
+      std::vector<MixedOperator::Prepared*> prepared(batch.size());
+      for (int i = 0; i < batch.size(); i++) {
+        prepared[i] = iteration.prepared(action.number, batch[i].index()).get();
+      }
+      action.mixed->launch(batch, prepared);
+    }
+  } catch (...) {
+    iteration.fail_batch(blame(batch.node().spec, Error::from(std::current_exception())));
+  }
+}
+
+// A GPU stage may be repeated, and then needs the shapes that were declared in preparing for it.
+void release_early(Iteration& iteration, const Stage& stage, const Action& action, int sample) {
+  if (stage.kind != Stage::kGpu) return iteration.release(sample, action.release);
+  for (const int edge : action.release) iteration.value(sample, edge).owner.reset();
+}
+
+bool gave_up(Iteration& iteration, const Action& action, int sample) {
+  if (action.mixed == nullptr || !iteration.is_live(sample, *action.task)) return false;
+  const int32_t* flag = iteration.prepared(action.number, sample)->gave_up;
+  return flag != nullptr && *flag != 0;
+}
+
+}  // namespace
+
+void load_sample(Iteration& iteration, const Stage& stage, int sample, bool on_worker) {
+  for (const Action& action : stage.actions) {
+    if (action.reader == nullptr) break;
+    if (!iteration.is_live(sample, *action.task)) return;
+    const int64_t record = iteration.record(action.number, sample);
+    Sample view(iteration, *action.task->node, sample);
+    try {
+      const auto stopwatch = iteration.profile().time_sample(action, sample, on_worker);
+      action.reader->load(record, view);
+    } catch (...) {
+      iteration.fail_to_load(sample, view.node(), action.reader->name(record),
+                             Error::from(std::current_exception()));
+    }
+  }
+}
+
+void process_sample(Iteration& iteration, const Stage& stage, int sample) {
+  for (const Action& action : stage.actions) {
+    if (action.sample != nullptr) {
+      for_live_sample(iteration, action, sample, [&](Sample& view) { action.sample->run(view); });
+    } else if (action.mixed != nullptr) {
+      prepare(iteration, action, sample, false);
+    }
+    iteration.profile().measure_outputs(action, sample);
+    iteration.release(sample, action.release);
+  }
+  iteration.profile().collect_fallbacks();
+}
+
+void send_ahead(Iteration& iteration) {
+  try {
+    const gpu::DeviceScope scope(iteration.gpu().device_id());
+    iteration.profile().send_ahead();
+  } catch (...) {
+    iteration.fail_batch(Error::from(std::current_exception()));
+  }
+}
+
+void run_batch(Iteration& iteration, const Stage& stage) {
+  IterationProfile& profile = iteration.profile();
+  profile.start_work();
+  try {
+    std::optional<gpu::DeviceScope> scope;
+    if (stage.kind == Stage::kGpu) scope.emplace(iteration.gpu().device_id());
+    if (scope) iteration.take_scratch();
+    if (scope) profile.mark_gpu(nullptr);
+    for (const Action& action : stage.actions) {
+      run_action(iteration, action);
+      if (iteration.has_failed()) return;
+      if (scope) profile.mark_gpu(&action);
+      for (const int edge : action.task->writes) profile.measure_edge(edge);
+      for (int i = 0; i < iteration.size(); i++) release_early(iteration, stage, action, i);
+    }
+    if (scope) profile.launch();
+  } catch (...) {
+    iteration.fail_batch(Error::from(std::current_exception()));
+  }
+}
+
+bool gpu_gave_up(Iteration& iteration, const Stage& stage) {
+  for (const Action& action : stage.actions) {
+    for (int i = 0; i < iteration.size(); i++) {
+      if (gave_up(iteration, action, i)) return true;
+    }
+  }
+  return false;
+}
+
+void prepare_again(Iteration& iteration, const Stage& stage) {
+  iteration.parallel_for(iteration.size(), [&](int sample, int /*thread*/) {
+    for (const Action& action : stage.actions) {
+      if (gave_up(iteration, action, sample)) prepare(iteration, action, sample, true);
+    }
+    iteration.profile().collect_fallbacks();
+  });
+}
+
+}  // namespace headrace

@@ -1,0 +1,39 @@
+#include "exec/threads/read_monitor.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace headrace {
+namespace {
+
+// Handing a read to another thread costs a good part of this.
+constexpr std::chrono::microseconds kWorthHandingOver{100};
+
+// Being preempted does not count, so a busy machine is not taken for a slow disk.
+long times_blocked() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
+}
+
+}  // namespace
+
+void ReadMonitor::run(const std::function<void()>& read, bool measure) {
+  const long blocked_before = measure ? times_blocked() : 0;
+  const auto start = std::chrono::steady_clock::now();
+  in_progress_++;
+  read();
+  in_progress_--;
+  if (!measure) return;
+
+  const bool waited = std::chrono::steady_clock::now() - start > kWorthHandingOver &&
+                      times_blocked() > blocked_before;
+  // Updates may race and be lost, which an estimate can bear.
+  const int score = score_.load(std::memory_order_relaxed);
+  const int updated = std::clamp(score + (waited ? kPenalty : -1), 0, kCeiling);
+  if (updated != score) score_.store(updated, std::memory_order_relaxed);
+}
+
+}  // namespace headrace

@@ -1,0 +1,314 @@
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "graph/checks.h"
+#include "graph/serialization/fields.h"
+#include "graph/serialization/serialization.h"
+#include "io/formats/protobuf.h"
+#include "op/feature.h"
+#include "op/registry.h"
+
+namespace headrace {
+namespace {
+
+using namespace wire;
+using io::Message;
+
+// A list and its elements; only features are deeper, and they are read apart.
+constexpr int kMaxArgumentDepth = 2;
+
+template <class T>
+T required(std::optional<T> field, std::string_view what) {
+  if (!field) fail("it is cut short or damaged: {} is missing", what);
+  return std::move(*field);
+}
+
+// An argument's own values and its elements', by type.
+struct SavedArgument {
+  std::string_view name, type;
+  bool is_list = false;
+  std::vector<float> floats;
+  std::vector<int64_t> ints;
+  std::vector<std::string> strings;
+  std::vector<bool> bools;
+
+  size_t count() const { return floats.size() + ints.size() + strings.size() + bools.size(); }
+
+  template <class T>
+  ArgValue value_from(std::vector<T>& values) {
+    require(values.size() == count() && (is_list || count() == 1),
+            "the values of argument `{}` do not fit its type", name);
+    if (is_list) return std::move(values);
+    return T(std::move(values[0]));
+  }
+
+  ArgValue value() {
+    if (type == "int64") return value_from(ints);
+    if (type == "float") return value_from(floats);
+    if (type == "string") return value_from(strings);
+    if (type == "bool") return value_from(bools);
+    fail("argument `{}` has the unknown type \"{}\"", name, type);
+  }
+};
+
+void read_argument(std::string_view bytes, SavedArgument& argument, int depth = 1) {
+  require(depth <= kMaxArgumentDepth, "an argument is nested too deep");
+  std::optional<std::string_view> name;
+  std::optional<bool> is_list;
+  std::string_view type;
+  Message<ArgumentField> message(bytes);
+  message.for_each_field([&](ArgumentField field) {
+    switch (field) {
+      case ArgumentField::kName: name = message.bytes(); break;
+      case ArgumentField::kType: type = message.bytes(); break;
+      case ArgumentField::kFloats: message.append_floats(argument.floats); break;
+      case ArgumentField::kInts: message.append_integers(argument.ints); break;
+      case ArgumentField::kStrings: argument.strings.emplace_back(message.bytes()); break;
+      case ArgumentField::kBools: message.append_integers(argument.bools); break;
+      case ArgumentField::kElement: read_argument(message.bytes(), argument, depth + 1); break;
+      case ArgumentField::kIsList: is_list = message.boolean(); break;
+    }
+  });
+  // The outermost call ends last, so its description is the one that stays.
+  argument.name = required(name, "an argument's name");
+  argument.is_list = required(is_list, "whether an argument is a list");
+  argument.type = type;
+}
+
+template <class Visit>
+void for_each_nested(std::string_view argument, ArgumentField wanted, Visit visit) {
+  Message<ArgumentField> message(argument);
+  message.for_each_field([&](ArgumentField field) {
+    if (field == wanted) visit(message.bytes());
+  });
+}
+
+std::string_view name_of_argument(std::string_view bytes) {
+  std::string_view name;
+  for_each_nested(bytes, ArgumentField::kName, [&](std::string_view found) { name = found; });
+  return name;
+}
+
+Feature read_feature(std::string_view bytes) {
+  Feature feature;
+  std::optional<int64_t> type;
+  for_each_nested(bytes, ArgumentField::kElement, [&](std::string_view element) {
+    SavedArgument part;
+    read_argument(element, part);
+    if (part.name == "shape") feature.shape = part.ints;
+    if (part.name == "type" && part.ints.size() == 1) type = part.ints[0];
+    if (part.name == "has_shape" && part.bools.size() == 1) feature.is_fixed = part.bools[0];
+    if (part.name != "default_value") return;
+    if (!part.ints.empty()) feature.default_value = part.ints[0];
+    if (!part.strings.empty()) feature.default_value = part.strings[0];
+    if (!part.floats.empty()) feature.default_value = part.floats[0];
+  });
+  require(std::cmp_equal(required(type, "a feature's type"), feature.default_value.index()),
+          "a feature's default is not of its type");
+  return feature;
+}
+
+// IMAGE_TYPE, DATA_TYPE or INTERP_TYPE.
+bool is_enum_type(int64_t dtype) { return dtype >= 20 && dtype <= 22; }
+
+ArgValue read_value(const OpSchema& schema, std::string_view bytes) {
+  if (is_tfrecord_reader(schema) && name_of_argument(bytes) == kFeatures) {
+    std::vector<std::string> features;
+    for_each_nested(bytes, ArgumentField::kElement, [&](std::string_view feature) {
+      features.push_back(read_feature(feature).to_text());
+    });
+    return features;
+  }
+  SavedArgument argument;
+  read_argument(bytes, argument);
+  // DALI has element types for its enums. Our tensors hold their numbers.
+  if (schema.name == "Constant" && argument.name == "dtype" && argument.ints.size() == 1 &&
+      is_enum_type(argument.ints[0])) {
+    return static_cast<int64_t>(DType::kInt32);
+  }
+  return argument.value();
+}
+
+struct SavedEdge {
+  OutputSpec spec;
+  std::optional<std::string> argument;
+};
+
+SavedEdge read_edge(std::string_view bytes) {
+  SavedEdge edge;
+  std::optional<std::string_view> name, device, argument;
+  std::optional<bool> is_argument;
+  int64_t dtype = -1, rank = -1;
+  Message<EdgeField> message(bytes);
+  message.for_each_field([&](EdgeField field) {
+    switch (field) {
+      case EdgeField::kName: name = message.bytes(); break;
+      case EdgeField::kDevice: device = message.bytes(); break;
+      case EdgeField::kIsArgument: is_argument = message.boolean(); break;
+      case EdgeField::kArgumentName: argument = message.bytes(); break;
+      case EdgeField::kDType: dtype = message.integer(); break;
+      case EdgeField::kRank: rank = message.integer(); break;
+      case EdgeField::kLayout: edge.spec.layout = Layout(message.bytes()); break;
+    }
+  });
+
+  edge.spec.edge.name = required(name, "an edge's name");
+  const std::string_view where = required(device, "an edge's device");
+  require(where == "cpu" || where == "gpu", "an edge is on the unknown device \"{}\"", where);
+  edge.spec.edge.device = where == "cpu" ? Device::kCpu : Device::kGpu;
+  if (required(is_argument, "whether an edge is an argument")) {
+    edge.argument = required(argument, "the name of an argument input");
+  }
+  if (dtype != -1) {
+    edge.spec.dtype = ArgTraits<DType>::from_value(convert_argument(dtype, {ArgKind::kDType}));
+  }
+  if (rank >= 0) edge.spec.rank = narrow_to_int(rank);
+  return edge;
+}
+
+template <class T>
+T take_argument(OpSpec& spec, std::string_view name, T fallback = {}) {
+  const auto found = spec.arguments.find(name);
+  if (found == spec.arguments.end()) return fallback;
+  const ArgValue value = std::move(spec.arguments.extract(found).mapped());
+  return ArgTraits<T>::from_value(convert_argument(value, ArgTraits<T>::kType));
+}
+
+// The format keeps what describes the node among its arguments.
+void take_description(OpSpec& spec) {
+  const auto device = take_argument<std::string>(spec, kDevice, "cpu");
+  require(device == "cpu" || device == "gpu" || device == "mixed",
+          "operator \"{}\" is on the unknown device \"{}\"", spec.name, device);
+  spec.backend = device == "cpu"   ? Backend::kCpu
+                 : device == "gpu" ? Backend::kGpu
+                                   : Backend::kMixed;
+  spec.preserve = take_argument<bool>(spec, kPreserve);
+  spec.named_by_user = take_argument<bool>(spec, kNamedByUser);
+
+  auto module = take_argument<std::string>(spec, kModule);
+  if (module.starts_with(kPackagePrefix)) module.erase(0, kPackagePrefix.size());
+  spec.display_name = take_argument<std::string>(spec, kDisplayName);
+  if (!module.empty() && !spec.display_name.empty()) spec.display_name.insert(0, module + ".");
+
+  using Strings = std::vector<std::string>;
+  const auto files = take_argument<Strings>(spec, kOriginFiles);
+  auto lines = take_argument<std::vector<int>>(spec, kOriginLines);
+  auto functions = take_argument<Strings>(spec, kOriginFunctions);
+  auto code = take_argument<Strings>(spec, kOriginCode);
+  lines.resize(files.size()), functions.resize(files.size()), code.resize(files.size());
+  for (size_t i = 0; i < files.size(); i++) {
+    spec.origin.push_back({files[i], lines[i], functions[i], code[i]});
+  }
+}
+
+OpSpec read_op(std::string_view bytes, size_t position) {
+  OpSpec spec;
+  std::optional<std::string_view> schema;
+  std::vector<std::string_view> arguments;
+  Message<OpField> message(bytes);
+  message.for_each_field([&](OpField field) {
+    if (field == OpField::kSchema) schema = message.bytes();
+    if (field == OpField::kName) spec.name = message.bytes();
+    if (field == OpField::kArgument) arguments.push_back(message.bytes());
+    if (field == OpField::kOutput) spec.outputs.push_back(read_edge(message.bytes()).spec.edge);
+    if (field == OpField::kLogicalId) {
+      if (const int64_t id = message.integer(); id >= 0) spec.seed_group = std::to_string(id);
+    }
+    if (field != OpField::kInput) return;
+    const SavedEdge input = read_edge(message.bytes());
+    if (!input.argument) return spec.inputs.push_back(input.spec.edge);
+    require(spec.argument_inputs.emplace(*input.argument, input.spec.edge).second,
+            "argument `{}` is given twice", *input.argument);
+  });
+
+  // Before the arguments, whose types an unknown operator may have to itself.
+  const OpSchema& known = registry::get(required(schema, "an operator's name"));
+  require(known.unbuilt.empty(), "operator {}: Headrace does not have {} yet", known.name,
+          known.unbuilt);
+  require(known.can_be_saved, "operator {} runs Python code, and a file never may", known.name);
+  spec.schema = known.name;
+  if (spec.name.empty()) spec.name = fmt::format("__{}_unnamed_{}", spec.schema, position);
+  for (const std::string_view saved : arguments) {
+    const std::string_view name = name_of_argument(saved);
+    require(spec.arguments.emplace(name, read_value(known, saved)).second,
+            "argument `{}` is given twice", name);
+  }
+  take_description(spec);
+  return spec;
+}
+
+// Old files only name their inputs.
+void add_old_inputs(PipelineDef& def, const std::vector<std::string>& names) {
+  std::vector<OpSpec> ops;
+  ops.reserve(names.size() + def.ops.size());
+  for (const std::string& name : names) {
+    ops.push_back({.schema = "ExternalSource", .name = name, .outputs = {{name}}});
+  }
+  std::move(def.ops.begin(), def.ops.end(), std::back_inserter(ops));
+  def.ops = std::move(ops);
+}
+
+PipelineDef read_pipeline(std::string_view bytes) {
+  require(!bytes.empty(), "it is empty");
+  PipelineDef def{{.num_threads = 4, .device_id = 0}};
+  PipelineParams& params = def.params;
+  std::optional<int> batch_size;
+  std::vector<std::string> old_inputs;
+  int cpu_depth = 2, gpu_depth = 2;
+  bool is_open = false;
+
+  Message<PipelineField> message(bytes);
+  const auto number = [&] { return narrow_to_int(message.integer()); };
+  message.for_each_field([&](PipelineField field) {
+    switch (field) {
+      case PipelineField::kFormatVersion:
+        require(number() <= kFormatVersion, "a newer Headrace saved it; upgrade to load it");
+        is_open = true;
+        break;
+      case PipelineField::kEnd: is_open = !message.boolean(); break;
+      case PipelineField::kMaxSkipped:
+        params.skip_bad_samples = true;
+        params.max_skipped = number();
+        break;
+      case PipelineField::kMemoryLimit: params.memory_limit = message.integer(); break;
+      case PipelineField::kNumThreads: params.num_threads = number(); break;
+      case PipelineField::kBatchSize: batch_size = number(); break;
+      case PipelineField::kOp: def.ops.push_back(read_op(message.bytes(), def.ops.size())); break;
+      case PipelineField::kOldInput: old_inputs.emplace_back(message.bytes()); break;
+      case PipelineField::kOutput: def.outputs.push_back(read_edge(message.bytes()).spec); break;
+      case PipelineField::kDeviceId: params.device_id = number(); break;
+      case PipelineField::kSeed: params.seed = message.integer(); break;
+      case PipelineField::kCheckpointing: params.enable_checkpointing = message.boolean(); break;
+      case PipelineField::kExecutorType: params.executor_type = number(); break;
+      case PipelineField::kExecutorFlags:
+        params.set_affinity = (message.integer() & kAffinityFlag) != 0;
+        break;
+      case PipelineField::kCpuDepth: cpu_depth = number(); break;
+      case PipelineField::kGpuDepth: gpu_depth = number(); break;
+      case PipelineField::kBytesHint: break;
+    }
+  });
+
+  params.max_batch_size = required(batch_size, "the batch size");
+  require(!is_open, "it is cut short");
+  require(!def.outputs.empty(), "it is cut short, or has no outputs");
+  params.prefetch_depth = std::max(cpu_depth, gpu_depth);
+  if (params.device_id == kNoDevice) params.device_id.reset();
+  if (params.seed == -1) params.seed.reset();
+  add_old_inputs(def, old_inputs);
+  check_definition(def);
+  return def;
+}
+
+}  // namespace
+
+PipelineDef parse_pipeline(std::string_view bytes) {
+  try {
+    return read_pipeline(bytes);
+  } catch (const Error& error) {
+    fail("cannot load the saved pipeline: {}", error.what());
+  }
+}
+
+}  // namespace headrace

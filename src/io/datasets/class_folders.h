@@ -1,0 +1,20 @@
+// Data sets that are laid out as ROOT/CLASS/FILE.
+#pragma once
+
+#include <string>
+
+#include "io/datasets/labelled_files.h"
+#include "io/datasets/name_filter.h"
+
+namespace headrace::io {
+
+// Gives names as "CLASS/FILE", both in byte order, and follows links. Every subfolder that
+// `classes` passes takes the next label, even if it is hidden or empty: models that were trained
+// with DALI have learnt those labels. Warns of what it has to skip, and throws if no file is left.
+LabelledFiles scan_class_folders(const std::string& root, const NameFilter& classes,
+                                 const NameFilter& files);
+
+// Gives "./FILE" for the files in `root` itself, and then "SUBFOLDER/FILE", all with label 0.
+LabelledFiles scan_folder_and_subfolders(const std::string& root, const NameFilter& files);
+
+}  // namespace headrace::io

@@ -1,0 +1,44 @@
+#include "io/fs/path.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <locale>
+#include <system_error>
+
+#include "core/error.h"
+
+namespace headrace::io {
+
+std::string folder_of(std::string_view path) {
+  return std::string(path.substr(0, path.rfind('/') + 1));
+}
+
+bool path_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+std::string join_path(std::string_view folder, std::string_view name) {
+  if (folder.empty() || name.starts_with('/')) return std::string(name);
+  std::string path;
+  path.reserve(folder.size() + 1 + name.size());
+  path.append(folder).append(folder.ends_with('/') ? "" : "/").append(name);
+  return path;
+}
+
+void check_path(std::string_view path) {
+  if (const size_t zero = path.find('\0'); zero != std::string_view::npos) {
+    fail(ErrorKind::kValue, "a path has a zero byte after \"{}\"", path.substr(0, zero));
+  }
+}
+
+void fail_on_path(std::string_view action, std::string_view path, int error_number) {
+  const bool missing = error_number == ENOENT;
+  std::string cause = std::generic_category().message(error_number);
+  cause[0] = std::tolower(cause[0], std::locale::classic());
+  if (missing && path.find("://") != std::string_view::npos) {
+    cause = "URLs are not supported; mount the storage or copy the data, and give a local path";
+  }
+  fail(missing ? ErrorKind::kNotFound : ErrorKind::kIo, "cannot {} \"{}\": {}", action, path,
+       cause);
+}
+
+}  // namespace headrace::io

@@ -1,0 +1,50 @@
+// What crops and slices do with a window that reaches outside its input.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/copy/copy.h"
+#include "op/schema_builder.h"
+
+namespace headrace {
+
+// Drops the fraction of a window's position or size. Throws for NaN and absurd magnitudes.
+int64_t to_coordinate(double value, std::string_view what);
+
+// Throws unless `window` lies inside `shape`, with `advice` at the end of the message.
+void require_inside(const Box& window, const Shape& shape, std::string_view advice = "");
+
+class OutOfBounds {
+ public:
+  OutOfBounds() = default;
+
+  // For an operator that declares the arguments by itself, and only needs `cut`.
+  explicit OutOfBounds(std::string_view policy) : policy_(parse_policy(policy)) {}
+
+  static void describe(Schema<OutOfBounds>& s);
+  void init(const Node& node);
+
+  bool pads() const { return policy_ == Policy::kPad; }
+  bool fills_by_channel() const { return pads() && fill_values_.size() > 1; }
+  const std::vector<float>& fill_values() const { return fill_values_; }
+
+  // The copy that reads `window` of an input of `shape`, without its fill values. May trim
+  // `window`.
+  kernels::CopyParams cut(Box& window, const Shape& shape) const;
+
+  // Declares the sample's output as `window` of its input, and returns the copy that makes it.
+  kernels::CopyParams plan(Sample& sample, Box window, DType dtype, Layout layout) const;
+
+ private:
+  enum class Policy { kError, kPad, kTrim };
+
+  static Policy parse_policy(std::string_view name);
+
+  std::string policy_name_;
+  Policy policy_ = Policy::kError;
+  std::vector<float> fill_values_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,72 @@
+// Pipelines that are called like functions.
+#include "exec/eager_pipeline.h"
+
+#include <nanobind/stl/vector.h>
+
+#include <chrono>
+#include <memory>
+#include <utility>
+
+#include "core/random.h"
+#include "python/bindings.h"
+#include "python/keep_alive.h"
+#include "python/py_pipeline.h"
+
+namespace headrace::python {
+namespace {
+
+// Building and destroying may wait for other threads, so neither holds the GIL.
+class PyEagerPipeline {
+ public:
+  explicit PyEagerPipeline(PipelineDef& def) {
+    const WithoutGil unlocked;
+    pipeline_ = std::make_unique<EagerPipeline>(std::move(def));
+  }
+
+  ~PyEagerPipeline() {
+    const WithoutGil unlocked;
+    pipeline_.reset();
+  }
+
+  PyEagerPipeline(const PyEagerPipeline&) = delete;
+  PyEagerPipeline& operator=(const PyEagerPipeline&) = delete;
+
+  EagerPipeline& pipeline() { return *pipeline_; }
+
+  std::vector<TensorList> run(const std::vector<TensorList>& inputs, int size,
+                              std::vector<uint64_t> keys) {
+    std::future<EagerPipeline::Outcome> pending;
+    const auto is_done = [&] {
+      const WithoutGil unlocked;
+      if (!pending.valid()) pending = pipeline_->start(inputs, size, std::move(keys));
+      return pending.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
+    };
+    while (!is_done()) {
+      if (PyErr_CheckSignals() != 0) nb::raise_python_error();
+    }
+    release_borrowed_memory();
+    EagerPipeline::Outcome outcome = pending.get();
+    if (const auto* error = std::get_if<Error>(&outcome)) throw *error;
+    return std::move(std::get<Outputs>(outcome).lists);
+  }
+
+ private:
+  std::unique_ptr<EagerPipeline> pipeline_;
+};
+
+}  // namespace
+
+void bind_eager_pipeline(nb::module_& module) {
+  module.def("mix_seed", mix_seed);
+  nb::class_<PyEagerPipeline>(module, "EagerPipeline")
+      .def(nb::init<PipelineDef&>())
+      .def("run", &PyEagerPipeline::run)
+      .def("readers",
+           [](PyEagerPipeline& self) { return describe_readers(self.pipeline().readers()); })
+      .def("release_unused_memory", [](PyEagerPipeline& self) {
+        const WithoutGil unlocked;
+        self.pipeline().release_unused_memory();
+      });
+}
+
+}  // namespace headrace::python

@@ -1,0 +1,79 @@
+#include "python/py_pipeline.h"
+
+#include <algorithm>
+#include <chrono>
+#include <future>
+#include <set>
+#include <thread>
+#include <utility>
+
+namespace headrace::python {
+namespace {
+
+// Guarded by the GIL.
+std::set<PyPipeline*>& live_pipelines() {
+  static auto* const pipelines = new std::set<PyPipeline*>;
+  return *pipelines;
+}
+
+bool names_gpu(const PipelineDef& def) {
+  const auto on_gpu = [](const EdgeRef& edge) { return edge.device == Device::kGpu; };
+  return std::ranges::any_of(def.outputs, on_gpu, &OutputSpec::edge) ||
+         std::ranges::any_of(def.ops, [&](const OpSpec& op) {
+           return op.backend != Backend::kCpu || std::ranges::any_of(op.inputs, on_gpu);
+         });
+}
+
+// Building lists files, which never returns on a dead mount, so it gets a thread that Ctrl-C can
+// leave behind.
+std::unique_ptr<Pipeline> build(PipelineDef def) {
+  if (!def.params.device_id && names_gpu(def)) {
+    const WithoutGil unlocked;
+    def.params.device_id = gpu::current_device();  // the caller's, not that thread's
+  }
+  std::packaged_task<std::unique_ptr<Pipeline>()> task(
+      [def = std::move(def)]() mutable { return std::make_unique<Pipeline>(std::move(def)); });
+  auto built = task.get_future();
+  std::thread builder(std::move(task));
+  const auto is_done = [&built] {
+    const WithoutGil unlocked;
+    return built.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
+  };
+  while (!is_done()) {
+    if (PyErr_CheckSignals() != 0) {
+      builder.detach();
+      nanobind::raise_python_error();
+    }
+  }
+  builder.join();
+  return built.get();
+}
+
+}  // namespace
+
+PyPipeline::PyPipeline(PipelineDef def) : pipeline_(build(std::move(def))) {
+  live_pipelines().insert(this);
+}
+
+PyPipeline::~PyPipeline() {
+  live_pipelines().erase(this);
+  const WithoutGil unlocked;
+  pipeline_.reset();
+}
+
+Pipeline& PyPipeline::with_gil() {
+  require(pipeline_ != nullptr, "the process is ending");
+  return *pipeline_;
+}
+
+void PyPipeline::stop_all_at_exit() {
+  Py_AtExit([] {
+    for (PyPipeline* held : live_pipelines()) {
+      // In a forked child, the holder may be a thread that stayed with the parent.
+      const std::unique_lock lock(held->mutex_, std::chrono::seconds(1));
+      if (lock.owns_lock()) held->pipeline_.reset();
+    }
+  });
+}
+
+}  // namespace headrace::python
