@@ -12,6 +12,7 @@
 #include <span>
 #include <vector>
 
+#include "codecs/image.h"
 #include "codecs/jpeg/decoder.h"
 
 using namespace headrace::codecs;
@@ -19,8 +20,6 @@ using namespace headrace::codecs;
 namespace {
 
 using File = std::vector<uint8_t>;
-using Decoder = void(Bytes, const DecodeParams&, uint8_t*);
-
 constexpr int kRounds = 7;
 
 // As for training: 8% to all of the area, with sides from 3:4 to 4:3.
@@ -67,7 +66,7 @@ void compare(const char* name, std::span<const File> files, Window (*choose)(con
     out.resize(std::max(out.size(), size_t{3} * info.height * info.width));
   }
   // All files in turn, or the CPU would learn one file's branches.
-  const auto time_all = [&](Decoder* decode, double Case::*best) {
+  const auto time_all = [&](auto* decode, double Case::*best) {
     for (Case& each : cases) {
       const double start = cpu_microseconds();
       decode(each.file, each.params, out.data());
@@ -75,7 +74,7 @@ void compare(const char* name, std::span<const File> files, Window (*choose)(con
     }
   };
   for (int round = 0; round < kRounds; ++round) {
-    time_all(decode_jpeg, &Case::ours);
+    time_all(decode_image, &Case::ours);
     time_all(decode_with_libjpeg, &Case::libjpeg);
   }
   double ours = 0, libjpeg = 0, worst = std::numeric_limits<double>::max();

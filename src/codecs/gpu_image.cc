@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "codecs/common/fallbacks.h"
 #include "codecs/jpeg/gpu/batch.h"
 
 namespace headrace::codecs {
@@ -42,6 +41,11 @@ void deliver_staged_pixels(GpuQueue& gpu, DecodeJob& job) {
 
 }  // namespace
 
+bool decodes_on_gpu(Bytes file, const DecodeParams& params) {
+  const std::optional<Finishing> finishing = plan_finishing(params);
+  return jpeg::plan_image(file, finishing ? finishing->stored : params).has_value();
+}
+
 StagedImage stage_image(GpuQueue& gpu, Bytes file, const DecodeParams& params, bool on_host) {
   std::optional<Finishing> finishing = plan_finishing(params);
   const DecodeParams& stored = finishing ? finishing->stored : params;
@@ -50,16 +54,20 @@ StagedImage stage_image(GpuQueue& gpu, Bytes file, const DecodeParams& params, b
   const size_t bytes = static_cast<size_t>(params.window.height) * params.window.width *
                        output_channels(params.info, params.type) * size_of(params.dtype);
   if (planned) {
-    return {gpu.stage_copy(file), bytes, planned->plan, gpu.upload(std::span(&planned->coding, 1)),
+    return {{},
+            gpu.stage_copy(file),
+            bytes,
+            planned->plan,
+            gpu.upload(std::span(&planned->coding, 1)),
             finishing ? std::make_unique<Finishing>(std::move(*finishing)) : nullptr};
   }
 
   const auto pixels = gpu.stage<uint8_t>(bytes);
   DecodeParams accurate = params;
   accurate.fast_idct = false;  // the bytes must not depend on who decodes them
-  decode_image(file, accurate, pixels.host);
-  fallbacks.to_host++;
-  return {pixels, bytes};
+  Fallbacks fallbacks = decode_image(file, accurate, pixels.host);
+  fallbacks.to_host = true;
+  return {fallbacks, pixels, bytes};
 }
 
 Decoding decode_images(GpuQueue& gpu, std::span<DecodeJob> jobs, std::span<std::byte> spare) {

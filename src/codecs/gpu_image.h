@@ -14,8 +14,17 @@
 
 namespace headrace::codecs {
 
+// Whether the GPU would do the decoding, and not the host.
+bool decodes_on_gpu(Bytes file, const DecodeParams& params);
+
 // An image whose host work is done.
 struct StagedImage {
+  // The staged copy of the file, or null if the host has decoded it.
+  void* file_copy() const { return plan ? data.host : nullptr; }
+
+  Fallbacks fallbacks;
+
+  // The rest is for `decode_images`.
   GpuQueue::Staged<uint8_t> data;  // the file or, without a plan, the window's pixels
   size_t pixel_bytes;
   std::optional<jpeg::Plan> plan;

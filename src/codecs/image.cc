@@ -6,6 +6,7 @@
 
 #include "codecs/bmp/decoder.h"
 #include "codecs/common/finishing.h"
+#include "codecs/jpeg/cpu/decoder.h"
 #include "codecs/jpeg/decoder.h"
 #include "codecs/jpeg2000/decoder.h"
 #include "codecs/png/decoder.h"
@@ -57,16 +58,23 @@ bool is_heif(std::string_view file) {
 bool is_jpeg(std::string_view file) { return file.starts_with("\xff\xd8"); }
 bool is_png(std::string_view file) { return file.starts_with("\x89PNG"); }
 
-// To support a format, give its row the two functions.
+bool try_fast_jpeg(Bytes file, const DecodeParams& params, uint8_t* out) {
+  return jpeg_cpu::try_decode(file, params, out);
+}
+
+// To support a format, give its row `probe` and `decode`. The rows are in the order of ImageFormat.
 struct Codec {
   std::string_view name;
   bool (*recognises)(std::string_view file);
   ImageInfo (*probe)(Bytes file) = nullptr;
   void (*decode)(Bytes file, const DecodeParams& params, uint8_t* out) = nullptr;
+
+  // Tried before `decode`. It declines what is unusual or looks wrong.
+  bool (*try_fast)(Bytes file, const DecodeParams& params, uint8_t* out) = nullptr;
 };
 
 constexpr std::array kCodecs = {
-    Codec{"JPEG", is_jpeg, probe_jpeg, decode_jpeg},
+    Codec{"JPEG", is_jpeg, probe_jpeg, decode_with_libjpeg, try_fast_jpeg},
     Codec{"PNG", is_png, probe_png, decode_png},
     Codec{"BMP", is_bmp, probe_bmp, decode_bmp},
     Codec{"JPEG 2000", is_jpeg_2000, probe_jpeg2000, decode_jpeg2000},
@@ -89,7 +97,18 @@ const Codec& codec_for(Bytes file) {
   fail("the file is not an image: its {} bytes start like no known image format", file.size());
 }
 
+Fallbacks decode_stored(Bytes file, const DecodeParams& params, uint8_t* out) {
+  const Codec& codec = codec_for(file);
+  if (codec.try_fast != nullptr && codec.try_fast(file, params, out)) return {};
+  codec.decode(file, params, out);
+  return {.to_library = codec.try_fast != nullptr};
+}
+
 }  // namespace
+
+std::string_view format_name(ImageFormat format) {
+  return kCodecs.at(static_cast<size_t>(format)).name;
+}
 
 ImageInfo probe_image(Bytes file) {
   const ImageInfo info = codec_for(file).probe(file);
@@ -102,32 +121,17 @@ ImageInfo probe_image(Bytes file) {
   return info;
 }
 
-int output_channels(const ImageInfo& info, ImageType type) {
-  return type == ImageType::kAny ? info.channels : type == ImageType::kGray ? 1 : 3;
-}
-
-void check_window(const DecodeParams& params, int height, int width) {
-  if (params.info.height != height || params.info.width != width) {
-    fail("the image is {}x{}, but was first read as {}x{}", width, height, params.info.width,
-         params.info.height);
-  }
-  const Window& window = params.window;
-  require(window.y >= 0 && window.height > 0 && window.height <= height - window.y &&
-              window.x >= 0 && window.width > 0 && window.width <= width - window.x,
-          "a {}x{} window at x={}, y={} does not fit a {}x{} image", window.width, window.height,
-          window.x, window.y, width, height);
-}
-
-void decode_image(Bytes file, const DecodeParams& params, uint8_t* out) {
+Fallbacks decode_image(Bytes file, const DecodeParams& params, uint8_t* out) {
   std::optional<Finishing> finishing = plan_finishing(params);
-  if (!finishing) return codec_for(file).decode(file, params, out);
+  if (!finishing) return decode_stored(file, params, out);
 
   check_window(finishing->stored, params.info.height, params.info.width);
   const Array<uint8_t> pixels = scratch<uint8_t>(finishing->copy.in.bytes());
-  codec_for(file).decode(file, finishing->stored, pixels.data());
+  const Fallbacks fallbacks = decode_stored(file, finishing->stored, pixels.data());
   finishing->copy.in.data = pixels.data();
   finishing->copy.out.data = out;
   kernels::copy(finishing->copy);
+  return fallbacks;
 }
 
 }  // namespace headrace::codecs

@@ -2,50 +2,26 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <string_view>
 
-#include "codecs/common/orientation.h"
-#include "core/dtype.h"
-#include "core/image_types.h"
+#include "codecs/common/image_info.h"
 
 namespace headrace::codecs {
-
-using Bytes = std::span<const uint8_t>;
-
-enum class ImageFormat { kJpeg, kPng, kBmp, kJpeg2000, kPnm, kTiff, kWebp };
-
-struct ImageInfo {
-  ImageFormat format = ImageFormat::kJpeg;
-  int height = 0, width = 0;    // as stored
-  int channels = 0;             // of ImageType::kAny
-  DType dtype = DType::kUint8;  // uint16 if samples have more than 8 bits, or float32
-  Orientation orientation;
-};
 
 // Reads only the header. Throws if this is no image that we decode, or if it claims a size that
 // its bytes cannot hold or that is past a limit.
 ImageInfo probe_image(Bytes file);
 
-// Inside the image, and not empty.
-struct Window {
-  int y = 0, x = 0, height = 0, width = 0;
+// Such as "JPEG".
+std::string_view format_name(ImageFormat format);
+
+// Whether an image missed a fast decoder.
+struct Fallbacks {
+  bool to_host = false;     // it was meant for the GPU
+  bool to_library = false;  // our own decoder for its format passed it on
 };
-
-struct DecodeParams {
-  ImageInfo info;
-  Window window;
-  ImageType type = ImageType::kRgb;
-  bool fast_idct = false;       // libjpeg's less accurate transform; only the CPU has it
-  DType dtype = DType::kUint8;  // white is its greatest value, or 1 if it is floating
-  bool upright = false;         // applies the orientation; `window` is then in the result
-};
-
-int output_channels(const ImageInfo& info, ImageType type);
-
-// For decoders: throws unless `params` suit an image of the size that they have found.
-void check_window(const DecodeParams& params, int height, int width);
 
 // Writes the window as packed HWC: the same bytes as a crop of the whole image.
-void decode_image(Bytes file, const DecodeParams& params, uint8_t* out);
+Fallbacks decode_image(Bytes file, const DecodeParams& params, uint8_t* out);
 
 }  // namespace headrace::codecs

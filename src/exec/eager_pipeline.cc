@@ -41,7 +41,7 @@ std::shared_ptr<SharedThreads> shared_threads(int num_threads) {
 std::shared_ptr<Scheduler> make_shared_scheduler(PipelineDef def) {
   check_params(def.params);
   const auto threads = shared_threads(def.params.num_threads);
-  return std::make_shared<Scheduler>(std::move(def), threads);
+  return std::make_shared<Scheduler>(std::move(def), /*num_captured=*/0, threads);
 }
 
 }  // namespace
@@ -116,7 +116,7 @@ std::future<EagerPipeline::Outcome> EagerPipeline::start(std::span<const TensorL
   require(next.keys.empty() || std::ssize(next.keys) == size, "each sample needs one key");
   {
     const std::lock_guard lock(self.mutex);
-    self.readers.fill(next, {});
+    next.records = self.readers.next_records(size, {});
     next.number = self.next_number();
   }
   auto promise = std::make_shared<std::promise<Outcome>>();

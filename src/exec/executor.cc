@@ -17,8 +17,8 @@ constexpr std::chrono::nanoseconds kLongestWait = std::chrono::hours(24 * 365);
 
 }  // namespace
 
-Executor::Executor(PipelineDef def)
-    : scheduler_(std::make_shared<Scheduler>(std::move(def))),
+Executor::Executor(PipelineDef def, int num_captured)
+    : scheduler_(std::make_shared<Scheduler>(std::move(def), num_captured)),
       readers_(graph()),
       output_queue_(params()) {
   for (const Task& task : graph().tasks) {
@@ -196,7 +196,7 @@ IterationInputs Executor::next_inputs() {
     next.keys = std::move(request.keys);
     next.replacement = request.keep_full ? Replacement::kNextInBatch : Replacement::kNothing;
   }
-  readers_.fill(next, request);
+  next.records = readers_.next_records(next.size, request.records);
   results_.emplace_back();
   running_++, started_++;
   return next;

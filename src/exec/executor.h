@@ -23,7 +23,7 @@ namespace headrace {
 // Pipeline documents the methods.
 class Executor : public std::enable_shared_from_this<Executor> {
  public:
-  explicit Executor(PipelineDef def);
+  Executor(PipelineDef def, int num_captured);
 
   const ExecutionContext& context() const { return scheduler_->context(); }
   const PipelineParams& params() const { return graph().params; }

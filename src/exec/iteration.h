@@ -10,36 +10,14 @@
 #include <variant>
 #include <vector>
 
+#include "exec/checkpoint/checkpointer.h"
+#include "exec/execution_context.h"
 #include "exec/input_queue.h"
-#include "exec/memory.h"
 #include "exec/pipeline.h"
 #include "exec/profiling/iteration_profile.h"
-#include "exec/profiling/sample_capture.h"
-#include "exec/threads/worker_pool.h"
-#include "graph/stages.h"
 #include "op/workspace.h"
 
 namespace headrace {
-
-// What all iterations of a pipeline share.
-struct ExecutionContext {
-  ExecutionContext(PipelineDef def, std::shared_ptr<WorkerPool> shared)
-      : graph(build_graph(std::move(def))),
-        stage_plan(plan_stages(graph)),
-        memory(graph),
-        profiler(std::make_shared<Profiler>(graph, stage_plan.stages.size())),
-        capture(graph.params.num_captured),
-        pool(shared ? std::move(shared) : std::make_shared<WorkerPool>(graph.params.num_threads)),
-        workers(*pool) {}
-
-  Graph graph;  // only a restored checkpoint changes it, before any iteration
-  const StagePlan stage_plan;
-  Memory memory;
-  const std::shared_ptr<Profiler> profiler;
-  SampleCapture capture;
-  const std::shared_ptr<WorkerPool> pool;
-  WorkerPool& workers;
-};
 
 // All that an iteration takes from the serial state of a pipeline. The rest follows from this.
 struct IterationInputs {
@@ -53,12 +31,6 @@ struct IterationInputs {
   std::vector<Trace> traces;
   std::map<std::string, std::string> data_ids;
   std::optional<Error> error;
-};
-
-// What popping an iteration changes in a checkpoint.
-struct Progress {
-  int samples = 0;
-  std::vector<std::pair<const Node*, std::string>> states;
 };
 
 struct Failure {
@@ -98,6 +70,8 @@ class Iteration final : public Workspace {
   GpuQueue& gpu() override { return *queue_; }
   void fail(int sample, const Node& node, const std::exception_ptr& exception) override;
   void set_trace(const Node& node, std::string key, std::string value) override;
+  void count(const codecs::Fallbacks& fallbacks) override { profile_.count(fallbacks); }
+  void note_queueing(int64_t duration) override { profile_.note_queueing(duration); }
   void parallel_for(int count, const std::function<void(int, int)>& task) override;
 
   void fail_to_load(int sample, const Node& node, std::string record, const Error& cause);

@@ -9,8 +9,8 @@
 
 namespace headrace {
 
-Pipeline::Pipeline(PipelineDef def)
-    : executor_(std::make_shared<Executor>(std::move(def))), process_id_(getpid()) {}
+Pipeline::Pipeline(PipelineDef def, int num_captured)
+    : executor_(std::make_shared<Executor>(std::move(def), num_captured)), process_id_(getpid()) {}
 
 Pipeline::~Pipeline() {
   if (getpid() == process_id_) {

@@ -61,7 +61,10 @@ class Pipeline {
  public:
   // Checks the graph, makes its operators and starts the workers. With HEADRACE_DEVICE=cpu in the
   // environment, all that names the GPU is put on the CPU.
-  explicit Pipeline(PipelineDef def);
+  //
+  // For a preview, nothing is fused, and the first `num_captured` samples are kept as each operator
+  // leaves them.
+  explicit Pipeline(PipelineDef def, int num_captured = 0);
 
   // Abandons the iterations in flight. Does not wait for a read that has stalled.
   ~Pipeline();

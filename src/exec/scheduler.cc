@@ -26,8 +26,9 @@ struct Scheduler::IterationState {
   std::atomic<int> samples_left = 0;
 };
 
-Scheduler::Scheduler(PipelineDef def, const std::shared_ptr<SharedThreads>& shared)
-    : context_(std::move(def),
+Scheduler::Scheduler(PipelineDef def, int num_captured,
+                     const std::shared_ptr<SharedThreads>& shared)
+    : context_(std::move(def), num_captured,
                shared ? std::shared_ptr<WorkerPool>(shared, &shared->workers) : nullptr),
       ordered_gates_(context_.stage_plan.stages.size()),
       readers_("headrace-read", kMaxReaders),
@@ -170,12 +171,7 @@ void Scheduler::end_sample(const StatePtr& state, int sample) {
 // Waits even after a failure: the queue's memory must not be reused while kernels run.
 void Scheduler::await_gpu(const StatePtr& state) {
   Iteration& iteration = state->iteration;
-  try {
-    const gpu::DeviceScope scope(iteration.gpu().device_id());
-    iteration.profile().wait_for_gpu();
-  } catch (...) {
-    iteration.fail_batch(Error::from(std::current_exception()));
-  }
+  wait_for_gpu(iteration);
   if (iteration.has_failed()) return resume(state);
   if (!gpu_gave_up(iteration, stage_of(*state))) {
     leave_gpu(*state);

@@ -30,7 +30,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   using Done = std::function<void(int64_t number, IterationResult result)>;
 
   // `shared` workers must be as many as the definition asks for.
-  explicit Scheduler(PipelineDef def, const std::shared_ptr<SharedThreads>& shared = nullptr);
+  Scheduler(PipelineDef def, int num_captured,
+            const std::shared_ptr<SharedThreads>& shared = nullptr);
 
   ExecutionContext& context() { return context_; }
 

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/gpu_queue.h"
 #include "op/blame.h"
 
 namespace headrace {
@@ -101,13 +102,14 @@ void process_sample(Iteration& iteration, const Stage& stage, int sample) {
     iteration.profile().measure_outputs(action, sample);
     iteration.release(sample, action.release);
   }
-  iteration.profile().collect_fallbacks();
 }
 
 void send_ahead(Iteration& iteration) {
   try {
     const gpu::DeviceScope scope(iteration.gpu().device_id());
-    iteration.profile().send_ahead();
+    iteration.profile().mark_before_sending();
+    iteration.gpu().send_ahead();
+    iteration.profile().mark_after_sending();
   } catch (...) {
     iteration.fail_batch(Error::from(std::current_exception()));
   }
@@ -128,10 +130,23 @@ void run_batch(Iteration& iteration, const Stage& stage) {
       for (const int edge : action.task->writes) profile.measure_edge(edge);
       for (int i = 0; i < iteration.size(); i++) release_early(iteration, stage, action, i);
     }
-    if (scope) profile.launch();
+    if (!scope) return;
+    const auto stopwatch = profile.time_launch();
+    iteration.gpu().flush();
   } catch (...) {
     iteration.fail_batch(Error::from(std::current_exception()));
   }
+}
+
+void wait_for_gpu(Iteration& iteration) {
+  try {
+    const gpu::DeviceScope scope(iteration.gpu().device_id());
+    iteration.gpu().finish();
+    if (!iteration.has_failed()) iteration.profile().read_gpu_times();
+  } catch (...) {
+    iteration.fail_batch(Error::from(std::current_exception()));
+  }
+  iteration.profile().leave_gpu();
 }
 
 bool gpu_gave_up(Iteration& iteration, const Stage& stage) {
@@ -148,7 +163,6 @@ void prepare_again(Iteration& iteration, const Stage& stage) {
     for (const Action& action : stage.actions) {
       if (gave_up(iteration, action, sample)) prepare(iteration, action, sample, true);
     }
-    iteration.profile().collect_fallbacks();
   });
 }
 

@@ -16,6 +16,9 @@ void send_ahead(Iteration& iteration);
 // A host stage, or the queueing of a GPU stage.
 void run_batch(Iteration& iteration, const Stage& stage);
 
+// Blocks until the GPU has done all that the iteration has queued.
+void wait_for_gpu(Iteration& iteration);
+
 // After a GPU stage: whether the GPU gave up on any sample, and preparing those on the host.
 bool gpu_gave_up(Iteration& iteration, const Stage& stage);
 void prepare_again(Iteration& iteration, const Stage& stage);

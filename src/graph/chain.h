@@ -23,8 +23,9 @@ struct FusedPlan {
   }
 };
 
-// At most one decode, then at most one resampling, then any copies that compose.
-class Chain {
+// At most one decode, then at most one resampling, then any copies that compose. It only plans;
+// exec/fused_operator.h does the work.
+class Chain final : public Operator {
  public:
   // Why the node cannot be the next member, in words for users; empty if it can.
   std::string_view objection(const Node& node, StepTraits traits) const;

@@ -4,11 +4,10 @@
 #include <utility>
 
 #include "graph/chain.h"
-#include "graph/chain_operators.h"
 
 namespace headrace {
 
-void fuse(Graph& graph) {
+void fuse(Graph& graph, Fusion fusion) {
   struct Growing {
     Chain chain;
     size_t position;  // of its last member, where all that it reads has been made
@@ -25,7 +24,7 @@ void fuse(Graph& graph) {
     const int input = node.inputs.at(0);
     const auto before = by_output.find(input);
     if (before != by_output.end()) {
-      task.why_not_fused = graph.params.num_captured > 0 ? "a preview shows every step"
+      task.why_not_fused = fusion == Fusion::kOff ? "fusion is turned off"
                            : graph.edges[input].num_readers > 1
                                ? "what lies between them is used more than once"
                                : before->second.chain.objection(node, op->traits());
@@ -45,7 +44,7 @@ void fuse(Graph& graph) {
   }
 
   for (auto& [edge, grown] : by_output) {
-    graph.tasks[grown.position].op = make_chain_operator(std::move(grown.chain));
+    graph.tasks[grown.position].op = std::make_unique<Chain>(std::move(grown.chain));
   }
   std::erase_if(graph.tasks, [](const Task& task) { return task.op == nullptr; });
 }

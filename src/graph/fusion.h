@@ -5,7 +5,7 @@
 
 namespace headrace {
 
-// Replaces every FusableOperator, alone or with its neighbours, by an operator that runs the chain.
-void fuse(Graph& graph);
+// Replaces every FusableOperator, alone or with its neighbours, by a Chain.
+void fuse(Graph& graph, Fusion fusion);
 
 }  // namespace headrace

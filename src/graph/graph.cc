@@ -9,9 +9,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include "core/random.h"
 #include "graph/checks.h"
 #include "graph/fusion.h"
+#include "graph/seeds.h"
 #include "graph/transfers.h"
 #include "op/blame.h"
 #include "op/registry.h"
@@ -116,6 +116,24 @@ class Wiring {
   std::map<int, int> copies_;  // from an edge to its copy on the other device
 };
 
+// Before any operator is made, since a reader may take minutes to list its files.
+void infer_types(Graph& graph) {
+  for (const Node& node : graph.nodes) {
+    std::vector<EdgeType> inputs;
+    inputs.reserve(node.inputs.size());
+    for (const int edge : node.inputs) inputs.push_back(graph.edges[edge].type);
+    try {
+      Types types(node, std::move(inputs));
+      if (node.schema->infer_types != nullptr) node.schema->infer_types(types);
+      for (int i = 0; i < std::ssize(node.outputs); i++) {
+        graph.edges[node.outputs[i]].type = types.output(i);
+      }
+    } catch (const Error& error) {
+      throw blame(node.spec, error);
+    }
+  }
+}
+
 void choose_device(Graph& graph) {
   const bool uses_gpu = std::any_of(graph.edges.begin(), graph.edges.end(),
                                     [](const Edge& edge) { return edge.device == Device::kGpu; });
@@ -125,33 +143,18 @@ void choose_device(Graph& graph) {
   gpu::require_device(*device_id);
 }
 
-std::optional<uint64_t> own_seed(const OpSpec& spec) {
-  const auto given = spec.arguments.find("seed");
-  const auto* seed = given == spec.arguments.end() ? nullptr : std::get_if<int64_t>(&given->second);
-  return seed == nullptr || *seed == -1 ? std::nullopt : std::optional<uint64_t>(*seed);
-}
-
 void configure_nodes(Graph& graph) {
   PipelineParams& params = graph.params;
   if (!params.seed) {
     std::random_device entropy;
     params.seed = int64_t{entropy()} << 31 ^ entropy();
   }
-  // Only random operators are counted, so that adding any other changes nobody's numbers.
-  uint64_t count = 0;
-  std::map<std::string_view, uint64_t> groups;
+  SeedSequence seeds(*params.seed);
   for (Node& node : graph.nodes) {
     node.max_batch_size = params.max_batch_size;
     node.num_threads = params.num_threads;
     node.device_id = params.device_id.value_or(-1);
-
-    uint64_t position = count;
-    if (node.schema->is_random) {
-      const std::string& group = node.spec.seed_group;
-      if (!group.empty()) position = groups.try_emplace(group, count).first->second;
-      count += position == count;
-    }
-    node.seed = own_seed(node.spec).value_or(mix_seed(*params.seed, position));
+    node.seed = seeds.next(node.spec, node.schema->is_random);
   }
 }
 
@@ -187,7 +190,7 @@ void mark_outputs(Graph& graph) {
 
 }  // namespace
 
-Graph build_graph(PipelineDef def) {
+Graph build_graph(PipelineDef def, Fusion fusion) {
   check_params(def.params);
   check_definition(def);
   if (cpu_is_forced()) move_to_cpu(def);
@@ -202,11 +205,12 @@ Graph build_graph(PipelineDef def) {
   }
   for (OutputSpec& output : def.outputs) wiring.add_output(std::move(output));
 
+  infer_types(graph);
   choose_device(graph);
   configure_nodes(graph);
   make_operators(graph);
   mark_outputs(graph);
-  fuse(graph);
+  fuse(graph, fusion);
   return graph;
 }
 

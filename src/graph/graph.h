@@ -9,11 +9,13 @@
 #include "graph/pipeline_def.h"
 #include "op/node.h"
 #include "op/operator.h"
+#include "op/types.h"
 
 namespace headrace {
 
 struct Edge {
   Device device = Device::kCpu;
+  EdgeType type;
   int num_readers = 0;  // uses by nodes and by the pipeline's outputs
 
   // The pipeline output that this edge's memory will become, or -1.
@@ -47,7 +49,9 @@ struct Graph {
   std::vector<GraphOutput> outputs;
 };
 
+enum class Fusion { kOn, kOff };
+
 // Inputs that no output needs stay in the graph, with no readers, so that they can still be fed.
-Graph build_graph(PipelineDef def);
+Graph build_graph(PipelineDef def, Fusion fusion = Fusion::kOn);
 
 }  // namespace headrace

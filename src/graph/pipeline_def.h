@@ -26,9 +26,6 @@ struct PipelineParams {
   // In bytes, for the batches in flight and waiting; one batch is always allowed. 0 is no limit.
   int64_t memory_limit = 0;
 
-  // For a preview: fuse nothing, and keep this many samples as each operator leaves them.
-  int num_captured = 0;
-
   // Hints that tune DALI. They are saved with the pipeline and change nothing here.
   bool set_affinity = false;
   int executor_type = 11;

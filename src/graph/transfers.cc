@@ -7,6 +7,7 @@
 #include "core/portable.h"
 #include "kernels/copy/copy.h"
 #include "op/operator.h"
+#include "op/types.h"
 
 namespace headrace {
 namespace {
@@ -70,6 +71,7 @@ const OpSchema& schema_of(const char* name) {
   static const OpSchema* const schema = [name] {
     auto* made = new OpSchema{.name = name};  // workers may outlive static destructors
     made->shares_inputs = std::is_same_v<Op, Pack>;
+    made->infer_types = like_input;
     made->make = [](const Node&) { return std::make_unique<Op>(); };
     return made;
   }();

@@ -3,13 +3,13 @@
 
 #include <memory>
 #include <span>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "kernels/common/job.h"
 #include "op/frames.h"
 #include "op/fusable.h"
+#include "op/kinds.h"
 #include "op/operator.h"
 #include "op/reader.h"
 
@@ -98,24 +98,14 @@ class OnGpu final : public BatchOperator {
   GpuKernel<Params> kernel_;
 };
 
-template <class Op>
+template <FusableOp Op>
 class AsFusable final : public FusableOperator {
-  using Params = decltype(std::declval<const Op>().plan(std::declval<Sample&>()));
-
  public:
-  static constexpr StepTraits::Kind kKind =
-      std::is_same_v<Params, codecs::DecodeParams>      ? StepTraits::kDecode
-      : std::is_same_v<Params, kernels::ResampleParams> ? StepTraits::kResample
-                                                        : StepTraits::kCopy;
-
   explicit AsFusable(Op op) : op_(std::move(op)) {}
 
   StepTraits traits() const override {
-    StepTraits result{kKind};
-    if constexpr (requires { op_.pads(); }) result.pads = op_.pads();
-    if constexpr (requires { op_.converts(); }) result.converts = op_.converts();
-    if constexpr (requires { op_.drops_axes(); }) result.drops_axes = op_.drops_axes();
-    return result;
+    if constexpr (CopyOp<Op>) return {op_.traits(), StepTraits::kCopy};
+    return {{}, DecodeOp<Op> ? StepTraits::kDecode : StepTraits::kResample};
   }
   Step plan(Sample& sample) const override { return op_.plan(sample); }
 
@@ -123,7 +113,7 @@ class AsFusable final : public FusableOperator {
   Op op_;
 };
 
-template <class Op>
+template <SampleOp Op>
 class AsSampleOperator final : public SampleOperator {
  public:
   explicit AsSampleOperator(Op op) : op_(std::move(op)) {}
@@ -133,46 +123,44 @@ class AsSampleOperator final : public SampleOperator {
   Op op_;
 };
 
-template <class Op>
+template <BatchOp Op>
 class AsBatchOperator final : public BatchOperator {
  public:
   explicit AsBatchOperator(Op op) : op_(std::move(op)) {}
   void run(Batch& batch) override { op_.run(batch); }
-  bool is_pure() const override { return kPure; }
+  bool is_pure() const override { return PureBatchOp<Op>; }
 
   std::string save_state() override {
-    if constexpr (requires { op_.save_state(); }) return op_.save_state();
+    if constexpr (StatefulBatchOp<Op>) return op_.save_state();
     return BatchOperator::save_state();
   }
   void restore_state([[maybe_unused]] std::string_view state) override {
-    if constexpr (requires { op_.restore_state(state); }) op_.restore_state(state);
+    if constexpr (StatefulBatchOp<Op>) op_.restore_state(state);
   }
 
  private:
-  static constexpr bool kPure = requires(const Op op, Batch batch) { op.run(batch); };
   Op op_;
 };
 
-template <class Op>
-class AsReader final : public Reader {
+template <ReaderOp Op>
+class AsReader : public Reader {
  public:
   explicit AsReader(Op op) : op_(std::move(op)) {}
   const SamplingOptions& sampling() const override { return op_.sampling(); }
   int64_t size() const override { return op_.size(); }
   uint64_t fingerprint() const override { return op_.fingerprint(); }
   void load(int64_t record, Sample& sample) const override { op_.load(record, sample); }
+  std::string name(int64_t record) const override { return std::string(op_.name(record)); }
 
-  std::string name(int64_t record) const override {
-    if constexpr (requires { op_.name(record); }) return std::string(op_.name(record));
-    return Reader::name(record);
-  }
-  std::optional<int32_t> label(int64_t record) const override {
-    if constexpr (requires { op_.label(record); }) return op_.label(record);
-    return Reader::label(record);
-  }
-
- private:
+ protected:
   Op op_;
+};
+
+template <LabelledReaderOp Op>
+class AsLabelledReader final : public AsReader<Op> {
+ public:
+  using AsReader<Op>::AsReader;
+  std::optional<int32_t> label(int64_t record) const override { return this->op_.label(record); }
 };
 
 template <template <class> class Adapter, class Op>

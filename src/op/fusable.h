@@ -13,12 +13,15 @@ namespace headrace {
 // Maps the first input to the only output.
 using Step = std::variant<codecs::DecodeParams, kernels::ResampleParams, kernels::CopyParams>;
 
-// What holds for every step that an operator will plan.
-struct StepTraits {
+// What holds for every copy that an operator will plan.
+struct CopyTraits {
+  bool pads = false;        // it may reach outside its input
+  bool converts = false;    // it may change values or their type
+  bool drops_axes = false;  // its output has fewer axes than its input
+};
+
+struct StepTraits : CopyTraits {
   enum Kind { kDecode, kResample, kCopy } kind = kCopy;
-  bool pads = false;        // a copy that may reach outside its input
-  bool converts = false;    // a copy that may change values or their type
-  bool drops_axes = false;  // a copy whose output has fewer axes than its input
 };
 
 class FusableOperator : public Operator {

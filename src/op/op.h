@@ -1,19 +1,9 @@
-// All that an operator's file includes. An operator is a struct with `describe`, perhaps `init`,
-// and one of the following, which decides how it runs:
-//
-//   Params plan(Sample&) const           declares the output; a kernel pair fills it (job.h).
-//                                        Params of a decode, resampling or copy are fused, and a
-//                                        copy says so if it `pads()`, `converts()` or
-//                                        `drops_axes()`.
-//   Slices<Params> plan(Sample&) const   the same, with a job for each frame or plane (frames.h)
-//   void run(Sample&) const              does its own work on the host, or only shares its input
-//   void run(Batch&)                     needs the whole batch; pure if const
-//   void load(int64_t, Sample&) const    a reader, with the other methods of reader.h
+// All that an operator's file includes. An operator is a struct with `describe` and the methods of
+// one kind (kinds.h), and a line that registers it.
 #pragma once
 
 #include <memory>
 #include <span>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -44,8 +34,11 @@ Registered register_wrapped(const char* name, std::initializer_list<Backend> bac
   return {};
 }
 
+// For new arithmetic. `Params plan(Sample&) const` declares the output, and the pair of kernels
+// fills it (job.h). With `Slices<Params>`, there is a job for each frame or plane (frames.h).
 template <class Op, class Params>
-Registered register_op(const char* name, CpuKernel<Params> cpu, GpuKernel<Params> gpu) {
+requires Plans<Op, Params> || Plans<Op, Slices<Params>> Registered
+register_op(const char* name, CpuKernel<Params> cpu, GpuKernel<Params> gpu) {
   return register_wrapped<Op>(name, {Backend::kCpu, Backend::kGpu},
                               [=](Op op, const Node& node) -> std::unique_ptr<Operator> {
                                 if (node.backend() == Backend::kCpu) {
@@ -57,26 +50,40 @@ Registered register_op(const char* name, CpuKernel<Params> cpu, GpuKernel<Params
 
 // For an operator with both kinds of `run`: samples on the CPU, and batches on the GPU.
 template <class Op>
-Registered register_by_device(const char* name) {
+requires SampleOp<Op> && BatchOp<Op> Registered register_by_device(const char* name) {
   return register_wrapped<Op>(name, {Backend::kCpu, Backend::kGpu}, [](Op op, const Node& node) {
     return node.backend() == Backend::kCpu ? wrap_in<AsSampleOperator>(std::move(op), node)
                                            : wrap_in<AsBatchOperator>(std::move(op), node);
   });
 }
 
-template <class Op>
+// A struct of no kind fits none of the next four, and one of several kinds fits too many.
+
+template <FusableOp Op>
 Registered register_op(const char* name) {
-  if constexpr (requires(const Op op, Sample sample) { op.plan(sample); }) {
-    constexpr Backend kAccelerated =
-        AsFusable<Op>::kKind == StepTraits::kDecode ? Backend::kMixed : Backend::kGpu;
-    return register_wrapped<Op>(name, {Backend::kCpu, kAccelerated}, wrap_in<AsFusable, Op>);
-  } else if constexpr (requires(const Op op, Sample sample) { op.run(sample); }) {
-    return register_wrapped<Op>(name, {Backend::kCpu}, wrap_in<AsSampleOperator, Op>);
-  } else if constexpr (requires(Op op, Batch batch) { op.run(batch); }) {
-    return register_wrapped<Op>(name, {Backend::kCpu}, wrap_in<AsBatchOperator, Op>);
-  } else {
-    return register_wrapped<Op>(name, {Backend::kCpu}, wrap_in<AsReader, Op>);
-  }
+  constexpr Backend kAccelerated = DecodeOp<Op> ? Backend::kMixed : Backend::kGpu;
+  return register_wrapped<Op>(name, {Backend::kCpu, kAccelerated}, wrap_in<AsFusable, Op>);
+}
+
+template <SampleOp Op>
+Registered register_op(const char* name) {
+  return register_wrapped<Op>(name, {Backend::kCpu}, wrap_in<AsSampleOperator, Op>);
+}
+
+template <BatchOp Op>
+Registered register_op(const char* name) {
+  return register_wrapped<Op>(name, {Backend::kCpu}, wrap_in<AsBatchOperator, Op>);
+}
+
+template <ReaderOp Op>
+Registered register_op(const char* name) {
+  return register_wrapped<Op>(name, {Backend::kCpu}, wrap_in<AsReader, Op>);
+}
+
+// For a reader that knows each record's class without loading it.
+template <LabelledReaderOp Op>
+Registered register_labelled_reader(const char* name) {
+  return register_wrapped<Op>(name, {Backend::kCpu}, wrap_in<AsLabelledReader, Op>);
 }
 
 }  // namespace headrace

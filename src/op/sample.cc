@@ -13,11 +13,7 @@ Layout Sample::layout(int i) const {
   const Tensor& tensor = input(i);
   const InputInfo& info = node_->schema->input(i);
   if (info.allowed_layouts.empty()) return tensor.layout;
-  for (const Layout& allowed : info.allowed_layouts) {
-    if (tensor.layout.empty() ? allowed.size() == tensor.rank() : allowed == tensor.layout) {
-      return allowed;
-    }
-  }
+  if (const Layout* found = info.match_layout(tensor.layout, tensor.rank())) return *found;
 
   const std::string names = fmt::format("{}", fmt::join(info.allowed_layouts, ", "));
   if (tensor.layout.empty()) {

@@ -38,6 +38,13 @@ void rename_all(const OpSchema& schema, Map& arguments, Convert convert) {
 
 }  // namespace
 
+const Layout* InputInfo::match_layout(const Layout& layout, int rank) const {
+  for (const Layout& allowed : allowed_layouts) {
+    if (layout.empty() ? allowed.size() == rank : allowed == layout) return &allowed;
+  }
+  return nullptr;
+}
+
 const ArgInfo* OpSchema::find_argument(std::string_view argument) const {
   const auto found = std::find_if(arguments.begin(), arguments.end(),
                                   [&](const ArgInfo& info) { return info.name == argument; });

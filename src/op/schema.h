@@ -15,6 +15,14 @@
 namespace headrace {
 
 class Operator;
+class Types;
+
+// For the few arguments that saved pipelines hold in another form than the operator's.
+struct SavedForm {
+  std::string_view type;  // one of the format's own, which graph/serialization converts
+  ArgValue (*on_save)(ArgValue) = nullptr;
+  ArgValue (*on_load)(ArgValue) = nullptr;
+};
 
 struct ArgInfo {
   std::string name, doc;
@@ -25,6 +33,7 @@ struct ArgInfo {
   bool per_frame = false;   // and that node may have a value for each frame
   bool hint = false;        // tunes DALI's implementation and changes no result; accepted, unused
   std::string renamed_to;   // this is an old name of that argument
+  SavedForm saved;
 };
 
 enum class InputDevice {
@@ -38,6 +47,10 @@ struct InputInfo {
   std::vector<Layout> allowed_layouts;  // empty allows any
   InputDevice device = InputDevice::kOperator;
   bool is_optional = false;
+
+  // The listed layout that such a sample has, or null. One without a layout is taken to have the
+  // first of its rank.
+  const Layout* match_layout(const Layout& layout, int rank) const;
 
   template <class... Names>
   InputInfo& layouts(Names... names) {
@@ -59,9 +72,10 @@ struct OpSchema {
 
   std::string name;  // DALI's, with "__" between modules
   std::string doc;
-  std::string alias_of;  // set if `name` is an old name of that operator
-  std::string unbuilt;   // set if the operator is only known by name: what Headrace lacks
-  std::string library;   // the plugin that it comes from; empty if it is built in
+  std::string alias_of;    // set if `name` is an old name of that operator
+  std::string saved_name;  // set if saved pipelines call it by one of its aliases
+  std::string unbuilt;     // set if the operator is only known by name: what Headrace lacks
+  std::string library;     // the plugin that it comes from; empty if it is built in
   std::vector<Backend> backends;
 
   std::vector<InputInfo> inputs;  // the last one describes any further inputs too
@@ -79,6 +93,7 @@ struct OpSchema {
   bool shares_inputs = false;  // its output is an input's memory, which may as well be the batch's
   bool takes_absent = false;   // runs for a sample if any input is present, not only if all are
 
+  void (*infer_types)(Types&) = nullptr;
   std::function<std::unique_ptr<Operator>(const Node&)> make;
 
   const ArgInfo* find_argument(std::string_view argument) const;

@@ -11,6 +11,7 @@
 #include "op/frames.h"
 #include "op/per_sample.h"
 #include "op/schema.h"
+#include "op/types.h"
 
 namespace headrace {
 
@@ -36,6 +37,9 @@ class SchemaBase {
 
   InputInfo& input(const char* name, const char* doc);
   void outputs(int count);
+
+  // Says what is known of the outputs when the pipeline is built. Without it, nothing is.
+  void types(void (*rule)(Types&)) { schema().infer_types = rule; }
 
   // The operator draws from `sample.random()`, and so takes a `seed`.
   void random();
@@ -81,21 +85,23 @@ class Schema : public SchemaBase {
   using SchemaBase::SchemaBase;
 
   template <class Member>
-  void arg(Member Op::*member, const char* name,
-           const typename ArgMember<Member>::Type& default_value, const char* doc) {
-    declare(member, name, doc, Traits<Member>::to_value(default_value));
+  ArgInfo& arg(Member Op::*member, const char* name,
+               const typename ArgMember<Member>::Type& default_value, const char* doc) {
+    return declare(member, name, doc, Traits<Member>::to_value(default_value));
   }
 
   // No default: the member is an optional or a PerSample, which knows whether it was given.
   template <class Member>
-  void arg(Member Op::*member, const char* name, const char* doc) {
+  ArgInfo& arg(Member Op::*member, const char* name, const char* doc) {
     static_assert(!std::is_same_v<Member, typename ArgMember<Member>::Type>);
-    declare(member, name, doc, std::nullopt);
+    return declare(member, name, doc, std::nullopt);
   }
 
   template <class Member>
-  void required(Member Op::*member, const char* name, const char* doc) {
-    declare(member, name, doc, std::nullopt).required = true;
+  ArgInfo& required(Member Op::*member, const char* name, const char* doc) {
+    ArgInfo& info = declare(member, name, doc, std::nullopt);
+    info.required = true;
+    return info;
   }
 
   // Arguments that several operators share: a struct with a `describe` of its own.
@@ -108,11 +114,14 @@ class Schema : public SchemaBase {
     });
   }
 
-  // Fills an Op's members from a node, then calls its `init(node)` if it has one.
+  // A member function to call once the arguments are in place: it checks them, and prepares.
+  void init(std::function<void(Op&, const Node&)> function) { init_ = std::move(function); }
+
+  // Fills an Op's members from a node, then calls what `init` was given.
   std::function<void(Op&, const Node&)> binder() && {
+    if (init_) binders_.push_back(std::move(init_));
     return [binders = std::move(binders_)](Op& op, const Node& node) {
       for (const auto& bind : binders) bind(op, node);
-      if constexpr (requires { op.init(node); }) op.init(node);
     };
   }
 
@@ -148,6 +157,7 @@ class Schema : public SchemaBase {
   }
 
   std::vector<std::function<void(Op&, const Node&)>> binders_;
+  std::function<void(Op&, const Node&)> init_;
 };
 
 }  // namespace headrace

@@ -15,6 +15,10 @@ namespace headrace {
 
 class GpuQueue;
 
+namespace codecs {
+struct Fallbacks;
+}
+
 class Workspace {
  public:
   virtual ~Workspace() = default;
@@ -38,6 +42,11 @@ class Workspace {
   virtual void fail(int sample, const Node& node, const std::exception_ptr& exception) = 0;
 
   virtual void set_trace(const Node& node, std::string key, std::string value) = 0;
+
+  // For the pipeline's statistics: how an image was decoded, and for how many nanoseconds a batch
+  // operator only waited for its turn at something that it shares with another.
+  virtual void count(const codecs::Fallbacks& fallbacks) = 0;
+  virtual void note_queueing(int64_t duration) = 0;
 
   // Calls `task(index, thread)` for each index below `count`, on this worker and any idle ones.
   // Rethrows a task's exception, once all have ended.

@@ -36,6 +36,7 @@ struct PluginReaderArguments {
     schema.arg(&PluginReaderOptions::shuffle_after_epoch, "shuffle_after_epoch", false,
                "Shuffles all records anew for each epoch, before they are split into shards. "
                "Implies `stick_to_shard` and excludes `random_shuffle`.");
+    schema.init(&PluginReaderOptions::init);
     bind = std::move(schema).binder();
   }
 };

@@ -1,10 +1,7 @@
 // What `headrace scan` learns of one file.
-#include <array>
-#include <string_view>
-
 #include "codecs/audio/audio.h"
+#include "codecs/gpu_image.h"
 #include "codecs/image.h"
-#include "codecs/jpeg/plan.h"
 #include "core/pool.h"
 #include "core/tensor.h"
 #include "python/bindings.h"
@@ -13,9 +10,6 @@
 
 namespace headrace::python {
 namespace {
-
-// In the order of ImageFormat.
-constexpr std::array kFormatNames = {"JPEG", "PNG", "BMP", "JPEG 2000", "PNM", "TIFF", "WebP"};
 
 // Decodes all of it, since only that shows damage.
 nb::tuple inspect_image(const PlacedTensor& file) {
@@ -28,9 +22,9 @@ nb::tuple inspect_image(const PlacedTensor& file) {
     const size_t bytes = checked_bytes({info.height, info.width, 3}, DType::kUint8);
     codecs::decode_image(file.raw(), params, scratch<uint8_t>(bytes).data());
     Pool::for_this_thread().end_round();
-    suits_gpu = codecs::jpeg::plan_image(file.raw(), params).has_value();
+    suits_gpu = codecs::decodes_on_gpu(file.raw(), params);
   }
-  return nb::make_tuple(kFormatNames.at(static_cast<size_t>(params.info.format)), params.info.width,
+  return nb::make_tuple(to_text(codecs::format_name(params.info.format)), params.info.width,
                         params.info.height, suits_gpu);
 }
 

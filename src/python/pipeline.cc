@@ -88,7 +88,9 @@ void bind_pipeline(nb::module_& module) {
   nb::class_<PyPipeline>(module, "Pipeline")
       // Empties the definition, which may list millions of files.
       .def("__init__",
-           [](PyPipeline* self, PipelineDef& def) { new (self) PyPipeline(std::move(def)); })
+           [](PyPipeline* self, PipelineDef& def, int num_captured) {
+             new (self) PyPipeline(std::move(def), num_captured);
+           })
       .def("feed", feed)
       .def("schedule",
            [](PyPipeline& self) { self.call([](Pipeline& pipeline) { pipeline.schedule(); }); })

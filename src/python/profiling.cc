@@ -1,9 +1,11 @@
 // What a built pipeline tells of itself: its plan, its measurements and samples for a preview.
-// python/headrace/_profiling names the fields of these tuples.
+// python/headrace/_profiling has a class for each of these records.
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/shared_ptr.h>
 
 #include <array>
 #include <functional>
+#include <utility>
 
 #include "exec/profiling/profiler.h"
 #include "exec/profiling/sample_capture.h"
@@ -15,6 +17,14 @@
 
 namespace headrace::python {
 namespace {
+
+using namespace nb::literals;
+
+// A dict of the keyword arguments.
+template <class... Fields>
+nb::object record(Fields&&... fields) {
+  return nb::handle(reinterpret_cast<PyObject*>(&PyDict_Type))(std::forward<Fields>(fields)...);
+}
 
 template <class Range, class Convert = std::identity>
 nb::list list_of(const Range& items, Convert convert = {}) {
@@ -33,7 +43,7 @@ nb::dict switches_of(const OpSpec& spec) {
   return switches;
 }
 
-nb::tuple node_fields(const Node* node) {
+nb::object node_fields(const Node* node) {
   const OpSpec& spec = node->spec;
   const StackFrame place = spec.origin.empty() ? StackFrame() : spec.origin.back();
   nb::dict argument_edges;
@@ -44,58 +54,74 @@ nb::tuple node_fields(const Node* node) {
                      : schema.is_reader  ? "reader"
                      : schema.is_decoder ? "decoder"
                                          : "operator";
-  return nb::make_tuple(to_text(spec.name), spec.named_by_user,
-                        to_text(schema.alias_of.empty() ? schema.name : schema.alias_of),
-                        to_text(spec.display_name), to_text(to_string(spec.backend)), role,
-                        list_of(node->inputs), argument_edges, list_of(node->outputs),
-                        switches_of(spec), to_text(place.file), place.line, to_text(place.code));
+  return record(
+      "name"_a = to_text(spec.name), "is_named"_a = spec.named_by_user,
+      "schema"_a = to_text(schema.alias_of.empty() ? schema.name : schema.alias_of),
+      "function"_a = to_text(spec.display_name), "device"_a = to_text(to_string(spec.backend)),
+      "role"_a = role, "inputs"_a = list_of(node->inputs), "argument_inputs"_a = argument_edges,
+      "outputs"_a = list_of(node->outputs), "switches"_a = switches_of(spec),
+      "file"_a = to_text(place.file), "line"_a = place.line, "code"_a = to_text(place.code));
 }
 
-nb::tuple plan_of(PyPipeline& held) {
+nb::object plan_of(PyPipeline& held) {
   const Graph& graph = held.with_gil().graph();
   const auto task_fields = [](const Task& task) {
-    return nb::make_tuple(list_of(task.members, node_fields), to_text(task.why_not_fused));
+    return record("nodes"_a = list_of(task.members, node_fields),
+                  "why_not_fused"_a = to_text(task.why_not_fused));
   };
   const auto stage_fields = [](const Stage& stage) {
     constexpr std::array kKinds{"samples", "host", "gpu"};
-    return nb::make_tuple(kKinds[stage.kind], stage.is_ordered,
-                          list_of(stage.actions, [](const auto& action) { return action.number; }));
+    return record("kind"_a = kKinds[stage.kind], "is_ordered"_a = stage.is_ordered,
+                  "tasks"_a = list_of(stage.actions, std::mem_fn(&Stage::Action::number)));
   };
-  return nb::make_tuple(
-      list_of(graph.tasks, task_fields), list_of(held.with_gil().stages(), stage_fields),
-      list_of(graph.edges, [](const Edge& edge) { return edge.device == Device::kGpu; }),
-      list_of(graph.outputs, [](const GraphOutput& output) { return output.edge; }),
-      graph.params.max_batch_size, graph.params.num_threads, graph.params.prefetch_depth,
-      graph.params.device_id.value_or(-1));
+  const auto edge_fields = [](const Edge& edge) {
+    const auto& [dtype, rank, layout] = edge.type;
+    return record("is_on_gpu"_a = edge.device == Device::kGpu,
+                  "dtype"_a = dtype ? nb::cast(static_cast<int>(*dtype)) : nb::none(),
+                  "rank"_a = rank,
+                  "layout"_a = layout ? nb::object(to_text(layout->str())) : nb::none());
+  };
+  const PipelineParams& params = graph.params;
+  return record("tasks"_a = list_of(graph.tasks, task_fields),
+                "stages"_a = list_of(held.with_gil().stages(), stage_fields),
+                "edges"_a = list_of(graph.edges, edge_fields),
+                "outputs"_a = list_of(graph.outputs, std::mem_fn(&GraphOutput::edge)),
+                "batch_size"_a = params.max_batch_size, "num_threads"_a = params.num_threads,
+                "depth"_a = params.prefetch_depth, "device_id"_a = params.device_id.value_or(-1));
 }
 
-nb::tuple total_of(const Profiler& profiler) {
-  const Counters counters = profiler.total();
+nb::object total_of(const Profiler& profiler) {
+  const Counters all = profiler.total();
   const auto task_fields = [](const TaskCounters& task) {
-    return nb::make_tuple(task.sample_time, task.read_time, task.batch_time, task.gpu_time);
+    return record("sample_time"_a = task.sample_time, "read_time"_a = task.read_time,
+                  "batch_time"_a = task.batch_time, "gpu_time"_a = task.gpu_time);
   };
   const auto stage_fields = [](const StageCounters& stage) {
-    return nb::make_tuple(stage.elapsed, stage.waited, stage.launch_time, stage.copy_time);
+    return record("elapsed"_a = stage.elapsed, "waited"_a = stage.waited,
+                  "launch_time"_a = stage.launch_time, "copy_time"_a = stage.copy_time);
   };
   const auto edge_fields = [](const EdgeCounters& edge) {
-    return nb::make_tuple(edge.bytes, edge.largest_batch, edge.largest_sample);
+    return record("bytes"_a = edge.bytes, "largest_batch"_a = edge.largest_batch,
+                  "largest_sample"_a = edge.largest_sample);
   };
-  return nb::make_tuple(list_of(counters.tasks, task_fields),
-                        list_of(counters.stages, stage_fields),
-                        list_of(counters.edges, edge_fields), counters.batches, counters.samples,
-                        counters.output_time, counters.storage_busy, counters.gpu_busy,
-                        counters.decoded_on_host, counters.decoded_by_libjpeg, counters.memory.host,
-                        counters.memory.pinned, counters.memory.gpu);
+  return record("tasks"_a = list_of(all.tasks, task_fields),
+                "stages"_a = list_of(all.stages, stage_fields),
+                "edges"_a = list_of(all.edges, edge_fields), "batches"_a = all.batches,
+                "samples"_a = all.samples, "output_time"_a = all.output_time,
+                "storage_busy"_a = all.storage_busy, "gpu_busy"_a = all.gpu_busy,
+                "decoded_on_host"_a = all.decoded_on_host,
+                "decoded_by_library"_a = all.decoded_by_library, "host_bytes"_a = all.memory.host,
+                "pinned_bytes"_a = all.memory.pinned, "gpu_bytes"_a = all.memory.gpu);
 }
 
-nb::tuple stop_trace(Profiler& profiler) {
+nb::object stop_trace(Profiler& profiler) {
   const TraceRecorder::Recording recording = profiler.trace.stop();
   const auto span_fields = [](const TraceRecorder::Span& span) {
-    return nb::make_tuple(to_text(span.name), span.track, span.start, span.duration, span.batch,
-                          span.sample);
+    return record("name"_a = to_text(span.name), "track"_a = span.track, "start"_a = span.start,
+                  "duration"_a = span.duration, "batch"_a = span.batch, "sample"_a = span.sample);
   };
-  return nb::make_tuple(list_of(recording.spans, span_fields), list_of(recording.tracks, to_text),
-                        recording.dropped);
+  return record("spans"_a = list_of(recording.spans, span_fields),
+                "tracks"_a = list_of(recording.tracks, to_text), "dropped"_a = recording.dropped);
 }
 
 nb::list captured_samples_of(PyPipeline& held) {

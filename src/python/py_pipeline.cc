@@ -26,13 +26,15 @@ bool names_gpu(const PipelineDef& def) {
 
 // Building lists files, which never returns on a dead mount, so it gets a thread that Ctrl-C can
 // leave behind.
-std::unique_ptr<Pipeline> build(PipelineDef def) {
+std::unique_ptr<Pipeline> build(PipelineDef def, int num_captured) {
   if (!def.params.device_id && names_gpu(def)) {
     const WithoutGil unlocked;
     def.params.device_id = gpu::current_device();  // the caller's, not that thread's
   }
   std::packaged_task<std::unique_ptr<Pipeline>()> task(
-      [def = std::move(def)]() mutable { return std::make_unique<Pipeline>(std::move(def)); });
+      [def = std::move(def), num_captured]() mutable {
+        return std::make_unique<Pipeline>(std::move(def), num_captured);
+      });
   auto built = task.get_future();
   std::thread builder(std::move(task));
   const auto is_done = [&built] {
@@ -51,7 +53,8 @@ std::unique_ptr<Pipeline> build(PipelineDef def) {
 
 }  // namespace
 
-PyPipeline::PyPipeline(PipelineDef def) : pipeline_(build(std::move(def))) {
+PyPipeline::PyPipeline(PipelineDef def, int num_captured)
+    : pipeline_(build(std::move(def), num_captured)) {
   live_pipelines().insert(this);
 }
 

@@ -14,7 +14,7 @@ namespace headrace::python {
 // Made, used and destroyed with the GIL held.
 class PyPipeline {
  public:
-  explicit PyPipeline(PipelineDef def);
+  PyPipeline(PipelineDef def, int num_captured);
   ~PyPipeline();
   PyPipeline(const PyPipeline&) = delete;
   PyPipeline& operator=(const PyPipeline&) = delete;

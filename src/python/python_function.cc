@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "core/gpu_queue.h"
-#include "exec/iteration.h"
 #include "op/op.h"
 #include "python/mailbox.h"
 #include "python/transfer.h"
@@ -52,7 +51,7 @@ class PythonFunction final : public BatchOperator {
 
   void run(Batch& batch) override {
     const Reply reply = mailbox_->call(make_call(batch));
-    dynamic_cast<Iteration&>(batch.workspace()).profile().note_queueing(reply.queued);
+    batch.workspace().note_queueing(reply.queued);
     if (reply.error) report(batch, *reply.error, reply.failed_sample);
     for (size_t i = 0; i < reply.outputs.size(); i++) {
       copy_output(batch, static_cast<int>(i), reply.outputs[i]);

@@ -15,7 +15,7 @@ def are_taken_by(schema: _native.Schema) -> bool:
 
 
 def _as_text(feature: Feature) -> str:
-    """The form that src/op/feature.h describes."""
+    """The form that src/io/formats/tf_feature.h describes."""
     dtype = ("int64", "string", "float32")[feature.dtype]
     length = "fixed" if feature.is_fixed else "variable"
     shape = "".join(f"{extent}," for extent in feature.shape)

@@ -60,7 +60,6 @@ class OpNode:
         self.name = name or graph.make_name(schema.name)
         self.schema, self.display_name, self.arguments = schema, display_name, arguments
         self.device = device
-        self.draws_like = draws_like  # an earlier operator, whose random numbers this one repeats
         self.evaluation: scope.Graph | None = None  # where it has run, in the debug mode
         self.inputs = list(inputs)  # followed by the nodes given as arguments
         self.feeder: Feeder | None = None  # of an external source
@@ -68,7 +67,7 @@ class OpNode:
         self.spec = _native.Spec(schema.name, self.name, device, display_name)
         self.spec.named_by_user = bool(name)
         self.spec.preserve = bool(preserve)
-        self.spec.join_seed_group((draws_like or self).name)
+        self.spec.join_seed_group(str((draws_like or self).serial_number))
         for node in inputs:
             self.spec.add_input(edge(node))
         for key, value in arguments.items():

@@ -40,20 +40,18 @@ class Counters(NamedTuple):
     storage_busy: int
     gpu_busy: int
     decoded_on_host: int
-    decoded_by_libjpeg: int
+    decoded_by_library: int
     host_bytes: int
     pinned_bytes: int
     gpu_bytes: int
 
     @staticmethod
     def of(profiler: _native.Profiler) -> Counters:
-        tasks, stages, edges, *others = profiler.total()
-        return Counters(
-            [*map(TaskCounters._make, tasks)],
-            [*map(StageCounters._make, stages)],
-            [*map(EdgeCounters._make, edges)],
-            *others,
-        )
+        fields = profiler.total()
+        fields["tasks"] = [TaskCounters(**task) for task in fields["tasks"]]
+        fields["stages"] = [StageCounters(**stage) for stage in fields["stages"]]
+        fields["edges"] = [EdgeCounters(**edge) for edge in fields["edges"]]
+        return Counters(**fields)
 
     def per_batch(self, nanoseconds: float) -> float:
         """In seconds."""

@@ -49,4 +49,4 @@ def _statements(plan: Plan, show_tensors: bool, use_colors: bool) -> Iterator[st
 
 def _tensor_label(plan: Plan, node: Node, i: int) -> str:
     name = plain(node.name) + (f"[{i}]" if len(node.outputs) > 1 else "")
-    return _label(name, "gpu" if plan.is_on_gpu[node.outputs[i]] else "cpu")
+    return _label(name, "gpu" if plan.edges[node.outputs[i]].is_on_gpu else "cpu")

@@ -28,7 +28,7 @@ def explain(plan: Plan, misses: Sequence[str]) -> list[RenderableType]:
         f"prefetch depth {plan.depth}"
     )
     outputs = ", ".join(
-        f"{rows.names[edge]} on the {'GPU' if plan.is_on_gpu[edge] else 'CPU'}"
+        f"{rows.names[edge]} on the {'GPU' if plan.edges[edge].is_on_gpu else 'CPU'}"
         for edge in plan.outputs
     )
     return [

@@ -22,7 +22,7 @@ def is_cpu_image_decoder(node: Node) -> bool:
 
 def _feeding_the_gpu(plan: Plan) -> set[int]:
     """The edges that some GPU data is made from."""
-    edges = {edge for edge, is_on_gpu in enumerate(plan.is_on_gpu) if is_on_gpu}
+    edges = {number for number, edge in enumerate(plan.edges) if edge.is_on_gpu}
     for node in reversed([*plan.nodes()]):
         if edges.intersection(node.outputs):
             edges.update(node.reads)

@@ -76,10 +76,19 @@ class Stage(NamedTuple):
     tasks: list[int]  # one that goes from the host to the GPU is in two stages
 
 
+class Edge(NamedTuple):
+    is_on_gpu: bool
+
+    # As far as they are known at the build.
+    dtype: int | None
+    rank: int | None
+    layout: str | None
+
+
 class Plan(NamedTuple):
     tasks: list[Task]
     stages: list[Stage]
-    is_on_gpu: list[bool]  # for each edge
+    edges: list[Edge]
     outputs: list[int]
     batch_size: int
     num_threads: int
@@ -88,12 +97,14 @@ class Plan(NamedTuple):
 
     @staticmethod
     def of(native: _native.Pipeline) -> Plan:
-        tasks, stages, *others = _native.plan_of(native)
-        return Plan(
-            [Task([*map(Node._make, nodes)], why) for nodes, why in tasks],
-            [*map(Stage._make, stages)],
-            *others,
-        )
+        fields = _native.plan_of(native)
+        fields["tasks"] = [
+            Task([Node(**node) for node in task["nodes"]], task["why_not_fused"])
+            for task in fields["tasks"]
+        ]
+        fields["stages"] = [Stage(**stage) for stage in fields["stages"]]
+        fields["edges"] = [Edge(**edge) for edge in fields["edges"]]
+        return Plan(**fields)
 
     def nodes(self) -> Iterator[Node]:
         """Producers come before consumers."""

@@ -80,7 +80,7 @@ def make_stats(
         source_seconds=per_step(pace.in_sources),
         stages=[_stage(plan, counters, number) for number in range(len(plan.stages))],
         decoded_on_cpu=counters.decoded_on_host,
-        decoded_by_libjpeg=counters.decoded_by_libjpeg,
+        decoded_by_libjpeg=counters.decoded_by_library,
         host_bytes=counters.host_bytes,
         pinned_bytes=counters.pinned_bytes,
         gpu_bytes=counters.gpu_bytes,

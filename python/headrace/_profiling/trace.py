@@ -22,7 +22,8 @@ class Recording:
         pace.spans = []
 
     def finish(self, process: int = 1) -> list[dict[str, Any]]:
-        spans, tracks, dropped = self._profiler.stop_trace()
+        recorded = self._profiler.stop_trace()
+        spans, tracks, dropped = recorded["spans"], recorded["tracks"], recorded["dropped"]
         own, self._pace.spans = self._pace.spans or [], None
         if dropped:
             warn(f"the trace is full, and lacks its last {dropped:,} events")
@@ -34,14 +35,15 @@ class Recording:
             times = {"ts": start / 1e3, "dur": length / 1e3}
             return {"ph": "X", "name": name, "pid": process, "tid": track, **times, "args": args}
 
-        names = {name: plain(name) for name in {span[0] for span in spans}}
+        names = {name: plain(name) for name in {span["name"] for span in spans}}
         events = [naming("process_name", 1, f"pipeline {process}")]
         for track, name in enumerate(["consumer", *_numbered(tracks)], 1):
             events.append(naming("thread_name", track, name))
         events += (event(name, 1, start, end - start) for name, start, end in own)
-        for name, track, start, length, batch, sample in spans:
-            which = {"batch": batch, "sample": sample} if sample >= 0 else {"batch": batch}
-            events.append(event(names[name], track + 2, start, length, **which))
+        for span in spans:
+            which = {key: span[key] for key in ("batch", "sample") if span[key] >= 0}
+            name, track = names[span["name"]], span["track"] + 2
+            events.append(event(name, track, span["start"], span["duration"], **which))
         return events
 
 

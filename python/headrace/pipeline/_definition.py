@@ -70,7 +70,7 @@ def declared_ranks(options: Options, count: int) -> list[int | None]:
     return [optional_integer("output_ndim", rank) for rank in ranks]
 
 
-def _params(options: Options, num_captured: int) -> _native.Params:
+def _params(options: Options) -> _native.Params:
     params = _native.Params()
     params.max_batch_size = positive_integer("batch_size", options.max_batch_size)
     params.num_threads = positive_integer("num_threads", options.num_threads)
@@ -81,15 +81,14 @@ def _params(options: Options, num_captured: int) -> _native.Params:
     params.skip_bad_samples = options.on_error == "skip"
     params.max_skipped = options.max_skipped
     params.memory_limit = options.memory_limit or 0
-    params.num_captured = num_captured
     params.set_affinity = options.set_affinity
     params.executor_type = options.executor_type
     return params
 
 
-def make_definition(options: Options, parts: Parts, num_captured: int = 0) -> _native.Definition:
+def make_definition(options: Options, parts: Parts) -> _native.Definition:
     definition = _native.Definition()
-    definition.params = _params(options, num_captured)
+    definition.params = _params(options)
     for spec in parts.specs:
         definition.add_operator(spec)
     outputs = parts.outputs

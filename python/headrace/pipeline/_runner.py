@@ -38,7 +38,7 @@ class Runner:
         self._server = Server(parts.functions) if parts.functions else None
         self.num_captured = watching.current.samples_wanted()
         try:
-            self.native = _native.Pipeline(make_definition(options, parts, self.num_captured))
+            self.native = _native.Pipeline(make_definition(options, parts), self.num_captured)
         finally:
             _pass_on_warnings()
         if self._server is not None:

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "codecs/image.h"
+#include "codecs/common/image_info.h"
 #include "kernels/copy/copy.h"
 
 namespace headrace::codecs {

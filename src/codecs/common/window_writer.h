@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "codecs/image.h"
+#include "codecs/common/image_info.h"
 
 namespace headrace::codecs {
 

@@ -7,8 +7,6 @@
 #include <span>
 
 #include "codecs/common/color_rows.h"
-#include "codecs/common/fallbacks.h"
-#include "codecs/jpeg/cpu/decoder.h"
 #include "codecs/jpeg/header.h"
 #include "codecs/jpeg/reader.h"
 #include "core/error.h"
@@ -131,12 +129,6 @@ ImageInfo probe_jpeg(Bytes file) {
   return {ImageFormat::kJpeg, header.height,
           header.width,       header.component_count == 1 ? 1 : 3,
           DType::kUint8,      read_exif_orientation(header.exif)};
-}
-
-void decode_jpeg(Bytes file, const DecodeParams& params, uint8_t* out) {
-  if (jpeg_cpu::try_decode(file, params, out)) return;
-  decode_with_libjpeg(file, params, out);
-  fallbacks.to_libjpeg++;
 }
 
 void decode_with_libjpeg(Bytes file, const DecodeParams& params, uint8_t* out) {

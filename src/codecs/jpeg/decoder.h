@@ -3,14 +3,13 @@
 
 #include <cstdint>
 
-#include "codecs/image.h"
+#include "codecs/common/image_info.h"
 
 namespace headrace::codecs {
 
 ImageInfo probe_jpeg(Bytes file);
-void decode_jpeg(Bytes file, const DecodeParams& params, uint8_t* out);
 
-// What `decode_jpeg` falls back on, and the reference for our own decoders' pixels.
+// Takes what our own decoders decline, and is the reference for their pixels.
 void decode_with_libjpeg(Bytes file, const DecodeParams& params, uint8_t* out);
 
 }  // namespace headrace::codecs

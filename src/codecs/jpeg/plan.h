@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "codecs/image.h"
+#include "codecs/common/image_info.h"
 #include "codecs/jpeg/huffman_code.h"
 #include "core/portable.h"
 

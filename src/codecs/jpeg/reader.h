@@ -6,7 +6,7 @@
 
 #include <jpeglib.h>  // needs <cstdio> first
 
-#include "codecs/image.h"
+#include "codecs/common/image_info.h"
 
 namespace headrace::codecs {
 

@@ -1,7 +1,7 @@
 // The Huffman tables that a JPEG implies by leaving its own out, as frames of a video do.
 #pragma once
 
-#include "codecs/image.h"
+#include "codecs/common/image_info.h"
 
 namespace headrace::codecs {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "codecs/image.h"
+#include "codecs/common/image_info.h"
 
 namespace headrace::codecs {
 

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "codecs/image.h"
+#include "codecs/common/image_info.h"
 
 namespace headrace::codecs {
 

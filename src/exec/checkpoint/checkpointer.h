@@ -2,12 +2,21 @@
 #pragma once
 
 #include <map>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "exec/checkpoint/checkpoint.h"
 #include "exec/checkpoint/graph_identity.h"
-#include "exec/iteration.h"
+#include "graph/graph.h"
 
 namespace headrace {
+
+// What popping an iteration changes in a checkpoint.
+struct Progress {
+  int samples = 0;
+  std::vector<std::pair<const Node*, std::string>> states;
+};
 
 // Its owner serialises calls.
 class Checkpointer {

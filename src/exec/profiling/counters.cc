@@ -22,7 +22,7 @@ void Counters::add(const Counters& other) {
   for (size_t i = 0; i < edges.size(); i++) edges[i].bytes += other.edges[i].bytes;
   output_time += other.output_time;
   decoded_on_host += other.decoded_on_host;
-  decoded_by_libjpeg += other.decoded_by_libjpeg;
+  decoded_by_library += other.decoded_by_library;
   add_sizes(other);
 }
 

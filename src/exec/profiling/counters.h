@@ -34,9 +34,9 @@ struct Counters {
   std::vector<TaskCounters> tasks;
   std::vector<StageCounters> stages;
   std::vector<EdgeCounters> edges;
-  int64_t output_time = 0;  // collecting and packing the outputs
-  int64_t decoded_on_host = 0, decoded_by_libjpeg = 0;
-  MemoryUse memory;  // the most at the end of an iteration
+  int64_t output_time = 0;                              // collecting and packing the outputs
+  int64_t decoded_on_host = 0, decoded_by_library = 0;  // see codecs::Fallbacks
+  MemoryUse memory;                                     // the most at the end of an iteration
 
   // How long any slow read, and any GPU stage, was under way. Only in a sum.
   int64_t storage_busy = 0, gpu_busy = 0;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "codecs/common/fallbacks.h"
+#include "codecs/image.h"
 #include "core/gpu_queue.h"
 
 namespace headrace {
@@ -65,10 +65,9 @@ void IterationProfile::measure_sample(const Action& action, int sample) {
   }
 }
 
-void IterationProfile::collect_fallbacks() {
-  const codecs::Fallbacks counts = std::exchange(codecs::fallbacks, {});
-  if (counts.to_host > 0) add_shared(counters_.decoded_on_host, counts.to_host);
-  if (counts.to_libjpeg > 0) add_shared(counters_.decoded_by_libjpeg, counts.to_libjpeg);
+void IterationProfile::count(const codecs::Fallbacks& fallbacks) {
+  if (fallbacks.to_host) add_shared(counters_.decoded_on_host, 1);
+  if (fallbacks.to_library) add_shared(counters_.decoded_by_library, 1);
 }
 
 IterationProfile::Stopwatch IterationProfile::time_batch(const Action& action) {
@@ -107,14 +106,15 @@ void IterationProfile::end_stage() {
   has_started_work_ = false;
 }
 
-void IterationProfile::send_ahead() {
-  GpuQueue& queue = workspace_.gpu();
-  if (batch_weight_ == 0) return queue.send_ahead();
+void IterationProfile::mark_before_sending() {
+  if (batch_weight_ == 0) return;
   marks_ahead_ = {{{}, nullptr, nullptr}, {{}, kCopyName, &counters_.stages[stage_].copy_time}};
   send_start_ = now();
-  marks_ahead_[0].time.record(queue.stream());
-  queue.send_ahead();
-  marks_ahead_[1].time.record(queue.stream());
+  marks_ahead_[0].time.record(workspace_.gpu().stream());
+}
+
+void IterationProfile::mark_after_sending() {
+  if (batch_weight_ > 0) marks_ahead_[1].time.record(workspace_.gpu().stream());
 }
 
 void IterationProfile::mark_gpu(const Action* after) {
@@ -128,33 +128,26 @@ void IterationProfile::mark_gpu(const Action* after) {
   workspace_.gpu().launch([time = marks_.back().time](gpu::Stream stream) { time.record(stream); });
 }
 
-void IterationProfile::launch() {
-  GpuQueue& queue = workspace_.gpu();
-  const Stopwatch stopwatch(*this, "launching", counters_.stages[stage_].launch_time, is_on());
+IterationProfile::Stopwatch IterationProfile::time_launch() {
   if (is_on()) profiler_.gpu.enter();
   is_on_gpu_ = is_on();
   if (!marks_.empty()) {
     // The copy goes ahead of all launches, so the mark before it cannot be one of them.
     marks_.insert(marks_.begin(), {{}, nullptr, nullptr});
-    marks_.front().time.record(queue.stream());
+    marks_.front().time.record(workspace_.gpu().stream());
     launch_start_ = now();
   }
-  queue.flush();
-  is_launched_ = true;
+  return {*this, "launching", counters_.stages[stage_].launch_time, is_on()};
 }
 
-void IterationProfile::wait_for_gpu() {
-  struct Leaving {
-    Occupancy* gpu;
-    ~Leaving() {
-      if (gpu != nullptr) gpu->leave();
-    }
-  } const leaving{std::exchange(is_on_gpu_, false) ? &profiler_.gpu : nullptr};
-  const std::vector<Mark> ahead = std::exchange(marks_ahead_, {}),
-                          marks = std::exchange(marks_, {});
-  workspace_.gpu().finish();
-  if (!std::exchange(is_launched_, false)) return;
-  read_marks(marks, std::max(launch_start_, read_marks(ahead, send_start_)));
+void IterationProfile::read_gpu_times() {
+  read_marks(marks_, std::max(launch_start_, read_marks(marks_ahead_, send_start_)));
+}
+
+void IterationProfile::leave_gpu() {
+  if (std::exchange(is_on_gpu_, false)) profiler_.gpu.leave();
+  marks_ahead_.clear();
+  marks_.clear();
 }
 
 // The stream is taken to have been idle at `start`. Returns when the last mark was reached.

@@ -1,4 +1,5 @@
-// Measures one iteration. What is too cheap to time every time is timed now and then, and weighted.
+// Measures one iteration, and only watches it. What is too cheap to time every time is timed now
+// and then, and weighted.
 #pragma once
 
 #include <cstdint>
@@ -54,7 +55,7 @@ class IterationProfile {
   void measure_outputs(const Action& action, int sample) {
     if (weight_of(sample) > 0) measure_sample(action, sample);
   }
-  void collect_fallbacks();  // this thread's
+  void count(const codecs::Fallbacks& fallbacks);
 
   // Work on the whole batch.
   Stopwatch time_batch(const Action& action);
@@ -68,11 +69,14 @@ class IterationProfile {
   void start_work();
   void end_stage();
 
-  // The steps of a GPU stage, with its GPU current. The marks go between the launches.
-  void send_ahead();
+  // The steps of a GPU stage, in their order and with its GPU current. Marks are timestamps in the
+  // stream: around a copy that is sent ahead, and between the operators' launches.
+  void mark_before_sending();
+  void mark_after_sending();
   void mark_gpu(const Action* after);
-  void launch();
-  void wait_for_gpu();
+  Stopwatch time_launch();
+  void read_gpu_times();  // only if all went well
+  void leave_gpu();
 
   // Hands all to the profiler.
   void close(const MemoryUse& memory);
@@ -102,7 +106,7 @@ class IterationProfile {
   size_t stage_ = 0;
   int task_ = 0;  // the last to start on the whole batch
   int64_t stage_start_ = 0, send_start_ = 0, launch_start_ = 0;
-  bool has_started_work_ = false, is_on_gpu_ = false, is_launched_ = false;
+  bool has_started_work_ = false, is_on_gpu_ = false;
   std::vector<Mark> marks_ahead_, marks_;
 };
 

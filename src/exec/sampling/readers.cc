@@ -90,14 +90,15 @@ void Readers::check(const Request& request) const {
   }
 }
 
-void Readers::fill(IterationInputs& next, const Request& request) {
-  if (!readers_.empty()) next.records.resize(graph_->tasks.size());
+std::vector<std::vector<int64_t>> Readers::next_records(int size,
+                                                        const std::vector<int64_t>& chosen) {
+  std::vector<std::vector<int64_t>> by_task(readers_.empty() ? 0 : graph_->tasks.size());
   for (Position& each : readers_) {
-    std::vector<int64_t>& records = next.records[each.task - graph_->tasks.data()];
-    records = request.records;
-    records.reserve(next.size);
-    while (std::ssize(records) < next.size) records.push_back(each.sampler.next());
+    std::vector<int64_t>& records = by_task[each.task - graph_->tasks.data()] = chosen;
+    records.reserve(size);
+    while (std::ssize(records) < size) records.push_back(each.sampler.next());
   }
+  return by_task;
 }
 
 }  // namespace headrace

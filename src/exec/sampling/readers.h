@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "exec/iteration.h"
+#include "exec/sampling/request.h"
 #include "exec/sampling/sampler.h"
+#include "graph/graph.h"
 #include "op/reader.h"
 
 namespace headrace {
@@ -29,8 +30,8 @@ class Readers {
   // Throws unless every reader has these records.
   void check(const Request& request) const;
 
-  // Gives the iteration the request's records or, if that has none, each reader's next ones.
-  void fill(IterationInputs& next, const Request& request);
+  // By task, what each reader loads for a batch of `size`: `chosen` or, if that is empty, its next.
+  std::vector<std::vector<int64_t>> next_records(int size, const std::vector<int64_t>& chosen);
 
  private:
   struct Position {

@@ -65,13 +65,13 @@ constexpr std::string_view kDevice = "device", kPreserve = "preserve",
                            kOriginFunctions = "_origin_stack_name",
                            kOriginCode = "_origin_stack_line";
 
-// The TFRecord reader is saved under another name, and its features as a type of their own.
-constexpr std::string_view kTfRecordReader = "readers__TFRecord",
-                           kSavedTfRecordReader = "readers___TFRecord", kFeatures = "features",
-                           kFeatureType = "TFRecord";
+// The one type of argument that is not a number, a string or a list of those.
+constexpr std::string_view kFeatureType = "TFRecord";
 
-inline bool is_tfrecord_reader(const OpSchema& schema) {
-  return schema.name == kTfRecordReader || schema.alias_of == kTfRecordReader;
+// Of an argument that the schema does not know, such as those above, it is the usual one.
+inline SavedForm saved_form(const OpSchema& schema, std::string_view argument) {
+  const ArgInfo* info = schema.find_argument(argument);
+  return info == nullptr ? SavedForm() : info->saved;
 }
 
 constexpr std::string_view kPackagePrefix = "nvidia.dali.";

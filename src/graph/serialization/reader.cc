@@ -6,13 +6,14 @@
 #include "graph/serialization/fields.h"
 #include "graph/serialization/serialization.h"
 #include "io/formats/protobuf.h"
-#include "op/feature.h"
+#include "io/formats/tf_feature.h"
 #include "op/registry.h"
 
 namespace headrace {
 namespace {
 
 using namespace wire;
+using io::Feature;
 using io::Message;
 
 // A list and its elements; only features are deeper, and they are read apart.
@@ -109,11 +110,9 @@ Feature read_feature(std::string_view bytes) {
   return feature;
 }
 
-// IMAGE_TYPE, DATA_TYPE or INTERP_TYPE.
-bool is_enum_type(int64_t dtype) { return dtype >= 20 && dtype <= 22; }
-
 ArgValue read_value(const OpSchema& schema, std::string_view bytes) {
-  if (is_tfrecord_reader(schema) && name_of_argument(bytes) == kFeatures) {
+  const SavedForm form = saved_form(schema, name_of_argument(bytes));
+  if (form.type == kFeatureType) {
     std::vector<std::string> features;
     for_each_nested(bytes, ArgumentField::kElement, [&](std::string_view feature) {
       features.push_back(read_feature(feature).to_text());
@@ -122,12 +121,7 @@ ArgValue read_value(const OpSchema& schema, std::string_view bytes) {
   }
   SavedArgument argument;
   read_argument(bytes, argument);
-  // DALI has element types for its enums. Our tensors hold their numbers.
-  if (schema.name == "Constant" && argument.name == "dtype" && argument.ints.size() == 1 &&
-      is_enum_type(argument.ints[0])) {
-    return static_cast<int64_t>(DType::kInt32);
-  }
-  return argument.value();
+  return form.on_load != nullptr ? form.on_load(argument.value()) : argument.value();
 }
 
 struct SavedEdge {

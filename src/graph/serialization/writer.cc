@@ -1,7 +1,5 @@
 #include <protozero/pbf_builder.hpp>
 
-#include <algorithm>
-#include <cmath>
 #include <map>
 #include <type_traits>
 #include <utility>
@@ -9,14 +7,15 @@
 #include "graph/checks.h"
 #include "graph/serialization/fields.h"
 #include "graph/serialization/serialization.h"
+#include "io/formats/tf_feature.h"
 #include "op/blame.h"
-#include "op/feature.h"
 #include "op/registry.h"
 
 namespace headrace {
 namespace {
 
 using namespace wire;
+using io::Feature;
 using protozero::pbf_builder;
 
 template <class T>
@@ -75,10 +74,11 @@ void write_feature(pbf_builder<ArgumentField> message, size_t position, const Fe
   message.add_bool(ArgumentField::kIsList, false);
 }
 
-void write_features(pbf_builder<ArgumentField> message, const ArgValue& value) {
+void write_features(pbf_builder<ArgumentField> message, const std::string& name,
+                    const ArgValue& value) {
   using Texts = ArgTraits<std::vector<std::string>>;
   const auto texts = Texts::from_value(convert_argument(value, Texts::kType));
-  message.add_string(ArgumentField::kName, std::string(kFeatures));
+  message.add_string(ArgumentField::kName, name);
   message.add_string(ArgumentField::kType, std::string(kFeatureType));
   for (size_t i = 0; i < texts.size(); i++) {
     write_feature({message, ArgumentField::kElement}, i, Feature::from_text(texts[i]));
@@ -122,35 +122,23 @@ void move_description_to_arguments(OpSpec& spec) {
   put(kOriginCode, std::move(code));
 }
 
-// DALI's `paste` takes only integers as its fill. Ours takes fractions too, which stay floats.
-void save_whole_fill_as_integers(OpSpec& spec) {
-  const auto fill = spec.arguments.find("fill_value");
-  if (spec.schema != "Paste" || fill == spec.arguments.end()) return;
-  const auto* values = std::get_if<std::vector<float>>(&fill->second);
-  const auto is_whole = [](float value) {
-    return value == std::trunc(value) && std::abs(value) < 0x1p31f;
-  };
-  if (values == nullptr || !std::ranges::all_of(*values, is_whole)) return;
-  fill->second = convert_argument(fill->second, {ArgKind::kInt, true});
-}
-
 void write_op(pbf_builder<OpField> message, OpSpec spec, int logical_id) {
   const auto add_edge = [&](OpField field, const EdgeRef& edge, const std::string& argument) {
     pbf_builder<EdgeField> nested(message, field);
     write_edge(nested, edge, argument);
   };
-  const bool has_features = is_tfrecord_reader(registry::get(spec.schema));
-  message.add_string(OpField::kSchema,
-                     has_features ? std::string(kSavedTfRecordReader) : spec.schema);
+  const OpSchema& schema = registry::get(spec.schema);
+  message.add_string(OpField::kSchema, schema.saved_name.empty() ? spec.schema : schema.saved_name);
   for (const EdgeRef& input : spec.inputs) add_edge(OpField::kInput, input, {});
   for (const auto& [name, input] : spec.argument_inputs) add_edge(OpField::kInput, input, name);
   for (const EdgeRef& output : spec.outputs) add_edge(OpField::kOutput, output, {});
 
   move_description_to_arguments(spec);
-  save_whole_fill_as_integers(spec);
-  for (const auto& argument : spec.arguments) {
-    if (has_features && argument.first == kFeatures) {
-      write_features({message, OpField::kArgument}, argument.second);
+  for (auto& argument : spec.arguments) {
+    const SavedForm form = saved_form(schema, argument.first);
+    if (form.on_save != nullptr) argument.second = form.on_save(std::move(argument.second));
+    if (form.type == kFeatureType) {
+      write_features({message, OpField::kArgument}, argument.first, argument.second);
       continue;
     }
     std::visit(

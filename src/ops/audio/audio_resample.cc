@@ -30,6 +30,7 @@ struct AudioResample {
     s.arg(&AudioResample::dtype, "dtype",
           "The type of the result; the input's by default. The range of an integer type stands for "
           "-1 to 1.");
+    s.init(&AudioResample::init);
   }
 
   void init(const Node& /*node*/) {

@@ -33,6 +33,7 @@ struct MelFilterBank {
     s.arg(&MelFilterBank::mel_formula, "mel_formula", "slaney",
           "The scale of pitch. \"slaney\" is linear up to 1000 Hz and logarithmic beyond; \"htk\" "
           "is `2595 * log10(1 + hertz / 700)`.");
+    s.init(&MelFilterBank::init);
   }
 
   void init(const Node& /*node*/) {

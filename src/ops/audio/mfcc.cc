@@ -28,6 +28,7 @@ struct Mfcc {
     s.arg(&Mfcc::axis, "axis", 0, "The axis of the bands.");
     s.arg(&Mfcc::lifter, "lifter", 0,
           "Unless 0, multiplies coefficient i by `1 + lifter / 2 * sin(pi * (i + 1) / lifter)`.");
+    s.init(&Mfcc::init);
   }
 
   void init(const Node& /*node*/) const {

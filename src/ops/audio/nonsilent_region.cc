@@ -26,6 +26,7 @@ struct NonsilentRegion {
     s.arg(&NonsilentRegion::window_length, "window_length", 2048,
           "How many elements the window has.");
     s.hint("reset_interval", 8192, "Not needed: the sliding sum is kept in double precision.");
+    s.init(&NonsilentRegion::init);
   }
 
   void init(const Node& /*node*/) const {

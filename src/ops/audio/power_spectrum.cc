@@ -23,6 +23,7 @@ struct PowerSpectrum {
           "to it, or padded with zeros. Their own length by default.");
     s.arg(&PowerSpectrum::axis, "axis", -1, "The axis to transform.");
     s.arg(&PowerSpectrum::power, "power", 2, "1 gives magnitudes, and 2 their squares.");
+    s.init(&PowerSpectrum::init);
   }
 
   void init(const Node& /*node*/) const {

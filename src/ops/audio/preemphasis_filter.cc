@@ -22,6 +22,7 @@ struct PreemphasisFilter {
           "for \"reflect\".");
     s.arg(&PreemphasisFilter::dtype, "dtype", DType::kFloat32,
           "The type of the result. Integers are rounded and saturate.");
+    s.init(&PreemphasisFilter::init);
   }
 
   void init(const Node& /*node*/) const {

@@ -36,6 +36,7 @@ struct Spectrogram {
           "Centred windows see the signal mirrored at its ends, and not zeros.");
     s.arg(&Spectrogram::layout, "layout", "ft",
           "\"ft\" has a row for each frequency, and \"tf\" a row for each window.");
+    s.init(&Spectrogram::init);
   }
 
   void init(const Node& /*node*/) {

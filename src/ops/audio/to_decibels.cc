@@ -18,6 +18,7 @@ struct ToDecibels {
     s.arg(&ToDecibels::reference, "reference", 0,
           "The value that becomes 0 dB; 0 stands for each sample's maximum.");
     s.arg(&ToDecibels::cutoff_db, "cutoff_db", -200, "Fainter values are raised to this level.");
+    s.init(&ToDecibels::init);
   }
 
   void init(const Node& /*node*/) const {

@@ -43,6 +43,7 @@ struct ColorSpaceConversion {
     s.input("input", "Images, videos or volumes of uint8.").layouts("HWC", "FHWC", "DHWC", "FDHWC");
     s.required(&ColorSpaceConversion::from, "image_type", "Colour space of the input.");
     s.required(&ColorSpaceConversion::to, "output_type", "Colour space of the output.");
+    s.init(&ColorSpaceConversion::init);
   }
 
   void init(const Node& /*node*/) {

@@ -24,6 +24,7 @@ struct ColorTwist {
   ImageType image_type = ImageType::kRgb;
 
   static void describe_images(Schema<ColorTwist>& s) {
+    s.init(&ColorTwist::init);
     s.include(&ColorTwist::images);
     s.arg(&ColorTwist::image_type, "image_type", ImageType::kRgb,
           "Order of the channels: RGB or BGR.");
@@ -82,6 +83,7 @@ void describe_hsv(Schema<ColorTwist>& s) {
   dtype.doc = "Type of the output, whatever the input's. Values are not rescaled to its range.";
   ColorTwist::describe_hue(s);
   ColorTwist::describe_saturation(s);
+  s.init(&ColorTwist::init);
   s.arg(&ColorTwist::brightness, "value", 1, "Multiplies all three channels.");
 }
 

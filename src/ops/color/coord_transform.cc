@@ -28,6 +28,7 @@ struct CoordTransform {
           "`M` with `T` as a further column, instead of those two. A single number is `M`.");
     s.arg(&CoordTransform::dtype, "dtype", DType::kFloat32,
           "Type of the output. Integers round and saturate.");
+    s.init(&CoordTransform::init);
   }
 
   void init(const Node& /*node*/) const {

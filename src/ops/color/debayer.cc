@@ -46,6 +46,7 @@ struct Debayer {
         "green along edges, which it finds in green; \"default_npp\", the GPU's default, finds "
         "them in red and blue. \"vng_ocv\" weighs eight gradients, for uint8 only. \"gray_ocv\" "
         "gives one channel of luma. All run on both devices.");
+    s.init(&Debayer::init);
   }
 
   void init(const Node& node) {

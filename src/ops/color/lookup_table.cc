@@ -30,6 +30,7 @@ struct LookupTable {
     s.arg(&LookupTable::dtype, "dtype", DType::kFloat32,
           "Type of the output. Integers round and saturate.");
     s.renamed("output_dtype", "dtype");
+    s.init(&LookupTable::init);
   }
 
   void init(const Node& /*node*/) {

@@ -24,6 +24,7 @@ struct ExternalSource {
     s.arg(&ExternalSource::repeat_last, "repeat_last", false,
           "Give the last batch again when no new one has been fed.");
     s.hint("use_copy_kernel", false, "Accepted for compatibility; runs of samples are one copy.");
+    s.init(&ExternalSource::init);
   }
 
   void init(const Node& /*node*/) {

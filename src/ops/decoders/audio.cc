@@ -19,6 +19,11 @@ struct DecodeAudio {
     s.schema().is_decoder = true;
     s.input("encoded", "The bytes of a WAV, FLAC, Ogg Vorbis or Ogg Opus file.");
     s.outputs(2);
+    s.types([](Types& t) {
+      check_encoded_input(t);
+      t.output(0).dtype = t.argument<DType>("dtype");
+      t.output(1) = EdgeType::plain(DType::kFloat32, 0);
+    });
     s.arg(&DecodeAudio::dtype, "dtype", DType::kFloat32,
           "FLOAT for samples from -1 to 1, or INT16 or INT32 for the type's whole range.");
     s.arg(&DecodeAudio::downmix, "downmix", false,
@@ -28,6 +33,7 @@ struct DecodeAudio {
           "cannot hold are filtered out.");
     s.arg(&DecodeAudio::quality, "quality", 50.f,
           "From 0 to 100. The resampling filter has 3 lobes a side at 0, 16 at 50 and 64 at 100.");
+    s.init(&DecodeAudio::init);
   }
 
   void init(const Node& /*node*/) const {

@@ -17,6 +17,10 @@ codecs::DecodeParams stored_image(const Sample& sample, const DecoderOptions& op
 void DecoderOptions::describe(Schema<DecoderOptions>& s) {
   s.schema().is_decoder = true;
   s.input("encoded", kEncodedImage).on(InputDevice::kHost);
+  s.types([](Types& t) {
+    check_encoded_input(t);
+    t.output(0) = EdgeType::of(t.argument<DType>("dtype").value_or(DType::kUint8), "HWC");
+  });
   s.arg(&DecoderOptions::output_type, "output_type", ImageType::kRgb,
         "Colour space of the result. ANY_DATA keeps the channels that the file has.");
   s.arg(&DecoderOptions::use_fast_idct, "use_fast_idct", false,
@@ -53,6 +57,7 @@ void ExperimentalDecoderOptions::describe(Schema<ExperimentalDecoderOptions>& s)
   s.arg(&ExperimentalDecoderOptions::dtype, "dtype", DType::kUint8,
         "Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but "
         "UINT8 is made from all the bits of a 16-bit file.");
+  s.init(&ExperimentalDecoderOptions::init);
 }
 
 void ExperimentalDecoderOptions::init(const Node& /*node*/) const {

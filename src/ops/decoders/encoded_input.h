@@ -5,8 +5,18 @@
 #include <span>
 
 #include "op/sample.h"
+#include "op/types.h"
 
 namespace headrace {
+
+// As far as that is known at the build.
+inline void check_encoded_input(const Types& types) {
+  const EdgeType& file = types.input(0);
+  constexpr const char* kWanted = "the input must be the bytes of a file, as 1-D uint8";
+  require(file.rank.value_or(1) == 1, "{}, and has {} axes", kWanted, file.rank.value_or(1));
+  const DType dtype = file.dtype.value_or(DType::kUint8);
+  require(dtype == DType::kUint8, "{}, and is {}", kWanted, dtype);
+}
 
 inline std::span<const uint8_t> encoded_input(const Sample& sample) {
   const Tensor& file = sample.input(0);

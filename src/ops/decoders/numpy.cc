@@ -19,6 +19,7 @@ struct DecodeNumpy {
     s.doc("Decodes .npy files into arrays in C order and in this machine's byte order.");
     s.schema().is_decoder = true;
     s.input("encoded", "The bytes of a .npy file.");
+    s.types([](Types& t) { check_encoded_input(t); });
     s.arg(&DecodeNumpy::dtype, "dtype",
           "The type to convert to, as `cast` does; by default the file's own.");
   }

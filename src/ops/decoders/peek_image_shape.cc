@@ -14,9 +14,14 @@ struct PeekImageShape {
     s.doc("Gives the height, width and stored channels of images without decoding them.");
     s.schema().is_decoder = true;
     s.input("encoded", kEncodedImage);
+    s.types([](Types& t) {
+      check_encoded_input(t);
+      t.output(0) = EdgeType::plain(t.argument<DType>("dtype"), 1);
+    });
     s.arg(&PeekImageShape::dtype, "dtype", DType::kInt64,
           "Type of the three numbers: any of 32 or 64 bits.");
     s.renamed("type", "dtype");
+    s.init(&PeekImageShape::init);
   }
 
   void init(const Node& /*node*/) const {

@@ -61,6 +61,7 @@ struct BBoxRotate {
           "nearer to a quarter turn. \"halfway\" is the mean of the two.");
     s.arg(&BBoxRotate::remove_threshold, "remove_threshold", 0.1f,
           "Drops the boxes that have less than this share of their area on the canvas.");
+    s.init(&BBoxRotate::init);
   }
 
   void init(const Node& /*node*/) {

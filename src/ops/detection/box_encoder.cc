@@ -33,6 +33,7 @@ struct BoxEncoder {
     s.arg(&BoxEncoder::means, "means", {0, 0, 0, 0}, "Subtracted from the four offsets.");
     s.arg(&BoxEncoder::stds, "stds", {1, 1, 1, 1}, "Divide the four offsets, after `means`.");
     s.hint("scale", 1.0f, "No effect: a factor on both boxes and anchors cancels in the offsets.");
+    s.init(&BoxEncoder::init);
   }
 
   void init(const Node& /*node*/) {

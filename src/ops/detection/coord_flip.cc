@@ -20,6 +20,7 @@ struct CoordFlip {
     s.arg(&CoordFlip::center_z, "center_z", 0.5f, "The z that stays in place.");
     s.arg(&CoordFlip::layout, "layout", "",
           "The order of a point's coordinates, such as \"yx\". If empty, it is x, y, z.");
+    s.init(&CoordFlip::init);
   }
 
   void init(const Node& /*node*/) const {
@@ -29,7 +30,7 @@ struct CoordFlip {
     }
   }
 
-  bool converts() const { return true; }
+  static CopyTraits traits() { return {.converts = true}; }
 
   kernels::CopyParams plan(Sample& sample) const {
     const Tensor& points = sample.input(0);

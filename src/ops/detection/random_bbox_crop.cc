@@ -73,6 +73,7 @@ struct RandomBBoxCrop {
       const bool indices = given != spec.arguments.end() && std::get<bool>(given->second);
       return 2 + static_cast<int>(spec.inputs.size()) + (indices ? 1 : 0);
     };
+    s.init(&RandomBBoxCrop::init);
   }
 
   void init(const Node& node) {

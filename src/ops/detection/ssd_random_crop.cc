@@ -26,6 +26,7 @@ struct SsdRandomCrop {
     s.outputs(3);
     s.arg(&SsdRandomCrop::num_attempts, "num_attempts", 1,
           "Windows to try before another least overlap is drawn, up to 10,000.");
+    s.init(&SsdRandomCrop::init);
   }
 
   void init(const Node& /*node*/) {

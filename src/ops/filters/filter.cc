@@ -56,6 +56,7 @@ struct Filter {
           "\"wrap\", aaa for \"clamp\" and `fill_value` for \"constant\".");
     s.arg(&Filter::mode, "mode", "same",
           "\"same\" keeps the shape. \"valid\" keeps only the places where the whole filter fits.");
+    s.init(&Filter::init);
   }
 
   void init(const Node& /*node*/) {

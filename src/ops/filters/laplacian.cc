@@ -79,6 +79,7 @@ struct Laplacian {
     s.arg(&Laplacian::scale, "scale", {1}, "Multiplies the derivative along an axis.");
     s.arg(&Laplacian::normalized_kernel, "normalized_kernel", false,
           "Scales each derivative so that x squared gives 2 at any size. Excludes `scale`.");
+    s.init(&Laplacian::init);
   }
 
   void init(const Node& /*node*/) const {

@@ -54,6 +54,7 @@ struct Morphology {
     s.arg(&Morphology::border_mode, "border_mode", "constant",
           "What comes before abcd: a value that never wins for \"constant\", aaa for "
           "\"replicate\", cba for \"reflect\", dcb for \"reflect_101\" and bcd for \"wrap\".");
+    s.init(&Morphology::init);
   }
 
   void init(const Node& /*node*/) {

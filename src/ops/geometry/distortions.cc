@@ -27,6 +27,7 @@ struct Distortion {
           "The value of all that lies outside the input.");
     s.arg(&Distortion::filter, "interp_type", Interpolation::kNearest,
           "INTERP_NN, INTERP_LINEAR or INTERP_CUBIC.");
+    s.init(&Distortion::init);
   }
 
   void init(const Node& /*node*/) { filter = warp_filter(filter, "interp_type"); }
@@ -54,6 +55,7 @@ struct WaterEffect {
     s.arg(&WaterEffect::freq_y, "freq_y", kFrequency, "Radians from one column to the next.");
     s.arg(&WaterEffect::phase_x, "phase_x", 0, "Radians at the first row.");
     s.arg(&WaterEffect::phase_y, "phase_y", 0, "Radians at the first column.");
+    s.init(&WaterEffect::init);
   }
 
   void init(const Node& /*node*/) const {
@@ -91,6 +93,7 @@ struct JitterEffect {
     s.random();
     s.arg(&JitterEffect::degree, "nDegree", 2,
           "A neighbour is up to half as many pixels away along each axis.");
+    s.init(&JitterEffect::init);
   }
 
   void init(const Node& /*node*/) const {

@@ -18,6 +18,7 @@ struct Remap {
     s.include(&Remap::origin);
     s.arg(&Remap::filter, "interp", Interpolation::kLinear,
           "INTERP_NN, INTERP_LINEAR or INTERP_CUBIC.");
+    s.init(&Remap::init);
   }
 
   void init(const Node& /*node*/) { filter = warp_filter(filter, "interp"); }

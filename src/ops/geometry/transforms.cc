@@ -159,6 +159,7 @@ struct ShearStep {
     s.arg(&ShearStep::angles, "angles",
           "In place of `shear`: the angles, from -90 to 90 degrees, whose tangents it would hold.");
     s.arg(&ShearStep::center, "center", "The point that stays in place; the origin by default.");
+    s.init(&ShearStep::init);
   }
 
   void init(const Node& /*node*/) const {

@@ -78,6 +78,7 @@ Interpolation warp_filter(Interpolation filter, const char* name) {
 void PixelOrigin::describe(Schema<PixelOrigin>& s) {
   s.arg(&PixelOrigin::name_, "pixel_origin", "corner",
         R"(Whether (0, 0) is the first pixel's "corner" or, as in OpenCV, its "center".)");
+  s.init(&PixelOrigin::init);
 }
 
 void PixelOrigin::init(const Node& /*node*/) const {
@@ -91,6 +92,7 @@ void WarpMatrix::describe(Schema<WarpMatrix>& s) {
         "The matrix, row by row, for points whose first coordinate is x.");
   s.arg(&WarpMatrix::inverse_map_, "inverse_map", true,
         "The matrix takes points of the output to the input. If false, it goes the other way.");
+  s.init(&WarpMatrix::init);
 }
 
 void WarpMatrix::init(const Node& node) const {
@@ -120,6 +122,7 @@ void AffineWarpOptions::describe(Schema<AffineWarpOptions>& s) {
         "INTERP_NN, INTERP_LINEAR or, except for volumes, INTERP_CUBIC.");
   s.arg(&O::dtype_, "dtype", "Type of the result; the input's by default.");
   s.renamed("output_dtype", "dtype");
+  s.init(&AffineWarpOptions::init);
 }
 
 void AffineWarpOptions::init(const Node& /*node*/) {

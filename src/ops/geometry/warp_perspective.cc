@@ -32,6 +32,7 @@ struct WarpPerspective {
     s.arg(&Op::fill_value, "fill_value", {}, "One value, or one for each channel; 0 by default.");
     s.arg(&Op::filter, "interp_type", Interpolation::kLinear,
           "INTERP_NN, INTERP_LINEAR or INTERP_CUBIC.");
+    s.init(&WarpPerspective::init);
   }
 
   void init(const Node& /*node*/) {

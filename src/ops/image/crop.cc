@@ -14,6 +14,7 @@ struct Crop {
   static void describe(Schema<Crop>& s) {
     s.doc("Cuts a window of a given size out of images, videos or volumes.");
     CropWindow::describe_input(s);
+    s.types(like_input);
     s.include(&Crop::window);
     s.include(&Crop::bounds);
     s.arg(&Crop::dtype, "dtype", DType::kNone, "Type of the output; by default the input's.");
@@ -21,8 +22,7 @@ struct Crop {
     s.hint("image_type", ImageType::kRgb, "Obsolete; it has no effect in DALI either.");
   }
 
-  bool pads() const { return bounds.pads(); }
-  bool converts() const { return dtype != DType::kNone || bounds.fills_by_channel(); }
+  CopyTraits traits() const { return bounds.traits(dtype); }
 
   kernels::CopyParams plan(Sample& sample) const {
     const Layout layout = sample.layout(0);

@@ -37,6 +37,11 @@ struct CropMirrorNormalize {
         "Crops, mirrors, computes `scale * (x - mean) / std + shift`, and changes type and "
         "layout, in one pass.");
     CropWindow::describe_input(s);
+    s.types([](Types& t) {
+      like_input(t);
+      const Layout layout = t.argument<Layout>("output_layout").value_or(Layout());
+      if (!layout.empty()) t.output(0) = EdgeType::of(t.output(0).dtype, layout);
+    });
     s.include(&Self::window);
     s.include(&Self::bounds);
     s.arg(&Self::mirror, "mirror", 0, "Nonzero swaps left and right, after cropping.");
@@ -53,8 +58,7 @@ struct CropMirrorNormalize {
     s.hint("image_type", ImageType::kRgb, "Obsolete; it has no effect in DALI either.");
   }
 
-  bool pads() const { return pad_output || bounds.pads(); }
-  bool converts() const { return true; }
+  CopyTraits traits() const { return {.pads = pad_output || bounds.pads(), .converts = true}; }
 
   kernels::CopyParams plan(Sample& sample) const {
     const Tensor& input = sample.input(0);
@@ -79,7 +83,7 @@ struct CropMirrorNormalize {
     shape[params.channel_axis] = static_cast<int64_t>(channels.output);
     sample.set_output(0, shape, dtype == DType::kNone ? input.dtype : dtype, to);
 
-    if (pads()) {
+    if (traits().pads) {
       params.fill = bounds.fill_values();
       channels.check(params.fill, "fill_values");
       if (params.fill.size() > 1) params.fill.resize(channels.output);

@@ -21,6 +21,7 @@ void CropWindow::describe(Schema<CropWindow>& s) {
         "How the window's start becomes whole: \"round\" (halves go away from zero), "
         "\"truncate\", or \"even\" (halves go to the even number, as in torchvision's CenterCrop; "
         "DALI lacks it).");
+  s.init(&CropWindow::init);
 }
 
 void CropWindow::describe_input(SchemaBase& s) {

@@ -19,9 +19,11 @@ struct DumpImage {
         "`i-SUFFIX-0.ppm` in the working folder.");
     s.backends({Backend::kCpu, Backend::kGpu});
     s.input("input", "Grey or RGB images in uint8.").on(InputDevice::kHost);
+    s.types(like_input);
     s.arg(&DumpImage::suffix, "suffix", "", "Goes into the files' names.");
     s.arg(&DumpImage::input_layout, "input_layout", "HWC",
           "\"HWC\" or \"CHW\", for an input that has no layout.");
+    s.init(&DumpImage::init);
   }
 
   void init(const Node& /*node*/) const {
@@ -45,6 +47,7 @@ struct DumpImage {
   }
 
   static std::string save_state() { return {}; }
+  static void restore_state(std::string_view /*state*/) {}
 
   std::string as_pnm(const View& image) const {
     const Layout layout = image.layout.empty() ? input_layout : image.layout;

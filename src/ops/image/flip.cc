@@ -11,10 +11,13 @@ struct Flip {
     s.doc("Mirrors images, videos or volumes.");
     s.input("input", "Images, videos or volumes.")
         .layouts("HWC", "CHW", "FHWC", "FCHW", "DHWC", "CDHW", "FDHWC", "FCDHW");
+    s.types(like_input);
     s.arg(&Flip::horizontal, "horizontal", 1, "Nonzero swaps left and right.");
     s.arg(&Flip::vertical, "vertical", 0, "Nonzero swaps top and bottom.");
     s.arg(&Flip::depthwise, "depthwise", 0, "Nonzero swaps the front and back of a volume.");
   }
+
+  static CopyTraits traits() { return {}; }
 
   kernels::CopyParams plan(Sample& sample) const {
     const Tensor& input = sample.input(0);

@@ -16,6 +16,7 @@ struct GridMask {
   static void describe(Schema<GridMask>& s) {
     s.doc("Sets the pixels to 0 that lie on a regular grid of squares.");
     s.input("input", "Images or videos.").layouts("HWC", "HW", "CHW", "FHWC", "FCHW");
+    s.types([](Types& t) { t.output(0) = {t.input(0).dtype, t.input(0).rank}; });
     s.arg(&GridMask::tile, "tile", 100, "Pixels from one square's start to the next one's.");
     s.arg(&GridMask::ratio, "ratio", 0.5f, "A square's side, as a fraction of `tile`.");
     s.arg(&GridMask::angle, "angle", 0, "Turns the grid about the top left corner; in radians.");

@@ -1,5 +1,6 @@
 // Paste: puts an image on a larger canvas.
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/arrays/collage.h"
 #include "op/op.h"
@@ -9,6 +10,15 @@
 namespace headrace::arrays {
 namespace {
 
+// DALI takes only integers as the fill. We take fractions too, which stay floats.
+ArgValue whole_numbers_as_integers(ArgValue fill) {
+  const auto is_whole = [](float value) {
+    return value == std::trunc(value) && std::abs(value) < 0x1p31f;
+  };
+  if (!std::ranges::all_of(std::get<std::vector<float>>(fill), is_whole)) return fill;
+  return convert_argument(fill, {ArgKind::kInt, true});
+}
+
 struct Paste {
   PerSample<float> ratio, paste_x, paste_y, min_canvas_size;
   std::vector<float> fill_value;
@@ -17,14 +27,17 @@ struct Paste {
   static void describe(Schema<Paste>& s) {
     s.doc("Puts each image on a larger canvas of one colour.");
     s.input("input", "Images.").layouts("HWC", "CHW", "FHWC", "FCHW");
+    s.types(like_input);
     s.required(&Paste::ratio, "ratio", "The canvas's sides as multiples of the image's; from 1.");
     s.required(&Paste::fill_value, "fill_value",
-               "The canvas's colour: one value in all, or one for each channel.");
+               "The canvas's colour: one value in all, or one for each channel.")
+        .saved.on_save = whole_numbers_as_integers;
     s.arg(&Paste::paste_x, "paste_x", 0.5f, "From 0, at the left edge, to 1, at the right.");
     s.arg(&Paste::paste_y, "paste_y", 0.5f, "From 0, at the top, to 1, at the bottom.");
     s.arg(&Paste::min_canvas_size, "min_canvas_size", 0, "The least length of a side, in pixels.");
     s.arg(&Paste::n_channels, "n_channels", 3,
           "How many values `fill_value` has, unless it has one. Need not be given.");
+    s.init(&Paste::init);
   }
 
   void init(const Node& node) const {

@@ -19,10 +19,12 @@ struct RandomResizedCrop {
         "the window.");
     s.input("images", "Of uint8, uint16, int16 or float32.")
         .layouts("HWC", "CHW", "FHWC", "FCHW", "CFHW");
+    s.types(like_input);
     s.required(&RandomResizedCrop::size, "size",
                "Height and width of the result, or one for both.");
     s.include(&RandomResizedCrop::window);
     s.include(&RandomResizedCrop::resampling);
+    s.init(&RandomResizedCrop::init);
   }
 
   void init(const Node& /*node*/) {

@@ -34,6 +34,7 @@ void RandomWindow::describe(Schema<RandomWindow>& s) {
   s.arg(&RandomWindow::num_attempts_, "num_attempts", 10,
         "How many windows to draw in search of one that fits. If none does, the largest that the "
         "ranges allow is taken.");
+  s.init(&RandomWindow::init);
 }
 
 void RandomWindow::init(const Node& /*node*/) {

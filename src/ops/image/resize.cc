@@ -15,6 +15,10 @@ struct Resize {
     s.doc("Resizes images, sequences or volumes. Sizes are rounded to whole pixels, at least one.");
     s.input("images", "Of uint8, uint16, int16 or float32.")
         .layouts("HWC", "FHWC", "CHW", "FCHW", "CFHW", "DHWC", "FDHWC", "CDHW", "FCDHW", "CFDHW");
+    s.types([](Types& t) {
+      like_input(t);
+      if (t.outputs().size() > 1) t.output(1) = EdgeType::plain(DType::kInt32, 1);
+    });
     s.include(&Resize::geometry);
     s.include(&Resize::resampling);
     s.arg(&Resize::save_attrs, "save_attrs", false,

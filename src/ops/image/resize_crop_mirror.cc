@@ -22,6 +22,7 @@ struct ResizeCropMirror {
                        : "`resize_crop_mirror`, with `antialias` off by default.");
     s.input("images", "Of uint8, uint16, int16 or float32.")
         .layouts("HWC", "FHWC", "CHW", "FCHW", "CFHW", "DHWC", "FDHWC", "CDHW", "FCDHW", "CFDHW");
+    s.types(like_input);
     s.include(&ResizeCropMirror::geometry);
     s.include(&ResizeCropMirror::resampling);
     s.include(&ResizeCropMirror::window);

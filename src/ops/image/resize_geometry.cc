@@ -18,6 +18,7 @@ void ResizeGeometry::describe(Schema<ResizeGeometry>& s) {
   s.arg(&G::resize_longer_, "resize_longer", 0,
         "Size of the longest side; the others keep their proportions.");
   s.include(&G::rules_);
+  s.init(&ResizeGeometry::init);
 }
 
 void ResizeGeometry::init(const Node& node) {

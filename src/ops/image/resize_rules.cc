@@ -76,6 +76,7 @@ void ResizeRules::describe(Schema<ResizeRules>& s) {
   s.arg(&G::roi_end_, "roi_end", "Where the region ends. Outside the input, its edge repeats.");
   s.arg(&G::roi_relative_, "roi_relative", false,
         "The region is given in shares of the input's size, not in pixels.");
+  s.init(&ResizeRules::init);
 }
 
 void ResizeRules::init(const Node& /*node*/) {

@@ -23,6 +23,7 @@ struct TensorResize {
     using Op = TensorResize;
     s.doc("Resizes tensors along any of their axes.");
     s.input("input", "Of uint8, uint16, int16 or float32.");
+    s.types(like_input);
     s.arg(&Op::sizes, "sizes",
           "Size of the result along each axis, or one for all. `mode` fills in a zero, and a "
           "negative size mirrors the axis.");
@@ -36,6 +37,7 @@ struct TensorResize {
           "from its start (0) to its end (1).");
     s.include(&Op::rules);
     s.include(&Op::filters);
+    s.init(&TensorResize::init);
   }
 
   void init(const Node& /*node*/) {

@@ -47,6 +47,7 @@ struct Arithmetic {
     s.required(&Arithmetic::text, "expression_desc", "The call, such as \"add(&0 $0:int32)\".");
     s.arg(&Arithmetic::integers, "integer_constants", {}, "Constants of integer types and bool.");
     s.arg(&Arithmetic::reals, "real_constants", {}, "Constants of float types.");
+    s.init(&Arithmetic::init);
   }
 
   void init(const Node& node) {

@@ -44,6 +44,7 @@ void Mixing::describe(Schema<Mixing>& s) {
         "Each sample draws its own share from Beta(alpha, alpha). Small values mix little.");
   s.arg(&Mixing::num_classes_, "num_classes", "Needed where the labels are class numbers.");
   s.arg(&Mixing::probability_, "probability", 1, "The chance that a sample is mixed at all.");
+  s.init(&Mixing::init);
 }
 
 void Mixing::init(const Node& /*node*/) const {

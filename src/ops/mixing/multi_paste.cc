@@ -60,6 +60,7 @@ struct MultiPaste {
     s.arg(&MultiPaste::output_size, "output_size",
           "The canvas's (height, width); by default that of the sources, which must then agree.");
     s.arg(&MultiPaste::dtype, "dtype", DType::kNone, "Type of the output; by default the input's.");
+    s.init(&MultiPaste::init);
   }
 
   void init(const Node& node) const {

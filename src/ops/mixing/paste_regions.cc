@@ -56,6 +56,7 @@ void PasteRegions::describe(Schema<PasteRegions>& s) {
   s.arg(&PasteRegions::out_anchors_, "out_anchors",
         "For each region, the (y, x) at which it starts on the canvas; by default (0, 0).");
   s.arg(&PasteRegions::out_anchors_rel_, "out_anchors_rel", "The same in fractions of the canvas.");
+  s.init(&PasteRegions::init);
 }
 
 void PasteRegions::init(const Node& node) const {

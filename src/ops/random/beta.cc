@@ -75,6 +75,7 @@ struct Beta {
     s.include(&Beta::output);
     s.arg(&Beta::alpha, "alpha", 1, "Positive. Larger values pull the draws towards 1.");
     s.arg(&Beta::beta, "beta", 1, "Positive. Larger values pull the draws towards 0.");
+    s.init(&Beta::init);
   }
 
   void init(const Node& /*node*/) const {

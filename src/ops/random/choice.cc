@@ -55,6 +55,7 @@ struct Choice {
     s.arg(&Choice::shape, "shape", "The shape to draw in. By default there is one draw.");
     s.arg(&Choice::p, "p",
           "The chance of each entry, relative to their sum. By default all are equally likely.");
+    s.init(&Choice::init);
   }
 
   void init(const Node& node) const {

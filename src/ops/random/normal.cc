@@ -34,6 +34,7 @@ struct Normal {
     s.alias("NormalDistribution");
     s.include(&Normal::output);
     s.include(&Normal::curve);
+    s.init(&Normal::init);
   }
 
   void init(const Node& /*node*/) const {

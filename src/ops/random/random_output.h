@@ -21,6 +21,7 @@ struct RandomOutput {
     s.arg(&RandomOutput::shape, "shape", "The output's shape. By default it is a scalar.");
     s.arg(&RandomOutput::dtype, "dtype",
           "The output's type. Values are rounded and clamped to it.");
+    s.init(&RandomOutput::init);
   }
 
   void init(const Node& node) {

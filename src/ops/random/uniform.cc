@@ -37,6 +37,7 @@ struct Uniform {
           "Draws from [low, high). An integer `dtype` rounds the draws, so it reaches both ends, "
           "each half as often as the integers between them.");
     s.arg(&Uniform::values, "values", "Draws from this list instead of `range`.");
+    s.init(&Uniform::init);
   }
 
   void init(const Node& /*node*/) {

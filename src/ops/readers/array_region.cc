@@ -32,6 +32,7 @@ void ArrayRegion::describe(Schema<ArrayRegion>& s) {
   s.arg(&ArrayRegion::relative_shape_, "rel_roi_shape", "`roi_shape` as fractions of the array.");
   s.arg(&ArrayRegion::axes_, "roi_axes", {},
         "The axes that those numbers are for; by default all. Other axes are read whole.");
+  s.init(&ArrayRegion::init);
 }
 
 void ArrayRegion::init(const Node& /*node*/) const {

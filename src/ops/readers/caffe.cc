@@ -22,6 +22,11 @@ struct CaffeReader : RecordReader {
         "An image that is not encoded has the shape (height, width, channels), with its bytes in "
         "the order in which they are stored.");
     s.alias("CaffeReader");
+    s.types([](Types& t) {
+      if (t.argument<bool>("image_available") == true) t.output(0).dtype = DType::kUint8;
+      if (t.argument<bool>("label_available") == true)
+        t.outputs().back() = EdgeType::plain(DType::kInt32, 1);
+    });
     s.schema().num_outputs = [](const OpSpec& spec) {
       return argument_or(spec, "image_available", true) +
              argument_or(spec, "label_available", true);
@@ -30,6 +35,7 @@ struct CaffeReader : RecordReader {
     s.arg(&CaffeReader::has_image, "image_available", true, "Gives the images.");
     s.arg(&CaffeReader::has_label, "label_available", true, "Gives the labels.");
     s.include<ReaderOptions>(&CaffeReader::options);
+    s.init(&CaffeReader::init);
   }
 
   void init(const Node& /*node*/) {

@@ -92,6 +92,9 @@ struct Caffe2Reader : RecordReader {
         "image, a label, any additional tensors, and a box. All but the image have one axis, "
         "and the type that they are stored in.");
     s.alias("Caffe2Reader");
+    s.types([](Types& t) {
+      if (t.argument<bool>("image_available") == true) t.output(0).dtype = DType::kUint8;
+    });
     s.schema().num_outputs = count_outputs;
     s.required(&Caffe2Reader::paths, "path", "The folders of the databases, or their data files.");
     s.arg(&Caffe2Reader::has_image, "image_available", true, "Records begin with an image.");
@@ -104,6 +107,7 @@ struct Caffe2Reader : RecordReader {
           "The number of tensors that follow the label.");
     s.arg(&Caffe2Reader::has_box, "bbox", false, "Records end with the four numbers of a box.");
     s.include<ReaderOptions>(&Caffe2Reader::options);
+    s.init(&Caffe2Reader::init);
   }
 
   void init(const Node& node) {

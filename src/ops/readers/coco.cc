@@ -67,6 +67,11 @@ struct CocoReader {
         "- with `pixelwise_masks`: the label at each pixel, int32 of shape [H, W, 1];\n"
         "- with `image_ids`: the id, int32 of shape [1].");
     s.alias("COCOReader");
+    s.types([](Types& t) {
+      t.output(0) = EdgeType::bytes();
+      t.output(1) = EdgeType::plain(DType::kFloat32, 2);
+      t.output(2) = EdgeType::plain(DType::kInt32, 1);
+    });
     s.schema().num_outputs = [](const OpSpec& spec) {
       return 3 +
              2 * (argument_or(spec, "polygon_masks", false) || argument_or(spec, "masks", false)) +
@@ -95,6 +100,7 @@ struct CocoReader {
     s.renamed("dump_meta_files", "save_preprocessed_annotations");
     s.renamed("dump_meta_files_path", "save_preprocessed_annotations_dir");
     s.include(&CocoReader::options);
+    s.init(&CocoReader::init);
   }
 
   void init(const Node& node) {

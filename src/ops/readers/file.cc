@@ -51,6 +51,10 @@ struct FileReader {
         "`random_shuffle`, the whole list is first shuffled once, in the same way for any seed.");
     s.alias("FileReader");
     s.outputs(2);
+    s.types([](Types& t) {
+      t.output(0) = EdgeType::bytes();
+      t.output(1) = EdgeType::plain(DType::kInt32, 1);
+    });
     s.arg(&FileReader::file_root, "file_root",
           "The folder that holds the class folders, or that listed names are relative to.");
     s.arg(&FileReader::file_list, "file_list",
@@ -67,6 +71,7 @@ struct FileReader {
     s.arg(&FileReader::case_sensitive_filter, "case_sensitive_filter", false,
           "Makes both kinds of pattern tell upper from lower case.");
     s.include(&FileReader::options);
+    s.init(&FileReader::init);
   }
 
   void init(const Node& /*node*/) {
@@ -103,7 +108,7 @@ struct FileReader {
   }
 };
 
-const auto registered = register_op<FileReader>("readers__File");
+const auto registered = register_labelled_reader<FileReader>("readers__File");
 
 }  // namespace
 }  // namespace headrace

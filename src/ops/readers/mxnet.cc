@@ -37,11 +37,16 @@ struct MxNetReader : RecordReader {
     s.doc("Reads MXNet's RecordIO files. Gives each image's bytes, and its labels as float32.");
     s.alias("MXNetReader");
     s.outputs(2);
+    s.types([](Types& t) {
+      t.output(0) = EdgeType::bytes();
+      t.output(1) = EdgeType::plain(DType::kFloat32, 1);
+    });
     s.required(&MxNetReader::paths, "path", "The .rec files.");
     s.arg(&MxNetReader::index_paths, "index_path",
           "An .idx file for each of them, or one whose offsets run through them all. Without "
           "any, the files are scanned.");
     s.include<ReaderOptions>(&MxNetReader::options);
+    s.init(&MxNetReader::init);
   }
 
   void init(const Node& /*node*/) {

@@ -48,6 +48,7 @@ struct NemoAsrReader {
         "Each line of a manifest is a JSON object with an \"audio_filepath\", and perhaps a "
         "\"text\", and an \"offset\" and a \"duration\" in seconds that pick a part of the file.");
     s.alias("NemoAsrReader");
+    s.types([](Types& t) { t.output(0).dtype = t.argument<DType>("dtype"); });
     s.schema().num_outputs = [](const OpSpec& spec) {
       return 1 + argument_or(spec, "read_sample_rate", true) +
              argument_or(spec, "read_text", true) + argument_or(spec, "read_idxs", false);
@@ -70,6 +71,7 @@ struct NemoAsrReader {
           "Gives the entry's index among those that are not left out.");
     s.include(&NemoAsrReader::options);
     s.hint("normalize_text", false, "No effect, as in DALI: transcripts stay as they are.");
+    s.init(&NemoAsrReader::init);
   }
 
   void init(const Node& /*node*/) {

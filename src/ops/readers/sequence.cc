@@ -26,12 +26,14 @@ struct SequenceReader {
         "Folders and frames come in byte order, without hidden ones. A clip lies within one "
         "video, and frames that do not make up a whole clip are left out.");
     s.alias("SequenceReader");
+    s.types([](Types& t) { t.output(0) = EdgeType::of(DType::kUint8, "FHWC"); });
     s.required(&SequenceReader::file_root, "file_root", "Holds a folder for each video.");
     s.required(&SequenceReader::length, "sequence_length", "The number of frames in a clip.");
     s.arg(&SequenceReader::step, "step", 1, "How many frames apart clips begin.");
     s.arg(&SequenceReader::stride, "stride", 1, "How many frames apart those of a clip are.");
     s.arg(&SequenceReader::image_type, "image_type", ImageType::kRgb, "The output's colour space.");
     s.include(&SequenceReader::options);
+    s.init(&SequenceReader::init);
   }
 
   void init(const Node& /*node*/) {
@@ -76,8 +78,9 @@ struct SequenceReader {
     const View& out = sample.output(0);
     require(clip == out.shape, "the frame is {}x{}x{}, but the first of its clip is {}x{}x{}",
             clip[1], clip[2], clip[3], out.shape[1], out.shape[2], out.shape[3]);
-    codecs::decode_image(file, {info, {0, 0, info.height, info.width}, image_type},
-                         out.as<uint8_t>() + index * clip.strides()[0]);
+    sample.workspace().count(
+        codecs::decode_image(file, {info, {0, 0, info.height, info.width}, image_type},
+                             out.as<uint8_t>() + index * clip.strides()[0]));
   }
 };
 

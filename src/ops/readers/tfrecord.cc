@@ -7,7 +7,7 @@
 #include <string>
 
 #include "io/formats/tf_example.h"
-#include "op/feature.h"
+#include "io/formats/tf_feature.h"
 #include "op/op.h"
 #include "ops/readers/record_output.h"
 #include "ops/readers/record_reader.h"
@@ -15,10 +15,18 @@
 namespace headrace {
 namespace {
 
+using io::Feature;
 using Strings = std::vector<std::string>;
 
 bool is_string(const Feature& feature) {
   return std::holds_alternative<std::string>(feature.default_value);
+}
+
+EdgeType type_of(const Feature& feature) {
+  if (is_string(feature)) return EdgeType::bytes();
+  const bool is_float = std::holds_alternative<float>(feature.default_value);
+  return EdgeType::plain(is_float ? DType::kFloat32 : DType::kInt64,
+                         static_cast<int>(feature.shape.size()) + (feature.is_fixed ? 0 : 1));
 }
 
 Feature checked(Feature feature) {
@@ -95,19 +103,27 @@ struct TfRecordReader : RecordReader {
         "each of `features`. A string comes as its bytes, in uint8.\n\n"
         "Values that a FixedLenFeature lacks are its default; an absent VarLenFeature is empty.");
     s.alias("TFRecordReader");
-    s.alias("readers___TFRecord");  // in saved pipelines
+    s.alias("readers___TFRecord");
+    s.schema().saved_name = "readers___TFRecord";
     s.alias("_TFRecordReader");
     s.schema().num_outputs = [](const OpSpec& spec) {
       return static_cast<int>(std::get<Strings>(spec.arguments.at("features")).size());
     };
+    s.types([](Types& t) {
+      const Strings texts = t.argument<Strings>("features").value_or(Strings());
+      for (int i = 0; i < std::ssize(texts); i++)
+        t.output(i) = type_of(Feature::from_text(texts[i]));
+    });
     s.required(&TfRecordReader::paths, "path", "The files, which must not be compressed.");
     s.arg(&TfRecordReader::index_paths, "index_path",
           "An index from `tfrecord2idx` for each file. Without them the files are scanned.");
     s.required(&TfRecordReader::feature_texts, "features",
-               "A `tfrecord.FixedLenFeature` or `tfrecord.VarLenFeature` for each name to read.");
+               "A `tfrecord.FixedLenFeature` or `tfrecord.VarLenFeature` for each name to read.")
+        .saved.type = "TFRecord";
     s.required(&TfRecordReader::names, "feature_names", "The keys of `features`.");
     s.hint("use_o_direct", false, "Unused: reads go through the system's cache.");
     s.include<ReaderOptions>(&TfRecordReader::options);
+    s.init(&TfRecordReader::init);
   }
 
   void init(const Node& /*node*/) {

@@ -79,6 +79,12 @@ struct WebDatasetReader {
     s.schema().num_outputs = [](const OpSpec& spec) {
       return static_cast<int>(std::get<Strings>(spec.arguments.at("ext")).size());
     };
+    s.types([](Types& t) {
+      const auto given = t.argument<std::vector<DType>>("dtypes").value_or(std::vector<DType>());
+      for (size_t i = 0; i < t.outputs().size(); i++) {
+        t.outputs()[i] = EdgeType::plain(i < given.size() ? given[i] : DType::kUint8, 1);
+      }
+    });
     s.required(&WebDatasetReader::paths, "paths", "The archives, which must not be compressed.");
     s.required(&WebDatasetReader::ext, "ext",
                "The extension that each output takes. With several, as in \"jpg;png\", it takes "
@@ -93,6 +99,7 @@ struct WebDatasetReader {
     s.arg(&WebDatasetReader::is_case_sensitive, "case_sensitive_extensions", true,
           "Tells upper from lower case in extensions.");
     s.include(&WebDatasetReader::options);
+    s.init(&WebDatasetReader::init);
   }
 
   void init(const Node& /*node*/) {

@@ -61,6 +61,7 @@ struct Normalize : Normalization {
     s.arg<float>(&Normalize::shift, "shift", 0, "The mean of the result.");
     s.arg(&Normalize::dtype, "dtype", DType::kFloat32,
           "The type of the result. Integers are rounded and saturate.");
+    s.init(&Normalize::init);
   }
 
   void init(const Node& /*node*/) const {

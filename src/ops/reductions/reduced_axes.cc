@@ -8,6 +8,7 @@ void ReducedAxes::describe(Schema<ReducedAxes>& s) {
   s.arg(&ReducedAxes::numbers_, "axes",
         "The axes to reduce; negative ones count from the last. All of them by default.");
   s.arg(&ReducedAxes::names_, "axis_names", "Chooses the axes by their letters in the layout.");
+  s.init(&ReducedAxes::init);
 }
 
 void ReducedAxes::init(const Node& /*node*/) const {

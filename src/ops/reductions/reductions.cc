@@ -69,6 +69,7 @@ struct Reduction {
                   "widen to 64 bits, and float16 to float32."
                 : "The type of the result. By default float32, or float64 for such an input.");
     }
+    s.init(&Reduction::init);
   }
 
   void init(const Node& node) { statistic = statistic_named(node.schema->name); }

@@ -17,6 +17,7 @@ struct RandomMaskPixel {
           "Nonzero picks among the foreground's pixels, if there are any. Zero picks among all.");
     s.arg(&RandomMaskPixel::threshold, "threshold", 0.0f, "Foreground is what exceeds this.");
     s.arg(&RandomMaskPixel::value, "value", "Foreground is what equals this, instead.");
+    s.init(&RandomMaskPixel::init);
   }
 
   void init(const Node& /*node*/) const {

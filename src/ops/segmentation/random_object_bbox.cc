@@ -51,6 +51,7 @@ struct RandomObjectBBox {
       };
       return (is("format", std::string("box")) ? 1 : 2) + (is("output_class", true) ? 1 : 0);
     };
+    s.init(&RandomObjectBBox::init);
   }
 
   void init(const Node& /*node*/) const {

@@ -23,6 +23,7 @@ struct RoiRandomCrop {
     s.arg(&RoiRandomCrop::roi_shape, "roi_shape", "The region's extents, instead of `roi_end`.");
     s.arg(&RoiRandomCrop::in_shape, "in_shape",
           "The window stays within this shape. Without it or an input, it may lie anywhere.");
+    s.init(&RoiRandomCrop::init);
   }
 
   void init(const Node& node) const {

@@ -11,13 +11,14 @@ struct Cast {
     s.doc("Changes the element type. Integers saturate, and halves round away from zero.");
     s.input("input", "Any tensors.");
     s.required(&Cast::dtype, "dtype", "Type of the output.");
+    s.init(&Cast::init);
   }
 
   void init(const Node& /*node*/) const {
     if (dtype == DType::kNone) fail(ErrorKind::kValue, "`dtype` must be an element type");
   }
 
-  bool converts() const { return true; }
+  static CopyTraits traits() { return {.converts = true}; }
 
   kernels::CopyParams plan(Sample& sample) const {
     const Tensor& input = sample.input(0);

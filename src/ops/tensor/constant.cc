@@ -21,6 +21,14 @@ Tensor copy_to_gpu(const Tensor& host, int device_id) {
   return copy;
 }
 
+// DALI has element types for its enums: IMAGE_TYPE, DATA_TYPE and INTERP_TYPE. Our tensors hold
+// their numbers.
+ArgValue enum_type_as_int32(ArgValue dtype) {
+  const auto* number = std::get_if<int64_t>(&dtype);
+  const bool is_enum = number != nullptr && *number >= 20 && *number <= 22;
+  return is_enum ? static_cast<int64_t>(DType::kInt32) : std::move(dtype);
+}
+
 struct Constant {
   std::optional<std::vector<float>> fdata;
   std::optional<std::vector<int64_t>> idata, shape;
@@ -35,8 +43,10 @@ struct Constant {
     s.arg(&Constant::fdata, "fdata", "The elements in row-major order, or one for all, as floats.");
     s.arg(&Constant::idata, "idata", "The same as integers. Give either this or `fdata`.");
     s.arg(&Constant::shape, "shape", "The tensor's shape; by default one axis with all elements.");
-    s.arg(&Constant::dtype, "dtype", "By default float32 for `fdata` and int32 for `idata`.");
+    s.arg(&Constant::dtype, "dtype", "By default float32 for `fdata` and int32 for `idata`.")
+        .saved.on_load = enum_type_as_int32;
     s.arg(&Constant::layout, "layout", "", "Names for the axes.");
+    s.init(&Constant::init);
   }
 
   void init(const Node& node) {

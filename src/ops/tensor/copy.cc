@@ -18,6 +18,8 @@ struct Copy {
     s.input("input", "Any tensors.");
   }
 
+  static CopyTraits traits() { return {}; }
+
   kernels::CopyParams plan(Sample& sample) const { return plan_as(sample, sample.input(0).dtype); }
 };
 
@@ -28,7 +30,7 @@ struct CastLike {
     s.input("like", "Tensors of the wanted type, on either device.").on(InputDevice::kAny);
   }
 
-  bool converts() const { return true; }
+  static CopyTraits traits() { return {.converts = true}; }
 
   kernels::CopyParams plan(Sample& sample) const { return plan_as(sample, sample.input(1).dtype); }
 };

@@ -22,7 +22,7 @@ struct ElementExtract {
     };
   }
 
-  bool drops_axes() const { return true; }
+  static CopyTraits traits() { return {.drops_axes = true}; }
 
   kernels::CopyParams plan(Sample& sample, int output = 0) const {
     const Tensor& input = sample.input(0);

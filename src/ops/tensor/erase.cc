@@ -33,6 +33,7 @@ struct Erase {
     s.arg(&Erase::normalized_shape, "normalized_shape", false, "The same for `shape`.");
     s.arg(&Erase::normalized, "normalized", false, "The same for both, in place of those two.");
     s.arg(&Erase::centered, "centered_anchor", false, "Whether `anchor` is the centre of a box.");
+    s.init(&Erase::init);
   }
 
   void init(const Node& node) {

@@ -39,6 +39,7 @@ struct Inflate {
           "The letter that goes before `layout` for the axis of chunks.");
     s.arg(&Inflate::algorithm, "algorithm", "LZ4",
           "Only \"LZ4\": raw blocks, with no frame around them and no size before them.");
+    s.init(&Inflate::init);
   }
 
   void init(const Node& /*node*/) {

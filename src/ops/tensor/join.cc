@@ -50,6 +50,7 @@ struct Cat {
     s.schema().max_inputs = kMaxJoined;
     s.arg(&Cat::axis, "axis", 0, "The axis that grows. Negative ones count from the end.");
     s.arg(&Cat::axis_name, "axis_name", "That axis's letter in the layout, in place of `axis`.");
+    s.init(&Cat::init);
   }
 
   void init(const Node& node) const {
@@ -101,6 +102,7 @@ struct Stack {
           "Where the new axis is in the output. Negative ones count from its end.");
     s.arg(&Stack::axis_name, "axis_name",
           "A layout letter for the new axis. Without it the output has no layout.");
+    s.init(&Stack::init);
   }
 
   void init(const Node& /*node*/) const { check_axis_name(axis_name); }

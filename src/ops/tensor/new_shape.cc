@@ -57,6 +57,7 @@ void NewShape::describe(Schema<NewShape>& s) {
         "For each new axis, the old one whose extent it takes; -1 stands for an extent of 1.");
   s.arg(&NewShape::layout_, "layout",
         "The new layout. By default the old one stays if the number of axes does.");
+  s.init(&NewShape::init);
 }
 
 void NewShape::init(const Node& node) {

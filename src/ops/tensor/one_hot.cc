@@ -33,6 +33,7 @@ struct OneHot {
     s.arg(&OneHot::dtype, "dtype", DType::kFloat32, "Type of the output.");
     s.arg(&OneHot::on_value, "on_value", 1, "The value of the marked element.");
     s.arg(&OneHot::off_value, "off_value", 0, "The value of the others.");
+    s.init(&OneHot::init);
   }
 
   void init(const Node& node) {

@@ -25,6 +25,7 @@ void OutOfBounds::describe(Schema<OutOfBounds>& s) {
         "there is no data, and \"trim_to_shape\" shrinks the window.");
   s.arg(&OutOfBounds::fill_values_, "fill_values", {0},
         "Output values for padding: one in all, or one for each channel of the output.");
+  s.init(&OutOfBounds::init);
 }
 
 void OutOfBounds::init(const Node& /*node*/) { policy_ = parse_policy(policy_name_); }

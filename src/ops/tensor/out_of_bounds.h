@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/copy/copy.h"
+#include "op/fusable.h"
 #include "op/schema_builder.h"
 
 namespace headrace {
@@ -25,6 +26,11 @@ class OutOfBounds {
 
   static void describe(Schema<OutOfBounds>& s);
   void init(const Node& node);
+
+  // Of the copies that `plan` gives for this `dtype`.
+  CopyTraits traits(DType dtype) const {
+    return {.pads = pads(), .converts = dtype != DType::kNone || fills_by_channel()};
+  }
 
   bool pads() const { return policy_ == Policy::kPad; }
   bool fills_by_channel() const { return pads() && fill_values_.size() > 1; }

@@ -27,6 +27,7 @@ struct Pad {
     s.arg(&Pad::align, "align",
           "Rounds each of those extents up to a multiple of its value, or of one for all.");
     s.arg(&Pad::fill_value, "fill_value", 0, "The value of the padding.");
+    s.init(&Pad::init);
   }
 
   void init(const Node& /*node*/) const {
@@ -41,7 +42,7 @@ struct Pad {
     const auto& extents = shape.constant();
     return !extents || extents->empty() || std::ranges::min(*extents) <= 0;
   }
-  bool pads() const { return true; }
+  static CopyTraits traits() { return {.pads = true}; }
 
   void run(Batch& batch) const {
     Shape largest = Shape::filled(kMaxRank, 0);

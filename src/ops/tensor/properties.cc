@@ -76,6 +76,7 @@ struct Property {
   static void describe(Schema<Property>& s) {
     s.doc("Gives a text that describes each sample, as bytes.");
     s.required(&Property::key, "key", "\"source_info\", such as the file's name, or \"layout\".");
+    s.init(&Property::init);
   }
 
   void init(const Node& /*node*/) const {

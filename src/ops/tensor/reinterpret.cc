@@ -17,6 +17,7 @@ struct Reinterpret {
     s.include(&Reinterpret::new_shape);
     s.arg(&Reinterpret::dtype, "dtype", DType::kNone,
           "The new type. Unless a shape is given, the last axis grows or shrinks to suit it.");
+    s.init(&Reinterpret::init);
   }
 
   void init(const Node& /*node*/) const {

@@ -12,6 +12,7 @@ struct Reshape {
     s.doc("Gives the same data another shape or layout, without copying it.");
     s.backends({Backend::kCpu, Backend::kGpu});
     s.include(&Reshape::new_shape);
+    s.init(&Reshape::init);
   }
 
   void init(const Node& /*node*/) const {

@@ -23,8 +23,7 @@ struct Slice {
     s.hint("image_type", ImageType::kRgb, "Obsolete; it has no effect in DALI either.");
   }
 
-  bool pads() const { return bounds.pads(); }
-  bool converts() const { return dtype != DType::kNone || bounds.fills_by_channel(); }
+  CopyTraits traits() const { return bounds.traits(dtype); }
 
   kernels::CopyParams plan(Sample& sample) const {
     const Tensor& input = sample.input(0);

@@ -61,6 +61,7 @@ void SliceWindow::describe(Schema<SliceWindow>& s) {
         "Whether a floating-point `anchor` input is a fraction of the input's size.");
   s.arg(&Self::normalized_shape_, "normalized_shape", true,
         "Whether a floating-point `shape` input is a fraction of the input's size.");
+  s.init(&SliceWindow::init);
 }
 
 void SliceWindow::init(const Node& node) {

@@ -19,6 +19,7 @@ struct Squeeze {
     s.schema().shares_inputs = true;
     s.arg(&Squeeze::axes, "axes", "The axes to remove. Negative ones count from the end.");
     s.arg(&Squeeze::axis_names, "axis_names", "Their letters in the layout, in place of `axes`.");
+    s.init(&Squeeze::init);
   }
 
   void init(const Node& /*node*/) const {

@@ -94,6 +94,7 @@ struct TensorSubscript {
                                         .per_sample = true});
       }
     }
+    s.init(&TensorSubscript::init);
   }
 
   void init(const Node& node) {
@@ -115,9 +116,9 @@ struct TensorSubscript {
     }
   }
 
-  bool drops_axes() const {
-    return std::any_of(subscripts.begin(), subscripts.end(),
-                       [](const Subscript& subscript) { return subscript.at.given(); });
+  CopyTraits traits() const {
+    const auto is_index = [](const Subscript& subscript) { return subscript.at.given(); };
+    return {.drops_axes = std::ranges::any_of(subscripts, is_index)};
   }
 
   kernels::CopyParams plan(Sample& sample) const {

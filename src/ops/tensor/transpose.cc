@@ -20,6 +20,7 @@ struct Transpose {
           "Whether the layout's letters move with their axes.");
     s.arg(&Transpose::output_layout, "output_layout", "",
           "Layout of the output, whatever `transpose_layout` says.");
+    s.init(&Transpose::init);
   }
 
   void init(const Node& /*node*/) {
@@ -32,6 +33,8 @@ struct Transpose {
       }
     }
   }
+
+  static CopyTraits traits() { return {}; }
 
   kernels::CopyParams plan(Sample& sample) const {
     const Tensor& input = sample.input(0);

@@ -30,13 +30,14 @@ struct Count {
   const SamplingOptions& sampling() const { return options; }
   int64_t size() const { return 1000; }
   uint64_t fingerprint() const { return 0; }
+  std::string name(int64_t record) const { return fmt::format("record {}", record); }
   void load(int64_t record, Sample& sample) const {
     most_reads_in_flight = std::max<int>(most_reads_in_flight, ++reads_in_flight);
     std::this_thread::sleep_for(delay_us * 1us);
     while (reads_are_stalled) std::this_thread::sleep_for(1ms);
     reads_in_flight--, reads_ended++;
     *sample.allocate_output(0, {}, DType::kInt64).as<int64_t>() = record;
-    sample.set_source_info(0, fmt::format("record {}", record));
+    sample.set_source_info(0, name(record));
   }
 };
 
@@ -74,6 +75,8 @@ struct RunningSum {
     for (int64_t& value : sums) value = sum += value;
     batch.share_output(0, numbers(sums));
   }
+  std::string save_state() const { return std::to_string(sum); }
+  void restore_state(std::string_view state) { sum = std::stoll(std::string(state)); }
 };
 
 // Sample x has x elements.

@@ -31,9 +31,9 @@ std::vector<std::string> task_names(const Graph& graph) {
 }
 
 TEST(Fusion, AClassifierBecomesOneTaskInOneStage) {
-  const Graph graph = build_graph(classifier().with_outputs({{"normalize"}}));
-  EXPECT_EQ(task_names(graph), (std::vector<std::string>{"coin", "in", "decode"}));
-  EXPECT_EQ(plan_stages(graph).stages.size(), 1u);
+  const Pipeline pipeline(classifier().with_outputs({{"normalize"}}));
+  EXPECT_EQ(task_names(pipeline.graph()), (std::vector<std::string>{"coin", "in", "decode"}));
+  EXPECT_EQ(pipeline.stages().size(), 1u);
 }
 
 TEST(Fusion, StopsAtAValueThatSomethingElseReads) {

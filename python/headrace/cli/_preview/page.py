@@ -79,7 +79,7 @@ class _Rows:
     def outputs(self) -> str:
         sections = []
         for number, edge in enumerate(self._plan.outputs):
-            device = "gpu" if self._plan.is_on_gpu[edge] else "cpu"
+            device = "gpu" if self._plan.edges[edge].is_on_gpu else "cpu"
             label = f'<h3>Output {number} <span class="device {device}">{device}</span></h3>'
             cells = "".join(self._output_cells(edge))
             sections.append(self._section(label, [cells]))

@@ -55,7 +55,7 @@ class Run(Evaluation):
         self._progress = progress
         self._is_size_settled = fed_size is not None
         self._visits: Counter[Hashable] = Counter()
-        self._seed_groups: dict[int, int] = {}  # by the first operator of each, its number
+        self._seeds = _native.SeedSequence(progress.seed)
 
     def data_of(self, node: DataNode) -> TensorList[Any]:
         seen = node if self.branch is None else self.branch.take(node)
@@ -106,21 +106,13 @@ class Run(Evaluation):
         if op.schema.name == "_conditional__Merge":
             return [special.merge([self.value_of(node) for node in op.inputs[:2]])]
         call, positions = self.prepare(op)
-        if op.schema.is_random:
-            call = self._seeded(call, op)
+        if op.schema.is_random and (seed := self._seeds.next(op.spec)) is not None:
+            call = call.with_seed(seed)
         if not positions:
             return [Value(_native.Batch.of([]), positions)] * len(op.outputs)
         if op.schema.name == "_conditional__Split":
             return special.split(call, positions, self.resources)
         return [Value(batch, positions) for batch in self._run(call, op, positions)]
-
-    def _seeded(self, call: Call, op: OpNode) -> Call:
-        """With the seed that building the graph would give it."""
-        first = (op.draws_like or op).serial_number
-        number = self._seed_groups.setdefault(first, len(self._seed_groups))
-        if call.constants.get("seed", [-1]) != [-1]:
-            return call
-        return call.with_seed(_native.mix_seed(self._progress.seed, number))
 
     def _run(self, call: Call, op: OpNode, positions: Sequence[int]) -> list[_native.Batch]:
         if call.schema.name == "PythonFunction":

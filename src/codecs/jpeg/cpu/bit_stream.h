@@ -7,7 +7,7 @@
 #include <cstring>
 #include <memory>
 
-#include "codecs/image.h"
+#include "codecs/common/image_info.h"
 
 namespace headrace::codecs::jpeg_cpu {
 

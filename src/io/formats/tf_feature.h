@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-namespace headrace {
+namespace headrace::io {
 
 struct Feature {
   // Its alternative is the feature's type, numbered as in saved pipelines.
@@ -26,4 +26,4 @@ struct Feature {
   static Feature from_text(std::string_view text);
 };
 
-}  // namespace headrace
+}  // namespace headrace::io

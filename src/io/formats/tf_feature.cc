@@ -1,11 +1,11 @@
-#include "op/feature.h"
+#include "io/formats/tf_feature.h"
 
 #include <array>
 #include <charconv>
 
 #include "core/error.h"
 
-namespace headrace {
+namespace headrace::io {
 namespace {
 
 std::string_view take_until(std::string_view& text, char separator) {
@@ -55,4 +55,4 @@ Feature Feature::from_text(std::string_view text) {
   return feature;
 }
 
-}  // namespace headrace
+}  // namespace headrace::io

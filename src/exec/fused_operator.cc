@@ -1,4 +1,4 @@
-#include "graph/chain_operators.h"
+#include "exec/fused_operator.h"
 
 #include <optional>
 #include <utility>
@@ -8,15 +8,16 @@
 #include "core/gpu_queue.h"
 #include "core/pool.h"
 #include "core/portable.h"
+#include "graph/chain.h"
 #include "graph/transfers.h"
 #include "kernels/resample/batch.h"
 
 namespace headrace {
 namespace {
 
-class CpuChain final : public SampleOperator {
+class FusedOnCpu final : public SampleOperator {
  public:
-  explicit CpuChain(Chain chain) : chain_(std::move(chain)) {}
+  explicit FusedOnCpu(Chain chain) : chain_(std::move(chain)) {}
 
   void run(Sample& sample) const override {
     FusedPlan fused = chain_.plan(sample);
@@ -26,10 +27,13 @@ class CpuChain final : public SampleOperator {
     if (fused.decode) {
       sample.enter(chain_.first());
       const codecs::Bytes file = sample.input(0).raw();
-      if (fused.only_decodes(out)) return decode_image(file, *fused.decode, out.as<uint8_t>());
+      const auto decode_into = [&](uint8_t* to) {
+        sample.workspace().count(decode_image(file, *fused.decode, to));
+      };
+      if (fused.only_decodes(out)) return decode_into(out.as<uint8_t>());
       pixels = scratch<uint8_t>(fused.source.bytes());
       fused.source.data = pixels.data();
-      decode_image(file, *fused.decode, pixels.data());
+      decode_into(pixels.data());
       sample.enter(chain_.last());
     }
     if (fused.resample) {
@@ -69,9 +73,9 @@ class PixelJobs {
   std::vector<kernels::CopyJob> copies_;
 };
 
-class GpuChain final : public BatchOperator {
+class FusedOnGpu final : public BatchOperator {
  public:
-  explicit GpuChain(Chain chain) : chain_(std::move(chain)) {}
+  explicit FusedOnGpu(Chain chain) : chain_(std::move(chain)) {}
 
   void run(Batch& batch) override {
     std::vector<FusedPlan> plans;
@@ -101,9 +105,9 @@ class GpuChain final : public BatchOperator {
 };
 
 // A chain that starts with a decoder. All its planning happens on the workers.
-class MixedChain final : public MixedOperator {
+class FusedMixed final : public MixedOperator {
  public:
-  explicit MixedChain(Chain chain) : chain_(std::move(chain)) {}
+  explicit FusedMixed(Chain chain) : chain_(std::move(chain)) {}
 
   bool parses_input() const override { return true; }
 
@@ -116,7 +120,8 @@ class MixedChain final : public MixedOperator {
     sample.enter(chain_.first());
     image->staged = HEADRACE_IF_CUDA(codecs::stage_image)(sample.workspace().gpu(),
                                                           sample.input(0).raw(), decode, on_host);
-    if (image->staged.plan) image->staged_input = image->staged.data.host;
+    image->staged_input = image->staged.file_copy();
+    sample.workspace().count(image->staged.fallbacks);
     return image;
   }
 
@@ -189,15 +194,22 @@ class MixedChain final : public MixedOperator {
   Chain chain_;
 };
 
-}  // namespace
-
-std::unique_ptr<Operator> make_chain_operator(Chain chain) {
+std::unique_ptr<Operator> make_fused_operator(Chain chain) {
   switch (chain.first().backend()) {
-    case Backend::kCpu: return std::make_unique<CpuChain>(std::move(chain));
-    case Backend::kGpu: return std::make_unique<GpuChain>(std::move(chain));
+    case Backend::kCpu: return std::make_unique<FusedOnCpu>(std::move(chain));
+    case Backend::kGpu: return std::make_unique<FusedOnGpu>(std::move(chain));
     case Backend::kMixed: break;
   }
-  return std::make_unique<MixedChain>(std::move(chain));
+  return std::make_unique<FusedMixed>(std::move(chain));
+}
+
+}  // namespace
+
+Graph with_fused_operators(Graph graph) {
+  for (Task& task : graph.tasks) {
+    if (auto* chain = task.as<Chain>()) task.op = make_fused_operator(std::move(*chain));
+  }
+  return graph;
 }
 
 }  // namespace headrace
