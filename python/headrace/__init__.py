@@ -23,7 +23,7 @@ from . import (
     version,
 )
 from ._base import missing
-from ._graph.node import newaxis
+from ._graph.indexing import newaxis
 from .pipeline import OperatorConcurrency, Pipeline, StreamPolicy, pipeline_def
 
 if TYPE_CHECKING:

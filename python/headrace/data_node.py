@@ -1,5 +1,6 @@
 """The edges of a pipeline's graph."""
 
-from ._graph.node import DataNode, newaxis
+from ._graph.indexing import newaxis
+from ._graph.node import DataNode
 
 __all__ = ["DataNode", "newaxis"]

@@ -7,6 +7,7 @@ from ._callbacks.feeder import Feeder
 from ._graph import scope
 from ._graph.arguments import convert_arguments
 from ._graph.catalog import get_schema
+from ._graph.node import wrap
 from ._graph.op_node import OpNode
 from .errors import BadValueError, Error
 
@@ -138,8 +139,8 @@ def external_source(
     feeder = Feeder(names, num_outputs is not None, callback, cuda_stream)
     for op in ops:
         op.feeder = feeder
-    scope.current_graph().inputs_added(ops)
-    nodes = [op.outputs[0] for op in ops]
+    scope.current_graph().evaluator.inputs_added(ops)
+    nodes = [wrap(op.outputs[0]) for op in ops]
     return nodes[0] if num_outputs is None else nodes
 
 

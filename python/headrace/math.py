@@ -6,8 +6,8 @@ and `clamp` keep integers; the other functions give float32 for them.
 
 from typing import Any as _Any
 
-from ._graph.arithmetic import apply as _apply
 from ._graph.node import DataNode as _DataNode
+from ._graph.node import apply as _apply
 
 
 def abs(input: _Any) -> _DataNode:

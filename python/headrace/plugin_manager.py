@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from . import _native
-from ._base.origin import warn
+from ._base.origin import pass_on_warnings, warn
 
 __all__ = ["Plugin", "load_directory", "load_library", "loaded"]
 
@@ -77,5 +77,4 @@ def _load_defaults() -> None:
             _load_package(name)
     except (OSError, ValueError, TypeError) as error:
         warn(f"cannot look for packages that offer plugins: {error}")
-    for message in _native.take_warnings():
-        warn(message)
+    pass_on_warnings()

@@ -9,8 +9,8 @@ from ._base.enums import to_numpy_type as to_numpy_type
 from ._base.streams import CUDAStream as CUDAStream
 from ._callbacks.callback import BatchInfo as BatchInfo
 from ._callbacks.callback import SampleInfo as SampleInfo
-from ._graph.constants import Constant as Constant
-from ._graph.constants import ConstantNode as ConstantNode
+from ._graph.constant_nodes import Constant as Constant
+from ._graph.constant_nodes import ConstantNode as ConstantNode
 from ._graph.constants import ScalarConstant as ScalarConstant
 
 NO_TYPE = DALIDataType.NO_TYPE

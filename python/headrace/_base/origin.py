@@ -5,6 +5,8 @@ import warnings
 from types import FrameType
 from typing import NamedTuple
 
+from .. import _native
+
 _MAX_FRAMES = 6
 
 
@@ -52,6 +54,12 @@ def user_stack() -> list[Frame]:
 
 def warn(message: str, category: type[Warning] = RuntimeWarning) -> None:
     warnings.warn(message, category, stacklevel=_user_frame()[1] + 1)
+
+
+def pass_on_warnings() -> None:
+    """Those that native code has gathered."""
+    for message in _native.take_warnings():
+        warn(message)
 
 
 def describe_exception(error: BaseException) -> str:

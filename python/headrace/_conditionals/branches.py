@@ -7,13 +7,13 @@ from contextlib import contextmanager
 
 from .._graph import scope
 from .._graph.catalog import get_schema
-from .._graph.node import DataNode
-from .._graph.op_node import Arguments, OpNode, producer
+from .._graph.node import DataNode, wrap
+from .._graph.op_node import Arguments, Edge, OpNode, on_device, producer
 from ..errors import Error
 
 
 @contextmanager
-def inside(branch: Branch | None) -> Iterator[None]:
+def inside(branch: scope.Branch | None) -> Iterator[None]:
     graph = scope.current_graph()
     outer, graph.branch = graph.branch, branch
     try:
@@ -22,12 +22,13 @@ def inside(branch: Branch | None) -> Iterator[None]:
         graph.branch = outer
 
 
-def _wire(schema: str, inputs: Sequence[DataNode], arguments: Arguments) -> list[DataNode]:
+def _wire(schema: str, inputs: Sequence[Edge], arguments: Arguments) -> list[DataNode]:
     """An operator that spans branches, and so takes its inputs as they are."""
     device = "gpu" if any(node.device == "gpu" for node in inputs) else "cpu"
-    placed = [DataNode(node.name, device, node.source) for node in inputs]
+    placed = [on_device(node, device) for node in inputs]
     with inside(None):
-        return OpNode(get_schema(schema), "a condition", placed, arguments, device=device).outputs
+        op = OpNode(get_schema(schema), "a condition", placed, arguments, device=device)
+    return list(map(wrap, op.outputs))
 
 
 class Branch:
@@ -35,10 +36,10 @@ class Branch:
 
     def __init__(self, fork: Fork | None = None) -> None:
         self._fork = fork
-        self._nodes: dict[str, DataNode] = {}  # by a node's name, its version with these samples
+        self._nodes: dict[str, Edge] = {}  # by a node's name, its version with these samples
         self._confined: set[str] = fork.parent._confined if fork else set()  # lack some samples
 
-    def adopt(self, nodes: Iterable[DataNode]) -> None:
+    def adopt(self, nodes: Iterable[Edge]) -> None:
         """Records that the nodes have exactly these samples."""
         for node in nodes:
             self._nodes[node.name] = node
@@ -49,7 +50,7 @@ class Branch:
         """Some node that has exactly these samples; None for the whole batch."""
         return self.take(self._fork.condition) if self._fork else None
 
-    def take(self, node: DataNode) -> DataNode:
+    def take(self, node: Edge) -> DataNode:
         """The node's data for these samples."""
         if self._fork is None:
             if node.name in self._confined:
@@ -57,13 +58,12 @@ class Branch:
                     "a data node that was made in a branch of a condition is used outside it; "
                     "assign it to the same variable in both branches, or return it"
                 )
-            return node
+            return wrap(node)
         if node.name not in self._nodes:
             for side, part in zip(self._fork.sides, self._fork.split(node), strict=True):
                 side.adopt([part])
                 side._nodes.setdefault(node.name, part)
-        part = self._nodes[node.name]
-        return DataNode(part.name, node.device, part.source)
+        return wrap(on_device(self._nodes[node.name], node.device))
 
 
 class Fork:
@@ -74,9 +74,9 @@ class Fork:
         self.condition = parent.take(condition).cpu()
         self.sides = (Branch(self), Branch(self))  # where it holds, and where it does not
 
-    def split(self, node: DataNode) -> list[DataNode]:
+    def split(self, node: Edge) -> list[DataNode]:
         # Splitting where the data was made leaves less to copy to the other device.
-        made = node.cpu() if producer(node).device == "cpu" else node.gpu()
+        made = on_device(node, "cpu" if producer(node).device == "cpu" else "gpu")
         arguments: Arguments = {"predicate": self.condition, "_if_stmt": [True]}
         return _wire("_conditional__Split", [self.parent.take(made)], arguments)
 

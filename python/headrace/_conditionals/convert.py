@@ -5,12 +5,12 @@ import inspect
 import os
 import sysconfig
 from collections.abc import Callable
-from types import CellType, FunctionType, MethodType, ModuleType
+from types import CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 from .._graph import scope
 from .._graph.node import DataNode
-from . import source
+from . import runtime, source
 from .marks import is_exempt
 from .rewrite import RUNTIME
 
@@ -35,8 +35,6 @@ def _holds_node(value: Any, depth: int = 3) -> bool:
 
 
 def _rebuild(function: FunctionType) -> FunctionType:
-    from . import runtime
-
     old = function.__code__
     found = source.find(function)
     if found is None:
@@ -44,7 +42,7 @@ def _rebuild(function: FunctionType) -> FunctionType:
         return function
     code = source.recompile(old, *found)
     cells = dict(zip(old.co_freevars, function.__closure__ or (), strict=True))
-    cells[RUNTIME] = CellType(runtime)
+    cells[RUNTIME] = CellType(_RUNTIME)
     closure = tuple(cells.get(name) or CellType() for name in code.co_freevars)
     result = FunctionType(
         code, function.__globals__, function.__name__, function.__defaults__, closure
@@ -84,3 +82,17 @@ def convert(callee: Any) -> Any:
         return functools.partial(convert(callee.func), *callee.args, **callee.keywords)
     method = inspect.getattr_static(type(callee), "__call__", None)
     return MethodType(convert(method), callee) if isinstance(method, FunctionType) else callee
+
+
+# All that rewritten code calls.
+_RUNTIME = SimpleNamespace(
+    convert=convert,
+    not_=runtime.not_,
+    and_=runtime.and_,
+    or_=runtime.or_,
+    choose=runtime.choose,
+    plain=runtime.plain,
+    Call=runtime.Call,
+    If=runtime.If,
+    Returned=runtime.Returned,
+)

@@ -199,7 +199,7 @@ class _Rewriter(ast.NodeTransformer):
 
 
 def rewrite(function: Function) -> Function:
-    """A changed copy, without decorators, that finds the runtime module under the name RUNTIME."""
+    """A changed copy, without decorators, that finds what it calls under the name RUNTIME."""
     function = copy.deepcopy(function)
     parameters = function.args.posonlyargs + function.args.args
     rewriter = _Rewriter(parameters[0].arg if parameters else None)

@@ -13,7 +13,6 @@ from .._graph.node import DataNode
 from ..errors import BadTypeError, Error
 from . import outcomes, values
 from .branches import Branch, Fork, inside
-from .convert import convert as convert
 from .outcomes import RESULT, Outcome, Part
 
 Thunk = Callable[[], Any]
@@ -28,7 +27,7 @@ class Returned(BaseException):
 
 def _current_branch() -> Branch:
     branch = scope.current_graph().branch
-    if branch is None:
+    if not isinstance(branch, Branch):
         raise Error(
             "a data node can be a condition only in a pipeline with enable_conditionals=True"
         )

@@ -8,7 +8,8 @@ import numbers
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from .._graph.constants import ScalarConstant, as_node
+from .._graph.constant_nodes import as_node
+from .._graph.constants import ScalarConstant
 from .._graph.node import DataNode
 from ..errors import Error
 from .branches import Branch, Fork

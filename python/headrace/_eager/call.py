@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .. import _native
-from .._base.origin import warn
+from .._base.origin import pass_on_warnings
 
 INPUT = "ExternalSource"  # as the operator of a call, it checks and moves its one input
 
@@ -101,11 +101,6 @@ def _specs(call: Call) -> tuple[list[_native.Spec], list[_native.Edge]]:
     for output in outputs:
         spec.add_output(output)
     return specs, outputs
-
-
-def pass_on_warnings() -> None:
-    for message in _native.take_warnings():
-        warn(message)
 
 
 def build(call: Call, resources: Resources, max_batch_size: int) -> _native.EagerPipeline:

@@ -1,15 +1,16 @@
-"""A graph whose operators run as they are added, so that its nodes have data."""
+"""Runs a graph's operators as they are added, so that its nodes have data."""
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from .. import _native
 from .._graph.catalog import get_schema
-from .._graph.node import DataNode
-from .._graph.op_node import OpNode, producer
-from .._graph.scope import Graph
+from .._graph.node import DataNode, wrap
+from .._graph.op_node import Edge, OpNode, producer
+from .._graph.scope import Evaluator, Graph
 from ..errors import Error
 from . import cache
 from .call import INPUT, Call, Resources
@@ -28,9 +29,9 @@ class Value(NamedTuple):
         return _native.Batch.of([self.batch.sample(rows[position]) for position in positions])
 
 
-class Evaluation(Graph):
+class Evaluation(Evaluator):
     def __init__(self, resources: Resources, size: int) -> None:
-        super().__init__()
+        self.graph = Graph(weakref.proxy(self))  # a cycle would keep the data until Python collects
         self.resources = resources
         self.size = size
         self._values: dict[tuple[int, str, str], Value] = {}  # by producer, name and device
@@ -54,9 +55,9 @@ class Evaluation(Graph):
         device = "cpu" if batch.gpu_id is None else "gpu"
         op = OpNode(get_schema(INPUT), "a batch", [], {}, device=device)
         self.store(op, [Value(batch, positions)])
-        return op.outputs[0]
+        return wrap(op.outputs[0])
 
-    def value_of(self, node: DataNode) -> Value:
+    def value_of(self, node: Edge) -> Value:
         """On the node's device."""
         source = producer(node)
         key = (source.serial_number, node.name, node.device)
@@ -86,7 +87,7 @@ class Evaluation(Graph):
         constants: dict[str, list[Any]] = {}
         names = []
         for name, argument in op.arguments.items():
-            if isinstance(argument, DataNode):
+            if isinstance(argument, Edge):
                 names.append(name)
             else:
                 constants[name] = argument

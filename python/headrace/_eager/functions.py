@@ -7,6 +7,7 @@ from typing import Any
 
 from .. import _native
 from .._base.arrays import import_array
+from .._base.checks import positive_integer
 from .._base.enums import TYPESTR
 from .._base.streams import LEGACY_DEFAULT
 from .._graph import catalog, describe, features
@@ -14,7 +15,6 @@ from .._graph.arguments import convert_arguments
 from .._graph.constants import ScalarConstant, natural_type, to_array
 from .._graph.node import DataNode
 from ..errors import BadTypeError, BadValueError
-from ..pipeline._options import positive_integer
 from ..tensors._sample import TensorCPU
 from . import cache, generator
 from .call import Call, Resources, build, execute, is_reader
@@ -55,7 +55,7 @@ def _sort_arguments(
             plain[name] = TensorCPU._wrap(_native.Batch.of([handle]).clone(True).sample(0))
     constants = {}
     for name, value in convert_arguments(schema, display_name, plain).items() if plain else ():
-        if isinstance(value, DataNode):  # an array with more axes than a list has
+        if not isinstance(value, list):  # an array with more axes than a list has
             fed[name] = constant(plain[name])
         else:
             constants[name] = value

@@ -9,9 +9,8 @@ from .._base.enums import to_dali_type
 from .._base.missing import suggestion
 from ..errors import BadTypeError, BadValueError, UnknownNameError
 from . import features, scope
-from .constants import ScalarConstant, as_node, to_array
-from .node import DataNode
-from .op_node import Arguments
+from .constants import ScalarConstant, as_edge, to_array
+from .op_node import Arguments, Edge
 
 
 def _to_bool(value: Any) -> bool:
@@ -57,10 +56,10 @@ def _is_sequence(value: Any) -> bool:
     return isinstance(value, Sequence) and not isinstance(value, str | bytes)
 
 
-def _convert(info: _native.Argument, value: Any) -> list[Any] | DataNode:
+def _convert(info: _native.Argument, value: Any) -> list[Any] | Edge:
     if info.per_sample:
-        value = scope.current_graph().adopt(value)
-    if isinstance(value, DataNode):
+        value = scope.adopt(value)
+    if isinstance(value, Edge):
         if value.device != "cpu" and info.per_sample:
             raise BadValueError("a node given as an argument must be on the CPU; use `.cpu()`")
         return value
@@ -72,7 +71,7 @@ def _convert(info: _native.Argument, value: Any) -> list[Any] | DataNode:
     elif _is_array(value) or (_is_sequence(value) and value and _is_sequence(value[0])):
         array = to_array(value)
         if info.per_sample and array.ndim > info.is_list and array.shape != (1,):
-            return as_node(array)  # a list would lose its shape
+            return as_edge(array)  # a list would lose its shape
         items = array.ravel().tolist()
     else:
         items = value if _is_sequence(value) else [value]
@@ -80,7 +79,7 @@ def _convert(info: _native.Argument, value: Any) -> list[Any] | DataNode:
     converter = _CONVERTERS[info.kind]
     converted = []
     for item in items:
-        if isinstance(item, DataNode):
+        if isinstance(item, Edge):
             raise BadTypeError("a list cannot hold data nodes; give one node with all the values")
         try:
             converted.append(converter(item))

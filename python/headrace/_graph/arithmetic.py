@@ -5,18 +5,19 @@ from typing import Any
 from .._base.enums import FLOATING, to_numpy_type
 from ..errors import BadTypeError
 from . import scope
-from .call import call_operator, infer_device
 from .catalog import get_schema
-from .constants import Constant, ScalarConstant, as_node
-from .node import DataNode
+from .constants import ScalarConstant, add_constant, as_edge, to_array
+from .op_node import Edge, OpNode, on_device
 
 
-def _operand(value: Any) -> DataNode | ScalarConstant:
-    value = scope.current_graph().adopt(value)
-    return value if isinstance(value, DataNode) else Constant(value)
+def _operand(value: Any) -> Edge | ScalarConstant:
+    value = scope.adopt(value)
+    if isinstance(value, Edge | ScalarConstant):
+        return value
+    return ScalarConstant(value) if to_array(value).ndim == 0 else add_constant(value)
 
 
-def apply(function: str, display_name: str, *values: Any) -> DataNode:
+def apply(function: str, display_name: str, *values: Any) -> Edge:
     """One of the functions that saved pipelines know. It runs on the GPU if an operand is."""
     try:
         operands = [_operand(value) for value in values]
@@ -24,17 +25,17 @@ def apply(function: str, display_name: str, *values: Any) -> DataNode:
         raise BadTypeError(
             f"{display_name}: operands must be data nodes, numbers or arrays: {error}"
         ) from None
-    if not any(isinstance(operand, DataNode) for operand in operands):
-        operands[0] = as_node(operands[0])  # the samples come from an input
+    if not any(isinstance(operand, Edge) for operand in operands):
+        operands[0] = as_edge(operands[0])  # the samples come from an input
 
     import numpy as np
 
-    inputs: list[DataNode] = []
+    inputs: list[Edge] = []
     integers: list[int] = []
     reals: list[float] = []
     words = []
     for operand in operands:
-        if isinstance(operand, DataNode):
+        if isinstance(operand, Edge):
             words.append(f"&{len(inputs)}")
             inputs.append(operand)
             continue
@@ -51,11 +52,8 @@ def apply(function: str, display_name: str, *values: Any) -> DataNode:
         arguments["integer_constants"] = integers
     if reals:
         arguments["real_constants"] = reals
-    result: DataNode = call_operator(
-        get_schema("ArithmeticGenericOp"),
-        display_name,
-        inputs,
-        arguments,
-        device=infer_device(inputs),
-    )
-    return result
+    device = "gpu" if any(node.device == "gpu" for node in inputs) else "cpu"
+    placed = [on_device(node, device) for node in inputs]
+    return OpNode(
+        get_schema("ArithmeticGenericOp"), display_name, placed, arguments, device=device
+    ).outputs[0]

@@ -6,9 +6,9 @@ from typing import Any
 from .. import _native
 from ..errors import BadTypeError, BadValueError, Error
 from . import features, scope
-from .constants import as_node
-from .node import DataNode
-from .op_node import Arguments, OpNode
+from .constants import as_edge
+from .node import DataNode, wrap
+from .op_node import Arguments, Edge, OpNode, on_device
 
 
 def _is_input_set(value: Any) -> bool:
@@ -28,11 +28,11 @@ def _input_sets(display_name: str, inputs: Sequence[Any]) -> list[list[Any]]:
     ]
 
 
-def _place_input(info: _native.Input, value: Any, device: str) -> DataNode:
+def _place_input(info: _native.Input, value: Any, device: str) -> Edge:
     follows_operator = info.device == "operator"
     if follows_operator and device == "gpu":
-        return as_node(value, "gpu").gpu()
-    node = as_node(value)
+        return on_device(as_edge(value, "gpu"), "gpu")
+    node = as_edge(value)
     if follows_operator and node.device == "gpu":
         raise Error(f'it is on the GPU, but device="{device}" reads from the host')
     return node
@@ -40,7 +40,7 @@ def _place_input(info: _native.Input, value: Any, device: str) -> DataNode:
 
 def _place_inputs(
     schema: _native.Schema, display_name: str, values: Sequence[Any], device: str
-) -> list[DataNode]:
+) -> list[Edge]:
     infos = schema.inputs
     if len(values) > schema.max_inputs:
         raise BadValueError(
@@ -61,7 +61,7 @@ def _place_inputs(
 
 
 def infer_device(inputs: Sequence[Any]) -> str:
-    inputs = list(map(scope.current_graph().adopt, inputs))
+    inputs = list(map(scope.adopt, inputs))
     values = (item for value in inputs for item in (value if _is_input_set(value) else [value]))
     on_gpu = any(isinstance(value, DataNode) and value.device == "gpu" for value in values)
     return "gpu" if on_gpu else "cpu"
@@ -100,7 +100,7 @@ def call_operator(
                 draws_like=ops[0] if ops else None,
             )
         )
-    by_set = [op.outputs for op in ops]
+    by_set = [list(map(wrap, op.outputs)) for op in ops]
     outputs = by_set[0] if len(sets) == 1 else [list(nodes) for nodes in zip(*by_set, strict=True)]
     if isinstance(keys := arguments.get(features.NAMES), list) and features.are_taken_by(schema):
         return dict(zip(keys, outputs, strict=True))

@@ -9,8 +9,7 @@ from .._base.enums import FLOATING, TYPESTR, DALIDataType, to_dali_type
 from ..errors import BadTypeError, BadValueError
 from . import scope
 from .catalog import get_schema
-from .node import DataNode
-from .op_node import OpNode
+from .op_node import Edge, OpNode
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -77,17 +76,16 @@ def natural_type(array: NDArray[Any]) -> DALIDataType:
     return dtype
 
 
-def ConstantNode(
-    device: str | None,
+def add_constant(
     value: Any,
-    dtype: DALIDataType | None,
-    shape: Any,
-    layout: str | None,
+    dtype: DALIDataType | None = None,
+    shape: Any = None,
+    layout: str | None = None,
     *,
+    device: str = "cpu",
     name: str | None = None,
     preserve: bool = False,
-) -> DataNode:
-    """A node that gives `value` for every sample. See `Constant`."""
+) -> Edge:
     array = to_array(value)
     if dtype is None:
         dtype = value.dtype if isinstance(value, ScalarConstant) else natural_type(array)
@@ -109,34 +107,13 @@ def ConstantNode(
         "types.Constant",
         [],
         arguments,
-        device=device or "cpu",
+        device=device,
         name=name,
         preserve=preserve,
     )
     return op.outputs[0]
 
 
-def Constant(
-    value: Any,
-    dtype: DALIDataType | None = None,
-    shape: Any = None,
-    layout: str | None = None,
-    device: str | None = None,
-    **kwargs: Any,
-) -> ScalarConstant | DataNode:
-    """Wraps a number or an array for use in a pipeline.
-
-    A lone number gives a `ScalarConstant`. An array, or a number with a `shape`, `layout`,
-    `device` or `name`, gives a node; the number then fills the shape. Without a `dtype`, 64-bit
-    values narrow to 32 bits.
-    """
-    if shape is layout is device is None and not kwargs and to_array(value).ndim == 0:
-        if dtype is None and isinstance(value, ScalarConstant):
-            return value
-        return ScalarConstant(value, dtype)
-    return ConstantNode(device, value, dtype, shape, layout, **kwargs)
-
-
-def as_node(value: Any, device: str = "cpu") -> DataNode:
-    value = scope.current_graph().adopt(value)
-    return value if isinstance(value, DataNode) else ConstantNode(device, value, None, None, None)
+def as_edge(value: Any, device: str = "cpu") -> Edge:
+    value = scope.adopt(value)
+    return value if isinstance(value, Edge) else add_constant(value, device=device)

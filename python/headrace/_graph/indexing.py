@@ -1,28 +1,40 @@
 """`node[...]`, as nodes."""
 
+from __future__ import annotations
+
 import operator
 from typing import Any
 
-from ..errors import BadTypeError, OutOfRangeError
-from .call import call_operator
+from ..errors import BadTypeError, BadValueError, OutOfRangeError
 from .catalog import get_schema
 from .constants import ScalarConstant
-from .node import DataNode, NewAxis, newaxis
-from .op_node import Arguments
+from .op_node import Arguments, Edge, OpNode, on_device
 
 _MAX_AXES = 8
 
 
-def _call(schema: str, node: DataNode, arguments: Arguments) -> DataNode:
-    result: DataNode = call_operator(
-        get_schema(schema), "indexing", [node], arguments, device=node.device
-    )
-    return result
+class NewAxis:
+    """In an index, inserts an axis of extent 1. `newaxis("C")` also names it in the layout."""
+
+    def __init__(self, name: str | None = None) -> None:
+        if name is not None and not (isinstance(name, str) and len(name) == 1):
+            raise BadValueError(f"an axis is named by one letter, not {name!r}")
+        self.name = name
+
+    def __call__(self, name: str | None = None) -> NewAxis:
+        return NewAxis(name)
 
 
-def _index(value: Any) -> list[int] | DataNode:
-    if isinstance(value, DataNode):
-        return value.cpu()
+newaxis = NewAxis()
+
+
+def _call(schema: str, node: Edge, arguments: Arguments) -> Edge:
+    return OpNode(get_schema(schema), "indexing", [node], arguments, device=node.device).outputs[0]
+
+
+def _index(value: Any) -> list[int] | Edge:
+    if isinstance(value, Edge):
+        return on_device(value, "cpu")
     if isinstance(value, ScalarConstant):
         value = value.value
     try:
@@ -35,8 +47,8 @@ def _index(value: Any) -> list[int] | DataNode:
     return [max(-(2**63), min(number, 2**63 - 1))]
 
 
-def _select(node: DataNode, entries: list[Any]) -> DataNode:
-    arguments: dict[str, list[int] | DataNode] = {}
+def _select(node: Edge, entries: list[Any]) -> Edge:
+    arguments: dict[str, list[int] | Edge] = {}
     count = 0
     for entry in entries:
         if entry is Ellipsis:
@@ -57,7 +69,7 @@ def _select(node: DataNode, entries: list[Any]) -> DataNode:
     return _call("TensorSubscript", node, {**arguments, "num_subscripts": [count]})
 
 
-def _expand(node: DataNode, entries: list[Any]) -> DataNode:
+def _expand(node: Edge, entries: list[Any]) -> Edge:
     """`entries` are those that leave axes in the output."""
     gap = next((i for i, entry in enumerate(entries) if entry is Ellipsis), len(entries))
     added = {
@@ -73,7 +85,7 @@ def _expand(node: DataNode, entries: list[Any]) -> DataNode:
     return _call("ExpandDims", node, arguments)
 
 
-def subscript(node: DataNode, key: Any) -> DataNode:
+def subscript(node: Edge, key: Any) -> Edge:
     given = key if isinstance(key, tuple) else [key]
     entries = [newaxis if entry is None else entry for entry in given]
     if sum(entry is Ellipsis for entry in entries) > 1:

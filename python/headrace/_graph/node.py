@@ -1,4 +1,4 @@
-"""The edges of a pipeline's graph."""
+"""The edges of a graph as users get them, with Python's operators."""
 
 from __future__ import annotations
 
@@ -6,31 +6,25 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from ..errors import BadValueError
+from . import arithmetic, scope
+from .arguments import convert_arguments
+from .catalog import get_schema
+from .indexing import subscript
+from .op_node import Edge, OpNode, producer
 
 if TYPE_CHECKING:
     from ..tensors._batch import TensorList
-    from .op_node import OpNode
 
 
-class NewAxis:
-    """In an index, inserts an axis of extent 1. `newaxis("C")` also names it in the layout."""
-
-    def __init__(self, name: str | None = None) -> None:
-        if name is not None and not (isinstance(name, str) and len(name) == 1):
-            raise BadValueError(f"an axis is named by one letter, not {name!r}")
-        self.name = name
-
-    def __call__(self, name: str | None = None) -> NewAxis:
-        return NewAxis(name)
+def wrap(edge: Edge) -> DataNode:
+    return edge if isinstance(edge, DataNode) else DataNode(edge.name, edge.device, edge.source)
 
 
-newaxis = NewAxis()
+def apply(function: str, display_name: str, *operands: Any) -> DataNode:
+    return wrap(arithmetic.apply(function, display_name, *operands))
 
 
 def _apply(function: str, symbol: str, *operands: Any) -> DataNode:
-    from .arithmetic import apply
-
     return apply(function, f"operator `{symbol}`", *operands)
 
 
@@ -46,15 +40,10 @@ def _binary(function: str, symbol: str) -> tuple[Callable[[DataNode, Any], DataN
     )
 
 
-class DataNode:
+class DataNode(Edge):
     """Stands for an operator's output while a pipeline is defined."""
 
     __array_ufunc__ = None  # NumPy leaves `array * node` to the node
-
-    def __init__(self, name: str, device: str = "cpu", source: OpNode | None = None) -> None:
-        self.name = name
-        self.device = device
-        self.source = source
 
     def __repr__(self) -> str:
         return f"DataNode(name={self.name!r}, device={self.device!r})"
@@ -72,8 +61,6 @@ class DataNode:
         return DataNode(self.name, "cpu", self.source)
 
     def __bool__(self) -> NoReturn:
-        from . import scope
-
         graph, caller = scope.current_graph(), sys._getframe(1).f_code
         if graph.branch is None:
             advice = "to decide for each sample, use `pipeline_def(enable_conditionals=True)`"
@@ -97,15 +84,12 @@ class DataNode:
 
     def __getitem__(self, index: Any) -> DataNode:
         """Indexes each sample as NumPy would. Integers, also in slices, may be nodes."""
-        from .indexing import subscript
-
-        return subscript(self, index)
+        return wrap(subscript(self, index))
 
     def get(self) -> TensorList[Any]:
         """With `debug=True`, the node's batch. In a branch, that has only the branch's samples."""
-        from . import scope
-
-        return ((self.source and self.source.evaluation) or scope.current_graph()).data_of(self)
+        evaluator = self.source.evaluation if self.source else None
+        return (evaluator or scope.current_graph().evaluator).data_of(self)
 
     def shape(self, *, dtype: Any = None, device: str = "cpu") -> Any:
         """Each sample's shape, by default as int64. No data is copied from the GPU.
@@ -125,14 +109,10 @@ class DataNode:
         return self._describe("GetProperty", "DataNode.property", device, key=key)
 
     def _describe(self, operator: str, display_name: str, device: str, **given: Any) -> DataNode:
-        from .arguments import convert_arguments
-        from .catalog import get_schema
-        from .op_node import OpNode, producer
-
         schema = get_schema(operator)
         arguments = convert_arguments(schema, display_name, given)
         unmoved = self.cpu() if producer(self).device == "cpu" else self.gpu()
-        return OpNode(schema, display_name, [unmoved], arguments, device=device).outputs[0]
+        return wrap(OpNode(schema, display_name, [unmoved], arguments, device=device).outputs[0])
 
     def __pos__(self) -> DataNode:
         return self

@@ -1,27 +1,36 @@
-"""One operator in a graph."""
+"""The operators of a graph, and the edges between them."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import _native
 from .._base.origin import user_stack
 from ..errors import BadTypeError, BadValueError, Error
 from . import scope
-from .node import DataNode
-
-if TYPE_CHECKING:
-    from .._callbacks.feeder import Feeder
 
 # Constant arguments as the native module takes them, and those fed by other operators.
-Arguments = Mapping[str, "list[Any] | DataNode"]
+Arguments = Mapping[str, "list[Any] | Edge"]
 
 _serial_numbers = itertools.count()
 
 
-def edge(node: DataNode) -> _native.Edge:
+class Edge:
+    """An operator's output, as one device sees it. Users get the subclass DataNode."""
+
+    def __init__(self, name: str, device: str = "cpu", source: OpNode | None = None) -> None:
+        self.name = name
+        self.device = device
+        self.source = source
+
+
+def on_device(node: Edge, device: str) -> Edge:
+    return Edge(node.name, device, node.source)
+
+
+def native_edge(node: Edge) -> _native.Edge:
     return _native.Edge(node.name, node.device == "gpu")
 
 
@@ -32,7 +41,7 @@ class OpNode:
         self,
         schema: _native.Schema,
         display_name: str,
-        inputs: Sequence[DataNode],
+        inputs: Sequence[Edge],
         arguments: Arguments,
         *,
         device: str,
@@ -48,31 +57,31 @@ class OpNode:
             )
         graph = scope.current_graph()
         # An operator that reads no node makes a whole batch, even in a branch of a condition.
-        reads_nodes = inputs or any(isinstance(value, DataNode) for value in arguments.values())
+        reads_nodes = inputs or any(isinstance(value, Edge) for value in arguments.values())
         branch = graph.branch if reads_nodes else None
         if branch is not None:
             inputs = [branch.take(node) for node in inputs]
             arguments = {
-                key: branch.take(value) if isinstance(value, DataNode) else value
+                key: branch.take(value) if isinstance(value, Edge) else value
                 for key, value in arguments.items()
             }
         self.serial_number = next(_serial_numbers)  # producers have lower ones than consumers
         self.name = name or graph.make_name(schema.name)
         self.schema, self.display_name, self.arguments = schema, display_name, arguments
         self.device = device
-        self.evaluation: scope.Graph | None = None  # where it has run, in the debug mode
+        self.evaluation: scope.Evaluator | None = None  # where it has run, in the debug mode
         self.inputs = list(inputs)  # followed by the nodes given as arguments
-        self.feeder: Feeder | None = None  # of an external source
+        self.feeder: Any = None  # of an external source
 
         self.spec = _native.Spec(schema.name, self.name, device, display_name)
         self.spec.named_by_user = bool(name)
         self.spec.preserve = bool(preserve)
         self.spec.join_seed_group(str((draws_like or self).serial_number))
         for node in inputs:
-            self.spec.add_input(edge(node))
+            self.spec.add_input(native_edge(node))
         for key, value in arguments.items():
-            if isinstance(value, DataNode):
-                self.spec.set_argument_input(key, edge(value))
+            if isinstance(value, Edge):
+                self.spec.set_argument_input(key, native_edge(value))
                 self.inputs.append(value)
             else:
                 self.spec.set_argument(key, value)
@@ -81,24 +90,24 @@ class OpNode:
 
         self._num_outputs = self.spec.normalize()
         for node in self.outputs:
-            self.spec.add_output(edge(node))
+            self.spec.add_output(native_edge(node))
         if branch is not None:
             branch.adopt(self.outputs)
         if preserve or schema.never_pruned:
             if graph is scope.DETACHED:
                 raise Error(f"{display_name}: a preserved operator must be made in a pipeline")
             graph.sinks.append(self)
-        graph.added(self)
+        graph.evaluator.added(self)
 
     @property
-    def outputs(self) -> list[DataNode]:
+    def outputs(self) -> list[Edge]:
         device = "cpu" if self.device == "cpu" else "gpu"
         if self._num_outputs == 1:
-            return [DataNode(self.name, device, self)]
-        return [DataNode(f"{self.name}[{i}]", device, self) for i in range(self._num_outputs)]
+            return [Edge(self.name, device, self)]
+        return [Edge(f"{self.name}[{i}]", device, self) for i in range(self._num_outputs)]
 
 
-def producer(node: DataNode) -> OpNode:
+def producer(node: Edge) -> OpNode:
     if node.source is None:
         raise Error(f"no operator produces {node!r}")
     return node.source

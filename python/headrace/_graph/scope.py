@@ -4,31 +4,64 @@ from __future__ import annotations
 
 import itertools
 import threading
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ..errors import Error
 
 if TYPE_CHECKING:
     from types import CodeType
 
-    from .._callbacks.function import Function
-    from .._conditionals.branches import Branch
-    from ..pipeline import Pipeline
     from ..tensors._batch import TensorList
-    from .node import DataNode
-    from .op_node import OpNode
+    from .op_node import Edge, OpNode
+
+
+class Branch(Protocol):
+    """The samples that new operators see, with conditionals."""
+
+    def take(self, node: Edge) -> Edge:
+        """The node's data for these samples."""
+
+    def adopt(self, nodes: Iterable[Edge]) -> None:
+        """Records that the nodes have exactly these samples."""
+
+    def witness(self) -> Edge | None:
+        """Some node that has exactly these samples; None for the whole batch."""
+
+
+class Evaluator(Protocol):
+    """Runs a graph's operators as they are added. With these defaults, nothing runs."""
+
+    def added(self, op: OpNode) -> None:
+        """Called for each new operator."""
+        return None
+
+    def inputs_added(self, ops: Sequence[OpNode]) -> None:
+        """Called for the operators of each external source, once they have their feeder."""
+        return None
+
+    def adopt(self, value: Any) -> Any:
+        """A node for a value that is a batch of data; any other value as it is."""
+        return value
+
+    def data_of(self, node: Edge) -> TensorList[Any]:
+        raise Error("a node has data only in a pipeline that is made with debug=True")
+
+
+class _Deferred(Evaluator):
+    pass
 
 
 class Graph:
     """What operators share while one pipeline is defined."""
 
-    def __init__(self, name_infix: str = "") -> None:
+    def __init__(self, evaluator: Evaluator | None = None, name_infix: str = "") -> None:
+        self.evaluator = evaluator or _Deferred()
         self.sinks: list[OpNode] = []  # they run even if no output needs them
         self.input_names: set[str] = set()  # of external sources, needed or not
-        self.branch: Branch | None = None  # the samples that new operators see, with conditionals
+        self.branch: Branch | None = None
         self.without_source: set[CodeType] = set()  # functions that conditionals could not convert
-        self.functions: dict[int, Function] = {}  # of Python operators, by `function_id`
+        self.functions: dict[int, Any] = {}  # of Python operators, by `function_id`
         self._name_infix = name_infix
         self._numbers = itertools.count()
 
@@ -36,25 +69,10 @@ class Graph:
         operator = schema_name.rpartition("__")[2]
         return f"__{operator}_{self._name_infix}{next(self._numbers)}"
 
-    # The rest is for graphs whose operators run as they are added.
-
-    def added(self, op: OpNode) -> None:
-        """Called for each new operator."""
-
-    def inputs_added(self, ops: Sequence[OpNode]) -> None:
-        """Called for the operators of each external source, once they have their feeder."""
-
-    def adopt(self, value: Any) -> Any:
-        """A node for a value that is a batch of data; any other value as it is."""
-        return value
-
-    def data_of(self, node: DataNode) -> TensorList[Any]:
-        raise Error("a node has data only in a pipeline that is made with debug=True")
-
 
 class _Scopes(threading.local):
     def __init__(self) -> None:
-        self.stack: list[tuple[Pipeline | None, Graph]] = []
+        self.stack: list[tuple[Any, Graph]] = []
 
 
 _scopes = _Scopes()
@@ -63,7 +81,7 @@ _scopes = _Scopes()
 DETACHED = Graph(name_infix="detached_")
 
 
-def push(pipeline: Pipeline | None, graph: Graph) -> None:
+def push(pipeline: object, graph: Graph) -> None:
     _scopes.stack.append((pipeline, graph))
 
 
@@ -73,9 +91,13 @@ def pop() -> None:
     _scopes.stack.pop()
 
 
-def current_pipeline() -> Pipeline | None:
+def current_pipeline() -> Any:
     return _scopes.stack[-1][0] if _scopes.stack else None
 
 
 def current_graph() -> Graph:
     return _scopes.stack[-1][1] if _scopes.stack else DETACHED
+
+
+def adopt(value: Any) -> Any:
+    return current_graph().evaluator.adopt(value)

@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from .. import _native
+from .._base.checks import natural_number
 from ..errors import BadTypeError, BadValueError, Error
 from ..pipeline import Pipeline
-from ..pipeline._options import natural_number
 from ..pipeline._runner import Outputs
 from .outputs import converter
 from .ranks import rank_and_world_size

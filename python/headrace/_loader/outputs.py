@@ -10,7 +10,7 @@ Convert = Callable[[Any], Any]
 
 def _importer(framework: str) -> Convert:
     if framework == "torch":
-        from ..plugin.pytorch._tensors import share
+        from ..tensors._torch import share
 
         return lambda tensor: share(tensor._handle)
     if framework == "jax":

@@ -1,13 +1,18 @@
 """Statistics as a table."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 from rich.text import Text
 
 from .._base.text import counted, duration, size
-from .stats import Stats
 from .tables import listed, table
+
+if TYPE_CHECKING:
+    from .stats import Stats
 
 
 def report(stats: Stats, misses: Sequence[str] = ()) -> list[RenderableType]:

@@ -57,7 +57,7 @@ class Stats:
     gpu_bytes: int
 
     def __repr__(self) -> str:
-        from .report import report
+        from .report import report  # Rich is slow to import
         from .tables import as_text
 
         return as_text(report(self))

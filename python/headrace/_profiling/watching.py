@@ -5,10 +5,19 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-if TYPE_CHECKING:
-    from ..pipeline._runner import Runner
+from .. import _native
+from .pace import Pace
+
+
+class Watched(Protocol):
+    """What a watcher sees of a built pipeline."""
+
+    native: _native.Pipeline
+    pace: Pace
+    serial_sources: set[str]
+    num_captured: int
 
 
 class Watcher:
@@ -18,10 +27,10 @@ class Watcher:
         """Asked once as each pipeline is built."""
         return 0
 
-    def built(self, runner: Runner) -> None:
+    def built(self, runner: Watched) -> None:
         pass
 
-    def delivered(self, runner: Runner) -> None:
+    def delivered(self, runner: Watched) -> None:
         """A batch is about to be returned."""
 
 

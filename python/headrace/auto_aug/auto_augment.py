@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._base.enums import DALIInterpType
-from .._graph.constants import as_node
+from .._graph.constant_nodes import as_node
 from .._graph.node import DataNode
 from ..errors import BadTypeError, BadValueError
 from . import _policies, _suites, augmentations

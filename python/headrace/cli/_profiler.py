@@ -10,14 +10,13 @@ from .._profiling.pace import Pace
 from .._profiling.plan import Plan
 from .._profiling.stats import Stats, make_stats
 from .._profiling.trace import Recording
-from .._profiling.watching import Watcher
-from ..pipeline._runner import Runner
+from .._profiling.watching import Watched, Watcher
 
 
 class _Subject:
     """Holds no part of the engine, so that a pipeline that the script drops does go away."""
 
-    def __init__(self, runner: Runner, is_tracing: bool) -> None:
+    def __init__(self, runner: Watched, is_tracing: bool) -> None:
         self.plan = Plan.of(runner.native)
         self.profiler = _native.profiler_of(runner.native)
         self.serial_sources = runner.serial_sources
@@ -30,10 +29,10 @@ class ScriptProfiler(Watcher):
         self._batches, self._stop, self._is_tracing = batches, stop, is_tracing
         self._subjects: dict[Pace, _Subject] = {}
 
-    def built(self, runner: Runner) -> None:
+    def built(self, runner: Watched) -> None:
         self._subjects[runner.pace] = _Subject(runner, self._is_tracing)
 
-    def delivered(self, runner: Runner) -> None:
+    def delivered(self, runner: Watched) -> None:
         subject = self._subjects[runner.pace]
         subject.delivered += 1
         if self._batches is not None and subject.delivered >= self._batches:

@@ -4,16 +4,17 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .. import _native
+from .._base.checks import optional_integer, positive_integer
 from .._base.enums import DALIDataType, to_dali_type
 from .._callbacks.callback import Callback
 from .._callbacks.feeder import Feeder
 from .._callbacks.function import Function
-from .._graph.constants import as_node
+from .._graph.constant_nodes import as_node
 from .._graph.node import DataNode
-from .._graph.op_node import edge, needed_by, producer
+from .._graph.op_node import native_edge, needed_by, producer
 from .._graph.scope import Graph
 from ..errors import BadTypeError
-from ._options import Options, optional_integer, per_output, positive_integer
+from ._options import Options, per_output
 
 
 class Parts(NamedTuple):
@@ -99,5 +100,5 @@ def make_definition(options: Options, parts: Parts) -> _native.Definition:
         per_output("output_layout", options.output_layout, len(outputs)),
         strict=True,
     ):
-        definition.add_output(edge(node), dtype, rank, layout or None)
+        definition.add_output(native_edge(node), dtype, rank, layout or None)
     return definition

@@ -2,30 +2,35 @@
 
 from __future__ import annotations
 
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple, TypeVar
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from .. import _native
+from .._base.checks import natural_number, optional_integer, positive_integer
 from .._base.enums import DALIDataType, PipelineAPIType
 from .._base.missing import suggestion
 from .._graph import scope
 from .._graph.node import DataNode
 from .._graph.op_node import producer
+from .._profiling.counters import Counters
+from .._profiling.plan import Plan
 from ..errors import BadTypeError, Error, UnknownNameError
-from ._attributes import State
 from ._definition import Parts, declared_dtypes, declared_ranks, make_definition, output_nodes
-from ._inspection import Inspection
 from ._options import (
     OperatorConcurrency,
     Options,
     StreamPolicy,
     error_policy,
-    natural_number,
-    optional_integer,
-    positive_integer,
     queue_sizes,
 )
 from ._runner import Outputs, Runner
 from ._saved import as_bytes, load, saved_to
+from ._state import OptionAttribute, State
+
+if TYPE_CHECKING:
+    from .._profiling.stats import Stats
 
 _Self = TypeVar("_Self", bound="Pipeline")
 
@@ -36,7 +41,7 @@ class SkippedSample(NamedTuple):
     operator: str
 
 
-class Pipeline(Inspection):
+class Pipeline:
     """A graph of operators, and the workers that run it ahead of the caller.
 
     Define the graph with `pipeline_def`, with `set_outputs` inside `with pipe:`, or by overriding
@@ -81,6 +86,26 @@ class Pipeline(Inspection):
 
     The other arguments tune DALI's executors and change nothing here.
     """
+
+    batch_size = OptionAttribute[int | None]("max_batch_size")
+    max_batch_size = OptionAttribute[int | None]()
+    num_threads = OptionAttribute[int | None]()
+    device_id = OptionAttribute[int | None]()
+    seed = OptionAttribute[int | None]()
+    prefetch_queue_depth = OptionAttribute[int | dict[str, int]]()
+    cpu_queue_size = OptionAttribute[int]()
+    gpu_queue_size = OptionAttribute[int]()
+    set_affinity = OptionAttribute[bool]()
+    py_num_workers = OptionAttribute[int]()
+    py_start_method = OptionAttribute[str]()
+    exec_pipelined = OptionAttribute[bool]()
+    exec_async = OptionAttribute[bool]()
+    exec_dynamic = OptionAttribute[bool]()
+    enable_memory_stats = OptionAttribute[bool]()
+    max_streams = OptionAttribute[int | None]()
+    default_cuda_stream_priority = OptionAttribute[int | None]()
+    stream_policy = OptionAttribute[StreamPolicy | None]()
+    concurrency = OptionAttribute[OperatorConcurrency | None]()
 
     def __init__(
         self,
@@ -153,12 +178,13 @@ class Pipeline(Inspection):
     @staticmethod
     def current() -> Pipeline | None:
         """The pipeline that is being defined on this thread."""
-        return scope.current_pipeline()
+        current: Pipeline | None = scope.current_pipeline()
+        return current
 
     @staticmethod
     def push_current(pipeline: Pipeline | None) -> Pipeline | None:
         """Makes a pipeline current, and returns the one that was."""
-        previous = scope.current_pipeline()
+        previous = Pipeline.current()
         scope.push(pipeline, scope.DETACHED if pipeline is None else pipeline._headrace.graph)
         return previous
 
@@ -250,6 +276,14 @@ class Pipeline(Inspection):
         }
 
     # Asking about it.
+
+    @property
+    def exec_separated(self) -> bool:
+        return isinstance(self._headrace.options.prefetch_queue_depth, dict)
+
+    @property
+    def is_restored_from_checkpoint(self) -> bool:
+        return self._headrace.checkpoint is not None
 
     @property
     def num_outputs(self) -> int:
@@ -369,6 +403,79 @@ class Pipeline(Inspection):
             state.options = state.options._replace(seed=0)
             state.runner = None
         return self._headrace_runner()
+
+    # Showing what it does. Rich is slow to import, so these import what they need when called.
+
+    def explain(self, file: IO[str] | None = None) -> None:
+        """Prints the stages as they will run, what is fused, and what misses a fast path."""
+        from .._profiling.explain import explain
+        from .._profiling.misses import find_misses
+        from .._profiling.tables import show
+
+        runner = self._headrace_runner()
+        plan = Plan.of(runner.native)
+        misses = find_misses(plan, runner.serial_sources)
+        show(explain(plan, misses), sys.stdout if file is None else file)
+
+    def save_graph_to_dot_file(
+        self,
+        filename: Any,
+        *,
+        show_tensors: bool = False,
+        show_ids: bool | None = None,
+        use_colors: bool = False,
+    ) -> None:
+        """Writes the graph as it will run, for Graphviz.
+
+        `show_tensors` gives each output of an operator a node of its own, and `use_colors` each
+        device a colour. `show_ids` means nothing, here as in DALI.
+        """
+        from .._profiling.dot import as_dot
+
+        plan = Plan.of(self._headrace_runner().native)
+        saved_to(filename, as_dot(plan, show_tensors, use_colors).encode())
+
+    def stats(self, reset: bool = False) -> Stats:
+        """Time, waits and memory by stage and operator, and the bottleneck. It prints as a table.
+
+        The first batch, which warms up, is left out. With `reset`, so are all batches until now
+        in later calls.
+        """
+        from .._profiling.stats import make_stats
+
+        runner = self._headrace_runner()
+        profiler = _native.profiler_of(runner.native)
+        plan = Plan.of(runner.native)
+        stats = make_stats(plan, Counters.of(profiler), runner.pace, runner.serial_sources)
+        if reset:
+            profiler.reset()
+            runner.pace.reset()
+        return stats
+
+    @contextmanager
+    def record_trace(self, filename: Any) -> Iterator[None]:
+        """Writes what each thread and GPU stream does during a `with` block, for Perfetto."""
+        from .._profiling.trace import Recording, as_json
+
+        runner = self._headrace_runner()
+        recording = Recording(_native.profiler_of(runner.native), runner.pace)
+        try:
+            yield
+        finally:
+            saved_to(filename, as_json(recording.finish()))
+
+    def executor_statistics(self) -> dict[str, dict[str, list[int]]]:
+        """By operator, the bytes of each output's largest batch and largest sample so far.
+
+        It is empty without `enable_memory_stats`. An output that fusion never stores has 0 bytes.
+        Operators share pools, so the reserved sizes repeat the real ones.
+        """
+        from .._profiling.stats import memory_by_operator
+
+        native = self._headrace_runner().native
+        if not self.enable_memory_stats:
+            return {}
+        return memory_by_operator(Plan.of(native), Counters.of(_native.profiler_of(native)))
 
     # Saving it.
 

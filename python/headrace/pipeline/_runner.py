@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import _native
 from .._base.missing import suggestion
-from .._base.origin import warn
+from .._base.origin import pass_on_warnings, warn
 from .._base.streams import stream_handle
 from .._callbacks.feeder import Delivery
 from .._callbacks.server import Server
@@ -28,11 +28,6 @@ Outputs = tuple[TensorListCPU | TensorListGPU, ...]
 _WAIT_SLICE_MS = 50  # between slices, Ctrl-C and warnings about a stalled read get through
 
 
-def _pass_on_warnings() -> None:
-    for message in _native.take_warnings():
-        warn(message)
-
-
 class Runner:
     def __init__(self, options: Options, parts: Parts, workers: "Workers | None") -> None:
         self._server = Server(parts.functions) if parts.functions else None
@@ -40,7 +35,7 @@ class Runner:
         try:
             self.native = _native.Pipeline(make_definition(options, parts), self.num_captured)
         finally:
-            _pass_on_warnings()
+            pass_on_warnings()
         if self._server is not None:
             self._server.start()
         self.depth = options.depth
@@ -155,9 +150,9 @@ class Runner:
         start = monotonic_ns()
         try:
             while (popped := self.native.pop(_WAIT_SLICE_MS)) is None:
-                _pass_on_warnings()
+                pass_on_warnings()
         finally:
-            _pass_on_warnings()
+            pass_on_warnings()
         self.pace.note_delivery(start)
         watching.current.delivered(self)
         self._popped = popped

@@ -122,7 +122,8 @@ class TensorList(_common.Data[_native.Batch], Generic[_Sample]):
         from .._base.display.values import Value
 
         count = min(len(self), _SAMPLES_DRAWN)
-        values = [Value.of(self[i].as_cpu()._handle) for i in range(count)]
+        samples = (self[i].as_cpu() for i in range(count))
+        values = [Value(each.__array__(), each.layout(), each.source_info()) for each in samples]
         name = "TensorListGPU" if self._sample_class._on_gpu else "TensorListCPU"
         return batch_html(f"{name}: {count} of {len(self):,} samples", values)
 

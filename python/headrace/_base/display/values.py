@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ... import _native
-from ...tensors._sample import TensorCPU
 from ..text import size
 
 Array = NDArray[Any]
@@ -34,11 +32,6 @@ class Value(NamedTuple):
     array: Array
     layout: str
     source_info: str
-
-    @staticmethod
-    def of(tensor: _native.Tensor) -> Value:
-        """Of a tensor in host memory."""
-        return Value(TensorCPU._wrap(tensor).__array__(), tensor.layout, tensor.source_info)
 
     @property
     def kind(self) -> Kind:

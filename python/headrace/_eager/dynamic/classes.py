@@ -8,9 +8,9 @@ from contextlib import nullcontext
 from typing import Any, ClassVar
 
 from ... import _native
+from ..._base.checks import positive_integer
 from ..._graph import catalog
 from ...errors import BadValueError
-from ...pipeline._options import positive_integer
 from .. import functions, reader
 from ..call import Call, Resources, build, execute, is_reader
 from ..generator import RNG

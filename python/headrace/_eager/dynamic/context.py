@@ -8,10 +8,10 @@ from typing import Any
 
 from ... import _native
 from ..._base.arrays import DLPACK_CPU, DLPACK_CUDA, DLPACK_CUDA_MANAGED
+from ..._base.checks import natural_number, positive_integer
 from ..._base.missing import unbuilt
 from ..._base.streams import stream_handle
 from ...errors import BadTypeError, BadValueError
-from ...pipeline._options import natural_number, positive_integer
 from ..call import Resources, cpu_is_forced, default_resources
 
 _DLPACK_PINNED = 3

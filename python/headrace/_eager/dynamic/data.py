@@ -280,6 +280,9 @@ def tensor(data: Any, dtype: Any = None, device: Any = None, layout: str | None 
     return Tensor(data, dtype, device, layout, copy=True)
 
 
+DType._make_tensor = tensor
+
+
 def as_tensor(
     data: Any, dtype: Any = None, device: Any = None, layout: str | None = None
 ) -> Tensor:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from enum import Enum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..._base.enums import DALIDataType, to_dali_type
 from ...errors import BadTypeError, BadValueError
@@ -25,6 +26,8 @@ def _float_format(bits: int, error_on_unknown: bool) -> tuple[int | None, int | 
 
 class DType:
     """An element type. Calling it makes a tensor of that type."""
+
+    _make_tensor: ClassVar[Callable[..., Tensor]]  # given by data.py, which builds on this class
 
     class Kind(Enum):
         signed = 1
@@ -98,9 +101,7 @@ class DType:
         return DType.from_type_id(to_dali_type(numpy_type))
 
     def __call__(self, data: Any, device: Any = None, layout: str | None = None) -> Tensor:
-        from .data import tensor
-
-        return tensor(data, self, device, layout)
+        return DType._make_tensor(data, self, device, layout)
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, DALIDataType):

@@ -13,7 +13,7 @@ def subscript(batch: _native.Batch, key: Any) -> _native.Batch:
     size = len(batch)
     if size == 0:
         raise BadValueError("indexing: the batch is empty")
-    graph = Evaluation(placement()[1], size)
+    evaluation = Evaluation(placement()[1], size)
 
     def as_nodes(entry: Any) -> Any:
         if isinstance(entry, tuple):
@@ -27,10 +27,10 @@ def subscript(batch: _native.Batch, key: Any) -> _native.Batch:
             return entry
         if len(handle) != size:
             raise BadValueError(f"indexing: {len(handle)} indices do not fit {size} sample(s)")
-        return graph.node_of(handle, range(size))
+        return evaluation.node_of(handle, range(size))
 
-    scope.push(None, graph)
+    scope.push(None, evaluation.graph)
     try:
-        return graph.value_of(graph.node_of(batch, range(size))[as_nodes(key)]).batch
+        return evaluation.value_of(evaluation.node_of(batch, range(size))[as_nodes(key)]).batch
     finally:
         scope.pop()

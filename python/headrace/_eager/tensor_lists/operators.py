@@ -7,11 +7,11 @@ from typing import Any
 
 from ... import _native
 from ..._base.arrays import import_batch
+from ..._base.checks import optional_integer
 from ..._base.missing import suggestion
 from ..._base.streams import LEGACY_DEFAULT
 from ..._graph import catalog
 from ...errors import BadValueError, Error
-from ...pipeline._options import optional_integer
 from ...tensors._batch import TensorList, wrap_output
 from .. import functions
 from ..call import Call, Resources, default_resources, is_reader

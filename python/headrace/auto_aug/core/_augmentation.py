@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..._conditionals.convert import convert
-from ..._graph.constants import as_node
+from ..._graph.constant_nodes import as_node
 from ..._graph.node import DataNode
 from ...errors import BadTypeError, BadValueError
 from ._draws import Draws

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from ..._base.checks import positive_integer
 from ..._base.missing import suggestion
 from ..._base.streams import stream_handle
 from ..._eager.call import Resources
@@ -15,7 +16,7 @@ from ..._graph.node import DataNode
 from ...errors import Error, UnknownNameError
 from ...tensors._batch import TensorList
 from .._definition import declared_dtypes, declared_ranks, output_nodes
-from .._options import Options, per_output, positive_integer
+from .._options import Options, per_output
 from .._pipeline import Pipeline, SkippedSample
 from .._runner import Outputs
 from .run import Progress, Run
@@ -85,7 +86,7 @@ class DebugPipeline(Pipeline):
             self._last_run.forget()
         progress = self._progress
         run = self._last_run = Run(progress)
-        scope.push(self, run)
+        scope.push(self, run.graph)
         try:
             result = self._function()
             nodes = output_nodes(result if isinstance(result, tuple) else [result])

@@ -14,8 +14,7 @@ from ..._eager import cache
 from ..._eager.call import Call, Resources, build, execute, is_reader
 from ..._eager.evaluation import Evaluation, Value
 from ..._eager.reader import Reader
-from ..._graph.node import DataNode
-from ..._graph.op_node import OpNode
+from ..._graph.op_node import Edge, OpNode
 from ...errors import BadValueError, Error
 from ...tensors._batch import TensorList, wrap_output
 from . import special
@@ -57,11 +56,11 @@ class Run(Evaluation):
         self._visits: Counter[Hashable] = Counter()
         self._seeds = _native.SeedSequence(progress.seed)
 
-    def data_of(self, node: DataNode) -> TensorList[Any]:
-        seen = node if self.branch is None else self.branch.take(node)
+    def data_of(self, node: Edge) -> TensorList[Any]:
+        seen = node if self.graph.branch is None else self.graph.branch.take(node)
         return wrap_output(self.value_of(seen).at(self._positions_of(seen)), node.device == "gpu")
 
-    def _positions_of(self, node: DataNode) -> Sequence[int]:
+    def _positions_of(self, node: Edge) -> Sequence[int]:
         return self.value_of(node).positions[: self.size]
 
     def adopt(self, value: Any) -> Any:
@@ -70,11 +69,11 @@ class Run(Evaluation):
         batch = import_batch(value, LEGACY_DEFAULT)
         if batch.gpu_id is not None:
             _native.wait_for_stream(batch.gpu_id, LEGACY_DEFAULT)
-        witness = self.branch.witness() if self.branch else None
+        witness = self.graph.branch.witness() if self.graph.branch else None
         positions = range(self.size) if witness is None else self._positions_of(witness)
-        if self.branch and len(batch) == len(positions):
+        if self.graph.branch and len(batch) == len(positions):
             node = self.node_of(batch, positions)
-            self.branch.adopt([node])
+            self.graph.branch.adopt([node])
             return node
         self._settle_size(len(batch), "a batch given to an operator")
         return self.node_of(batch, range(self.size))
@@ -116,7 +115,7 @@ class Run(Evaluation):
 
     def _run(self, call: Call, op: OpNode, positions: Sequence[int]) -> list[_native.Batch]:
         if call.schema.name == "PythonFunction":
-            function = self.functions[call.constants["function_id"][0]]
+            function = self.graph.functions[call.constants["function_id"][0]]
             return special.call_function(function, call, self.resources)
         if not call.schema.is_built_in:
             return execute(self._plugin(call, op), call)

@@ -4,14 +4,13 @@ from contextlib import nullcontext
 from typing import Any
 
 import torch
-from torch.utils.dlpack import from_dlpack
 
-from ... import _native
 from ..._base.enums import DALIDataType
 from ..._base.streams import LEGACY_DEFAULT, stream_handle
 from ...errors import BadTypeError, BadValueError
 from ...tensors._batch import TensorList
 from ...tensors._sample import Tensor
+from ...tensors._torch import share
 
 to_torch_type = {
     dtype: getattr(torch, name)
@@ -31,17 +30,6 @@ to_torch_type = {
     }.items()
     if hasattr(torch, name)  # the wider unsigned types came with PyTorch 2.3
 }
-
-
-def share(tensor: _native.Tensor) -> torch.Tensor:
-    """The memory is reused once the result is gone and the current stream is done with it."""
-    gpu_id = tensor.gpu_id
-    # Prefetchers fetch on a side stream and compute on the default one, and `record_stream` tells
-    # us nothing. Host memory may be pinned, and then `.cuda(non_blocking=True)` reads it late.
-    tensor.used_on(LEGACY_DEFAULT)
-    if gpu_id is not None:
-        tensor.used_on(torch.cuda.current_stream(gpu_id).cuda_stream)
-    return from_dlpack(tensor.to_dlpack(False, False))
 
 
 def to_torch(batch: TensorList[Any]) -> torch.Tensor:
