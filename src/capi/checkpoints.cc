@@ -8,7 +8,7 @@
 #include "headrace/headrace.h"
 #include "io/fs/about_file.h"
 #include "io/fs/atomic_write.h"
-#include "io/fs/file.h"
+#include "io/fs/file_system.h"
 
 using namespace headrace;
 using namespace headrace::capi;
@@ -93,9 +93,9 @@ daliResult_t headraceCheckpointSave(daliCheckpoint_h checkpoint, const char* pat
 
 daliResult_t headraceCheckpointLoad(daliCheckpoint_h* out, const char* path) {
   return guarded_new(out, [&] {
-    const io::File file(not_null(path, "path"));
-    std::string bytes(file.size(), '\0');
-    file.read(0, bytes);
+    const auto file = io::open_file(not_null(path, "path"));
+    std::string bytes(file->size(), '\0');
+    file->read(0, bytes);
     return new _DALICheckpoint(io::about_file(path, [&] { return parse_checkpoint(bytes); }));
   });
 }

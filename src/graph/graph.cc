@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "graph/builder.h"
 #include "graph/checks.h"
 #include "graph/fusion.h"
 #include "graph/seeds.h"
@@ -53,10 +54,8 @@ class Wiring {
       node.spec.backend = Backend::kCpu;
     }
     for (const EdgeRef& input : node.spec.inputs) {
-      const InputDevice wanted = node.schema->input(static_cast<int>(node.inputs.size())).device;
-      const Device device = wanted == InputDevice::kOperator ? input_device(node.backend())
-                            : wanted == InputDevice::kHost   ? Device::kCpu
-                                                             : input.device;
+      const auto i = static_cast<int>(node.inputs.size());
+      const Device device = device_for_input(*node.schema, i, node.backend(), input.device);
       node.inputs.push_back(read(input.name, device, node.spec));
     }
     for (const auto& [name, input] : node.spec.argument_inputs) {

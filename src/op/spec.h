@@ -23,11 +23,13 @@ struct StackFrame {
 };
 
 struct OpSpec {
+  using Arguments = std::map<std::string, ArgValue, std::less<>>;
+
   std::string schema;  // such as "decoders__Image"
   std::string name;    // unique in the pipeline
   Backend backend = Backend::kCpu;
   std::vector<EdgeRef> inputs, outputs;
-  std::map<std::string, ArgValue, std::less<>> arguments;
+  Arguments arguments;
   std::map<std::string, EdgeRef, std::less<>> argument_inputs;
   bool preserve = false;       // keep the operator even if no output needs it
   bool named_by_user = false;  // `name` was not made up

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "core/error.h"
+#include "io/fs/file_system.h"
 #include "io/fs/path.h"
 #include "plugin/library_file.h"
 #include "plugin/locations.h"

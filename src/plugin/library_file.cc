@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "core/error.h"
-#include "io/fs/file.h"
+#include "io/fs/local.h"
 #include "io/fs/path.h"
 #include "plugin/locations.h"
 
@@ -25,9 +25,9 @@ constexpr std::array<std::string_view, 5> kDaliSymbols{
 
 class ElfReader {
  public:
-  explicit ElfReader(const std::string& path) : file_(path) {}
+  explicit ElfReader(const std::string& path) : file_(io::local_file_system().open(path)) {}
 
-  size_t size() const { return file_.size(); }
+  size_t size() const { return file_->size(); }
 
   void check_within(size_t offset, size_t bytes) const {
     require(offset <= size() && bytes <= size() - offset,
@@ -38,7 +38,7 @@ class ElfReader {
   std::vector<T> read(size_t offset, size_t bytes) const {
     check_within(offset, bytes);
     std::vector<T> items(bytes / sizeof(T));
-    file_.read(offset, {reinterpret_cast<char*>(items.data()), items.size() * sizeof(T)});
+    file_->read(offset, {reinterpret_cast<char*>(items.data()), items.size() * sizeof(T)});
     return items;
   }
 
@@ -53,7 +53,7 @@ class ElfReader {
   }
 
  private:
-  io::File file_;
+  std::unique_ptr<io::File> file_;
 };
 
 std::string_view name_at(const std::vector<char>& names, size_t offset) {

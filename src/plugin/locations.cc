@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "io/fs/file_system.h"
 #include "io/fs/path.h"
 
 namespace headrace::plugin {

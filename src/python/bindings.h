@@ -14,6 +14,7 @@ namespace headrace::python {
 namespace nb = nanobind;
 
 void bind_schemas(nb::module_& module);
+void bind_builder(nb::module_& module);
 void bind_tensors(nb::module_& module);
 void bind_definition(nb::module_& module);
 void bind_pipeline(nb::module_& module);

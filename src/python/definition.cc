@@ -5,7 +5,6 @@
 #include <optional>
 #include <utility>
 
-#include "graph/seeds.h"
 #include "graph/serialization/serialization.h"
 #include "io/fs/atomic_write.h"
 #include "python/bindings.h"
@@ -65,14 +64,6 @@ void bind_definition(nb::module_& module) {
            nb::arg("rank").none(), nb::arg("layout").none())
       .def("serialize", [](const PipelineDef& self) { return to_binary(serialize_pipeline(self)); })
       .def_static("parse", [](const nb::bytes& bytes) { return parse_pipeline(view_of(bytes)); });
-
-  nb::class_<SeedSequence>(module, "SeedSequence")
-      .def(nb::init<uint64_t>())
-      // For a random operator. None if it has a seed of its own.
-      .def("next", [](SeedSequence& self, const OpSpec& spec) {
-        const uint64_t seed = self.next(spec, true);
-        return own_seed(spec) ? std::nullopt : std::optional(seed);
-      });
 
   module.def("write_file_atomically", [](nb::handle path, const nb::bytes& bytes) {
     const std::string name = to_bytes(path);

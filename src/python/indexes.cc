@@ -4,7 +4,7 @@
 #include "io/datasets/webdataset.h"
 #include "io/formats/tfrecord.h"
 #include "io/fs/about_file.h"
-#include "io/fs/file.h"
+#include "io/fs/file_system.h"
 #include "python/bindings.h"
 #include "python/gil.h"
 
@@ -20,8 +20,8 @@ nb::tuple index_of(
   io::ParseWarning warning;
   {
     const WithoutGil unlocked;
-    const io::File file(name);
-    io::about_file(name, [&] { index = make(file, warning); });
+    const auto file = io::open_file(name);
+    io::about_file(name, [&] { index = make(*file, warning); });
   }
   return nb::make_tuple(to_binary(index), to_text(warning.text()));
 }

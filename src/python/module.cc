@@ -62,6 +62,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
     return messages;
   });
   bind_schemas(module);
+  bind_builder(module);
   bind_tensors(module);
   bind_definition(module);
   bind_pipeline(module);

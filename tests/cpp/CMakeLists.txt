@@ -15,6 +15,7 @@ endfunction()
 headrace_glob(test_sources ${CMAKE_CURRENT_SOURCE_DIR})
 headrace_join(test_sources)
 headrace_test_program(headrace_tests ${test_sources})
+target_compile_definitions(headrace_tests PRIVATE HEADRACE_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
 add_test(NAME headrace_tests COMMAND headrace_tests)
 
 # The part that scripts/sanitize runs.

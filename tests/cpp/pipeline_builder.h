@@ -15,7 +15,7 @@ namespace headrace {
 
 class PipelineBuilder {
  public:
-  using Arguments = decltype(OpSpec::arguments);
+  using Arguments = OpSpec::Arguments;
 
   explicit PipelineBuilder(int batch_size = 4, int threads = 2, int depth = 2) {
     def.params = {

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from .. import _native
 from .._graph import scope
 from .._graph.catalog import get_schema
 from .._graph.node import DataNode, wrap
@@ -24,7 +25,7 @@ def inside(branch: scope.Branch | None) -> Iterator[None]:
 
 def _wire(schema: str, inputs: Sequence[Edge], arguments: Arguments) -> list[DataNode]:
     """An operator that spans branches, and so takes its inputs as they are."""
-    device = "gpu" if any(node.device == "gpu" for node in inputs) else "cpu"
+    device = _native.infer_backend([node.device for node in inputs])
     placed = [on_device(node, device) for node in inputs]
     with inside(None):
         op = OpNode(get_schema(schema), "a condition", placed, arguments, device=device)

@@ -70,37 +70,29 @@ def is_reader(schema: _native.Schema) -> bool:
 
 
 def _input_spec(name: str, batch: _native.Batch, display_name: str) -> _native.Spec:
-    on_gpu = batch.gpu_id is not None
-    spec = _native.Spec(INPUT, name, "gpu" if on_gpu else "cpu", display_name)
+    spec = _native.Spec(INPUT, name, "cpu" if batch.gpu_id is None else "gpu", display_name)
     spec.set_argument("no_copy", [True])
-    spec.add_output(_native.Edge(name, on_gpu))
     return spec
 
 
-def _specs(call: Call) -> tuple[list[_native.Spec], list[_native.Edge]]:
-    """The inputs and the operator, and its outputs. Building adds the copies between devices."""
-    data = call.data()
-    specs = [_input_spec(f"in{i}", batch, call.display_name) for i, batch in enumerate(data)]
-    is_input = call.schema.name == INPUT
-    if not is_input:
-        specs.append(_native.Spec(call.schema.name, "operator", call.device, call.display_name))
-    spec = specs[-1]
+def _specs(call: Call) -> list[_native.Spec]:
+    """The inputs and then the operator. Building adds the copies between devices."""
+    specs = [_input_spec(f"in{i}", batch, call.display_name) for i, batch in enumerate(call.data())]
+    if call.schema.name != INPUT:
+        spec = _native.Spec(call.schema.name, "operator", call.device, call.display_name)
+        for i, batch in enumerate(call.inputs):
+            made_on = "cpu" if batch.gpu_id is None else "gpu"
+            device = _native.device_for_input(call.schema, i, call.device, made_on)
+            spec.add_input(_native.Edge(f"in{i}", device == "gpu"))
+        for i, name in enumerate(call.per_sample, len(call.inputs)):
+            spec.set_argument_input(name, _native.Edge(f"in{i}", False))
+        specs.append(spec)
     for name, values in call.constants.items():
-        spec.set_argument(name, values)
-    if is_input:
-        return specs, [_native.Edge("in0", call.device == "gpu")]
-
-    infos = call.schema.inputs
-    for i, batch in enumerate(call.inputs):
-        follows = infos[min(i, len(infos) - 1)].device == "operator"
-        on_gpu = call.device == "gpu" if follows else batch.gpu_id is not None
-        spec.add_input(_native.Edge(f"in{i}", on_gpu))
-    for i, name in enumerate(call.per_sample, len(call.inputs)):
-        spec.set_argument_input(name, _native.Edge(f"in{i}", False))
-    outputs = [_native.Edge(f"out{i}", call.device != "cpu") for i in range(spec.normalize())]
-    for output in outputs:
-        spec.add_output(output)
-    return specs, outputs
+        specs[-1].set_argument(name, values)
+    builder = _native.Builder("")
+    for spec in specs:
+        builder.complete(spec, None)
+    return specs
 
 
 def build(call: Call, resources: Resources, max_batch_size: int) -> _native.EagerPipeline:
@@ -111,11 +103,11 @@ def build(call: Call, resources: Resources, max_batch_size: int) -> _native.Eage
     params.seed = 0  # each call brings its own keys
     definition = _native.Definition()
     definition.params = params
-    specs, outputs = _specs(call)
+    specs = _specs(call)
     for spec in specs:
         definition.add_operator(spec)
-    for output in outputs:
-        definition.add_output(output, None, None, None)
+    for name in specs[-1].output_names:
+        definition.add_output(_native.Edge(name, call.device != "cpu"), None, None, None)
     try:
         return _native.EagerPipeline(definition)
     finally:

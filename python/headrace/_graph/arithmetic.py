@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .. import _native
 from .._base.enums import FLOATING, to_numpy_type
 from ..errors import BadTypeError
 from . import scope
@@ -52,7 +53,7 @@ def apply(function: str, display_name: str, *values: Any) -> Edge:
         arguments["integer_constants"] = integers
     if reals:
         arguments["real_constants"] = reals
-    device = "gpu" if any(node.device == "gpu" for node in inputs) else "cpu"
+    device = _native.infer_backend([node.device for node in inputs])
     placed = [on_device(node, device) for node in inputs]
     return OpNode(
         get_schema("ArithmeticGenericOp"), display_name, placed, arguments, device=device

@@ -8,7 +8,7 @@ from ..errors import BadTypeError, BadValueError, Error
 from . import features, scope
 from .constants import as_edge
 from .node import DataNode, wrap
-from .op_node import Arguments, Edge, OpNode, on_device
+from .op_node import Arguments, Edge, OpNode, check_device, on_device
 
 
 def _is_input_set(value: Any) -> bool:
@@ -28,20 +28,14 @@ def _input_sets(display_name: str, inputs: Sequence[Any]) -> list[list[Any]]:
     ]
 
 
-def _place_input(info: _native.Input, value: Any, device: str) -> Edge:
-    follows_operator = info.device == "operator"
-    if follows_operator and device == "gpu":
-        return on_device(as_edge(value, "gpu"), "gpu")
-    node = as_edge(value)
-    if follows_operator and node.device == "gpu":
-        raise Error(f'it is on the GPU, but device="{device}" reads from the host')
-    return node
+def _place_input(schema: _native.Schema, i: int, value: Any, device: str) -> Edge:
+    node = as_edge(value, _native.place_input(schema, i, device, "cpu"))
+    return on_device(node, _native.place_input(schema, i, device, node.device))
 
 
 def _place_inputs(
     schema: _native.Schema, display_name: str, values: Sequence[Any], device: str
 ) -> list[Edge]:
-    infos = schema.inputs
     if len(values) > schema.max_inputs:
         raise BadValueError(
             f"{display_name}: expected at most {schema.max_inputs} input(s), got {len(values)}"
@@ -49,7 +43,7 @@ def _place_inputs(
     nodes = []
     for i, value in enumerate(values):
         try:
-            nodes.append(_place_input(infos[min(i, len(infos) - 1)], value, device))
+            nodes.append(_place_input(schema, i, value, device))
         except BadTypeError:
             raise BadTypeError(
                 f"{display_name}: input {i} must be a data node, a list of them, a number or an "
@@ -63,8 +57,7 @@ def _place_inputs(
 def infer_device(inputs: Sequence[Any]) -> str:
     inputs = list(map(scope.adopt, inputs))
     values = (item for value in inputs for item in (value if _is_input_set(value) else [value]))
-    on_gpu = any(isinstance(value, DataNode) and value.device == "gpu" for value in values)
-    return "gpu" if on_gpu else "cpu"
+    return _native.infer_backend([value.device for value in values if isinstance(value, DataNode)])
 
 
 def call_operator(
@@ -82,6 +75,7 @@ def call_operator(
     With lists of inputs, each node is in turn a list. Their operators draw the same random
     numbers, so that an image and its mask get the same crop.
     """
+    check_device(display_name, device)
     inputs = list(inputs)
     while len(inputs) > schema.min_inputs and inputs[-1] is None:
         inputs.pop()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from typing import TYPE_CHECKING, Any
 
+from .. import _native
 from .._base.enums import FLOATING, TYPESTR, DALIDataType, to_dali_type
 from ..errors import BadTypeError, BadValueError
 from . import scope
@@ -67,13 +68,9 @@ def to_array(value: Any) -> NDArray[Any]:
 
 def natural_type(array: NDArray[Any]) -> DALIDataType:
     """64-bit types narrow to 32 bits, unless that would change an integer."""
-    dtype = to_dali_type(array.dtype)
-    if dtype == DALIDataType.FLOAT64:
-        return DALIDataType.FLOAT
-    narrow = {DALIDataType.INT64: DALIDataType.INT32, DALIDataType.UINT64: DALIDataType.UINT32}
-    if dtype in narrow and (array.astype(TYPESTR[narrow[dtype]]) == array).all():
-        return narrow[dtype]
-    return dtype
+    has_range = array.size and array.dtype.kind != "f"
+    lowest, highest = (float(array.min()), float(array.max())) if has_range else (0, 0)
+    return DALIDataType(_native.natural_type(to_dali_type(array.dtype), lowest, highest))
 
 
 def add_constant(
@@ -93,15 +90,13 @@ def add_constant(
         shape = array.shape
     extents = [operator.index(n) for n in (shape if hasattr(shape, "__len__") else [shape])]
 
-    arguments: dict[str, list[Any]] = {"shape": extents, "dtype": [int(to_dali_type(dtype))]}
-    if array.dtype.kind == "f":
-        arguments["fdata"] = array.ravel().tolist()
-    elif array.size and int(array.max()) >= 2**63:
+    are_floats = array.dtype.kind == "f"
+    if not are_floats and array.size and int(array.max()) >= 2**63:
         raise BadValueError(f"a constant cannot hold {array.max()}, which needs all 64 bits")
-    else:
-        arguments["idata"] = array.ravel().astype("int64").tolist()
-    if layout:
-        arguments["layout"] = [layout]
+    values = array.ravel().astype("float64" if are_floats else "int64").tolist()
+    arguments = _native.constant_arguments(
+        values, are_floats, to_dali_type(dtype), extents, layout or ""
+    )
     op = OpNode(
         get_schema("Constant"),
         "types.Constant",

@@ -34,6 +34,13 @@ def native_edge(node: Edge) -> _native.Edge:
     return _native.Edge(node.name, node.device == "gpu")
 
 
+def check_device(display_name: str, device: object) -> None:
+    if device not in ("cpu", "gpu", "mixed"):
+        raise BadValueError(
+            f'{display_name}: `device` must be "cpu", "gpu" or "mixed", not {device!r}'
+        )
+
+
 class OpNode:
     """Checks a use of an operator against its schema, and joins the current graph."""
 
@@ -51,10 +58,7 @@ class OpNode:
     ) -> None:
         if not isinstance(name, str | None):
             raise BadTypeError(f"{display_name}: `name` must be a str, not {type(name).__name__}")
-        if device not in ("cpu", "gpu", "mixed"):
-            raise BadValueError(
-                f'{display_name}: `device` must be "cpu", "gpu" or "mixed", not {device!r}'
-            )
+        check_device(display_name, device)
         graph = scope.current_graph()
         # An operator that reads no node makes a whole batch, even in a branch of a condition.
         reads_nodes = inputs or any(isinstance(value, Edge) for value in arguments.values())
@@ -66,17 +70,15 @@ class OpNode:
                 for key, value in arguments.items()
             }
         self.serial_number = next(_serial_numbers)  # producers have lower ones than consumers
-        self.name = name or graph.make_name(schema.name)
         self.schema, self.display_name, self.arguments = schema, display_name, arguments
         self.device = device
         self.evaluation: scope.Evaluator | None = None  # where it has run, in the debug mode
         self.inputs = list(inputs)  # followed by the nodes given as arguments
         self.feeder: Any = None  # of an external source
 
-        self.spec = _native.Spec(schema.name, self.name, device, display_name)
+        self.spec = _native.Spec(schema.name, name or "", device, display_name)
         self.spec.named_by_user = bool(name)
         self.spec.preserve = bool(preserve)
-        self.spec.join_seed_group(str((draws_like or self).serial_number))
         for node in inputs:
             self.spec.add_input(native_edge(node))
         for key, value in arguments.items():
@@ -88,9 +90,8 @@ class OpNode:
         for frame in user_stack():
             self.spec.add_frame(*frame)
 
-        self._num_outputs = self.spec.normalize()
-        for node in self.outputs:
-            self.spec.add_output(native_edge(node))
+        graph.builder.complete(self.spec, draws_like.spec if draws_like else None)
+        self.name = self.spec.name
         if branch is not None:
             branch.adopt(self.outputs)
         if preserve or schema.never_pruned:
@@ -102,9 +103,7 @@ class OpNode:
     @property
     def outputs(self) -> list[Edge]:
         device = "cpu" if self.device == "cpu" else "gpu"
-        if self._num_outputs == 1:
-            return [Edge(self.name, device, self)]
-        return [Edge(f"{self.name}[{i}]", device, self) for i in range(self._num_outputs)]
+        return [Edge(name, device, self) for name in self.spec.output_names]
 
 
 def producer(node: Edge) -> OpNode:

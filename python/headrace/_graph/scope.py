@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import itertools
 import threading
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
+from .. import _native
 from ..errors import Error
 
 if TYPE_CHECKING:
@@ -57,17 +57,12 @@ class Graph:
 
     def __init__(self, evaluator: Evaluator | None = None, name_infix: str = "") -> None:
         self.evaluator = evaluator or _Deferred()
+        self.builder = _native.Builder(name_infix)
         self.sinks: list[OpNode] = []  # they run even if no output needs them
         self.input_names: set[str] = set()  # of external sources, needed or not
         self.branch: Branch | None = None
         self.without_source: set[CodeType] = set()  # functions that conditionals could not convert
         self.functions: dict[int, Any] = {}  # of Python operators, by `function_id`
-        self._name_infix = name_infix
-        self._numbers = itertools.count()
-
-    def make_name(self, schema_name: str) -> str:
-        operator = schema_name.rpartition("__")[2]
-        return f"__{operator}_{self._name_infix}{next(self._numbers)}"
 
 
 class _Scopes(threading.local):

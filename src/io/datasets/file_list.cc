@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "io/formats/lines.h"
+#include "io/fs/file_system.h"
 #include "io/fs/path.h"
 
 namespace headrace::io {

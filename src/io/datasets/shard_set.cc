@@ -72,9 +72,9 @@ ShardSet::ShardSet(std::vector<std::string> paths, const List& list)
   std::vector<Summary> summaries(paths_.size());
   std::vector<ParseWarning> warnings(paths_.size());
   for_each_in_parallel(paths_.size(), [&](size_t shard) {
-    const File file(paths_[shard]);
-    listed_as_[shard] = file.status();
-    about_file(paths_[shard], [&] { summaries[shard] = list(shard, file, warnings[shard]); });
+    const auto file = open_file(paths_[shard]);
+    listed_as_[shard] = file->status();
+    about_file(paths_[shard], [&] { summaries[shard] = list(shard, *file, warnings[shard]); });
   });
   warn_of(warnings, paths_);
 
@@ -98,7 +98,7 @@ std::shared_ptr<const File> ShardSet::open(size_t shard) const {
   if (const std::lock_guard lock(slot.mutex); slot.file && slot.shard == shard) return slot.file;
 
   // Opening and closing may wait for a server, so neither happens under the lock.
-  auto file = std::make_shared<const File>(paths_[shard]);
+  std::shared_ptr<const File> file = open_file(paths_[shard]);
   std::shared_ptr<const File> evicted;
   const std::lock_guard lock(slot.mutex);
   slot.shard = shard;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "io/formats/parse_warning.h"
-#include "io/fs/file.h"
+#include "io/fs/file_system.h"
 
 namespace headrace::io {
 

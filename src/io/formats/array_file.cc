@@ -17,7 +17,7 @@ constexpr int64_t kChunkSize = 256 << 10;
 // All sizes are in bytes. A slice of an axis is the box at one index of that axis.
 class BoxReader {
  public:
-  BoxReader(const File& file, const StoredArray& array, const Box& box)
+  BoxReader(const ByteSource& file, const StoredArray& array, const Box& box)
       : file_(file),
         counts_(box.extent),
         offset_(array.offset),
@@ -82,7 +82,7 @@ class BoxReader {
     }
   }
 
-  const File& file_;
+  const ByteSource& file_;
   Shape counts_, strides_, spans_, sizes_;  // the last two are those of one slice
   size_t offset_;
   int64_t span_, size_;
@@ -92,7 +92,7 @@ class BoxReader {
 
 }  // namespace
 
-void read_box(const File& file, const StoredArray& array, const Box& box, void* out) {
+void read_box(const ByteSource& file, const StoredArray& array, const Box& box, void* out) {
   if (box.extent == array.shape) {
     file.read(array.offset, {static_cast<char*>(out), box.extent.volume() * array.element_size});
   } else if (box.extent.volume() > 0) {

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "core/shape.h"
-#include "io/fs/file.h"
+#include "io/fs/byte_source.h"
 
 namespace headrace::io {
 
@@ -16,6 +16,6 @@ struct StoredArray {
 
 // Writes `box`, which lies inside the array, packed to `out`. A gap between its rows is skipped if
 // that is quicker than reading it.
-void read_box(const File& file, const StoredArray& array, const Box& box, void* out);
+void read_box(const ByteSource& file, const StoredArray& array, const Box& box, void* out);
 
 }  // namespace headrace::io

@@ -7,7 +7,7 @@
 #include "core/limits.h"
 #include "io/formats/text.h"
 #include "io/fs/about_file.h"
-#include "io/fs/file.h"
+#include "io/fs/file_system.h"
 
 namespace headrace::io {
 namespace {
@@ -156,9 +156,9 @@ std::string read_key(Scanner& scanner) {
 
 void for_each_array_element(const std::string& path,
                             const std::function<void(std::string_view, std::string_view)>& visit) {
-  const File file(path);
+  const auto file = open_file(path);
   about_file(path, [&] {
-    Scanner scanner(file);
+    Scanner scanner(*file);
     scanner.skip_byte_order_mark();
     require(scanner.peek() != '[', "expected a JSON object with named lists, but found a list");
     scanner.items('{', '}', [&] {

@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 #include "io/formats/text.h"
-#include "io/fs/file.h"
+#include "io/fs/file_system.h"
 
 namespace headrace::io {
 namespace {
@@ -40,14 +40,14 @@ size_t split_lines(std::string_view text, bool is_last, const Visit& visit) {
 }  // namespace
 
 void for_each_line(const std::string& path, const std::function<void(std::string_view)>& visit) {
-  const File file(path);
+  const auto file = open_file(path);
   std::string chunk;
   int64_t number = 1;
-  for (size_t offset = 0; offset < file.size();) {
-    chunk.resize(std::min(kTextChunkSize, file.size() - offset));
-    file.read(offset, chunk);
+  for (size_t offset = 0; offset < file->size();) {
+    chunk.resize(std::min(kTextChunkSize, file->size() - offset));
+    file->read(offset, chunk);
     try {
-      const bool is_last = offset + chunk.size() == file.size();
+      const bool is_last = offset + chunk.size() == file->size();
       const size_t taken = split_lines(chunk, is_last, [&](std::string_view line) {
         visit(as_text(line));
         number++;

@@ -1,7 +1,5 @@
 #include "io/fs/path.h"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <locale>
 #include <system_error>
@@ -13,8 +11,6 @@ namespace headrace::io {
 std::string folder_of(std::string_view path) {
   return std::string(path.substr(0, path.rfind('/') + 1));
 }
-
-bool path_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 std::string join_path(std::string_view folder, std::string_view name) {
   if (folder.empty() || name.starts_with('/')) return std::string(name);

@@ -1,4 +1,4 @@
-// Paths of local files. They are bytes, in no particular encoding.
+// Paths. They are bytes, in no particular encoding.
 #pragma once
 
 #include <string>
@@ -8,9 +8,6 @@ namespace headrace::io {
 
 // With its last slash; empty for a bare name.
 std::string folder_of(std::string_view path);
-
-// False too if that cannot be found out.
-bool path_exists(const std::string& path);
 
 // `name` as seen from `folder`; just `name` if that is absolute or `folder` is empty.
 std::string join_path(std::string_view folder, std::string_view name);

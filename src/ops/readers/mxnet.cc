@@ -18,7 +18,8 @@ using Strings = std::vector<std::string>;
 io::RecordShards open_with_one_index(const Strings& paths, const std::string& index) {
   const std::vector<uint64_t> offsets = recordio::read_index(io::lines_of(index));
   std::vector<uint64_t> starts{0};
-  for (const std::string& path : paths) starts.push_back(starts.back() + io::File(path).size());
+  for (const std::string& path : paths)
+    starts.push_back(starts.back() + io::open_file(path)->size());
   return {paths, [&](size_t shard, const io::ByteSource& file, io::ParseWarning& warning) {
             const auto first_of = [&](size_t i) {
               return i < paths.size() ? std::lower_bound(offsets.begin(), offsets.end(), starts[i])

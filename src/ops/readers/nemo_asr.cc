@@ -8,6 +8,7 @@
 #include "core/warning.h"
 #include "io/datasets/labelled_files.h"
 #include "io/datasets/speech_manifest.h"
+#include "io/fs/file_system.h"
 #include "io/fs/path.h"
 #include "op/op.h"
 #include "ops/readers/list_options.h"

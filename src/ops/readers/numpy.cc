@@ -95,8 +95,8 @@ struct NumpyReader {
 
   void load(int64_t record, Sample& sample) const {
     const std::string path = io::join_path(root, name(record));
-    const io::File file(path);
-    const io::NpyHeader header = read_header(file, path);
+    const auto file = io::open_file(path);
+    const io::NpyHeader header = read_header(*file, path);
     kernels::CopyParams copy = io::about_file(path, [&] { return plan_output(header, sample); });
     const View& out = sample.allocate_output(0);
     sample.set_source_info(0, std::string(name(record)));
@@ -107,7 +107,7 @@ struct NumpyReader {
     const bool is_direct = !header.is_fortran && needed.extent == out.shape;
     const auto staging = scratch<char>(is_direct ? 1 : needed.extent.volume() * array.element_size);
     const View in{is_direct ? out.data : staging.data(), needed.extent, header.dtype};
-    io::read_box(file, array, needed, in.data);
+    io::read_box(*file, array, needed, in.data);
     io::make_native(header, in);
     if (is_direct) return;
     kernels::rebase(copy, needed.start);

@@ -7,7 +7,7 @@
 #include "core/limits.h"
 #include "core/pool.h"
 #include "io/fs/about_file.h"
-#include "io/fs/file.h"
+#include "io/fs/file_system.h"
 #include "op/sample.h"
 
 namespace headrace {
@@ -21,10 +21,10 @@ inline size_t checked_size(const io::File& file, std::string_view path) {
 class FileBytes {
  public:
   explicit FileBytes(const std::string& path) {
-    const io::File file(path);
-    size_ = checked_size(file, path);
+    const auto file = io::open_file(path);
+    size_ = checked_size(*file, path);
     data_ = scratch<uint8_t>(size_);
-    file.read(0, {reinterpret_cast<char*>(data_.data()), size_});
+    file->read(0, {reinterpret_cast<char*>(data_.data()), size_});
   }
 
   std::span<const uint8_t> bytes() const { return {data_.data(), size_}; }
@@ -36,11 +36,11 @@ class FileBytes {
 
 // Makes the file the first output, with `name` as its source.
 inline void load_whole_file(const std::string& path, std::string_view name, Sample& sample) {
-  const io::File file(path);
-  const auto size = static_cast<int64_t>(checked_size(file, path));
+  const auto file = io::open_file(path);
+  const auto size = static_cast<int64_t>(checked_size(*file, path));
   const View& bytes = sample.allocate_output(0, {size}, DType::kUint8);
   sample.set_source_info(0, std::string(name));
-  file.read(0, {bytes.as<char>(), file.size()});
+  file->read(0, {bytes.as<char>(), file->size()});
 }
 
 }  // namespace headrace

@@ -9,7 +9,7 @@
 #include "core/random.h"
 #include "io/datasets/labelled_files.h"
 #include "io/formats/lines.h"
-#include "io/fs/file.h"
+#include "io/fs/file_system.h"
 
 namespace headrace::io {
 namespace {
@@ -30,11 +30,11 @@ class IoTest : public testing::Test {
 
 TEST_F(IoTest, AFileThatShrinksIsAnErrorThatNamesIt) {
   write("0123456789");
-  const File file(path);
+  const auto file = open_file(path);
   write("0123");
-  std::string bytes(file.size(), ' ');
+  std::string bytes(file->size(), ' ');
   try {
-    file.read(0, bytes);
+    file->read(0, bytes);
     FAIL() << "read " << bytes;
   } catch (const Error& error) {
     EXPECT_NE(std::string(error.what()).find(path), std::string::npos);

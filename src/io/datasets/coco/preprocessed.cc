@@ -10,7 +10,7 @@
 #include "io/datasets/coco/masks.h"
 #include "io/formats/lines.h"
 #include "io/fs/atomic_write.h"
-#include "io/fs/file.h"
+#include "io/fs/file_system.h"
 #include "io/fs/path.h"
 
 namespace headrace::io::coco {
@@ -91,13 +91,13 @@ class Writer {
 // Takes memory only for values that the file holds.
 class Cursor {
  public:
-  explicit Cursor(const std::string& path) : path_(path), file_(path) {}
+  explicit Cursor(const std::string& path) : path_(path), file_(open_file(path)) {}
 
   template <class T>
   std::vector<T> take(uint64_t count) {
-    require(count <= (file_.size() - at_) / sizeof(T), "\"{}\" is cut short", path_);
+    require(count <= (file_->size() - at_) / sizeof(T), "\"{}\" is cut short", path_);
     std::vector<T> values(count);
-    file_.read(at_, {reinterpret_cast<char*>(values.data()), count * sizeof(T)});
+    file_->read(at_, {reinterpret_cast<char*>(values.data()), count * sizeof(T)});
     at_ += count * sizeof(T);
     return values;
   }
@@ -106,7 +106,7 @@ class Cursor {
 
  private:
   std::string path_;
-  File file_;
+  std::unique_ptr<File> file_;
   size_t at_ = 0;
 };
 
@@ -140,7 +140,7 @@ class Reader {
 
  private:
   std::string path(const char* name) const { return join_path(folder_, name); }
-  bool exists(const char* name) const { return std::filesystem::exists(path(name)); }
+  bool exists(const char* name) const { return path_exists(path(name)); }
 
   template <class T>
   std::vector<T> read(const char* name) const {

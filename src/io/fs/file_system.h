@@ -1,0 +1,70 @@
+// Where data is read from. Every reader, index and list goes through this. Errors name the path.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/fs/byte_source.h"
+
+namespace headrace::io {
+
+// Enough of a file's state to tell that it has changed.
+struct FileStatus {
+  size_t size = 0;
+  int64_t modified = 0;  // in nanoseconds
+  bool has_name = true;  // false once it is deleted or replaced
+};
+
+// Open for reading, and safe on any thread. Its `size` is as it was when it was opened.
+class File : public ByteSource {
+ public:
+  // As it is now.
+  virtual FileStatus status() const = 0;
+};
+
+// Of what a name leads to. Others are pipes, devices and, in a listing, links that lead nowhere.
+enum class EntryKind { kFile, kFolder, kOther };
+
+struct Entry {
+  std::string name;
+  EntryKind kind = EntryKind::kOther;
+};
+
+// It gets whole paths, with their scheme. Safe on any thread.
+class FileSystem {
+ public:
+  using NameTest = std::function<bool(const std::string& name)>;
+
+  virtual ~FileSystem() = default;
+
+  // Throws, and does not wait, if the path is not a file.
+  virtual std::unique_ptr<File> open(const std::string& path) const = 0;
+
+  // In any order. Names that are not `wanted` are left out before anything is asked about them.
+  virtual std::vector<Entry> list(const std::string& folder, const NameTest& wanted) const = 0;
+
+  // Nothing if the path leads nowhere, or if that cannot be found out.
+  virtual std::optional<EntryKind> stat(const std::string& path) const = 0;
+};
+
+// From now on, it serves the paths that begin with "<scheme>://". Throws if another one does.
+void register_file_system(std::string_view scheme, std::unique_ptr<FileSystem> file_system);
+
+// The one for the path's scheme, or else the local one.
+const FileSystem& file_system_of(std::string_view path);
+
+inline std::unique_ptr<File> open_file(const std::string& path) {
+  return file_system_of(path).open(path);
+}
+
+inline bool path_exists(const std::string& path) {
+  return file_system_of(path).stat(path).has_value();
+}
+
+}  // namespace headrace::io
