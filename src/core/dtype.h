@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/half.h"
+#include "core/portable.h"
 
 namespace headrace {
 
@@ -43,9 +44,10 @@ constexpr size_t size_of(DType dtype) {
   return is_element_type(dtype) ? kSizes[static_cast<int>(dtype)] : 0;
 }
 
-// Calls `visitor(T{})` with the C++ type that `dtype` stands for.
+// Calls `visitor(T{})` with the C++ type of an element type. The GPU can call it too.
+HEADRACE_EITHER_SIDE
 template <class Visitor>
-decltype(auto) visit_dtype(DType dtype, Visitor&& visitor) {
+HEADRACE_HOST_DEVICE decltype(auto) visit_element(DType dtype, Visitor&& visitor) {
   switch (dtype) {
     case DType::kUint8: return visitor(uint8_t{});
     case DType::kUint16: return visitor(uint16_t{});
@@ -58,10 +60,26 @@ decltype(auto) visit_dtype(DType dtype, Visitor&& visitor) {
     case DType::kFloat16: return visitor(Half{});
     case DType::kFloat32: return visitor(float{});
     case DType::kFloat64: return visitor(double{});
-    case DType::kBool: return visitor(bool{});
-    case DType::kNone: break;
+    default: return visitor(bool{});
   }
-  throw Error(ErrorKind::kType, "the data has no element type");
+}
+
+// The same for the host, and any `dtype`.
+template <class Visitor>
+decltype(auto) visit_dtype(DType dtype, Visitor&& visitor) {
+  if (!is_element_type(dtype)) throw Error(ErrorKind::kType, "the data has no element type");
+  return visit_element(dtype, visitor);
+}
+
+template <size_t kBytes>
+using UnsignedOfSize = std::conditional_t<
+    kBytes == 1, uint8_t,
+    std::conditional_t<kBytes == 2, uint16_t, std::conditional_t<kBytes == 4, uint32_t, uint64_t>>>;
+
+// For host code that only moves elements: `T` is the unsigned type of their size.
+template <class Visitor>
+void visit_size(DType dtype, Visitor visitor) {
+  visit_dtype(dtype, [&]<class T>(T) { visitor(UnsignedOfSize<sizeof(T)>{}); });
 }
 
 }  // namespace headrace

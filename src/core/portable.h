@@ -3,8 +3,17 @@
 
 #ifdef __CUDACC__
 #define HEADRACE_HOST_DEVICE __host__ __device__ __forceinline__
+#define HEADRACE_HOST_DEVICE_NOINLINE __host__ __device__ __noinline__
 #else
 #define HEADRACE_HOST_DEVICE inline
+#define HEADRACE_HOST_DEVICE_NOINLINE
+#endif
+
+// Before a template for both sides that may be given code for only one.
+#ifdef __NVCC__
+#define HEADRACE_EITHER_SIDE _Pragma("nv_exec_check_disable")
+#else
+#define HEADRACE_EITHER_SIDE
 #endif
 
 // For the loop that follows, on the GPU only.

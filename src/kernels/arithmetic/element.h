@@ -61,19 +61,9 @@ HEADRACE_HOST_DEVICE void visit_function(Function function, Visitor visitor) {
 // Calls `visitor(T{})` with the type that stores `dtype`; bool is stored as a byte.
 template <class Visitor>
 HEADRACE_HOST_DEVICE void visit_stored(DType dtype, Visitor visitor) {
-  switch (dtype) {
-    case DType::kUint16: return visitor(uint16_t{});
-    case DType::kUint32: return visitor(uint32_t{});
-    case DType::kUint64: return visitor(uint64_t{});
-    case DType::kInt8: return visitor(int8_t{});
-    case DType::kInt16: return visitor(int16_t{});
-    case DType::kInt32: return visitor(int32_t{});
-    case DType::kInt64: return visitor(int64_t{});
-    case DType::kFloat16: return visitor(Half{});
-    case DType::kFloat32: return visitor(float{});
-    case DType::kFloat64: return visitor(double{});
-    default: return visitor(uint8_t{});
-  }
+  visit_element(dtype == DType::kBool ? DType::kUint8 : dtype, [&]<class T>(T value) {
+    if constexpr (!std::is_same_v<T, bool>) visitor(value);
+  });
 }
 
 // Truncates. CPUs have no vector division of integers, but doubles are exact for those of int32.

@@ -51,7 +51,8 @@ HWY_INLINE Vector in_doubles(Vector x, Vector y, Compute compute) {
   return hn::Combine(d, hn::DemoteTo(half, high), hn::DemoteTo(half, low));
 }
 
-// These two give ten digits, for the range of floats only, at a third of the cost of Highway's.
+// These two give ten digits, for the range of floats only. With AVX2 or AVX-512, Highway 1.0's
+// functions of doubles take twice as long, and those of floats miss most whole powers.
 HWY_INLINE hn::Vec<Doubles> short_log2(hn::Vec<Doubles> x) {
   const Doubles d;
   const hn::RebindToUnsigned<Doubles> bits;

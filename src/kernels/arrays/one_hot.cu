@@ -9,23 +9,13 @@
 namespace headrace::kernels {
 namespace {
 
-template <class T>
-__device__ __forceinline__ uint32_t load_class_as(const void* in, uint32_t index) {
-  return class_number(load_global<T>(static_cast<const T*>(in) + index));
-}
-
 __device__ __forceinline__ uint32_t load_class(const void* in, DType dtype, uint32_t index) {
-  if (dtype == DType::kUint8 || dtype == DType::kBool) return load_class_as<uint8_t>(in, index);
-  if (dtype == DType::kInt32 || dtype == DType::kUint32) return load_class_as<int32_t>(in, index);
-  switch (dtype) {
-    case DType::kInt8: return load_class_as<int8_t>(in, index);
-    case DType::kUint16: return load_class_as<uint16_t>(in, index);
-    case DType::kInt16: return load_class_as<int16_t>(in, index);
-    case DType::kFloat16: return load_class_as<Half>(in, index);
-    case DType::kFloat32: return load_class_as<float>(in, index);
-    case DType::kFloat64: return load_class_as<double>(in, index);
-    default: return load_class_as<int64_t>(in, index);
-  }
+  const auto load = [&]<class T>(T) {
+    return class_number(load_global<T>(static_cast<const T*>(in) + index));
+  };
+  if (dtype == DType::kUint8) return load(uint8_t{});
+  if (dtype == DType::kInt32) return load(int32_t{});
+  return visit_element(dtype, load);
 }
 
 template <class Word>
@@ -129,12 +119,7 @@ void launch_one_hot(GpuQueue& gpu, std::span<const Job<OneHotParams>> jobs) {
 
 void one_hot_batch(GpuQueue& gpu, std::span<const Job<OneHotParams>> jobs) {
   if (jobs.empty()) return;
-  switch (size_of(jobs[0].out.dtype)) {
-    case 1: return launch_one_hot<uint8_t>(gpu, jobs);
-    case 2: return launch_one_hot<uint16_t>(gpu, jobs);
-    case 4: return launch_one_hot<uint32_t>(gpu, jobs);
-    default: return launch_one_hot<uint64_t>(gpu, jobs);
-  }
+  visit_size(jobs[0].out.dtype, [&]<class Word>(Word) { launch_one_hot<Word>(gpu, jobs); });
 }
 
 }  // namespace headrace::kernels

@@ -18,7 +18,7 @@ namespace {
 
 #if HEADRACE_HAS_VECTORS
 // For normal, positive, finite numbers. With m from sqrt(1/2) to sqrt(2) and s = (m - 1) / (m + 1),
-// ln m = 2 (s + s^3 / 3 + s^5 / 5 ...).
+// ln m = 2 (s + s^3 / 3 + s^5 / 5 ...). Highway 1.0's Log takes 1.8 times as long.
 HWY_INLINE hn::Vec<Floats> natural_log(hn::Vec<Floats> x) {
   const Floats d;
   const auto bits = hn::BitCast(Ints(), x), low = hn::BitCast(Ints(), hn::Set(d, 0.70710678f));

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernels/audio/fft.h"
+#include "kernels/common/border.h"
 #include "kernels/common/job.h"
 
 namespace headrace::kernels {
@@ -40,12 +41,7 @@ struct Framing {
 
   HEADRACE_HOST_DEVICE float read(const float* signal, int64_t at) const {
     if (at >= 0 && at < length) return signal[at];
-    if (!reflects) return 0;
-    if (length == 1) return signal[0];
-    const int64_t period = 2 * (length - 1);
-    at = at < 0 ? -at : at;
-    if (at >= period) at %= period;
-    return signal[at < length ? at : period - at];
+    return reflects ? signal[inside(at, length, Border::kMirror)] : 0;
   }
 };
 

@@ -8,6 +8,7 @@
 #include "core/portable.h"
 #include "kernels/color/debayer.h"
 #include "kernels/color/debayer_gradients.h"
+#include "kernels/common/border.h"
 
 namespace headrace::kernels::bayer {
 
@@ -74,7 +75,7 @@ struct Mosaic {
 
   // About the outermost sites, which keeps the pattern.
   HEADRACE_HOST_DEVICE static int mirror(int i, int size) {
-    return std::abs(size - 1 - std::abs(size - 1 - std::abs(i)));
+    return inside(i, size, Border::kMirror);
   }
 
   // For any site, however near the edge.

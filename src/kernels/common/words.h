@@ -6,12 +6,6 @@
 
 #include "core/portable.h"
 
-#ifdef __CUDACC__
-#define HEADRACE_HOST_DEVICE_NOINLINE __host__ __device__ __noinline__
-#else
-#define HEADRACE_HOST_DEVICE_NOINLINE
-#endif
-
 namespace headrace::kernels::resampling::word {
 
 // Reads input that does not change while the kernel runs.

@@ -125,7 +125,7 @@ struct AnyCopy {
     double real = 0;
     uint64_t whole = 0;
     if (cursor.inside()) {
-      visit(in, [&]<class In>(In) {
+      visit_element(in, [&]<class In>(In) {
         const In value = load_global<In>(task.in + cursor.offset());
         if (task.scales) {
           real = fmaf(convert<float>(value), channel.scale, channel.shift);
@@ -137,33 +137,13 @@ struct AnyCopy {
         }
       });
     }
-    visit(out, [&]<class Out>(Out) {
+    visit_element(out, [&]<class Out>(Out) {
       store_global(task.out + sizeof(Out) * index,
                    !cursor.inside()  ? first_bytes_as<Out>(channel.fill)
                    : kind == kReal   ? convert<Out>(real)
                    : kind == kSigned ? convert<Out>(static_cast<int64_t>(whole))
                                      : convert<Out>(whole));
     });
-  }
-
- private:
-  // As visit_dtype, which the GPU cannot call because it throws.
-  template <class Visitor>
-  static HEADRACE_HOST_DEVICE void visit(DType dtype, Visitor visitor) {
-    switch (dtype) {
-      case DType::kUint8: return visitor(uint8_t{});
-      case DType::kUint16: return visitor(uint16_t{});
-      case DType::kUint32: return visitor(uint32_t{});
-      case DType::kUint64: return visitor(uint64_t{});
-      case DType::kInt8: return visitor(int8_t{});
-      case DType::kInt16: return visitor(int16_t{});
-      case DType::kInt32: return visitor(int32_t{});
-      case DType::kInt64: return visitor(int64_t{});
-      case DType::kFloat16: return visitor(Half{});
-      case DType::kFloat32: return visitor(float{});
-      case DType::kFloat64: return visitor(double{});
-      default: return visitor(bool{});
-    }
   }
 };
 
@@ -173,12 +153,7 @@ template <class Run>
 void choose_copy(DType in, DType out, bool scales, Run run) {
   using enum DType;
   if (in == out && !scales) {
-    switch (size_of(in)) {
-      case 1: return run(TypedCopy<uint8_t, uint8_t, false>());
-      case 2: return run(TypedCopy<uint16_t, uint16_t, false>());
-      case 4: return run(TypedCopy<uint32_t, uint32_t, false>());
-      default: return run(TypedCopy<uint64_t, uint64_t, false>());
-    }
+    return visit_size(in, [&]<class T>(T) { run(TypedCopy<T, T, false>()); });
   }
   if (in == kUint8 && out == kFloat32) return run(TypedCopy<uint8_t, float>());
   if (in == kUint8 && out == kFloat16) return run(TypedCopy<uint8_t, Half>());

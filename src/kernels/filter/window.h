@@ -6,6 +6,7 @@
 
 #include "core/portable.h"
 #include "core/tensor.h"
+#include "kernels/common/border.h"
 
 namespace headrace::kernels::filter {
 
@@ -28,27 +29,6 @@ struct Extents {
 
 // Kernels count in `int`, and these leave room to add a window to any position.
 constexpr int64_t kMaxElements = int64_t{1} << 30, kMaxWindowElements = int64_t{1} << 26;
-
-// What lies to the left of "abcd".
-enum class Border {
-  kMirror,    // dcb|abcd
-  kReflect,   // cba|abcd
-  kWrap,      // bcd|abcd
-  kClamp,     // aaa|abcd
-  kConstant,  // the window's `fill`
-};
-
-// The position in [0, size) that stands for `position`, or -1 for the constant.
-HEADRACE_HOST_DEVICE int inside(int position, int size, Border border) {
-  if (position >= 0 && position < size) return position;
-  if (border == Border::kConstant) return -1;
-  if (border == Border::kClamp || size == 1) return position < 0 ? 0 : size - 1;
-  if (border == Border::kWrap) return (position % size + size) % size;
-  const unsigned repeats_edge = border == Border::kReflect ? 1 : 0;
-  const unsigned period = 2 * (size - 1 + repeats_edge);
-  const unsigned phase = (position < 0 ? -position - repeats_edge : position) % period;
-  return static_cast<int>(std::min(phase, period - repeats_edge - phase));
-}
 
 // Along one axis, output i is made of the inputs from i - anchor to i - anchor + size - 1.
 struct Reach {

@@ -24,7 +24,8 @@ HEADRACE_HOST_DEVICE Block<uint32_t> words_of(uint64_t stream, uint64_t block) {
            static_cast<uint32_t>(second), static_cast<uint32_t>(second >> 32)}};
 }
 
-// Taylor's terms, which are exact to a float within an eighth of a turn.
+// Taylor's terms, which are exact to a float within an eighth of a turn. A library's sine
+// would change the random streams.
 constexpr float kSin3 = -1. / 6, kSin5 = 1. / 120, kSin7 = -1. / 5040, kSin9 = 1. / 362880;
 constexpr float kCos2 = -1. / 2, kCos4 = 1. / 24, kCos6 = -1. / 720, kCos8 = 1. / 40320;
 constexpr float kQuarterTurnPerWord = 1.5707963267948966 * 0x1p-32;
@@ -92,17 +93,6 @@ HEADRACE_HOST_DEVICE void season(T* data, const SaltAndPepperParams& params, int
   const int64_t outer = stride == 1 ? pixel : pixel < stride ? 0 : pixel / stride;
   T* first = data + pixel + outer * stride * (channels - 1);
   for (int64_t c = 0; c < channels; c++) first[c * stride] = value;
-}
-
-// Calls `visitor(T{})` with the unsigned type that has the size of `dtype`.
-template <class Visitor>
-void visit_size(DType dtype, Visitor visitor) {
-  switch (size_of(dtype)) {
-    case 1: return visitor(uint8_t{});
-    case 2: return visitor(uint16_t{});
-    case 4: return visitor(uint32_t{});
-    default: return visitor(uint64_t{});
-  }
 }
 
 // Whether noise is added in float. Wider types would lose their low bits, so they use double.

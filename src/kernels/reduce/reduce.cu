@@ -131,15 +131,9 @@ struct TeamFold {
 };
 
 __device__ void write_wrapped(void* out, DType dtype, uint32_t i, uint64_t bits) {
-  switch (dtype) {
-    case DType::kUint8:
-    case DType::kInt8: static_cast<uint8_t*>(out)[i] = bits; break;
-    case DType::kUint16:
-    case DType::kInt16: static_cast<uint16_t*>(out)[i] = bits; break;
-    case DType::kUint32:
-    case DType::kInt32: static_cast<uint32_t*>(out)[i] = bits; break;
-    default: static_cast<uint64_t*>(out)[i] = bits;
-  }
+  visit_element(dtype, [&]<class T>(T) {
+    if constexpr (std::is_integral_v<T>) static_cast<UnsignedOfSize<sizeof(T)>*>(out)[i] = bits;
+  });
 }
 
 template <class Total>

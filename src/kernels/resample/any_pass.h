@@ -39,21 +39,22 @@ struct Pass {
     const int64_t offset = in_offset + outer_index * in_outer_stride +
                            filter.window_start(i) * in_stride + (index - slice * inner);
     float sum = 0;
-    switch (in_dtype) {
-      case DType::kUint8: sum = weighted_sum<uint8_t>(offset, i); break;
-      case DType::kUint16: sum = weighted_sum<uint16_t>(offset, i); break;
-      case DType::kInt16: sum = weighted_sum<int16_t>(offset, i); break;
-      default: sum = weighted_sum<float>(offset, i); break;
-    }
-    switch (out_dtype) {
-      case DType::kUint8: store<uint8_t>(index, sum); break;
-      case DType::kUint16: store<uint16_t>(index, sum); break;
-      case DType::kInt16: store<int16_t>(index, sum); break;
-      default: store<float>(index, sum); break;
-    }
+    visit_resampled(in_dtype, [&]<class In>(In) { sum = weighted_sum<In>(offset, i); });
+    visit_resampled(out_dtype, [&]<class Out>(Out) { store<Out>(index, sum); });
   }
 
  private:
+  // Other types have been refused, and get no code.
+  template <class Visitor>
+  static HEADRACE_HOST_DEVICE void visit_resampled(DType dtype, Visitor visitor) {
+    visit_element(dtype, [&]<class T>(T value) {
+      if constexpr (std::is_same_v<T, uint8_t> || std::is_same_v<T, uint16_t> ||
+                    std::is_same_v<T, int16_t> || std::is_same_v<T, float>) {
+        visitor(value);
+      }
+    });
+  }
+
   template <class In>
   HEADRACE_HOST_DEVICE float weighted_sum(int64_t offset, int i) const {
     const In* values = static_cast<const In*>(in) + offset;

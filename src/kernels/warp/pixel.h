@@ -19,22 +19,16 @@ constexpr int kByteWeightBits = 14, kByteWeightOne = 1 << kByteWeightBits;
 // The cubic of OpenCV and of PyTorch has this slope at a distance of one.
 constexpr float kCubicSlope = -0.75f;
 
-// Out of line, since its division is long and seldom needed.
-inline HEADRACE_HOST_DEVICE_NOINLINE int fold_periodic(int index, int size, WarpBorder border) {
-  if (size == 1) return 0;
-  const int doubled_edge = border == WarpBorder::kReflect ? 1 : 0;
-  const int period = border == WarpBorder::kWrap ? size : 2 * (size - 1 + doubled_edge);
-  int phase = index % period;
-  if (phase < 0) phase += period;
-  return phase < size ? phase : period - doubled_edge - phase;
+inline HEADRACE_HOST_DEVICE_NOINLINE int inside_out_of_line(int index, int size, Border border) {
+  return inside(index, size, border);
 }
 
-// The index inside an axis that stands for `index`, or -1 for the fill.
-HEADRACE_HOST_DEVICE int fold(int index, int size, WarpBorder border) {
-  const int clamped = std::min(std::max(index, 0), size - 1);
+// As `inside`, for a kernel with many taps: the periodic rules are long and seldom needed.
+HEADRACE_HOST_DEVICE int fold(int index, int size, Border border) {
+  const int clamped = inside(index, size, Border::kClamp);
   if (clamped == index) return index;
-  if (border > WarpBorder::kRepeat) return fold_periodic(index, size, border);
-  return border == WarpBorder::kFill ? -1 : clamped;
+  if (is_periodic(border)) return inside_out_of_line(index, size, border);
+  return border == Border::kConstant ? -1 : clamped;
 }
 
 // Where a filter's taps begin along one axis, and how far the position is past the middle ones.
@@ -179,7 +173,7 @@ class Source {
   const uint8_t *in_, *fill_;
   Extents size_;
   int pixel_bytes_;
-  WarpBorder border_;
+  Border border_;
 };
 
 }  // namespace headrace::kernels::warping

@@ -30,7 +30,7 @@ struct Task {
   int pixel_bytes;
   bool is_volume;
   Method method;
-  WarpBorder border;
+  Border border;
   Map map;
 };
 

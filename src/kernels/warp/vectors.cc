@@ -141,7 +141,7 @@ HWY_INLINE Ints join(Ints a, Ints b) {
   return hn::Or(hn::Add(a, b), hn::And(hn::Or(a, b), hn::SignBit(di)));
 }
 
-HWY_NOINLINE Ints fold_lanes(Ints indices, int size, WarpBorder border) {
+HWY_NOINLINE Ints fold_lanes(Ints indices, int size, Border border) {
   std::array<int32_t, kLanes> lanes{};
   hn::StoreU(indices, di, lanes.data());
   for (int32_t& index : lanes) index = fold(index, size, border);
@@ -263,9 +263,9 @@ class RowSampler {
     for (int k = 0; k < kTaps; k++) {
       const Ints index = hn::Add(first, hn::Set(di, k));
       Ints folded = hn::Clamp(index, hn::Zero(di), hn::Set(di, sizes_[axis] - 1));
-      if (border_ == WarpBorder::kFill) {
+      if (border_ == Border::kConstant) {
         folded = hn::Or(folded, hn::VecFromMask(di, hn::Ne(index, folded)));
-      } else if (border_ != WarpBorder::kRepeat && !hn::AllTrue(di, hn::Eq(index, folded))) {
+      } else if (border_ != Border::kClamp && !hn::AllTrue(di, hn::Eq(index, folded))) {
         folded = fold_lanes(index, sizes_[axis], border_);
       }
       result.offsets[k] = hn::Mul(folded, hn::Set(di, strides_[axis]));
@@ -357,7 +357,7 @@ class RowSampler {
   std::array<const float*, 3> positions_;
   std::array<int, 3> sizes_, strides_;
   int last_word_, width_;
-  WarpBorder border_;
+  Border border_;
 };
 
 // Asks for the input of an output row that comes soon. Its slanted path through memory is one that

@@ -5,13 +5,11 @@
 #include <vector>
 
 #include "core/image_types.h"
+#include "kernels/common/border.h"
 #include "kernels/common/job.h"
 #include "kernels/warp/maps.h"
 
 namespace headrace::kernels {
-
-// What lies outside "abc": the fill, "aa|abc", "ba|abc", "cb|abc" or "bc|abc".
-enum class WarpBorder { kFill, kRepeat, kReflect, kReflect101, kWrap };
 
 struct WarpParams {
   // Floats hold every index up to the first, and an int numbers the pixels.
@@ -19,7 +17,7 @@ struct WarpParams {
 
   warping::Map map;
   Interpolation filter = Interpolation::kNearest;  // or linear; or cubic, but not for volumes
-  WarpBorder border = WarpBorder::kRepeat;
+  Border border = Border::kClamp;
   std::vector<float> fill;  // one output value, or one for each channel; zero if empty
 };
 

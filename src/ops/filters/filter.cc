@@ -9,7 +9,7 @@
 namespace headrace {
 namespace {
 
-using kernels::filter::Border;
+using kernels::Border;
 using kernels::filter::LinearParams;
 
 std::string in_lower_case(std::string text) {

@@ -33,7 +33,7 @@ struct MedianBlur {
       return RankParams{RankParams::kMedian,
                         {.y = Reach::centred(sizes[1]),
                          .x = Reach::centred(sizes[0]),
-                         .border = kernels::filter::Border::kClamp}};
+                         .border = kernels::Border::kClamp}};
     });
   }
 };

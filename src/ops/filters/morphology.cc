@@ -8,16 +8,9 @@
 namespace headrace {
 namespace {
 
-using kernels::filter::Border;
+using kernels::Border;
 using kernels::filter::RankParams;
 using kernels::filter::Reach;
-
-// A constant that never wins gives what repeating the edge gives, as the mask holds the edge too.
-constexpr BorderModes<Border> kMorphologyBorders{.constant = Border::kClamp,
-                                                 .replicate = Border::kClamp,
-                                                 .reflect = Border::kReflect,
-                                                 .reflect_101 = Border::kMirror,
-                                                 .wrap = Border::kWrap};
 
 Reach mask_reach(int size, int anchor, int iterations, int64_t extent) {
   require(size >= 1, "`mask_size` must be at least 1, got {}", size);
@@ -59,7 +52,10 @@ struct Morphology {
 
   void init(const Node& /*node*/) {
     require(iterations >= 0, "`iterations` must not be negative, got {}", iterations);
-    border = kMorphologyBorders.named(border_mode);
+    border = border_named(border_mode);
+    // A constant that never wins gives what repeating the edge gives, as the mask holds the edge
+    // too.
+    if (border == Border::kConstant) border = Border::kClamp;
   }
 
   Slices<RankParams> plan(Sample& sample) const {

@@ -38,7 +38,7 @@ struct Distortion {
     if (mask(sample) == 0) return {};
     return {effect.map(sample, static_cast<int>(extents[0]), static_cast<int>(extents[1])),
             filter,
-            kernels::WarpBorder::kFill,
+            kernels::Border::kConstant,
             {fill_value}};
   }
 };

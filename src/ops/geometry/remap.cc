@@ -33,7 +33,7 @@ struct Remap {
       const kernels::warping::TableMap map{at_frame(sample.input(1), frame, "mapx").as<float>(),
                                            at_frame(sample.input(2), frame, "mapy").as<float>(),
                                            static_cast<int>(extents[1]), origin.shift()};
-      return kernels::WarpParams{map, filter, kernels::WarpBorder::kFill};
+      return kernels::WarpParams{map, filter, kernels::Border::kConstant};
     });
   }
 

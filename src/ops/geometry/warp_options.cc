@@ -150,7 +150,7 @@ WarpParams AffineWarpOptions::params(const Transform& output_to_input) const {
   };
   WarpParams params{kernels::warping::AffineMap{form(0), form(1), form(2)}, filter_};
   if (fill_value_) {
-    params.border = kernels::WarpBorder::kFill;
+    params.border = kernels::Border::kConstant;
     params.fill = {*fill_value_};
   }
   return params;

@@ -15,7 +15,7 @@ struct WarpPerspective {
   std::string border_mode;
   PixelOrigin origin;
   Interpolation filter = Interpolation::kLinear;
-  kernels::WarpBorder border = kernels::WarpBorder::kFill;
+  kernels::Border border = kernels::Border::kConstant;
 
   static void describe(Schema<WarpPerspective>& s) {
     using Op = WarpPerspective;
@@ -36,10 +36,8 @@ struct WarpPerspective {
   }
 
   void init(const Node& /*node*/) {
-    using enum kernels::WarpBorder;
     filter = warp_filter(filter, "interp_type");
-    border = BorderModes<kernels::WarpBorder>{kFill, kRepeat, kReflect, kReflect101, kWrap}.named(
-        border_mode);
+    border = border_named(border_mode);
   }
 
   Slices<kernels::WarpParams> plan(Sample& sample) const {
