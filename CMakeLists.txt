@@ -23,41 +23,60 @@ find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(simdjson REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
-find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+include(cmake/dlpack.cmake)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(CODECS REQUIRED libopenjp2>=2.5 libtiff-4>=4.5 libwebp libwebpdemux sndfile>=1.1)
 
 headrace_glob(sources src/core src/kernels src/codecs src/io src/op src/ops src/graph src/exec
               src/plugin src/capi)
 list(FILTER sources EXCLUDE REGEX "${HEADRACE_LEAVE_OUT}")
 headrace_join(sources)
-add_library(headrace SHARED ${sources})
-target_include_directories(headrace PUBLIC src include PRIVATE ${PROTOZERO_INCLUDE_DIR})
-target_include_directories(headrace SYSTEM PUBLIC ${DLPACK_INCLUDE_DIR})
-target_compile_definitions(headrace PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(headrace PUBLIC fmt::fmt
-                      PRIVATE Threads::Threads JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::HWY
-                              $<LINK_ONLY:simdjson::simdjson>
-                              ${CODECS_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
+
+# For all that includes the headers in src.
+add_library(headrace_usage INTERFACE)
+target_include_directories(headrace_usage INTERFACE src include)
+target_include_directories(headrace_usage SYSTEM INTERFACE ${DLPACK_HEADERS})
+target_compile_definitions(headrace_usage INTERFACE HEADRACE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(headrace_usage INTERFACE fmt::fmt)
+
+add_library(headrace_objects OBJECT ${sources})
+set_target_properties(headrace_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(headrace_objects PRIVATE ${PROTOZERO_INCLUDE_DIR})
+target_link_libraries(headrace_objects PRIVATE headrace_usage Threads::Threads JPEG::JPEG PNG::PNG
+                      ZLIB::ZLIB PkgConfig::HWY PkgConfig::ISAL $<LINK_ONLY:simdjson::simdjson>
+                      ${CODECS_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
 list(FILTER sources INCLUDE REGEX "/src/codecs[/.]")
 set_source_files_properties(${sources} PROPERTIES INCLUDE_DIRECTORIES "${CODECS_INCLUDE_DIRS}")
 # Lets the compiler vectorise these loops. No result changes.
 set_source_files_properties(src/kernels/arithmetic/loops.cc PROPERTIES COMPILE_OPTIONS
                             "-fopenmp-simd;-fno-math-errno;-fno-trapping-math")
-# The CUDA runtime inside stays private, so that it cannot clash with a framework's.
-target_link_options(headrace PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions
-                    LINKER:-z,nodelete)
-if(NOT HEADRACE_SANITIZE)
-  target_link_options(headrace PRIVATE LINKER:--no-undefined)
-endif()
 if(CMAKE_CUDA_COMPILER)
-  target_compile_definitions(headrace PUBLIC HEADRACE_WITH_CUDA)
-  target_link_libraries(headrace PRIVATE CUDA::cudart_static)
+  target_link_libraries(headrace_objects PRIVATE CUDA::cudart_static)
 elseif(HEADRACE_EMULATE_GPU)
   include(tests/emulator/emulate.cmake)
-  headrace_emulate_gpu(headrace)
+  headrace_emulate_gpu(headrace_objects)
 endif()
+if(CMAKE_CUDA_COMPILER OR HEADRACE_EMULATE_GPU)
+  target_compile_definitions(headrace_usage INTERFACE HEADRACE_WITH_CUDA)
+endif()
+
+function(headrace_library name)
+  add_library(${name} SHARED ${ARGN})
+  target_link_libraries(${name} PUBLIC headrace_usage PRIVATE headrace_objects)
+  # The CUDA runtime inside stays private, so that it cannot clash with a framework's.
+  target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions
+                      LINKER:-z,nodelete)
+  if(NOT HEADRACE_SANITIZE)
+    target_link_options(${name} PRIVATE LINKER:--no-undefined)
+  endif()
+endfunction()
+
+headrace_library(headrace)
+set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+target_link_options(headrace PRIVATE LINKER:--version-script=${exports})
+set_property(TARGET headrace APPEND PROPERTY LINK_DEPENDS ${exports})
 
 include(cmake/c_libraries.cmake)
 include(cmake/install.cmake)
@@ -66,6 +85,7 @@ if(HEADRACE_PYTHON)
   add_subdirectory(src/python)
 endif()
 if(HEADRACE_TESTS)
+  headrace_library(headrace_internal)  # the same code with nothing hidden; never installed
   enable_testing()
   add_subdirectory(tests/cpp)
   add_subdirectory(tests/fuzz)

@@ -5,7 +5,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 foreach(source IN LISTS programs)
   cmake_path(GET source STEM name)
   add_executable(bench_${name} ${source})
-  target_link_libraries(bench_${name} PRIVATE headrace)
+  target_link_libraries(bench_${name} PRIVATE headrace_internal)
 endforeach()
 
 if(TARGET CUDA::nvjpeg)

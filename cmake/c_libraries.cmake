@@ -23,7 +23,6 @@ function(headrace_c_library library)
     string(REGEX MATCHALL "\n(DALI_API|DLL_PUBLIC) [^(]+" names "${text}")
     list(TRANSFORM names REPLACE ".*[ \n*]" "")
     string(APPEND versions "${version} { global: ${names}; };\n")
-    set_property(TARGET headrace APPEND PROPERTY C_FUNCTIONS ${names})
     foreach(name IN LISTS names)
       string(REPLACE NAME ${name}_impl body "${jump}")
       string(APPEND source "asm(\".text; .globl ${name}; .type ${name}, %function; "
@@ -50,8 +49,3 @@ endfunction()
 
 headrace_c_library(dali dali/dali.h DALI_1.53.0 headrace/headrace.h HEADRACE_0.1)
 headrace_c_library(dali_operators dali/operators.h DALI_OPERATORS_1.53.0)
-
-get_target_property(functions headrace C_FUNCTIONS)
-set(hidden ${PROJECT_BINARY_DIR}/c_libraries/headrace.map)
-file(CONFIGURE OUTPUT ${hidden} CONTENT "{ local: \${functions}; };\n")
-target_link_options(headrace PRIVATE LINKER:--version-script=${hidden})

@@ -20,7 +20,10 @@ LARGEST_WHEEL = 40_000_000
 ARCHITECTURES = "75-real;80-real;90-real;100-real;120"
 
 # Debian packages whose code is compiled in, so that no library in the wheel leads to them.
-HEADER_PACKAGES = ["libdlpack-dev", "libprotozero-dev"]
+HEADER_PACKAGES = ["libprotozero-dev"]
+
+# The same for what Python packages bring.
+PYTHON_PACKAGES = {"nanobind": "nanobind", "dlpack": "apache-tvm-ffi"}
 
 # The system's libtiff needs JBIG-KIT, which is under the GPL. Headrace refuses such files before
 # libtiff decodes them, so the wheel gets a library of these names that does nothing.
@@ -74,9 +77,9 @@ def add_notices(unpacked: Path, nvcc: str) -> None:
         for name in re.findall(r"/usr/share/common-licenses/([\w.-]*\w)", text):
             if (licence := Path("/usr/share/common-licenses", name)).exists():
                 shutil.copy(licence, folder / f"{name}.txt")
-    (folder / "nanobind.txt").write_text(
-        importlib.metadata.distribution("nanobind").read_text("licenses/LICENSE") or ""
-    )
+    for name, package in PYTHON_PACKAGES.items():
+        licence_text = importlib.metadata.distribution(package).read_text("licenses/LICENSE")
+        (folder / f"{name}.txt").write_text(licence_text or "")
     (folder / "cuda.txt").write_text(
         "\n\n".join(sorted({path.read_text(errors="replace") for path in cuda_licences(nvcc)}))
     )

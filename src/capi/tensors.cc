@@ -320,8 +320,6 @@ daliResult_t headraceTensorToDLPack(daliTensor_h tensor, DLManagedTensor** out) 
 }
 
 daliResult_t headraceTensorToDLPackVersioned(daliTensor_h tensor, DLManagedTensorVersioned** out) {
-  return guarded_new(out, [&] {
-    return reinterpret_cast<DLManagedTensorVersioned*>(
-        export_tensor<dlpack::VersionedTensor>(object_of(tensor)));
-  });
+  return guarded_new(out,
+                     [&] { return export_tensor<DLManagedTensorVersioned>(object_of(tensor)); });
 }

@@ -8,10 +8,8 @@
 namespace headrace::python {
 namespace {
 
-using dlpack::VersionedTensor;
-
 template <class Managed>
-constexpr bool kIsVersioned = std::is_same_v<Managed, VersionedTensor>;
+constexpr bool kIsVersioned = std::is_same_v<Managed, DLManagedTensorVersioned>;
 template <class Managed>
 constexpr const char* kFreshName = kIsVersioned<Managed> ? "dltensor_versioned" : "dltensor";
 template <class Managed>
@@ -46,7 +44,8 @@ template <class Managed>
 PlacedTensor consume(nb::handle capsule, gpu::Stream producer) {
   auto* managed = static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), kFreshName<Managed>));
   if constexpr (kIsVersioned<Managed>) {
-    require(managed->major == 1, "DLPack version {} is newer than Headrace knows", managed->major);
+    require(managed->version.major == DLPACK_MAJOR_VERSION,
+            "DLPack version {} is newer than Headrace knows", managed->version.major);
   }
   const DLTensor& tensor = managed->dl_tensor;
   StridedArray array{static_cast<std::byte*>(tensor.data) + tensor.byte_offset,
@@ -86,8 +85,8 @@ nb::object produce(const PlacedTensor& tensor, uint64_t flags) {
 }  // namespace
 
 PlacedTensor from_dlpack(nb::handle capsule, gpu::Stream producer) {
-  if (PyCapsule_IsValid(capsule.ptr(), kFreshName<VersionedTensor>)) {
-    return consume<VersionedTensor>(capsule, producer);
+  if (PyCapsule_IsValid(capsule.ptr(), kFreshName<DLManagedTensorVersioned>)) {
+    return consume<DLManagedTensorVersioned>(capsule, producer);
   }
   if (PyCapsule_IsValid(capsule.ptr(), kFreshName<DLManagedTensor>)) {
     return consume<DLManagedTensor>(capsule, producer);
@@ -96,7 +95,8 @@ PlacedTensor from_dlpack(nb::handle capsule, gpu::Stream producer) {
 }
 
 nb::object to_dlpack(const PlacedTensor& tensor, bool versioned, bool is_copy) {
-  return versioned ? produce<VersionedTensor>(tensor, is_copy ? dlpack::kIsCopiedFlag : 0)
+  return versioned ? produce<DLManagedTensorVersioned>(tensor,
+                                                       is_copy ? DLPACK_FLAG_BITMASK_IS_COPIED : 0)
                    : produce<DLManagedTensor>(tensor, 0);
 }
 

@@ -4,8 +4,8 @@ function(headrace_test_program name)
   add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE .)
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
-  target_link_libraries(${name} PRIVATE headrace dali dali_operators GTest::gtest_main JPEG::JPEG
-                        PNG::PNG PkgConfig::HWY)
+  target_link_libraries(${name} PRIVATE headrace_internal GTest::gtest_main JPEG::JPEG PNG::PNG
+                        PkgConfig::HWY)
   if(CMAKE_CUDA_COMPILER)
     target_link_libraries(${name} PRIVATE CUDA::cudart_static)
   endif()
@@ -27,3 +27,5 @@ endif()
 
 # Runs on DALI too, if LD_LIBRARY_PATH leads to its libraries.
 headrace_test_program(c_conformance EXCLUDE_FROM_ALL capi/conformance_test.cc)
+get_target_property(libraries c_conformance LINK_LIBRARIES)
+set_property(TARGET c_conformance PROPERTY LINK_LIBRARIES dali dali_operators ${libraries})

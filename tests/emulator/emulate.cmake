@@ -20,6 +20,5 @@ function(headrace_emulate_gpu target)
   target_sources(${target} PRIVATE ${here}/memory.cc ${here}/threads.cc)
   target_include_directories(${target} BEFORE PRIVATE ${here}/include
                              ${PROJECT_BINARY_DIR}/emulated/src)
-  target_compile_definitions(${target} PUBLIC HEADRACE_WITH_CUDA)
   target_link_libraries(${target} PRIVATE ubsan)
 endfunction()

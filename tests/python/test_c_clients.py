@@ -70,3 +70,14 @@ def test_the_library_has_every_function_and_only_it_has_dalis_names():
     assert [name for name in names if f" {name}@@DALI_1.53.0" not in exported] == []
     engine = ctypes.CDLL(str(root / "libheadrace.so"))
     assert [name for name in names if hasattr(engine, name)] == []
+
+
+def test_the_library_exports_little_beyond_what_is_used():
+    def symbols(which, *libraries):
+        listed = (run("nm", "-D", which, "--format=just-symbols", path) for path in libraries)
+        return {name for text in listed for name in text.split()}
+
+    root = Path(config("--cmake-dir")).parent
+    used = symbols("--undefined-only", *root.glob("libdali*.so"), *root.glob("_native*.so"))
+    exported = symbols("--defined-only", root / "libheadrace.so")
+    assert len(exported - used) < len(exported) / 4
