@@ -1,6 +1,7 @@
 #include "kernels/arithmetic/task.h"
 
 #include "kernels/arithmetic/spread.h"
+#include "kernels/common/divisor.h"
 
 namespace headrace::kernels::arithmetic {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernels/arithmetic/arithmetic.h"
-#include "kernels/copy/task.h"
+#include "kernels/common/divisor.h"
 
 namespace headrace::kernels::arithmetic {
 

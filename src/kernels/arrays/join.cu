@@ -4,8 +4,8 @@
 
 #include "kernels/arrays/join.h"
 #include "kernels/arrays/pieces.h"
+#include "kernels/common/global_memory.h"
 #include "kernels/common/task_grid.cuh"
-#include "kernels/copy/load.h"
 
 namespace headrace::kernels {
 namespace {

@@ -3,8 +3,9 @@
 #include <vector>
 
 #include "kernels/arrays/one_hot.h"
+#include "kernels/common/divisor.h"
+#include "kernels/common/global_memory.h"
 #include "kernels/common/task_grid.cuh"
-#include "kernels/copy/load.h"
 
 namespace headrace::kernels {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "kernels/arrays/pieces.h"
 #include "kernels/common/byte_groups.cuh"
+#include "kernels/common/divisor.h"
 #include "kernels/common/task_grid.cuh"
 
 namespace headrace::kernels {

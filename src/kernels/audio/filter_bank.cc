@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/pool.h"
-#include "kernels/audio/lanes.h"
+#include "kernels/common/lanes.h"
 
 #include "core/simd_targets.h"
 #undef HWY_TARGET_INCLUDE

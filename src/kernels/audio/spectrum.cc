@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/pool.h"
-#include "kernels/audio/lanes.h"
+#include "kernels/common/lanes.h"
 
 #include "core/simd_targets.h"
 #undef HWY_TARGET_INCLUDE

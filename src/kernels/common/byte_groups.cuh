@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/copy/load.h"
+#include "kernels/common/global_memory.h"
 
 namespace headrace::kernels {
 

@@ -89,12 +89,6 @@ struct TaskMaker {
 
 }  // namespace
 
-Divisor Divisor::of(uint32_t value) {
-  const uint32_t shift = std::bit_width(value - 1);
-  const uint64_t excess = (uint64_t{1} << shift) - value;
-  return {value, static_cast<uint32_t>((excess << 32) / value + 1), shift};
-}
-
 CopyLaunch::CopyLaunch(std::span<const CopyJob> jobs, uint32_t group_size, int64_t max_volume) {
   tasks.reserve(jobs.size());
   channels.reserve(4 * jobs.size());

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/portable.h"
+#include "kernels/common/divisor.h"
 #include "kernels/copy/copy.h"
 
 namespace headrace::kernels {
@@ -15,24 +16,6 @@ constexpr uint32_t kCopyGroupsPerThread = 4;
 constexpr uint32_t kCopyBlockGroups = kCopyBlockThreads * kCopyGroupsPerThread;
 constexpr uint32_t kCopyTileSide = 32;
 static_assert(kCopyTileSide * kCopyTileSide == kCopyBlockGroups);
-
-// Divides numbers below 2^31 with a multiplication.
-struct Divisor {
-  static Divisor of(uint32_t value);
-
-  HEADRACE_HOST_DEVICE uint32_t divide(uint32_t number) const {
-    return (static_cast<uint32_t>(uint64_t{number} * multiplier >> 32) + number) >> shift;
-  }
-
-  // Leaves the quotient in `number`, and returns the remainder.
-  HEADRACE_HOST_DEVICE uint32_t split(uint32_t& number) const {
-    const uint32_t quotient = divide(number), remainder = number - quotient * value;
-    number = quotient;
-    return remainder;
-  }
-
-  uint32_t value, multiplier, shift;
-};
 
 struct alignas(16) TaskAxis {
   HEADRACE_HOST_DEVICE bool has(uint32_t index) const { return index - begin < count; }

@@ -3,8 +3,8 @@
 #include <bit>
 #include <vector>
 
+#include "kernels/common/divisor.h"
 #include "kernels/common/elements.cuh"
-#include "kernels/copy/task.h"
 #include "kernels/reduce/reduce.h"
 #include "kernels/reduce/stripes.cuh"
 

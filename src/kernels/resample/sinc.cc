@@ -9,7 +9,7 @@
 
 #include "core/error.h"
 #include "core/pool.h"
-#include "kernels/audio/lanes.h"
+#include "kernels/common/lanes.h"
 
 #include "core/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
