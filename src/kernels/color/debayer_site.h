@@ -73,11 +73,6 @@ struct Mosaic {
     return is_blue_row(y) != ((x & 1) == params.blue_column);
   }
 
-  // About the outermost sites, which keeps the pattern.
-  HEADRACE_HOST_DEVICE static int mirror(int i, int size) {
-    return inside(i, size, Border::kMirror);
-  }
-
   // For any site, however near the edge.
   template <Demosaic kMethod>
   HEADRACE_HOST_DEVICE void write(int y, int x, T* out) const {
@@ -87,7 +82,8 @@ struct Mosaic {
       if (width > 2) x = std::max(1, std::min(x, width - 2));
     }
     const auto at = [&](int dy, int dx) -> int {
-      return sites[mirror(y + dy, height) * width + mirror(x + dx, width)];
+      // Mirroring about the outermost sites keeps the pattern.
+      return sites[mirror_inside(y + dy, height) * width + mirror_inside(x + dx, width)];
     };
     write_site<kMethod>(at, is_green(y, x), is_blue_row(y), out);
   }

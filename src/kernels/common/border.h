@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdlib>
 #include <type_traits>
 
 #include "core/portable.h"
@@ -33,6 +34,15 @@ HEADRACE_HOST_DEVICE Index inside(Index position, Index size, Border border) {
   Unsigned phase = position < 0 ? -position - repeats_edge : position;
   if (phase >= period) phase %= period;  // seldom, and slow
   return static_cast<Index>(std::min(phase, period - repeats_edge - phase));
+}
+
+// Two of those rules without a branch, for kernels that apply them to every tap. The mirror holds
+// for up to three times `size - 1` on either side of 0.
+HEADRACE_HOST_DEVICE int clamp_inside(int position, int size) {
+  return std::min(std::max(position, 0), size - 1);
+}
+HEADRACE_HOST_DEVICE int mirror_inside(int position, int size) {
+  return std::abs(size - 1 - std::abs(size - 1 - std::abs(position)));
 }
 
 }  // namespace headrace::kernels

@@ -25,7 +25,7 @@ inline HEADRACE_HOST_DEVICE_NOINLINE int inside_out_of_line(int index, int size,
 
 // As `inside`, for a kernel with many taps: the periodic rules are long and seldom needed.
 HEADRACE_HOST_DEVICE int fold(int index, int size, Border border) {
-  const int clamped = inside(index, size, Border::kClamp);
+  const int clamped = clamp_inside(index, size);
   if (clamped == index) return index;
   if (is_periodic(border)) return inside_out_of_line(index, size, border);
   return border == Border::kConstant ? -1 : clamped;

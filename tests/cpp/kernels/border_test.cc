@@ -29,5 +29,14 @@ TEST(Border, RepeatsBeyondOnePeriod) {
   EXPECT_EQ(padded_with("a", Border::kMirror), std::string(19, 'a'));
 }
 
+TEST(Border, TheFormsWithoutBranchesAgree) {
+  for (int size = 2; size < 6; size++) {
+    for (int position = -3 * (size - 1); position <= 3 * (size - 1); position++) {
+      EXPECT_EQ(clamp_inside(position, size), inside(position, size, Border::kClamp));
+      EXPECT_EQ(mirror_inside(position, size), inside(position, size, Border::kMirror));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace headrace::kernels
