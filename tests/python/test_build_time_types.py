@@ -120,3 +120,9 @@ def test_a_branch_that_no_sample_takes_is_not_refused(photo):
         return data
 
     assert built(graph, enable_conditionals=True).run()[0].ndim() == 1
+
+
+def test_a_feature_that_cannot_be_parsed_is_named():
+    features = {"label": tfrecord.FixedLenFeature((), tfrecord.int64, 2**63)}
+    with pytest.raises(Error, match='feature "label": a feature cannot hold'):
+        built(lambda: fn.readers.tfrecord(path=RECORDS, features=features)["label"])

@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import pickle
 import threading
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 import headrace
 from headrace import Pipeline, fn, ops, pipeline_def, types
+from headrace.data_node import DataNode
 from helpers import pipeline_of, values_of
 
 
@@ -194,3 +196,26 @@ def test_each_thread_has_its_own_current_pipeline():
         thread.start()
         thread.join()
     assert seen == [None]
+
+
+class Draws(Pipeline):
+    def __init__(self):
+        super().__init__(batch_size=2, num_threads=1, seed=1)
+
+    def define_graph(self):
+        return fn.random.uniform()
+
+
+def test_a_pipeline_can_be_pickled_before_its_graph_is_defined():
+    copy = pickle.loads(pickle.dumps(Draws()))
+    assert copy.run()[0].as_array().tolist() == Draws().run()[0].as_array().tolist()
+
+
+def test_a_node_without_an_operator_is_named():
+    with pytest.raises(RuntimeError, match=r"no operator produces DataNode\(name='x'"):
+        pipeline_def(lambda: DataNode("x") + 1, batch_size=1, num_threads=1)().build()
+
+
+def test_a_constant_of_an_absurd_shape_is_refused():
+    with pytest.raises(ValueError, match=r"`shape` is .* far too large"):
+        types.Constant(1, shape=[2**70])

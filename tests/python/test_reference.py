@@ -55,3 +55,12 @@ def test_mypy_understands_the_stubs(tmp_path):
     ).stdout
     wrong = {str(n) for n, line in enumerate(PROGRAM.splitlines(), 1) if line.endswith("# wrong")}
     assert set(re.findall(r"program\.py:(\d+): error", output)) == wrong, output
+
+
+def test_each_init_of_an_operator_is_declared():
+    """One that is not would compile, and never run."""
+    paths = (ROOT / "src/ops").rglob("*.*")
+    text = "".join(path.read_text() for path in paths)
+    structs = re.findall(r"^(?:struct|class) (\w+)[^;\n]*\{\n(.*?)^\};", text, re.S | re.M)
+    with_init = {name for name, body in structs if "void init(" in body}
+    assert with_init == set(re.findall(r"s\.init\(&(\w+)::init\)", text))

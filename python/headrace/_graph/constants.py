@@ -90,6 +90,9 @@ def add_constant(
         shape = array.shape
     extents = [operator.index(n) for n in (shape if hasattr(shape, "__len__") else [shape])]
 
+    if any(abs(extent) >= 2**63 for extent in extents):
+        raise BadValueError(f"types.Constant: `shape` is {extents}, which is far too large")
+
     are_floats = array.dtype.kind == "f"
     if not are_floats and array.size and int(array.max()) >= 2**63:
         raise BadValueError(f"a constant cannot hold {array.max()}, which needs all 64 bits")

@@ -45,9 +45,6 @@ class DataNode(Edge):
 
     __array_ufunc__ = None  # NumPy leaves `array * node` to the node
 
-    def __repr__(self) -> str:
-        return f"DataNode(name={self.name!r}, device={self.device!r})"
-
     def __str__(self) -> str:
         has_data = self.source is not None and self.source.evaluation is not None
         return f"{self!r}: {self.get()}" if has_data else repr(self)

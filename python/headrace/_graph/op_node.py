@@ -25,6 +25,9 @@ class Edge:
         self.device = device
         self.source = source
 
+    def __repr__(self) -> str:
+        return f"DataNode(name={self.name!r}, device={self.device!r})"
+
 
 def on_device(node: Edge, device: str) -> Edge:
     return Edge(node.name, device, node.source)

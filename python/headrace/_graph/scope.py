@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import threading
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
@@ -55,14 +56,22 @@ class _Deferred(Evaluator):
 class Graph:
     """What operators share while one pipeline is defined."""
 
+    evaluator: Evaluator = _Deferred()
+
     def __init__(self, evaluator: Evaluator | None = None, name_infix: str = "") -> None:
-        self.evaluator = evaluator or _Deferred()
-        self.builder = _native.Builder(name_infix)
+        if evaluator is not None:
+            self.evaluator = evaluator
         self.sinks: list[OpNode] = []  # they run even if no output needs them
         self.input_names: set[str] = set()  # of external sources, needed or not
         self.branch: Branch | None = None
         self.without_source: set[CodeType] = set()  # functions that conditionals could not convert
         self.functions: dict[int, Any] = {}  # of Python operators, by `function_id`
+        self._name_infix = name_infix
+
+    @functools.cached_property
+    def builder(self) -> _native.Builder:
+        """Made late, so that a pipeline that has no operator yet can be pickled."""
+        return _native.Builder(self._name_infix)
 
 
 class _Scopes(threading.local):

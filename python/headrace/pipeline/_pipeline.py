@@ -17,6 +17,7 @@ from .._graph.op_node import producer
 from .._profiling.counters import Counters
 from .._profiling.plan import Plan
 from ..errors import BadTypeError, Error, UnknownNameError
+from ._attributes import OptionAttribute, State
 from ._definition import Parts, declared_dtypes, declared_ranks, make_definition, output_nodes
 from ._options import (
     OperatorConcurrency,
@@ -27,7 +28,6 @@ from ._options import (
 )
 from ._runner import Outputs, Runner
 from ._saved import as_bytes, load, saved_to
-from ._state import OptionAttribute, State
 
 if TYPE_CHECKING:
     from .._profiling.stats import Stats

@@ -88,6 +88,23 @@ void give(Sample& sample, int output, const io::ExampleFeature& found, const Fea
   }
 }
 
+template <class Work>
+void blaming_feature(const std::string& name, const Work& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    fail(error.kind(), "feature \"{}\": {}", name, error.what());
+  }
+}
+
+void infer_feature_types(Types& types) {
+  const Strings names = types.argument<Strings>("feature_names").value_or(Strings());
+  const Strings texts = types.argument<Strings>("features").value_or(Strings());
+  for (size_t i = 0; i < std::min(names.size(), texts.size()); i++) {
+    blaming_feature(names[i], [&] { types.outputs()[i] = type_of(Feature::from_text(texts[i])); });
+  }
+}
+
 struct TfRecordReader : RecordReader {
   Strings paths, names, feature_texts;
   std::optional<Strings> index_paths;
@@ -109,11 +126,7 @@ struct TfRecordReader : RecordReader {
     s.schema().num_outputs = [](const OpSpec& spec) {
       return static_cast<int>(std::get<Strings>(spec.arguments.at("features")).size());
     };
-    s.types([](Types& t) {
-      const Strings texts = t.argument<Strings>("features").value_or(Strings());
-      for (int i = 0; i < std::ssize(texts); i++)
-        t.output(i) = type_of(Feature::from_text(texts[i]));
-    });
+    s.types(infer_feature_types);
     s.required(&TfRecordReader::paths, "path", "The files, which must not be compressed.");
     s.arg(&TfRecordReader::index_paths, "index_path",
           "An index from `tfrecord2idx` for each file. Without them the files are scanned.");
@@ -130,7 +143,7 @@ struct TfRecordReader : RecordReader {
     require(!names.empty() && names.size() == feature_texts.size(),
             "`features` must have at least one entry, and a name for each");
     for (int i = 0; i < std::ssize(names); i++) {
-      blaming_feature(i,
+      blaming_feature(names[i],
                       [&] { features.push_back(checked(Feature::from_text(feature_texts[i]))); });
     }
 
@@ -144,15 +157,6 @@ struct TfRecordReader : RecordReader {
                }};
   }
 
-  template <class Work>
-  void blaming_feature(int i, const Work& work) const {
-    try {
-      work();
-    } catch (const Error& error) {
-      fail(error.kind(), "feature \"{}\": {}", names[i], error.what());
-    }
-  }
-
   void load(int64_t record, Sample& sample) const {
     records.read(record, [&](const io::ByteSource& file, io::Extent extent) {
       const int holder = carrier->load(std::memory_order_relaxed);
@@ -160,7 +164,7 @@ struct TfRecordReader : RecordReader {
       const auto found = io::find_features(io::tfrecord::payload_of(bytes), names);
       for (size_t step = 1; step <= names.size(); step++) {
         const int i = (holder + step) % names.size();  // the holder comes last
-        blaming_feature(i, [&] { give(sample, i, found[i], features[i], i == holder); });
+        blaming_feature(names[i], [&] { give(sample, i, found[i], features[i], i == holder); });
         const bool is_bulk = is_string(features[i]) && sample.output(i).bytes() > bytes.size() / 2;
         if (is_bulk && i != holder) carrier->store(i, std::memory_order_relaxed);
       }
