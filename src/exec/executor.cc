@@ -66,7 +66,7 @@ void Executor::feed(std::string_view input, const TensorList& batch, const FeedO
   FedBatch fed = queue.admit(batch, options, scheduler_->context().memory);
   std::unique_lock lock(mutex_);
   queue.push(std::move(fed));
-  start_waiting(lock);
+  start_pending(lock);
 }
 
 DataSet Executor::data_set() const {
@@ -87,9 +87,9 @@ std::vector<SkippedSample> Executor::skipped() const {
 
 void Executor::schedule() {
   std::unique_lock lock(mutex_);
-  promised_++;
+  batches_scheduled_++;
   top_up();
-  start_waiting(lock);
+  start_pending(lock);
 }
 
 void Executor::schedule(Request request) {
@@ -98,14 +98,14 @@ void Executor::schedule(Request request) {
   require(!is_fed() && samples_started_ == 0 && output_queue_.offset() == 0,
           "records can be chosen only in a pipeline that has no inputs and has not run by itself");
   caller_chooses_ = true;
-  promised_++;
-  waiting_.push_back(std::move(request));
-  start_waiting(lock);
+  batches_scheduled_++;
+  pending_.push_back(std::move(request));
+  start_pending(lock);
 }
 
 // Once samples have been skipped, each batch ends in the iteration after its own.
 size_t Executor::iterations_asked_for() const {
-  return promised_ == 0 ? 0 : promised_ + (output_queue_.offset() > 0);
+  return batches_scheduled_ == 0 ? 0 : batches_scheduled_ + (output_queue_.offset() > 0);
 }
 
 int Executor::requests_wanted() const {
@@ -119,7 +119,7 @@ void Executor::top_up() {
     // The consumer is about to replace what it has just popped, so that need not be waited for.
     needed = std::max<size_t>(needed, params().prefetch_depth) + extra_iterations();
   }
-  while (waiting_.size() + results_.size() < needed) waiting_.emplace_back();
+  while (pending_.size() + results_.size() < needed) pending_.emplace_back();
 }
 
 // What was asked for always has a GPU slot. Another is given as soon as an iteration leaves the
@@ -153,11 +153,11 @@ size_t Executor::batches_that_fit() const {
 
 int Executor::num_scheduled() const {
   const std::lock_guard lock(mutex_);
-  return promised_;
+  return batches_scheduled_;
 }
 
 // An iteration may end, and come back here, before `start` returns; hence the lock is let go.
-void Executor::start_waiting(std::unique_lock<std::mutex>& lock) {
+void Executor::start_pending(std::unique_lock<std::mutex>& lock) {
   give_out_gpu_slots();
   while (can_start()) {
     IterationInputs next = next_inputs();
@@ -168,7 +168,9 @@ void Executor::start_waiting(std::unique_lock<std::mutex>& lock) {
     lock.unlock();
     scheduler_->start(
         std::move(next),
-        [self](int64_t number, IterationResult result) { self->accept(number, std::move(result)); },
+        [self](int64_t number, IterationResult result) {
+          self->store_result(number, std::move(result));
+        },
         std::move(left_gpu));
     lock.lock();
   }
@@ -176,7 +178,7 @@ void Executor::start_waiting(std::unique_lock<std::mutex>& lock) {
 
 bool Executor::can_start() const {
   // Each running iteration has its own working memory, however many the user asks for at once.
-  if (waiting_.empty() || running_ > params().prefetch_depth + extra_iterations()) return false;
+  if (pending_.empty() || running_ > params().prefetch_depth + extra_iterations()) return false;
   if (results_.size() >= batches_that_fit()) return false;
   return std::all_of(inputs_.begin(), inputs_.end(), [](const auto& entry) {
     return !entry.second.description().is_used || entry.second.has_batch();
@@ -184,8 +186,8 @@ bool Executor::can_start() const {
 }
 
 IterationInputs Executor::next_inputs() {
-  Request request = std::move(waiting_.front());
-  waiting_.pop_front();
+  Request request = std::move(pending_.front());
+  pending_.pop_front();
   IterationInputs next{started_, params().max_batch_size, samples_started_};
   if (request.records.empty()) {
     take_fed_batches(next);
@@ -231,7 +233,7 @@ void Executor::note_left_gpu(int64_t number) {
   give_out_gpu_slots();
 }
 
-void Executor::accept(int64_t number, IterationResult result) {
+void Executor::store_result(int64_t number, IterationResult result) {
   std::unique_lock lock(mutex_);
   const auto follow = [](size_t& recent, size_t now) {
     recent = std::max(now, recent - recent / 8);
@@ -241,16 +243,16 @@ void Executor::accept(int64_t number, IterationResult result) {
   results_[results_.size() - (started_ - number)] = std::move(result);
   running_--;
   changed_.notify_all();
-  start_waiting(lock);
+  start_pending(lock);
 }
 
 void Executor::refuse_if_starved() {
-  if (promised_ == 0) fail(ErrorKind::kOutOfRange, "no iteration is scheduled");
+  if (batches_scheduled_ == 0) fail(ErrorKind::kOutOfRange, "no iteration is scheduled");
   if (!results_.empty()) return;
   for (const auto& [name, input] : inputs_) {
     if (!input.description().is_used || input.has_batch() || input.is_blocking()) continue;
-    promised_--;
-    waiting_.pop_front();
+    batches_scheduled_--;
+    pending_.pop_front();
     throw blame(input.node().spec,
                 {ErrorKind::kOutOfRange, fmt::format("no data was fed to input \"{}\"", name)});
   }
@@ -275,7 +277,7 @@ std::optional<Outputs> Executor::pop(std::chrono::nanoseconds timeout) {
     delivery = output_queue_.deliver();
     if (delivery) hand_over(*delivery);
     top_up();
-    start_waiting(lock);
+    start_pending(lock);
   }
   lock.unlock();
   changed_.notify_all();  // another thread's pop may now have nothing to wait for
@@ -287,7 +289,7 @@ std::optional<Outputs> Executor::pop(std::chrono::nanoseconds timeout) {
 }
 
 void Executor::hand_over(const OutputQueue::Delivery& delivery) {
-  promised_--;
+  batches_scheduled_--;
   if (!checkpointer_) return;
   for (const Progress& progress : delivery.progress) checkpointer_->note_popped(progress);
   checkpointer_->set_offset(output_queue_.offset());
@@ -316,8 +318,8 @@ void Executor::restore(const Checkpoint& checkpoint) {
 void Executor::shut_down() {
   scheduler_->cancel();
   std::unique_lock lock(mutex_);
-  promised_ = 0;
-  waiting_.clear();
+  batches_scheduled_ = 0;
+  pending_.clear();
   const auto is_idle = [&] { return running_ == 0; };
   while (!changed_.wait_for(lock, kPatienceWithReads, is_idle) && !scheduler_->is_reading()) {
   }

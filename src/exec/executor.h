@@ -53,7 +53,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
 
   bool is_fed() const;
   void require_checkpointing() const;
-  void start_waiting(std::unique_lock<std::mutex>& lock);
+  void start_pending(std::unique_lock<std::mutex>& lock);
   void top_up();
   size_t iterations_asked_for() const;
   bool may_look_ahead() const;
@@ -64,7 +64,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   IterationInputs next_inputs();
   void take_fed_batches(IterationInputs& next);
   void note_left_gpu(int64_t number);
-  void accept(int64_t number, IterationResult result);
+  void store_result(int64_t number, IterationResult result);
   void refuse_if_starved();
   void hand_over(const OutputQueue::Delivery& delivery);
 
@@ -80,8 +80,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
   std::optional<PrefetchController> prefetch_;
   bool caller_chooses_ = false;  // the records, so that only its requests start iterations
 
-  int promised_ = 0;             // batches; skipping can make them take more iterations
-  std::deque<Request> waiting_;  // iterations that have not started
+  int batches_scheduled_ = 0;    // batches; skipping can make them take more iterations
+  std::deque<Request> pending_;  // iterations that have not started
   int running_ = 0;
   PrefetchController::Footprint
       iteration_bytes_{};  // what recent iterations took; 0 until one has ended

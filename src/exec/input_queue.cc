@@ -10,7 +10,7 @@ InputQueue::InputQueue(const Graph& graph, const Task& task)
     : node_(*task.node), options_(task.as<Input>()->options()) {
   const Edge& edge = graph.edges[task.writes[0]];
   description_ = {node_.spec.name, edge.device,     options_.dtype,
-                  options_.rank,   options_.layout, edge.num_readers > 0 || node_.spec.preserve};
+                  options_.rank,   options_.layout, edge.num_consumers > 0 || node_.spec.preserve};
   if (edge.device == Device::kGpu) {
     const gpu::DeviceScope scope(node_.device_id);
     copy_stream_ = gpu::make_stream();

@@ -10,7 +10,7 @@
 namespace headrace {
 namespace {
 
-constexpr size_t kCachedBytes = size_t{1} << 20, kSlotBytes = 64;
+constexpr size_t kCachedBytes = size_t{1} << 20, kSmallValueBytes = 64;
 
 bool is_present(const Tensor& value) { return value.dtype != DType::kNone; }
 
@@ -86,7 +86,8 @@ void Iteration::allocate(int sample, int edge) {
     case Storage::kHost: {
       const bool is_output = context_.graph.edges[edge].output >= 0;
       if (!is_output) host_bytes_ += tensor.bytes();
-      if (is_output ? place_in_output(sample, edge, tensor) : place_in_slot(sample, edge, tensor))
+      if (is_output ? place_in_output(sample, edge, tensor)
+                    : place_small_value(sample, edge, tensor))
         return;
       tensor.owner = context_.memory.host().acquire(tensor.bytes());
       break;
@@ -139,12 +140,13 @@ bool Iteration::place_in_output(int sample, int edge, Tensor& tensor) {
   return true;
 }
 
-// For arguments, mostly. One thread would have to free them all, each in another worker's heap.
-bool Iteration::place_in_slot(int sample, int edge, Tensor& tensor) {
-  if (tensor.bytes() > kSlotBytes) return false;
+// Small values, such as arguments, share one block: freeing each from another worker's heap is
+// slow.
+bool Iteration::place_small_value(int sample, int edge, Tensor& tensor) {
+  if (tensor.bytes() > kSmallValueBytes) return false;
   tensor.owner =
-      blocks_[edge].get([&] { return context_.memory.host().acquire(kSlotBytes * size()); });
-  tensor.data = tensor.owner->data() + kSlotBytes * sample;
+      blocks_[edge].get([&] { return context_.memory.host().acquire(kSmallValueBytes * size()); });
+  tensor.data = tensor.owner->data() + kSmallValueBytes * sample;
   return true;
 }
 

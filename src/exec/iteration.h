@@ -125,7 +125,7 @@ class Iteration final : public Workspace {
 
   void start();
   bool place_in_output(int sample, int edge, Tensor& tensor);
-  bool place_in_slot(int sample, int edge, Tensor& tensor);
+  bool place_small_value(int sample, int edge, Tensor& tensor);
   TensorList collect_output(int output);
   std::variant<Outputs, Error> outcome();
   void capture_samples();

@@ -1,5 +1,5 @@
-// Turns iterations' results into the batches that the consumer gets. This is the one place that
-// decides whether a failed sample raises or is replaced.
+// Turns iterations' results into the batches that the consumer gets. It replaces the samples that
+// were skipped, and gives an error once there are too many.
 #pragma once
 
 #include <optional>

@@ -11,7 +11,7 @@ namespace headrace {
 namespace {
 
 // Enough reads in flight for an SSD's queue, or for a network file system's latency.
-constexpr int kMaxReaders = 64;
+constexpr int kMaxReadThreads = 64;
 
 constexpr int kMeasureOneReadIn = 4;
 
@@ -31,7 +31,7 @@ Scheduler::Scheduler(PipelineDef def, int num_captured,
     : context_(std::move(def), num_captured,
                shared ? std::shared_ptr<WorkerPool>(shared, &shared->workers) : nullptr),
       ordered_gates_(context_.stage_plan.stages.size()),
-      readers_("headrace-read", kMaxReaders),
+      read_threads_("headrace-read", kMaxReadThreads),
       own_gpu_waiters_("headrace-gpu",
                        context_.graph.params.prefetch_depth + PrefetchController::kMostInFlight),
       sleepers_("headrace-sleep", static_cast<int>(ordered_gates_.size())),
@@ -120,7 +120,7 @@ bool Scheduler::run_stage(const StatePtr& state) {
   if (stage.kind == Stage::kSamples) {
     state->samples_left = iteration.size();
     context_.workers.submit(iteration.number(), iteration.size(),
-                            [this, state](int sample, int) { start_sample(state, sample); });
+                            [this, state](int sample, int) { read_sample(state, sample); });
     return false;
   }
   if (stage.is_ordered && stage.actions.front().batch->sleeps()) {
@@ -140,10 +140,10 @@ bool Scheduler::run_stage(const StatePtr& state) {
   return false;
 }
 
-void Scheduler::start_sample(const StatePtr& state, int sample) {
+void Scheduler::read_sample(const StatePtr& state, int sample) {
   const Stage& stage = stage_of(*state);
   if (sample == 0) state->iteration.profile().start_work();
-  if (stage.actions.front().reader == nullptr) return end_sample(state, sample);
+  if (stage.actions.front().reader == nullptr) return run_sample(state, sample);
 
   const auto load = [this, &stage, &iteration = state->iteration, sample](bool on_worker) {
     if (is_cancelled_) return;
@@ -152,18 +152,18 @@ void Scheduler::start_sample(const StatePtr& state, int sample) {
   };
   if (!reads_.reads_block()) {
     load(true);
-    return end_sample(state, sample);
+    return run_sample(state, sample);
   }
-  readers_.submit([this, state, sample, load] {
+  read_threads_.submit([this, state, sample, load] {
     context_.profiler->storage.enter();
     load(false);
     context_.profiler->storage.leave();
     Pool::for_this_thread().end_round();
-    on_worker(state, [this, state, sample] { end_sample(state, sample); });
+    on_worker(state, [this, state, sample] { run_sample(state, sample); });
   });
 }
 
-void Scheduler::end_sample(const StatePtr& state, int sample) {
+void Scheduler::run_sample(const StatePtr& state, int sample) {
   if (!is_cancelled_) process_sample(state->iteration, stage_of(*state), sample);
   if (--state->samples_left == 0) resume(state);
 }
@@ -206,7 +206,7 @@ void Scheduler::cancel() {
 
 void Scheduler::stop_threads(bool wait) {
   sleepers_.stop(wait);
-  readers_.stop(wait);
+  read_threads_.stop(wait);
   gpu_waiters_.stop(wait);
   context_.workers.stop(wait);
 }

@@ -77,8 +77,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   bool run_stage(const StatePtr& state);
   void resume(const StatePtr& state);
 
-  void start_sample(const StatePtr& state, int sample);
-  void end_sample(const StatePtr& state, int sample);
+  void read_sample(const StatePtr& state, int sample);
+  void run_sample(const StatePtr& state, int sample);
   void await_gpu(const StatePtr& state);
   void leave_gpu(IterationState& state);
   void on_worker(const StatePtr& state, std::function<void()> work);
@@ -89,7 +89,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   std::vector<OrderedGate> ordered_gates_;  // for each stage
   GpuSlots gpu_slots_;
   ReadMonitor reads_;
-  WaiterPool readers_, own_gpu_waiters_, sleepers_;
+  WaiterPool read_threads_, own_gpu_waiters_, sleepers_;
   WaiterPool& gpu_waiters_;  // shared ones live as long as the context's workers
   std::atomic<bool> is_cancelled_ = false;
 };

@@ -25,7 +25,7 @@ void fuse(Graph& graph, Fusion fusion) {
     const auto before = by_output.find(input);
     if (before != by_output.end()) {
       task.why_not_fused = fusion == Fusion::kOff ? "fusion is turned off"
-                           : graph.edges[input].num_readers > 1
+                           : graph.edges[input].num_consumers > 1
                                ? "what lies between them is used more than once"
                                : before->second.chain.objection(node, op->traits());
     }

@@ -71,7 +71,7 @@ class Wiring {
     int edge = read(spec.edge.name, spec.edge.device, {});
     if (spec.edge.device == Device::kGpu) {
       edge = insert(pack_schema(), Backend::kGpu, edge, {});
-      graph_.edges[edge].num_readers++;
+      graph_.edges[edge].num_consumers++;
     }
     graph_.outputs.push_back({edge, std::move(spec)});
   }
@@ -82,26 +82,26 @@ class Wiring {
     return static_cast<int>(graph_.edges.size()) - 1;
   }
 
-  int read(const std::string& name, Device device, const OpSpec& reader) {
+  int read(const std::string& name, Device device, const OpSpec& consumer) {
     int edge = numbers_.at(name);
     if (graph_.edges[edge].device != device) {
       const auto [copy, is_new] = copies_.try_emplace(edge);
       if (is_new) {
-        graph_.edges[edge].num_readers++;
+        graph_.edges[edge].num_consumers++;
         copy->second = device == Device::kGpu
-                           ? insert(upload_schema(), Backend::kMixed, edge, reader)
-                           : insert(download_schema(), Backend::kCpu, edge, reader);
+                           ? insert(upload_schema(), Backend::kMixed, edge, consumer)
+                           : insert(download_schema(), Backend::kCpu, edge, consumer);
       }
       edge = copy->second;
     }
-    graph_.edges[edge].num_readers++;
+    graph_.edges[edge].num_consumers++;
     return edge;
   }
 
-  int insert(const OpSchema& schema, Backend backend, int input, const OpSpec& reader) {
+  int insert(const OpSchema& schema, Backend backend, int input, const OpSpec& consumer) {
     const int output = add_edge(output_device(backend));
     graph_.nodes.push_back({
-        .spec = {.schema = schema.name, .backend = backend, .origin = reader.origin},
+        .spec = {.schema = schema.name, .backend = backend, .origin = consumer.origin},
         .schema = &schema,
         .is_inserted = true,
         .inputs = {input},
@@ -182,7 +182,7 @@ void mark_outputs(Graph& graph) {
     const size_t shared = node->schema->takes_absent ? node->inputs.size() : 1;
     for (size_t i = 0; i < shared; i++) {
       Edge& input = graph.edges[node->inputs[i]];
-      if (input.num_readers == 1) input.output = graph.edges[node->outputs[0]].output;
+      if (input.num_consumers == 1) input.output = graph.edges[node->outputs[0]].output;
     }
   }
 }

@@ -16,7 +16,7 @@ namespace headrace {
 struct Edge {
   Device device = Device::kCpu;
   EdgeType type;
-  int num_readers = 0;  // uses by nodes and by the pipeline's outputs
+  int num_consumers = 0;  // uses by nodes and by the pipeline's outputs
 
   // The pipeline output that this edge's memory will become, or -1.
   int output = -1;
@@ -51,7 +51,7 @@ struct Graph {
 
 enum class Fusion { kOn, kOff };
 
-// Inputs that no output needs stay in the graph, with no readers, so that they can still be fed.
+// Inputs that no output needs stay in the graph, with no consumers, so that they can still be fed.
 Graph build_graph(PipelineDef def, Fusion fusion = Fusion::kOn);
 
 }  // namespace headrace

@@ -22,7 +22,7 @@ struct Stage {
 
   enum Kind {
     kSamples,  // a worker carries one sample through all actions
-    kHost,     // one batch operator
+    kHost,     // operators that need the whole batch, one after another
     kGpu,      // one thread queues all actions; the stage ends when the GPU has done them
   };
 

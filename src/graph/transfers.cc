@@ -53,6 +53,7 @@ class Download final : public BatchOperator {
   }
 };
 
+// Makes a GPU output one contiguous block.
 class Pack final : public BatchOperator {
  public:
   void run(Batch& batch) override {

@@ -93,7 +93,7 @@ GraphIdentity::GraphIdentity(const Graph& graph) {
       continue;
     }
     const OpSchema& schema = *node.schema;
-    if (schema.is_input && graph.edges[node.outputs[0]].num_readers == 0) continue;
+    if (schema.is_input && graph.edges[node.outputs[0]].num_consumers == 0) continue;
     for (size_t i = 0; i < node.outputs.size(); i++) {
       edges[node.outputs[i]] = mix_seed(nodes_.size(), i);
     }
