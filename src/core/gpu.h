@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <new>
 #include <string>
 
 struct CUstream_st;
@@ -20,15 +21,19 @@ int device_count();
 void require_device(int device_id);
 
 // Makes a GPU current on this thread until the end of the scope.
+// It also tells CUDA that our calls have no part in a graph that some thread may be capturing.
 class DeviceScope {
  public:
   explicit DeviceScope(int device_id);
+  DeviceScope(int device_id, std::nothrow_t) noexcept;  // for clearing up
   ~DeviceScope();
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
 
  private:
-  int previous_ = -1;
+  int enter(int device_id) noexcept;  // returns CUDA's error code
+
+  int previous_ = -1, capture_mode_ = -1;
 };
 
 // The GPU that is current on this thread; 0 if there is none.
@@ -54,6 +59,7 @@ class Event {
 
  private:
   std::shared_ptr<CUevent_st> event_;
+  int device_id_ = current_device();
 };
 
 // Null when memory has run out. Pinned memory can be read and written by kernels.

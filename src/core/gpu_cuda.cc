@@ -58,15 +58,28 @@ void require_device(int device_id) {
   }
 }
 
-DeviceScope::DeviceScope(int device_id) {
+int DeviceScope::enter(int device_id) noexcept {
   int current = 0;
-  check(cudaGetDevice(&current));
-  check(cudaSetDevice(device_id));
+  cudaError_t result = cudaGetDevice(&current);
+  if (result == cudaSuccess) result = cudaSetDevice(device_id);
+  if (!succeeded(result)) return result;
   // A thread that never chose a GPU reports 0, and choosing that would create a context there.
   if (current != device_id && has_context(current)) previous_ = current;
+
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  if (succeeded(cudaThreadExchangeStreamCaptureMode(&mode))) capture_mode_ = mode;
+  return cudaSuccess;
 }
 
+DeviceScope::DeviceScope(int device_id) { check(static_cast<cudaError_t>(enter(device_id))); }
+
+DeviceScope::DeviceScope(int device_id, std::nothrow_t) noexcept { enter(device_id); }
+
 DeviceScope::~DeviceScope() {
+  if (capture_mode_ >= 0) {
+    auto mode = static_cast<cudaStreamCaptureMode>(capture_mode_);
+    succeeded(cudaThreadExchangeStreamCaptureMode(&mode));
+  }
   if (previous_ >= 0) succeeded(cudaSetDevice(previous_));
 }
 
@@ -86,7 +99,10 @@ int device_of(const void* pointer) {
 std::shared_ptr<CUstream_st> make_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-  return {stream, [](cudaStream_t s) { succeeded(cudaStreamDestroy(s)); }};
+  return {stream, [device_id = current_device()](cudaStream_t s) {
+            const DeviceScope scope(device_id, std::nothrow);
+            succeeded(cudaStreamDestroy(s));
+          }};
 }
 
 void synchronize(Stream stream) { check(cudaStreamSynchronize(stream)); }
@@ -94,18 +110,25 @@ void synchronize(Stream stream) { check(cudaStreamSynchronize(stream)); }
 Event::Event() {
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming));
-  event_ = {event, [](cudaEvent_t e) { succeeded(cudaEventDestroy(e)); }};
+  event_ = {event, [device_id = device_id_](cudaEvent_t e) {
+              const DeviceScope scope(device_id, std::nothrow);
+              succeeded(cudaEventDestroy(e));
+            }};
 }
 
 void Event::record(Stream stream) { check(cudaEventRecord(handle(), stream)); }
 
 bool Event::done() const {
+  const DeviceScope scope(device_id_);
   const cudaError_t result = cudaEventQuery(handle());
   if (result != cudaErrorNotReady) check(result);
   return succeeded(result);
 }
 
-void Event::synchronize() const { check(cudaEventSynchronize(handle())); }
+void Event::synchronize() const {
+  const DeviceScope scope(device_id_);
+  check(cudaEventSynchronize(handle()));
+}
 
 void Event::make_wait(Stream stream) const { check(cudaStreamWaitEvent(stream, handle())); }
 

@@ -15,6 +15,7 @@ int device_count() { return 0; }
 void require_device(int device_id) { unavailable(device_id); }
 
 DeviceScope::DeviceScope(int device_id) { unavailable(device_id); }
+DeviceScope::DeviceScope(int /*device_id*/, std::nothrow_t) noexcept {}
 DeviceScope::~DeviceScope() = default;
 
 int current_device() { return 0; }

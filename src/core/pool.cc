@@ -1,10 +1,12 @@
 #include "core/pool.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <functional>
 #include <limits>
 #include <utility>
 
@@ -67,9 +69,54 @@ void free_host(void* data, size_t bytes) {
       static_cast<double>(bytes) / 1e6);
 }
 
+void* try_allocate(size_t bytes, Place place) {
+  if (place == Place::host()) return allocate_host(bytes);
+  const gpu::DeviceScope scope(place.gpu_id);
+  return place.on_gpu() ? gpu::allocate_device(bytes) : gpu::allocate_pinned(bytes);
+}
+
+struct AllPools {
+  std::mutex mutex;
+  std::vector<std::weak_ptr<Pool>> pools;
+};
+
+AllPools& all_pools() {
+  // Never destroyed, since workers may outlive static destructors. In a forked child, another
+  // thread may have held the lock.
+  static AllPools* all = [] {
+    pthread_atfork(nullptr, nullptr, [] { all = new AllPools; });
+    return new AllPools;
+  }();
+  return *all;
+}
+
 }  // namespace
 
-std::shared_ptr<Pool> Pool::make(Place place) { return std::shared_ptr<Pool>(new Pool(place)); }
+std::shared_ptr<Pool> Pool::make(Place place) {
+  std::shared_ptr<Pool> pool(new Pool(place));
+  AllPools& all = all_pools();
+  const std::lock_guard lock(all.mutex);
+  if (all.pools.size() == all.pools.capacity()) {
+    std::erase_if(all.pools, std::mem_fn(&std::weak_ptr<Pool>::expired));
+  }
+  all.pools.push_back(pool);
+  return pool;
+}
+
+void Pool::free_idle_everywhere(Place place) {
+  std::unique_lock all_lock(all_pools().mutex);
+  const std::vector<std::weak_ptr<Pool>> pools = all_pools().pools;
+  all_lock.unlock();
+  for (const std::weak_ptr<Pool>& each : pools) {
+    const std::shared_ptr<Pool> pool = each.lock();
+    if (!pool || (place.on_gpu() ? pool->place_ != place : pool->place_.on_gpu())) continue;
+    std::unique_lock lock(pool->mutex_);
+    // Queued launches may still use a block that was released in this round.
+    const uint64_t round = pool->round_ + (pool->place_ == Place::host() ? 1 : 0);
+    lock.unlock();
+    pool->free_idle_before(round);
+  }
+}
 
 Pool& Pool::for_this_thread() {
   struct Owner {
@@ -91,6 +138,8 @@ BufferPtr Pool::acquire(size_t bytes, std::optional<gpu::Stream> stream) {
     return std::make_shared<Buffer>(data, bytes, place_, [data](auto) { std::free(data); });
   }
 
+  if (BufferPtr lent = was_lent_to_ ? take_lent(bytes) : nullptr) return lent;
+
   std::optional<Block> idle = take_idle(bytes);
   const Block block =
       idle ? std::move(*idle) : allocate(bytes + (free_outgrown(bytes) ? bytes / 8 : 0));
@@ -108,6 +157,29 @@ BufferPtr Pool::acquire(size_t bytes, std::optional<gpu::Stream> stream) {
     }
   }
   return buffer;
+}
+
+void Pool::lend(BufferPtr memory, size_t most) {
+  was_lent_to_ = true;
+  const std::lock_guard lock(mutex_);
+  if (!closed_) lent_.push_back(std::move(memory));
+  if (lent_.size() > most) lent_.erase(lent_.begin(), lent_.end() - static_cast<ptrdiff_t>(most));
+}
+
+BufferPtr Pool::take_lent(size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  auto best = lent_.end();
+  for (auto offer = lent_.begin(); offer != lent_.end(); ++offer) {
+    const size_t size = (*offer)->size();
+    if (size < bytes || size > largest_fit(bytes)) continue;
+    if (best == lent_.end() || size < (*best)->size()) best = offer;
+  }
+  if (best == lent_.end()) return nullptr;
+  const BufferPtr memory = std::move(*best);
+  lent_.erase(best);
+  return std::make_shared<Buffer>(memory->data(), bytes, place_, [memory](auto users) {
+    for (const gpu::Stream stream : users) memory->used_on(stream);
+  });
 }
 
 // The best block is one that nobody still uses, then the smallest, then the last released. Where
@@ -152,12 +224,10 @@ bool Pool::free_outgrown(size_t bytes) {
 Pool::Block Pool::allocate(size_t bytes) const {
   Block block;
   block.size = block_size(bytes, place_);
-  if (place_ == Place::host()) {
-    block.data = allocate_host(block.size);
-  } else {
-    const gpu::DeviceScope scope(place_.gpu_id);
-    block.data =
-        place_.on_gpu() ? gpu::allocate_device(block.size) : gpu::allocate_pinned(block.size);
+  block.data = try_allocate(block.size, place_);
+  if (block.data == nullptr) {
+    free_idle_everywhere(place_);
+    block.data = try_allocate(block.size, place_);
   }
   if (block.data == nullptr) out_of_memory(bytes, place_);
   return block;
@@ -181,15 +251,19 @@ void Pool::give_back(Block block, std::span<const gpu::Stream> users) noexcept {
   free(block);
 }
 
-void Pool::end_round() {
+void Pool::end_round(uint64_t count) {
   std::unique_lock lock(mutex_);
-  const uint64_t round = ++round_;
+  const uint64_t round = round_ += count;
   if (idle_.empty() || idle_.front().last_round + kIdleRounds >= round) return;
   lock.unlock();
   free_idle_before(round - kIdleRounds);
 }
 
-void Pool::trim() { free_idle_before(std::numeric_limits<uint64_t>::max()); }
+void Pool::trim() {
+  free_idle_before(std::numeric_limits<uint64_t>::max());
+  const std::lock_guard lock(mutex_);
+  lent_.clear();
+}
 
 void Pool::close() {
   {
@@ -213,13 +287,9 @@ void Pool::free_idle_before(uint64_t round) {
 
 void Pool::free(const Block& block) noexcept {
   bytes_ -= block.size;
-  if (place_.on_gpu()) {
-    gpu::free_device(block.data);
-  } else if (place_.is_pinned()) {
-    gpu::free_pinned(block.data);
-  } else {
-    free_host(block.data, block.size);
-  }
+  if (place_ == Place::host()) return free_host(block.data, block.size);
+  const gpu::DeviceScope scope(place_.gpu_id, std::nothrow);
+  place_.on_gpu() ? gpu::free_device(block.data) : gpu::free_pinned(block.data);
 }
 
 }  // namespace headrace

@@ -32,11 +32,16 @@ class Pool : public std::enable_shared_from_this<Pool> {
   size_t bytes() const { return bytes_; }
 
   // If a block's last users are not done with it, `stream` waits for them; without one, the caller.
+  // Before it fails, it frees what is idle in all pools of the process.
   BufferPtr acquire(size_t bytes, std::optional<gpu::Stream> stream = std::nullopt);
+
+  // Offers memory that nothing is using, for one request that it fits. If more than `most` offers
+  // are then open, the oldest are let go.
+  void lend(BufferPtr memory, size_t most);
 
   // Marks the end of a round of work, and frees the blocks that many rounds have not needed. This
   // is what returns the memory that one huge sample took.
-  void end_round();
+  void end_round(uint64_t count = 1);
 
   // Frees every idle block.
   void trim();
@@ -54,6 +59,8 @@ class Pool : public std::enable_shared_from_this<Pool> {
 
   explicit Pool(Place place) : place_(place) {}
 
+  static void free_idle_everywhere(Place place);
+  BufferPtr take_lent(size_t bytes);
   std::optional<Block> take_idle(size_t bytes);
   bool free_outgrown(size_t bytes);
   Block allocate(size_t bytes) const;
@@ -65,6 +72,8 @@ class Pool : public std::enable_shared_from_this<Pool> {
   std::atomic<size_t> bytes_ = 0;
   std::mutex mutex_;
   std::vector<Block> idle_;  // in order of release
+  std::vector<BufferPtr> lent_;
+  std::atomic<bool> was_lent_to_ = false;  // spares the lock in most pools
   uint64_t round_ = 0;
   bool closed_ = false;
 };

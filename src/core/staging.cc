@@ -35,6 +35,7 @@ BufferPtr pin_huge_pages(size_t bytes, int device_id) {
     return nullptr;
   }
   return std::make_shared<Buffer>(data, bytes, Place::pinned(device_id), [=](auto /*users*/) {
+    const gpu::DeviceScope scope(device_id, std::nothrow);
     gpu::unpin(data);
     munmap(mapped, mapped_bytes);
   });

@@ -57,16 +57,25 @@ std::map<std::string, ReaderMeta> Executor::readers() const {
   return readers_.describe_with_plugins();
 }
 
-void Executor::feed(std::string_view input, const TensorList& batch, const FeedOptions& options) {
-  const auto found = inputs_.find(input);
-  if (found == inputs_.end()) fail(ErrorKind::kKey, "the pipeline has no input \"{}\"", input);
-  InputQueue& queue = found->second;
-  if (!queue.description().is_used) return;
-
-  FedBatch fed = queue.admit(batch, options, scheduler_->context().memory);
+void Executor::feed(std::span<const Feed> feeds) {
+  std::vector<std::pair<InputQueue*, FedBatch>> admitted;
+  for (const auto& [input, batch, options] : feeds) {
+    const auto found = inputs_.find(input);
+    if (found == inputs_.end()) fail(ErrorKind::kKey, "the pipeline has no input \"{}\"", input);
+    InputQueue& queue = found->second;
+    if (!queue.description().is_used) continue;
+    admitted.emplace_back(&queue, queue.admit(batch, options, scheduler_->context().memory));
+  }
   std::unique_lock lock(mutex_);
-  queue.push(std::move(fed));
+  for (auto& [queue, fed] : admitted) queue->push(std::move(fed));
   start_pending(lock);
+}
+
+// Each iteration that has yet to allocate can use an offer for each output.
+void Executor::lend(BufferPtr memory) {
+  if (!params().device_id || memory->place() != Place::gpu(*params().device_id)) return;
+  const size_t most = graph().outputs.size() * (num_scheduled() + 1);
+  scheduler_->context().memory.gpu().lend(std::move(memory), most);
 }
 
 DataSet Executor::data_set() const {

@@ -30,7 +30,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
   std::vector<InputDescription> inputs() const;
   std::map<std::string, ReaderMeta> readers() const;
 
-  void feed(std::string_view input, const TensorList& batch, const FeedOptions& options);
+  void feed(std::span<const Feed> feeds);
+  void lend(BufferPtr memory);
   void schedule();
   DataSet data_set() const;
   std::vector<int32_t> labels() const;

@@ -1,10 +1,22 @@
 #include "exec/output_queue.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/warning.h"
 
 namespace headrace {
+namespace {
+
+// A sample that stands in for a skipped one must not share its memory: users write to outputs.
+bool has_twins(const TensorList& list) {
+  std::set<const void*> seen;
+  return std::ranges::any_of(list.samples, [&](const Tensor& sample) {
+    return sample.bytes() > 0 && !seen.insert(sample.data).second;
+  });
+}
+
+}  // namespace
 
 bool OutputQueue::absorb(IterationResult& result) {
   bool is_used_up = true;
@@ -48,6 +60,7 @@ bool OutputQueue::gather(IterationResult& result) {
   }
   next_.is_scattered = true;
   std::get<Outputs>(next_.outcome).traces = from.traces;
+  std::get<Outputs>(next_.outcome).data_ids = from.data_ids;
   append(from, 0, 0);
 
   auto failure = result.failures.begin();
@@ -102,7 +115,7 @@ void OutputQueue::note(const Failure& failure) {
 void pack(Outputs& outputs, Memory& memory) {
   for (TensorList& list : outputs.lists) {
     list = TensorList::of(list.place, std::move(list.samples));
-    if (!list.is_contiguous() && (list.place.on_gpu() || list.is_uniform())) {
+    if (!list.is_contiguous() && (list.place.on_gpu() || list.is_uniform() || has_twins(list))) {
       list = memory.clone(list);
     }
   }

@@ -35,8 +35,13 @@ std::vector<InputDescription> Pipeline::inputs() const { return executor_->input
 std::map<std::string, ReaderMeta> Pipeline::readers() const { return executor().readers(); }
 
 void Pipeline::feed(std::string_view input, const TensorList& batch, const FeedOptions& options) {
-  executor().feed(input, batch, options);
+  const Feed one{std::string(input), batch, options};
+  feed({&one, 1});
 }
+
+void Pipeline::feed(std::span<const Feed> feeds) { executor().feed(feeds); }
+
+void Pipeline::lend(BufferPtr memory) { executor().lend(std::move(memory)); }
 
 void Pipeline::schedule() { executor().schedule(); }
 

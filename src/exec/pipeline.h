@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,12 @@ struct FeedOptions {
 
   // The caller's name for the batch, which comes back with the outputs that it went into.
   std::optional<std::string> data_id;
+};
+
+struct Feed {
+  std::string input;
+  TensorList batch;
+  FeedOptions options;
 };
 
 struct InputDescription {
@@ -81,6 +88,9 @@ class Pipeline {
   // Queues a batch for an external source. The data may be on either device.
   void feed(std::string_view input, const TensorList& batch, const FeedOptions& options = {});
 
+  // Queues all of them or, if one is refused, none.
+  void feed(std::span<const Feed> feeds);
+
   // Asks for one more iteration. It starts as soon as every input has a batch for it.
   void schedule();
 
@@ -107,6 +117,9 @@ class Pipeline {
 
   // Each different failure once, in the order of the batches that were popped.
   std::vector<SkippedSample> skipped() const;
+
+  // Offers GPU memory for a later output, so that a framework can get outputs in its own memory.
+  void lend(BufferPtr memory);
 
   // Frees the memory that is kept for later iterations.
   void release_unused_memory();

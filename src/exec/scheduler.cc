@@ -15,6 +15,10 @@ constexpr int kMaxReadThreads = 64;
 
 constexpr int kMeasureOneReadIn = 4;
 
+bool stage_sleeps(const Stage& stage) {
+  return stage.is_ordered && stage.actions.front().batch->sleeps();
+}
+
 }  // namespace
 
 struct Scheduler::IterationState {
@@ -35,7 +39,12 @@ Scheduler::Scheduler(PipelineDef def, int num_captured,
       own_gpu_waiters_("headrace-gpu",
                        context_.graph.params.prefetch_depth + PrefetchController::kMostInFlight),
       sleepers_("headrace-sleep", static_cast<int>(ordered_gates_.size())),
-      gpu_waiters_(shared ? shared->gpu_waiters : own_gpu_waiters_) {}
+      gpu_waiters_(shared ? shared->gpu_waiters : own_gpu_waiters_) {
+  const std::vector<Stage>& stages = context_.stage_plan.stages;
+  for (size_t i = 0; i < stages.size(); i++) {
+    if (stage_sleeps(stages[i])) sleeping_stages_.push_back(i);
+  }
+}
 
 const Stage& Scheduler::stage_of(const IterationState& state) const {
   return context_.stage_plan.stages[state.stage];
@@ -96,19 +105,27 @@ void Scheduler::hold_back_from(int64_t number) {
   }
 }
 
+void Scheduler::open_gate(size_t stage) {
+  OrderedGate& gate = ordered_gates_[stage];
+  std::unique_lock lock(gate.mutex);
+  const auto follower = gate.waiting.extract(++gate.next);
+  lock.unlock();
+  if (follower) on_worker(follower.mapped(), [this, next = follower.mapped()] { advance(next); });
+}
+
 void Scheduler::leave_stage(const StatePtr& state) {
   const Stage& stage = stage_of(*state);
   Iteration& iteration = state->iteration;
   if (!iteration.has_failed()) {
     for (int i = 0; i < iteration.size(); i++) iteration.release(i, stage.release);
   }
-  if (stage.is_ordered) {
-    OrderedGate& gate = ordered_gates_[state->stage];
-    std::unique_lock lock(gate.mutex);
-    const auto follower = gate.waiting.extract(++gate.next);
-    lock.unlock();
-    if (follower) on_worker(follower.mapped(), [this, next = follower.mapped()] { advance(next); });
+  // Python functions may share state, such as a generator. So an iteration passes them all before
+  // the next one enters the first.
+  if (stage.is_ordered && !(stage_sleeps(stage) && state->stage == sleeping_stages_.front())) {
+    open_gate(state->stage);
   }
+  if (stage_sleeps(stage) && state->stage == sleeping_stages_.back())
+    open_gate(sleeping_stages_.front());
   iteration.profile().end_stage();
   state->stage++;
 }
@@ -123,7 +140,7 @@ bool Scheduler::run_stage(const StatePtr& state) {
                             [this, state](int sample, int) { read_sample(state, sample); });
     return false;
   }
-  if (stage.is_ordered && stage.actions.front().batch->sleeps()) {
+  if (stage_sleeps(stage)) {
     sleepers_.submit([this, state, &stage] {
       run_batch(state->iteration, stage);
       stage.kind == Stage::kGpu ? await_gpu(state) : resume(state);

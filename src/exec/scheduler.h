@@ -73,6 +73,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   void advance(const StatePtr& state);
   bool take_turn(const StatePtr& state);
   bool take_gpu_slot(const StatePtr& state);
+  void open_gate(size_t stage);
   void leave_stage(const StatePtr& state);
   bool run_stage(const StatePtr& state);
   void resume(const StatePtr& state);
@@ -87,6 +88,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   ExecutionContext context_;
   std::vector<OrderedGate> ordered_gates_;  // for each stage
+  std::vector<size_t> sleeping_stages_;
   GpuSlots gpu_slots_;
   ReadMonitor reads_;
   WaiterPool read_threads_, own_gpu_waiters_, sleepers_;

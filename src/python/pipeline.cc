@@ -8,32 +8,56 @@
 #include "python/bindings.h"
 #include "python/keep_alive.h"
 #include "python/py_pipeline.h"
+#include "python/transfer.h"
 
 namespace headrace::python {
 namespace {
 
-void feed(PyPipeline& held, nb::handle input, const TensorList& batch, uintptr_t stream) {
-  const std::string name = to_bytes(input);
-  held.call([&](Pipeline& pipeline) { pipeline.feed(name, batch, {.stream = to_stream(stream)}); });
+// A signal's exception can come between any two calls from Python. So each of these does a whole
+// step, and leaves its result where the exception cannot take it.
+
+void feed(PyPipeline& held, nb::handle deliveries, bool schedules) {
+  std::vector<Feed> feeds;
+  for (const nb::handle each : deliveries) {
+    const auto stream = nb::cast<uintptr_t>(each.attr("stream"));
+    feeds.push_back({to_bytes(each.attr("input")),
+                     nb::cast<TensorList>(each.attr("batch")),
+                     {.stream = to_stream(stream)}});
+  }
+  held.call([&](Pipeline& pipeline) {
+    if (!feeds.empty()) pipeline.feed(feeds);
+    if (schedules) pipeline.schedule();
+  });
+  if (schedules) held.num_requested++;
+  feeds.clear();
   release_borrowed_memory();
 }
 
-std::optional<Outputs> pop(PyPipeline& held, int timeout_ms) {
-  std::optional<Outputs> outputs = held.call(
-      [&](Pipeline& pipeline) { return pipeline.pop(std::chrono::milliseconds(timeout_ms)); });
+struct Popped {
+  Outputs outputs;
+  std::optional<Checkpoint> state_before;
+};
+
+void pop_into(PyPipeline& held, nb::list& results, int timeout_ms) {
+  std::optional<Checkpoint> before;
+  std::optional<Outputs> outputs = held.call([&](Pipeline& pipeline) {
+    if (pipeline.params().enable_checkpointing) before = pipeline.checkpoint();
+    return pipeline.pop(std::chrono::milliseconds(timeout_ms));
+  });
+  if (outputs) results.append(Popped{std::move(*outputs), std::move(before)});
   release_borrowed_memory();
-  return outputs;
 }
 
-nb::list take_batches(Outputs& outputs) {
-  nb::list batches;
-  for (TensorList& batch : std::exchange(outputs.lists, {})) batches.append(std::move(batch));
-  return batches;
-}
-
-nb::list traces(const Outputs& outputs) {
+nb::list batches(const Popped& popped) {
   nb::list list;
-  for (const Trace& trace : outputs.traces) {
+  for (const TensorList& batch : popped.outputs.lists)
+    list.append(nb::cast(batch, nb::rv_policy::copy));
+  return list;
+}
+
+nb::list traces(const Popped& popped) {
+  nb::list list;
+  for (const Trace& trace : popped.outputs.traces) {
     list.append(
         nb::make_tuple(to_text(trace.operator_name), to_text(trace.key), to_text(trace.value)));
   }
@@ -49,9 +73,12 @@ nb::list skipped(PyPipeline& held) {
   return list;
 }
 
-nb::bytes checkpoint(PyPipeline& held, const nb::bytes& pipeline_data,
+// As it was before `unreturned`, if that is given.
+nb::bytes checkpoint(PyPipeline& held, const Popped* unreturned, const nb::bytes& pipeline_data,
                      const nb::bytes& iterator_data) {
-  Checkpoint state = held.with_gil().checkpoint();
+  Checkpoint state = unreturned != nullptr && unreturned->state_before
+                         ? *unreturned->state_before
+                         : held.with_gil().checkpoint();
   state.pipeline_data = view_of(pipeline_data);
   state.iterator_data = view_of(iterator_data);
   return to_binary(serialize_checkpoint(state));
@@ -83,7 +110,14 @@ nb::dict describe_readers(const std::map<std::string, ReaderMeta>& readers) {
 void bind_pipeline(nb::module_& module) {
   PyPipeline::stop_all_at_exit();
 
-  nb::class_<Outputs>(module, "Outputs").def("take_batches", take_batches).def("traces", traces);
+  // It is never destroyed, since a framework's allocator may keep blocks that belong to it.
+  module.def("make_lasting_stream", [](int gpu_id) {
+    static auto* const streams = new std::vector<std::shared_ptr<CUstream_st>>;
+    const gpu::DeviceScope scope(gpu_id);
+    return reinterpret_cast<uintptr_t>(streams->emplace_back(gpu::make_stream()).get());
+  });
+
+  nb::class_<Popped>(module, "Popped").def("batches", batches).def("traces", traces);
 
   nb::class_<PyPipeline>(module, "Pipeline")
       // Empties the definition, which may list millions of files.
@@ -92,18 +126,19 @@ void bind_pipeline(nb::module_& module) {
              new (self) PyPipeline(std::move(def), num_captured);
            })
       .def("feed", feed)
-      .def("schedule",
-           [](PyPipeline& self) { self.call([](Pipeline& pipeline) { pipeline.schedule(); }); })
       .def_prop_ro("num_scheduled",
                    [](PyPipeline& self) { return self.with_gil().num_scheduled(); })
       .def_prop_ro("requests_wanted",
                    [](PyPipeline& self) { return self.with_gil().requests_wanted(); })
-      .def("pop", pop)
+      .def("pop_into", pop_into)
+      .def_ro("num_requested", &PyPipeline::num_requested)
+      .def("lend",
+           [](PyPipeline& self, const PlacedTensor& memory) { self.with_gil().lend(memory.owner); })
       .def_prop_ro("affordable_depth",
                    [](PyPipeline& self) { return self.with_gil().affordable_depth(); })
       .def("keep_epoch_length", [](PyPipeline& self) { self.with_gil().keep_epoch_length(); })
       .def("skipped", skipped)
-      .def("checkpoint", checkpoint)
+      .def("checkpoint", checkpoint, nb::arg().none(), nb::arg(), nb::arg())
       .def("restore", restore)
       .def("readers", [](PyPipeline& self) { return describe_readers(self.with_gil().readers()); });
 }

@@ -276,3 +276,94 @@ def test_the_pipeline_belongs_to_its_loader(files):
     pipe.run()
     with pytest.raises(RuntimeError, match="has not been run"):
         Loader(pipe, framework=None)
+
+
+def test_an_error_does_not_end_the_epoch(tmp_path):
+    files = write_numbered_images(tmp_path)
+    files[7].write_bytes(b"")
+    loop = iter(make(files))
+    before = labels([next(loop), next(loop)])
+    with pytest.raises(RuntimeError, match=r"7\.jpg"):
+        next(loop)
+    assert before + labels(loop) == [*range(6), *range(9, COUNT)]
+
+
+def test_the_epoch_can_be_set_until_a_loop_takes_its_first_step(files):
+    loader, other = make(files, shuffle=True), make(files, shuffle=True)
+    loop = iter(loader)
+    loader.sampler.set_epoch(5)
+    other.set_epoch(5)
+    assert labels(loop) == labels(other)
+
+
+def test_the_rank_is_taken_when_a_loop_starts(files, monkeypatch):
+    loader = make(files)
+    monkeypatch.setenv("RANK", "1")
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    assert labels(loader) == labels(make(files, rank=1, world_size=2))
+    assert (loader.rank, loader.world_size, len(loader)) == (1, 2, 4)
+
+
+SLURM = {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "2"}
+OPEN_MPI = {"OMPI_COMM_WORLD_RANK": "3", "OMPI_COMM_WORLD_SIZE": "4"}
+
+
+@pytest.mark.parametrize(
+    ("variables", "place", "doubt"),
+    [
+        (SLURM, (0, 2), ""),
+        (SLURM | OPEN_MPI, (3, 4), ""),
+        (SLURM | {"PMI_RANK": "2", "PMI_SIZE": "3"}, (2, 3), ""),
+        (SLURM | {"RANK": "5", "WORLD_SIZE": "8"}, (5, 8), ""),
+        ({"SLURM_PROCID": "0"}, (0, 1), ""),
+        (SLURM | {"SLURM_PTY_PORT": "1"}, (0, 1), "srun --pty"),
+        (OPEN_MPI | {"RANK": "0", "WORLD_SIZE": "1"}, (0, 1), "OMPI_COMM_WORLD_SIZE is 4"),
+        ({"WORLD_SIZE": "2"}, (0, 1), "WORLD_SIZE is set, but RANK is not"),
+        ({"PMIX_RANK": "1"}, (0, 1), "PMIX_RANK"),
+    ],
+)
+def test_launchers_variables(files, monkeypatch, recwarn, variables, place, doubt):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    loader = make(files)
+    next(iter(loader))
+    assert (loader.rank, loader.world_size) == place
+    assert [doubt in str(warning.message) for warning in recwarn] == [True] * bool(doubt)
+
+
+def test_ranks_that_validate_keep_one_state_when_a_whole_batch_is_skipped(tmp_path):
+    files = write_numbered_images(tmp_path, damaged=True)
+
+    def ranks():
+        pipeline = {"batch_size": 1, "on_error": "skip"}
+        return [make(files, pipeline, rank=rank, world_size=2) for rank in range(2)]
+
+    first, second = ranks(), ranks()
+    steps = [step for loader in first for step in itertools.islice(loader, 4)]
+    assert first[0].state_dict() == first[1].state_dict()
+    assert steps[1][0].shape == (0, 4, 4, 3)
+    for loader in second:
+        loader.load_state_dict(first[0].state_dict())
+        steps += loader
+    assert sorted(labels(steps)) == GOOD
+
+
+def test_a_sample_that_stands_in_for_a_skipped_one_has_its_own_memory(tmp_path):
+    @pipeline_def(batch_size=4, num_threads=1, on_error="skip")
+    def crops():
+        files = write_numbered_images(tmp_path, damaged=True)
+        return fn.decoders.image_random_crop(fn.readers.file(files=files)[0])
+
+    images = next(iter(Loader(crops(), training=True, framework="numpy")))
+    assert np.array_equal(images[2], images[3])
+    assert not np.shares_memory(images[2], images[3])
+
+
+@pytest.mark.parametrize("step", [0, 1, 3, 4])
+def test_an_epoch_can_start_at_a_step(files, step):
+    loader = make(files, shuffle=True, rank=1, world_size=2)
+    whole = list(loader)
+    loader.set_epoch(0, step=step)
+    assert samples(loader) == samples(whole[step:])
+    with pytest.raises(ValueError, match="`step` is 5, but an epoch has 4 steps"):
+        loader.set_epoch(0, step=5)

@@ -115,7 +115,14 @@ def test_shell_blocks_run(block, workplace):
 
 
 def test_no_block_escapes():
-    assert {block.language for block in BLOCKS} <= {"mermaid", "python", "sh", "cpp", "toml", "text"}
+    assert {block.language for block in BLOCKS} <= {
+        "mermaid",
+        "python",
+        "sh",
+        "cpp",
+        "toml",
+        "text",
+    }
     assert sum(page.read_text().count("```") for page in PAGES) == 2 * len(BLOCKS)
     marked = [f"{block.page.name}:{block.line}" for block in BLOCKS if block.is_marked]
     assert sum(page.read_text().count("<!-- not run") for page in PAGES) == len(marked)

@@ -11,7 +11,7 @@ from .callback import Callback
 
 
 class Delivery(NamedTuple):
-    """The arguments of `_native.Pipeline.feed`."""
+    """What `_native.Pipeline.feed` takes for one input."""
 
     input: str
     batch: _native.Batch

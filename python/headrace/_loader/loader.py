@@ -1,23 +1,54 @@
 """The Loader class."""
 
 import itertools
+import threading
+import weakref
 import zlib
 from collections import deque
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from .. import _native
 from .._base.checks import natural_number
+from .._base.origin import warn
 from ..errors import BadTypeError, BadValueError, Error
 from ..pipeline import Pipeline
 from ..pipeline._runner import Outputs
-from .outputs import converter
-from .ranks import rank_and_world_size
+from .outputs import check_framework, converter
+from .ranks import find_place
 from .steps import EpochSharding, Step
 from .weights import cumulative_weights
 
 _STATE_VERSION = 1
+
+
+class _Loop:
+    """One `for` over a Loader. Until its first step, the epoch can still be chosen."""
+
+    def __init__(self, loader: "Loader") -> None:
+        self._loader = loader
+        self.sharding: EpochSharding | None = None  # once it has started
+        self.has_ended = False
+
+    def __iter__(self) -> "_Loop":
+        return self
+
+    def __next__(self) -> Any:
+        return self._loader._next(self)
+
+    def close(self) -> None:
+        self.has_ended = True
+
+
+def _no_loop() -> None:
+    return None
+
+
+class _Sampler:
+    """Where training frameworks look for `set_epoch`."""
+
+    def __init__(self, loader: "Loader") -> None:
+        self.set_epoch = loader.set_epoch
 
 
 class Loader:
@@ -50,7 +81,8 @@ class Loader:
         All ranks take the same number of steps, and a skipped sample is replaced. Otherwise no
         sample is ever repeated. By default, if samples are shuffled or weighted.
     rank, world_size : int, optional
-        By default from torch.distributed, or else from the launcher's environment.
+        By default from torch.distributed or jax.distributed, or else from the launcher's
+        environment, as they are when a loop starts.
     framework : "torch", "jax", "numpy" or None
         Whose arrays to give; None gives the pipeline's own batches. A step is a tuple with an item
         for each output or, if there is just one, that item.
@@ -77,10 +109,13 @@ class Loader:
                 f"the Loader needs a Pipeline, not {type(pipeline).__name__}; "
                 "call a `pipeline_def` function to get one"
             )
-        self.rank, self.world_size = rank_and_world_size(rank, world_size)
+        self._given_place = rank, world_size
+        find_place(rank, world_size)
         self._seed = natural_number("seed", seed, bits=64)
-        self._convert = converter(framework)
+        check_framework(framework)
         self._runner = pipeline._headrace_unused_runner()
+        self._convert = converter(framework, self._runner.native)
+        self._gives_arrays = framework is not None
         self._order = _native.EpochOrder(self._runner.native)
 
         if shuffle is False and (self._order.is_shuffled or weights is not None):
@@ -100,35 +135,55 @@ class Loader:
         self.pipeline = pipeline
         self.batch_size = pipeline.max_batch_size or 0
         self.num_samples = self._order.size
-        self._sharding = EpochSharding(
-            self.num_samples,
-            self.batch_size,
-            self.rank,
-            self.world_size,
-            drop_last=bool(drop_last),
-            equal_steps=self._shuffle if training is None else bool(training),
-        )
+        self._drops_last = bool(drop_last)
+        self._is_training = self._shuffle if training is None else bool(training)
         self._epoch = 0
         self._position = 0  # all ranks together have had the samples before this
         self._has_stepped = False  # since the position was chosen
-        self._pass: object = None  # identifies the iterator that may go on
+        self._loop: Callable[[], _Loop | None] = _no_loop  # the one that may go on, held weakly
+        self._lock = threading.RLock()
         self._scheduled: deque[Step] = deque()
         self._ahead: Iterator[Step] = iter(())  # the steps after those
 
     def __len__(self) -> int:
         """This rank's steps in a whole epoch."""
-        return len(self._sharding)
+        return len(self._sharding(self.rank, self.world_size))
+
+    @property
+    def rank(self) -> int:
+        return find_place(*self._given_place).rank
+
+    @property
+    def world_size(self) -> int:
+        return find_place(*self._given_place).world_size
+
+    @property
+    def sampler(self) -> _Sampler:
+        """For frameworks that call `loader.sampler.set_epoch`, as Lightning does."""
+        return _Sampler(self)
 
     @property
     def epoch(self) -> int:
         """The epoch under way, or the next one. Each loop has a new one unless it is set."""
         return self._epoch
 
-    def set_epoch(self, epoch: int) -> None:
-        """Chooses the next loop's epoch. A loaded position is kept if it is in that epoch."""
+    def set_epoch(self, epoch: int, *, step: int | None = None) -> None:
+        """Chooses the next loop's epoch. A loaded position is kept if it is in that epoch.
+
+        With `step`, the loop leaves out that many steps, and reads nothing of them.
+        """
         epoch = natural_number("epoch", epoch, bits=64)
-        if epoch != self._epoch or self._has_stepped:
-            self._go_to(epoch, 0)
+        with self._lock:
+            if step is not None:
+                self._go_to(epoch, self._position_after(natural_number("step", step, bits=64)))
+            elif epoch != self._epoch or self._has_stepped:
+                self._go_to(epoch, 0)
+
+    def _position_after(self, count: int) -> int:
+        sharding = self._sharding(0, self.world_size)  # no rank takes more steps than the first
+        if count > len(sharding):
+            raise BadValueError(f"`step` is {count}, but an epoch has {len(sharding)} steps")
+        return max((step.end for step in itertools.islice(sharding.steps(0), count)), default=0)
 
     def state_dict(self) -> dict[str, int]:
         """Where training is after the last step given; the same on all ranks at the same step."""
@@ -154,16 +209,19 @@ class Loader:
         seed, epoch, position = field("seed"), field("epoch"), field("position")
         if position > self.num_samples:
             raise BadValueError(f"this state is at sample {position} of {self.num_samples}")
-        self._discard_scheduled()
-        self._seed = seed
-        self._go_to(epoch, position)
+        with self._lock:
+            self._discard_scheduled()
+            self._seed = seed
+            self._go_to(epoch, position)
 
     def __iter__(self) -> Iterator[Any]:
         """After a loop that was left early, starts the next epoch, as a DataLoader reshuffles."""
-        if self._has_stepped:
-            self._go_to(self._epoch + 1, 0)
-        self._pass = this_pass = object()
-        return self._run_epoch(this_pass, self._epoch, self._position)
+        with self._lock:
+            if self._has_stepped:
+                self._go_to(self._epoch + 1, 0)
+            loop = _Loop(self)
+            self._loop = weakref.ref(loop)
+            return loop
 
     def _identity(self) -> dict[str, int]:
         return {
@@ -176,38 +234,91 @@ class Loader:
     def _go_to(self, epoch: int, position: int) -> None:
         self._epoch, self._position = epoch, position
         self._has_stepped = False
-        self._pass = None
+        if (loop := self._loop()) is not None and loop.sharding is not None:
+            self._loop = _no_loop
 
-    def _run_epoch(self, this_pass: object, epoch: int, start: int) -> Iterator[Any]:
-        def check_turn() -> None:
-            if self._pass is not this_pass:
-                raise Error("this loop was ended by a new loop, epoch or state of its Loader")
+    def _sharding(self, rank: int, world_size: int) -> EpochSharding:
+        return EpochSharding(
+            self.num_samples, self.batch_size, rank, world_size, self._drops_last, self._is_training
+        )
 
-        for step in self._sharding.steps(epoch, start):
-            check_turn()
-            batches = self._load(step)
-            if len(batches[0]) == 0:  # all its samples were skipped
-                if not self._sharding.equal_steps:
-                    continue
-                batches = self._load_next_good(step)
-            self._position, self._has_stepped = step.end, True
-            converted = tuple(map(self._convert, batches, self._is_ragged))
-            yield converted if len(converted) > 1 else converted[0]
-        check_turn()
-        self._go_to(epoch + 1, 0)
+    def _start(self) -> EpochSharding:
+        rank, world_size, doubt = find_place(*self._given_place)
+        if doubt:
+            warn(
+                f"the Loader takes this process for rank {rank} of {world_size}, although {doubt}; "
+                "give it `rank` and `world_size` to settle that"
+            )
+        return self._sharding(rank, world_size)
 
-    def _load_next_good(self, step: Step) -> Outputs:
-        steps = self._sharding.steps
+    def _next(self, loop: _Loop) -> Any:
+        """A step counts once it is returned, or has failed. After Ctrl-C it comes again."""
+        before = None
+        try:
+            with self._lock:
+                step, item = self._prepare_step(loop)
+                before = self._position, self._has_stepped
+                self._position, self._has_stepped = step.end, True
+        except BaseException:
+            if before is not None:
+                self._position, self._has_stepped = before
+            raise
+        return item
+
+    def _prepare_step(self, loop: _Loop) -> tuple[Step, Any]:
+        if loop.has_ended:
+            raise StopIteration
+        if self._loop() is not loop:
+            raise Error("this loop was ended by a new loop, epoch or state of its Loader")
+        sharding = loop.sharding = self._start() if loop.sharding is None else loop.sharding
+        for step in sharding.steps(self._epoch, self._position):
+            try:
+                items = self._load_items(sharding, step)
+            except Error:
+                self._position, self._has_stepped = step.end, True
+                raise
+            if items is not None:
+                return step, items if len(items) > 1 else items[0]
+        self._epoch, self._position, self._has_stepped = self._epoch + 1, 0, False
+        self._loop, loop.has_ended = _no_loop, True
+        raise StopIteration
+
+    def _load_items(self, sharding: EpochSharding, step: Step) -> tuple[Any, ...] | None:
+        """None for a step that is left out."""
+        batches = self._load(sharding, step)
+        if len(batches[0]) > 0:
+            return tuple(map(self._convert, batches, self._is_ragged))
+
+        # All its samples were skipped.
+        if not self._is_training and sharding.world_size == 1:
+            return None
+        if not self._is_training and not self._gives_arrays:
+            return batches
+        good = self._load_next_good(sharding, step)
+        if good is None and self._is_training:
+            raise Error(
+                f"none of rank {sharding.rank}'s samples in epoch {step.epoch} could be loaded"
+            )
+        if good is None:
+            return tuple([] for _ in batches)
+        items = tuple(map(self._convert, good, self._is_ragged))
+        # To leave the step out would put this rank's state ahead of the others'.
+        return items if self._is_training else tuple(item[:0] for item in items)
+
+    def _load_next_good(self, sharding: EpochSharding, step: Step) -> Outputs | None:
+        steps = sharding.steps
         for other in itertools.chain(steps(step.epoch, step.end), steps(step.epoch)):
-            if len((batches := self._load(other))[0]) > 0:
+            if len((batches := self._load(sharding, other))[0]) > 0:
                 return batches
-        raise Error(f"none of rank {self.rank}'s samples in epoch {step.epoch} could be loaded")
+        return None
 
-    def _load(self, step: Step) -> Outputs:
-        if not self._scheduled or self._scheduled[0] != step:
+    def _load(self, sharding: EpochSharding, step: Step) -> Outputs:
+        # The counts differ after Ctrl-C at an odd moment. Any step can simply be loaded again.
+        is_in_step = len(self._scheduled) == self._runner.num_scheduled
+        if not (is_in_step and self._scheduled and self._scheduled[0] == step):
             self._discard_scheduled()
             # Prefetching runs on into the next epoch, so that it starts without a pause.
-            steps = self._sharding.steps
+            steps = sharding.steps
             later = itertools.chain.from_iterable(map(steps, itertools.count(step.epoch + 1)))
             self._ahead = itertools.chain([step], steps(step.epoch, step.end), later)
         missing = self._runner.native.requests_wanted - len(self._scheduled)
@@ -218,20 +329,15 @@ class Loader:
                 upcoming.first,
                 upcoming.size,
                 shuffle=self._shuffle,
-                keep_full=self._sharding.equal_steps,
+                keep_full=self._is_training,
             )
             self._scheduled.append(upcoming)
-        return self._pop()
-
-    def _pop(self) -> Outputs:
         try:
             return self._runner.pop(None)
         finally:
-            # Ctrl-C leaves the batch in the engine; an error of its own does not.
-            if self._runner.native.num_scheduled < len(self._scheduled):
+            if self._runner.num_scheduled < len(self._scheduled):
                 self._scheduled.popleft()
 
     def _discard_scheduled(self) -> None:
-        while self._scheduled:
-            with suppress(Error):
-                self._pop()
+        self._scheduled.clear()
+        self._runner.discard_scheduled()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .._graph import scope
@@ -27,6 +28,13 @@ class State:
         self.outputs: list[DataNode] | None = None
         self.workers: Workers | None = None
         self.runner: Runner | None = None
+        self.lock = threading.RLock()  # for defining and building, and for the debug mode's runs
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, lock=threading.RLock())
 
 
 class OptionAttribute(Generic[_Value]):

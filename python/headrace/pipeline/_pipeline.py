@@ -217,12 +217,13 @@ class Pipeline:
 
     def __defined_outputs(self) -> list[DataNode]:
         state = self._headrace
-        if state.outputs is None:
-            with self:
-                outputs = self.define_graph()
-                if state.outputs is None:  # it may have called `set_outputs` itself
-                    listed = isinstance(outputs, list | tuple)
-                    state.outputs = output_nodes(outputs if listed else [outputs])
+        with state.lock:
+            if state.outputs is None:
+                with self:
+                    outputs = self.define_graph()
+                    if state.outputs is None:  # it may have called `set_outputs` itself
+                        listed = isinstance(outputs, list | tuple)
+                        state.outputs = output_nodes(outputs if listed else [outputs])
         return state.outputs
 
     def __parts(self) -> Parts:
@@ -232,13 +233,17 @@ class Pipeline:
     def _headrace_runner(self) -> Runner:
         state = self._headrace
         if state.runner is None:
-            parts = self.__parts()
-            self.__start_workers(parts)
-            runner = Runner(state.options, parts, state.workers)
-            if state.checkpoint is not None:
-                runner.restore(state.checkpoint)
-            state.runner = runner
+            with state.lock:
+                state.runner = state.runner or self.__make_runner()
         return state.runner
+
+    def __make_runner(self) -> Runner:
+        state, parts = self._headrace, self.__parts()
+        self.__start_workers(parts)
+        runner = Runner(state.options, parts, state.workers)
+        if state.checkpoint is not None:
+            runner.restore(state.checkpoint)
+        return runner
 
     def build(self) -> None:
         """Checks the graph, lists the readers' files and starts the workers.
@@ -252,8 +257,9 @@ class Pipeline:
 
         With "fork", call this before the program starts threads or uses CUDA.
         """
-        if self._headrace.runner is None:
-            self.__start_workers(self.__parts())
+        with self._headrace.lock:
+            if self._headrace.runner is None:
+                self.__start_workers(self.__parts())
 
     def __start_workers(self, parts: Parts) -> None:
         state, options = self._headrace, self._headrace.options
@@ -323,7 +329,7 @@ class Pipeline:
     def empty(self) -> bool:
         """Whether all scheduled iterations have been returned."""
         runner = self._headrace.runner
-        return runner is None or runner.native.num_scheduled == 0
+        return runner is None or runner.num_scheduled == 0
 
     # Running it.
 
@@ -350,14 +356,10 @@ class Pipeline:
         """Returns the next batch of each output, after feeding `pipeline_inputs` by name.
 
         Raises `StopIteration` once a source has, and the batches before that have been returned.
+        Threads may share a pipeline: each call gets the result of its own inputs.
         `cuda_stream` is the stream that will use the outputs, for consumers that do not say.
         """
-        runner = self._headrace_runner()
-        for name, data in pipeline_inputs.items():
-            runner.feed(name, data)
-            runner.depth = 1  # with `repeat_last`, a prefetched iteration would take stale data
-        runner.fill_queue(self.iter_setup)
-        return runner.pop(cuda_stream)
+        return self._headrace_runner().run(pipeline_inputs, self.iter_setup, cuda_stream)
 
     def schedule_run(self) -> None:
         """Starts one more iteration without waiting; the first call fills the queue."""

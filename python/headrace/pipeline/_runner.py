@@ -1,7 +1,12 @@
-"""Drives a built engine: calls the sources, schedules iterations and hands out their results."""
+"""Drives a built engine: calls the sources, schedules iterations and hands out their results.
 
-from collections import deque
-from collections.abc import Callable
+A signal's exception can come after any call, but not between plain assignments. So each step is
+one native call, and what follows from it is only assigned.
+"""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from time import monotonic_ns
 from typing import TYPE_CHECKING, Any
 
@@ -62,14 +67,22 @@ class Runner:
         self.pace = Pace()
         self._is_primed = False
         self._has_ended = False
-        self._positions: deque[Position] = deque()  # of the iterations that were last scheduled
-        self._popped: _native.Outputs | None = None
+        self._positions: list[Position] = []  # of the iterations that were last scheduled
+        self._num_requested = 0
+        self._unreturned: list[_native.Popped] = []  # until the caller has them
+        self._traces: list[tuple[str, str, str]] = []
+        self._is_answer_owed = False  # to a call with inputs, which may have been interrupted
+
+        # Two locks, so that a thread can schedule and feed while another waits for that batch.
+        # Whoever needs both takes this one first.
+        self._popping = threading.RLock()
+        self._scheduling = threading.RLock()
         self.restored_iterator_data = b""  # an iterator's own part of a checkpoint
 
         # The next iteration's data. It survives an exception, so that on another try no
         # source is asked twice and the inputs stay in step.
         self._num_fetched = self._num_ended = 0
-        self._fetched: deque[Delivery] = deque()
+        self._fetched: list[Delivery] = []
 
         if options.enable_checkpointing:
             self._warn_of_sources_with_state()
@@ -77,17 +90,28 @@ class Runner:
             _native.profiler_of(self.native).set_detail(FULL_DETAIL)
         watching.current.built(self)
 
+    @property
+    def num_scheduled(self) -> int:
+        """The iterations that have not been returned."""
+        return self.native.num_scheduled + len(self._unreturned)
+
     def feed(self, name: str, data: Any, layout: str | None = None, stream: Any = None) -> None:
+        self.native.feed(self._deliver(name, data, layout, stream), False)
+
+    def _deliver(
+        self, name: str, data: Any, layout: str | None = None, stream: Any = None
+    ) -> list[Delivery]:
+        """Nothing for an input that no output needs."""
         feeder = self._feeders.get(name)
         if feeder is None:
             if name in self._input_names:
-                return
+                return []
             raise UnknownNameError(
                 f'there is no external source named "{name}"{suggestion(name, self._feeders)}'
             )
         if feeder.callback is not None:
             raise Error(f'external source "{name}" has a `source`, so it cannot be fed')
-        self.native.feed(*feeder.deliver(name, data, layout, stream))
+        return [feeder.deliver(name, data, layout, stream)]
 
     def _call_sources(self) -> None:
         # Nothing is fed until all have answered, since any of them may end the epoch. The rest
@@ -102,7 +126,9 @@ class Runner:
         if self._num_ended:
             raise StopIteration
 
-    def _schedule(self, count: int, iter_setup: Callable[[], None]) -> None:
+    def _schedule(
+        self, count: int, iter_setup: Callable[[], None], given: Sequence[Delivery] = ()
+    ) -> None:
         self._check_not_lent()
         for _ in range(0 if self._has_ended else count):
             start = monotonic_ns()
@@ -110,63 +136,105 @@ class Runner:
                 self._call_sources()
                 iter_setup()
             except StopIteration:
-                self._has_ended = True
-                self._fetched.clear()
+                self._has_ended, self._fetched = True, []
                 self._num_fetched = self._num_ended = 0
                 return
-            while self._fetched:
-                delivery = self._fetched.popleft()
-                try:
-                    self.native.feed(*delivery)
-                except Error:
-                    self._fetched.appendleft(delivery)
-                    raise
+            position = Position(self.epoch, self.iteration)
+            self._forget_returned_positions()
+            try:
+                self.native.feed([*self._fetched, *given], True)
+            finally:
+                if self.native.num_requested != self._num_requested:
+                    self._num_requested += 1
+                    self._fetched, self._num_fetched = [], 0
+                    self._positions += [position]
+                    self.iteration += 1
+                    self._is_primed = True
             if self._feeders:
                 self.pace.note_sources(start)
-            self._num_fetched = 0
-            self._forget_popped_positions()
-            self._positions.append(Position(self.epoch, self.iteration))
-            self.iteration += 1
-            self._is_primed = True
-            self.native.schedule()
 
     def _room(self) -> int:
         """What sources give waits in memory too, so they are asked no further than the limit."""
         depth = min(self.depth, self.native.affordable_depth) if self._is_limited else self.depth
-        return depth - self.native.num_scheduled
-
-    def fill_queue(self, iter_setup: Callable[[], None]) -> None:
-        self._schedule(self._room(), iter_setup)
+        return depth - self.num_scheduled
 
     def schedule_next(self, iter_setup: Callable[[], None]) -> None:
         """One more iteration or, at the start of an epoch, a queue full."""
-        count = 1 if self._is_primed else max(1, self._room())
-        self._schedule(count, iter_setup)
+        with self._scheduling:
+            self._schedule(1 if self._is_primed else max(1, self._room()), iter_setup)
 
-    def pop(self, stream: Any) -> Outputs:
-        if self.native.num_scheduled == 0:
-            raise StopIteration
+    def run(
+        self, inputs: Mapping[str, Any], iter_setup: Callable[[], None], stream: Any
+    ) -> Outputs:
+        given = [each for name, data in inputs.items() for each in self._deliver(name, data)]
+
+        def fill_queue() -> None:
+            if inputs and self._is_answer_owed:
+                self.discard_scheduled()
+            with self._scheduling:
+                if inputs:
+                    self.depth = (
+                        1  # with `repeat_last`, a prefetched iteration would take stale data
+                    )
+                room = self._room()
+                if room > 0:
+                    self._is_answer_owed = bool(inputs)
+                    self._schedule(room, iter_setup, given)
+                elif given:
+                    self.native.feed(given, False)  # for an iteration that `schedule_run` asked for
+
+        return self.pop(stream, fill_queue)
+
+    def pop(self, stream: Any, prepare: Callable[[], None] = lambda: None) -> Outputs:
+        """No other thread pops from the start of `prepare` until this returns."""
         consumer = None if stream is None else stream_handle(stream)
-        start = monotonic_ns()
+        taken, was_owed = None, False
         try:
-            while (popped := self.native.pop(_WAIT_SLICE_MS)) is None:
+            with self._popping:
+                prepare()
+                outputs = self._oldest_outputs(consumer)
+                taken, was_owed = self._unreturned[0], self._is_answer_owed
+                self._is_answer_owed = False
+                del self._unreturned[0]
+        except BaseException:
+            if taken is not None:
+                self._unreturned[:0], self._is_answer_owed = [taken], was_owed
+            raise
+        return outputs
+
+    def _oldest_outputs(self, consumer: int | None) -> Outputs:
+        if self.num_scheduled == 0:
+            self._is_answer_owed = False
+            raise StopIteration
+        start = monotonic_ns()
+        while not self._unreturned:
+            try:
+                self.native.pop_into(self._unreturned, _WAIT_SLICE_MS)
+            except Error:
+                self._is_answer_owed = False
+                raise
+            finally:
                 pass_on_warnings()
-        finally:
-            pass_on_warnings()
         self.pace.note_delivery(start)
         watching.current.delivered(self)
-        self._popped = popped
-        batches = popped.take_batches()
+        self._traces, batches = self._unreturned[0].traces(), self._unreturned[0].batches()
         if consumer is not None:
             for batch in batches:
                 batch.used_on(consumer)
         return tuple(map(wrap_output, batches, self._on_gpu))
 
+    def discard_scheduled(self) -> None:
+        with self._popping:
+            while self.num_scheduled:
+                with suppress(Error):
+                    self.pop(None)
+
     def reset(self) -> None:
-        if self._has_ended:
-            self._has_ended = self._is_primed = False
-            self.iteration = 0
-            self.epoch += 1
+        with self._scheduling:
+            if self._has_ended:
+                self._has_ended = self._is_primed = False
+                self.iteration = 0
+                self.epoch += 1
 
     def check_unused(self) -> None:
         self._check_not_lent()
@@ -179,19 +247,21 @@ class Runner:
 
     def traces(self) -> dict[str, dict[str, str]]:
         by_operator: dict[str, dict[str, str]] = {}
-        for operator, key, value in self._popped.traces() if self._popped else ():
+        for operator, key, value in self._traces:
             by_operator.setdefault(operator, {})[key] = value
         return by_operator
 
-    def _forget_popped_positions(self) -> None:
-        for _ in range(len(self._positions) - self.native.num_scheduled):
-            self._positions.popleft()
+    def _forget_returned_positions(self) -> None:
+        # One more is kept, since a batch that is on its way to the caller may yet be put back.
+        del self._positions[: -self.num_scheduled - 1]
 
     def checkpoint(self, iterator_data: bytes = b"") -> bytes:
         self._check_not_lent()
-        self._forget_popped_positions()
-        upcoming = self._positions[0] if self._positions else Position(self.epoch, self.iteration)
-        return self.native.checkpoint(upcoming.encode(), iterator_data)
+        with self._popping, self._scheduling:
+            positions = [*self._positions, Position(self.epoch, self.iteration)]
+            upcoming = positions[-self.num_scheduled - 1]
+            unreturned = self._unreturned[0] if self._unreturned else None
+            return self.native.checkpoint(unreturned, upcoming.encode(), iterator_data)
 
     def restore(self, checkpoint: bytes) -> None:
         position, self.restored_iterator_data = self.native.restore(checkpoint)

@@ -59,7 +59,8 @@ class WorkerPool::Queue {
     current_thread = thread;
     int64_t newest = -1;
     while (const std::shared_ptr<Job> job = next_job()) {
-      if (job->iteration > newest) Pool::for_this_thread().end_round();
+      // With small batches, a worker sees only some of the iterations.
+      if (job->iteration > newest) Pool::for_this_thread().end_round(job->iteration - newest);
       newest = std::max(newest, job->iteration);
       while (job->run_one(thread) && oldest_.load(std::memory_order_relaxed) >= job->iteration) {
       }

@@ -59,6 +59,8 @@ inline cudaError_t cudaHostRegister(void* /*pages*/, size_t /*bytes*/, unsigned 
   return cudaErrorMemoryAllocation;
 }
 
+enum cudaStreamCaptureMode { cudaStreamCaptureModeGlobal, cudaStreamCaptureModeRelaxed = 2 };
+
 constexpr auto kDoNothing = [](auto&&...) { return cudaSuccess; };
 constexpr auto cudaDriverGetVersion = kDoNothing, cudaEventCreateWithFlags = kDoNothing,
                cudaEventDestroy = kDoNothing, cudaEventElapsedTime = kDoNothing,
@@ -66,4 +68,5 @@ constexpr auto cudaDriverGetVersion = kDoNothing, cudaEventCreateWithFlags = kDo
                cudaEventSynchronize = kDoNothing, cudaFuncSetAttribute = kDoNothing,
                cudaGetDriverEntryPointByVersion = kDoNothing, cudaHostGetDevicePointer = kDoNothing,
                cudaHostUnregister = kDoNothing, cudaSetDevice = kDoNothing,
-               cudaStreamSynchronize = kDoNothing, cudaStreamWaitEvent = kDoNothing;
+               cudaThreadExchangeStreamCaptureMode = kDoNothing, cudaStreamSynchronize = kDoNothing,
+               cudaStreamWaitEvent = kDoNothing;

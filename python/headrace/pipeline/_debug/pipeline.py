@@ -104,7 +104,9 @@ class DebugPipeline(Pipeline):
 
     def schedule_run(self) -> None:
         """Computes one more batch, now."""
-        if not self._has_ended:
+        with self._headrace.lock:
+            if self._has_ended:
+                return
             try:
                 self._finished.append(self._compute())
             except StopIteration:
@@ -113,9 +115,10 @@ class DebugPipeline(Pipeline):
                 self._progress.inputs.check_fed_names()
 
     def share_outputs(self, cuda_stream: Any = None) -> Outputs:
-        if not self._finished:
-            raise StopIteration
-        outputs = self._finished.popleft()
+        with self._headrace.lock:
+            if not self._finished:
+                raise StopIteration
+            outputs = self._finished.popleft()
         for output in outputs if cuda_stream is not None else ():
             output._handle.used_on(stream_handle(cuda_stream))
         return outputs
@@ -123,11 +126,12 @@ class DebugPipeline(Pipeline):
     outputs = share_outputs
 
     def run(self, cuda_stream: Any = None, /, **pipeline_inputs: Any) -> Outputs:
-        for name, data in pipeline_inputs.items():
-            self.feed_input(name, data)
-        if not self._finished:
-            self.schedule_run()
-        return self.share_outputs(cuda_stream)
+        with self._headrace.lock:
+            for name, data in pipeline_inputs.items():
+                self.feed_input(name, data)
+            if not self._finished:
+                self.schedule_run()
+            return self.share_outputs(cuda_stream)
 
     def feed_input(
         self,

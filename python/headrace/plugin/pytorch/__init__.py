@@ -1,9 +1,10 @@
 """Feeds PyTorch."""
 
+from ...tensors._torch import to_torch_type
 from ..base_iterator import LastBatchPolicy
 from . import fn as fn  # not in __all__: `import *` must not hide the main `fn`
 from ._iterators import DALIClassificationIterator, DALIGenericIterator, DALIRaggedIterator
-from ._tensors import feed_ndarray, to_torch_type
+from ._tensors import feed_ndarray
 from .fn import TorchPythonFunction
 
 __all__ = [

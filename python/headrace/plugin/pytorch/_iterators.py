@@ -7,20 +7,26 @@ from ...errors import BadValueError
 from ...pipeline import Pipeline
 from ...pipeline._runner import Outputs
 from ...tensors._batch import TensorList
+from ...tensors._torch import Receiver
 from .._output_map import by_name, checked_names
 from ..base_iterator import LastBatchPolicy, _DaliBaseIterator
-from ._tensors import to_torch, to_torch_coo, to_torch_list
+from ._tensors import to_torch_coo
 
 
-def _dense(batch: TensorList[Any], count: int | None) -> Any:
-    return to_torch(batch) if count is None else to_torch(batch)[:count]
+def _receivers(pipelines: Sequence[Pipeline]) -> list[Receiver]:
+    runners = (pipeline._headrace.runner for pipeline in pipelines)  # None with debug=True
+    return [Receiver(runner.native if runner else None) for runner in runners]
+
+
+def _dense(receiver: Receiver, batch: TensorList[Any], count: int | None) -> Any:
+    return receiver.dense(batch) if count is None else receiver.dense(batch)[:count]
 
 
 class DALIGenericIterator(_DaliBaseIterator):
     """Each step is a list with, for each pipeline, a dict of tensors.
 
     The tensors are the pipeline's outputs, not copies, and stay valid for as long as they are
-    held. Hold a GPU tensor until any stream but the one current at `next` is done with it.
+    held. On the GPU they are in PyTorch's own memory, so `record_stream` works as usual.
 
     Parameters
     ----------
@@ -71,12 +77,14 @@ class DALIGenericIterator(_DaliBaseIterator):
             last_batch_policy,
             prepare_first_batch,
         )
+        self.__receivers = _receivers(self._pipes)
 
     def __next__(self) -> list[dict[str, Any]]:
-        return [self.__convert(outputs, count) for outputs, count in self._next_outputs()]
+        steps = zip(self.__receivers, self._next_outputs(), strict=False)
+        return [self.__convert(receiver, *step) for receiver, step in steps]
 
-    def __convert(self, outputs: Outputs, count: int | None) -> dict[str, Any]:
-        return by_name(self.output_map, outputs, lambda i: _dense(outputs[i], count))
+    def __convert(self, receiver: Receiver, outputs: Outputs, count: int | None) -> dict[str, Any]:
+        return by_name(self.output_map, outputs, lambda i: _dense(receiver, outputs[i], count))
 
 
 class DALIClassificationIterator(DALIGenericIterator):
@@ -152,16 +160,18 @@ class DALIRaggedIterator(_DaliBaseIterator):
             last_batch_policy,
             prepare_first_batch,
         )
+        self.__receivers = _receivers(self._pipes)
 
     def __next__(self) -> list[dict[str, Any]]:
-        return [self.__convert(outputs, count) for outputs, count in self._next_outputs()]
+        steps = zip(self.__receivers, self._next_outputs(), strict=False)
+        return [self.__convert(receiver, *step) for receiver, step in steps]
 
-    def __convert(self, outputs: Outputs, count: int | None) -> dict[str, Any]:
+    def __convert(self, receiver: Receiver, outputs: Outputs, count: int | None) -> dict[str, Any]:
         def convert(i: int) -> Any:
             if self.__tags[i] == self.SPARSE_LIST_TAG:
-                return to_torch_list(outputs[i])[:count]
+                return receiver.ragged(outputs[i])[:count]
             if self.__tags[i] == self.SPARSE_COO_TAG:
-                return to_torch_coo(outputs[i], count)
-            return _dense(outputs[i], count)
+                return to_torch_coo(receiver.ragged(outputs[i]), count)
+            return _dense(receiver, outputs[i], count)
 
         return by_name(self.output_map, outputs, convert)

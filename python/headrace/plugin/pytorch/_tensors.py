@@ -5,47 +5,17 @@ from typing import Any
 
 import torch
 
-from ..._base.enums import DALIDataType
 from ..._base.streams import LEGACY_DEFAULT, stream_handle
 from ...errors import BadTypeError, BadValueError
 from ...tensors._batch import TensorList
 from ...tensors._sample import Tensor
-from ...tensors._torch import share
-
-to_torch_type = {
-    dtype: getattr(torch, name)
-    for dtype, name in {
-        DALIDataType.BOOL: "bool",
-        DALIDataType.UINT8: "uint8",
-        DALIDataType.UINT16: "uint16",
-        DALIDataType.UINT32: "uint32",
-        DALIDataType.UINT64: "uint64",
-        DALIDataType.INT8: "int8",
-        DALIDataType.INT16: "int16",
-        DALIDataType.INT32: "int32",
-        DALIDataType.INT64: "int64",
-        DALIDataType.FLOAT16: "float16",
-        DALIDataType.FLOAT: "float32",
-        DALIDataType.FLOAT64: "float64",
-    }.items()
-    if hasattr(torch, name)  # the wider unsigned types came with PyTorch 2.3
-}
+from ...tensors._torch import share, to_torch_type
 
 
-def to_torch(batch: TensorList[Any]) -> torch.Tensor:
-    """Samples of one shape as one tensor, whose first axis counts them."""
-    return share(batch.as_tensor()._handle)
-
-
-def to_torch_list(batch: TensorList[Any]) -> list[torch.Tensor]:
-    return [share(sample._handle) for sample in batch]
-
-
-def to_torch_coo(batch: TensorList[Any], count: int | None = None) -> torch.Tensor:
+def to_torch_coo(samples: list[torch.Tensor], count: int | None = None) -> torch.Tensor:
     """The first `count` samples as a sparse tensor that is just large enough for the batch."""
-    samples = to_torch_list(batch)
     device = samples[0].device
-    shapes = torch.tensor(batch.shape(), dtype=torch.int64)
+    shapes = torch.tensor([list(sample.shape) for sample in samples], dtype=torch.int64)
     extents = shapes.amax(dim=0).tolist()
     shapes = shapes[:count]
     volumes = shapes.prod(dim=1)
@@ -55,7 +25,7 @@ def to_torch_coo(batch: TensorList[Any], count: int | None = None) -> torch.Tens
     sample_of = torch.repeat_interleave(volumes, output_size=total)
     offset = torch.arange(total, device=device) - (volumes.cumsum(0) - volumes)[sample_of]
     coordinates = []
-    for axis in reversed(range(batch.ndim())):
+    for axis in reversed(range(samples[0].ndim)):
         extent = shapes[sample_of, axis]
         coordinates.append(offset % extent)
         offset = offset // extent
