@@ -45,14 +45,23 @@ def share(tensor: _native.Tensor) -> torch.Tensor:
 
 
 @functools.cache
-def _idle_stream(gpu_id: int) -> Any:
-    """What PyTorch allocates for this stream is free at once. Its own streams may be shared."""
-    return torch.cuda.ExternalStream(_native.make_lasting_stream(gpu_id), gpu_id)
+def _streams(gpu_id: int) -> tuple[Any, Any]:
+    """An idle stream and the default one.
+
+    What PyTorch allocates for an idle stream is free at once. Its own streams may be shared.
+    """
+    idle = torch.cuda.ExternalStream(_native.make_lasting_stream(gpu_id), gpu_id)
+    return idle, torch.cuda.default_stream(gpu_id)
 
 
-def _allocate(size: int, gpu_id: int) -> torch.Tensor:
-    with torch.cuda.stream(_idle_stream(gpu_id)):
-        return torch.empty(size, dtype=torch.uint8, device=gpu_id)
+def _allocate(size: int, gpu_id: int, current: Any) -> torch.Tensor:
+    # `torch.cuda.stream` is several times slower.
+    with torch.cuda.device(gpu_id):
+        try:
+            torch.cuda.set_stream(_streams(gpu_id)[0])
+            return torch.empty(size, dtype=torch.uint8, device=gpu_id)
+        finally:
+            torch.cuda.set_stream(current)
 
 
 class Receiver:
@@ -70,45 +79,43 @@ class Receiver:
     def dense(self, batch: TensorList[Any]) -> torch.Tensor:
         """Samples of one shape as one tensor, whose first axis counts them."""
         whole = batch.as_tensor()._handle
-        if whole.gpu_id is None:
-            return share(whole)
-        return self._flat(batch, whole.gpu_id, spare=0).view(whole.shape)
+        gpu_id = whole.gpu_id
+        return share(whole) if gpu_id is None else self._take(batch, whole, gpu_id, spare=0)
 
     def ragged(self, batch: TensorList[Any]) -> list[torch.Tensor]:
         gpu_id, shapes = batch._handle.gpu_id, batch._handle.shapes
         if gpu_id is None or not shapes:
             return [share(sample._handle) for sample in batch]
-        flat, samples, start = self._flat(batch, gpu_id, spare=0.25), [], 0
+        flat = self._take(batch, batch._handle.flattened(), gpu_id, spare=0.25)
+        samples, start = [], 0
         for shape in shapes:
             samples.append(flat[start : start + math.prod(shape)].view(shape))
             start += math.prod(shape)
         return samples
 
-    def _flat(self, batch: TensorList[Any], gpu_id: int, spare: float) -> torch.Tensor:
-        """`spare` is the share by which the next batch may be larger."""
-        source, dtype = batch._handle.flattened(), to_torch_type[batch.dtype]
-        flat = torch.empty(0, dtype=dtype, device=gpu_id)
-        size = source.shape[0] * flat.element_size()
+    def _take(
+        self, batch: TensorList[Any], whole: _native.Tensor, gpu_id: int, spare: float
+    ) -> torch.Tensor:
+        """`whole` is all of the batch, and `spare` the share by which the next may be larger."""
+        shape, dtype = whole.shape, to_torch_type[DALIDataType(whole.dtype)]
+        size = math.prod(shape) * dtype.itemsize
         if size == 0:
-            return flat
-        block = self._lent.pop(source.address, None)
+            return torch.empty(shape, dtype=dtype, device=gpu_id)
+        current, (idle, default) = torch.cuda.current_stream(gpu_id), _streams(gpu_id)
+        block = self._lent.pop(whole.address, None)
         if block is None:
-            block = _allocate(size, gpu_id)
-            batch._handle.copy_to(block.data_ptr(), True, _idle_stream(gpu_id).cuda_stream, True)
-        self._lend(size + int(size * spare), gpu_id)
+            block = _allocate(size, gpu_id, current)
+            batch._handle.copy_to(block.data_ptr(), True, idle.cuda_stream, True)
+        if self._pipeline is not None:
+            self._lend(self._pipeline, _allocate(size + int(size * spare), gpu_id, current))
 
         # The block is not from the stream that will use it. Prefetchers fetch on a side stream, and
         # some compute on the default one without telling PyTorch.
-        block.record_stream(torch.cuda.current_stream(gpu_id))
-        block.record_stream(torch.cuda.default_stream(gpu_id))
-        return flat.set_(block.untyped_storage(), 0, source.shape)
+        block.record_stream(current)
+        block.record_stream(default)
+        return torch.empty(0, dtype=dtype, device=gpu_id).set_(block.untyped_storage(), 0, shape)
 
-    def _lend(self, size: int, gpu_id: int) -> None:
-        if self._pipeline is None:
-            return
-        block = _allocate(size, gpu_id)
-        address, stream = block.data_ptr(), _idle_stream(gpu_id).cuda_stream
+    def _lend(self, pipeline: _native.Pipeline, block: torch.Tensor) -> None:
+        address, uint8 = block.data_ptr(), DALIDataType.UINT8
         self._lent[address] = block
-        self._pipeline.lend(
-            _native.from_gpu_pointer(address, [size], None, DALIDataType.UINT8, block, None, stream)
-        )
+        pipeline.lend(_native.from_gpu_pointer(address, block.shape, None, uint8, block, None, 0))
