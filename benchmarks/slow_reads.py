@@ -15,10 +15,18 @@ DELAY = """
 #include <sys/syscall.h>
 #include <unistd.h>
 ssize_t pread(int file, void* to, size_t size, off_t offset) {
-  usleep(5000);
+  usleep(MICROSECONDS);
   return syscall(SYS_pread64, file, to, size, offset);
 }
 """
+
+
+def compile_delay(folder: str, microseconds: int) -> str:
+    """A library to preload."""
+    library = f"{folder}/delay.so"
+    compiler = ["cc", "-shared", "-fPIC", f"-DMICROSECONDS={microseconds}", "-o", library]
+    subprocess.run([*compiler, "-xc", "-"], input=DELAY, text=True, check=True)
+    return library
 
 
 def rate(preload: str) -> float:
@@ -30,9 +38,7 @@ def rate(preload: str) -> float:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        library = f"{folder}/delay.so"
-        compiler = ["cc", "-shared", "-fPIC", "-o", library, "-xc", "-"]
-        subprocess.run(compiler, input=DELAY, text=True, check=True)
+        library = compile_delay(folder, 5000)
         rounds = [(rate(""), rate(library)) for _ in range(11)]
     fast, slow = map(statistics.median, zip(*rounds, strict=True))
     print(f"{fast:,.0f} images/s; with 5 ms a read {slow:,.0f}, which is {slow / fast:.0%}")

@@ -49,3 +49,10 @@ endfunction()
 
 headrace_c_library(dali dali/dali.h DALI_1.53.0 headrace/headrace.h HEADRACE_0.1)
 headrace_c_library(dali_operators dali/operators.h DALI_OPERATORS_1.53.0)
+
+# Builds that were written for DALI often link these too. What plugins call is in their headers.
+foreach(library dali_core dali_kernels)
+  set(source ${PROJECT_BINARY_DIR}/c_libraries/${library}.cc)
+  file(CONFIGURE OUTPUT ${source} CONTENT "")
+  add_library(${library} SHARED ${source})
+endforeach()

@@ -12,7 +12,7 @@ else()
   set(package_dir ${lib_dir}/cmake/headrace)
 endif()
 
-install(TARGETS headrace dali dali_operators LIBRARY DESTINATION ${lib_dir})
+install(TARGETS headrace dali dali_operators dali_core dali_kernels LIBRARY DESTINATION ${lib_dir})
 install(DIRECTORY include/ DESTINATION ${include_dir})
 
 include(CMakePackageConfigHelpers)

@@ -72,4 +72,5 @@ _BY_KIND = (
     OutOfMemoryError,
     CudaError,
     InternalError,
+    ReadError,
 )

@@ -53,7 +53,8 @@ daliResult_t result_of(ErrorKind kind) {
     case ErrorKind::kKey: return DALI_ERROR_INVALID_KEY;
     case ErrorKind::kOutOfRange: return DALI_ERROR_OUT_OF_RANGE;
     case ErrorKind::kNotFound: return DALI_ERROR_PATH_NOT_FOUND;
-    case ErrorKind::kIo: return DALI_ERROR_IO_ERROR;
+    case ErrorKind::kIo:
+    case ErrorKind::kSystem: return DALI_ERROR_IO_ERROR;
     case ErrorKind::kOutOfMemory: return DALI_ERROR_OUT_OF_MEMORY;
     case ErrorKind::kCuda: return DALI_ERROR_CUDA_ERROR;
     case ErrorKind::kInternal: break;

@@ -45,6 +45,10 @@ bool is_jpeg_2000(std::string_view file) {
   return file.starts_with("\0\0\0\x0cjP  "sv) || file.starts_with("\xff\x4f\xff\x51");
 }
 
+bool is_jpeg_xl(std::string_view file) {
+  return file.starts_with("\xff\x0a") || file.starts_with("\0\0\0\x0cJXL "sv);
+}
+
 bool is_gif(std::string_view file) {
   return file.starts_with("GIF87a") || file.starts_with("GIF89a");
 }
@@ -82,6 +86,7 @@ constexpr std::array kCodecs = {
     Codec{"TIFF", is_tiff, probe_tiff, decode_tiff},
     Codec{"WebP", is_webp, probe_webp, decode_webp},
     Codec{"GIF", is_gif},
+    Codec{"JPEG XL", is_jpeg_xl},
     Codec{"AVIF and HEIF", is_heif},
 };
 

@@ -23,7 +23,8 @@ std::vector<std::pair<std::string, std::string>> describe_libraries() {
           {"WebP", fmt::format("libwebp {}.{}.{}", webp >> 16, webp >> 8 & 255, webp & 255)},
           {"JPEG 2000", fmt::format("OpenJPEG {}", opj_version())},
           {"BMP, PNM", "built in"},
-          {"WAV, FLAC, Ogg", sf_version_string()}};
+          {"WAV, FLAC, Ogg", sf_version_string()},
+          {"MP3", "libmpg123"}};
 }
 
 }  // namespace headrace::codecs

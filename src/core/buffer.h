@@ -37,6 +37,9 @@ class Buffer {
   void keep_private() { is_private_ = true; }
   bool is_private() const { return is_private_; }
 
+  // For a user's memory that may be mapped without permission to write.
+  bool is_read_only = false;
+
  private:
   std::byte* data_;
   size_t size_;

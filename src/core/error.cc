@@ -4,6 +4,23 @@
 
 namespace headrace {
 
+std::string printable(std::string_view text) {
+  std::string result;
+  for (size_t i = 0; i < text.size(); i++) {
+    const auto byte = static_cast<uint8_t>(text[i]);
+    const auto next = static_cast<uint8_t>(i + 1 < text.size() ? text[i + 1] : 0);
+    if (byte == 0xC2 && next >= 0x80 && next < 0xA0) {
+      result += fmt::format("\\x{:02x}", next);
+      i++;
+    } else if ((byte < ' ' && byte != '\n' && byte != '\t') || byte == 0x7F) {
+      result += fmt::format("\\x{:02x}", byte);
+    } else {
+      result += text[i];
+    }
+  }
+  return result;
+}
+
 Error Error::from(const std::exception_ptr& exception) {
   try {
     std::rethrow_exception(exception);

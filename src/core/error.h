@@ -22,11 +22,16 @@ enum class ErrorKind {
   kOutOfMemory,  // host or GPU
   kCuda,         // no driver, no such device, or a failed CUDA call
   kInternal,     // a bug in Headrace
+  kSystem,       // the system cannot serve a read now, which is no fault of the file
 };
+
+// With control characters spelt out, since a file's name could else drive the terminal.
+std::string printable(std::string_view text);
 
 class Error : public std::runtime_error {
  public:
-  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  Error(ErrorKind kind, const std::string& message)
+      : std::runtime_error(printable(message)), kind_(kind) {}
 
   // Any exception as an Error, with the kind that suits its type.
   static Error from(const std::exception_ptr& exception);

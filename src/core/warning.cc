@@ -5,6 +5,8 @@
 #include <mutex>
 #include <utility>
 
+#include "core/error.h"
+
 namespace headrace {
 namespace {
 
@@ -23,6 +25,7 @@ Mailbox& mailbox() {
 }  // namespace
 
 void warn(std::string message) {
+  message = printable(message);
   Mailbox& box = mailbox();
   if (!box.collecting) {
     std::fprintf(stderr, "headrace: warning: %s\n", message.c_str());

@@ -24,7 +24,7 @@ void make_absent(Tensor& value) {
 
 bool is_about_data(const Error& error) {
   return error.kind() != ErrorKind::kOutOfMemory && error.kind() != ErrorKind::kCuda &&
-         error.kind() != ErrorKind::kInternal;
+         error.kind() != ErrorKind::kInternal && error.kind() != ErrorKind::kSystem;
 }
 
 bool share_memory(const TensorList& one, const TensorList& other) {
@@ -52,7 +52,8 @@ Iteration::Iteration(ExecutionContext& context, IterationInputs inputs)
       inputs_(std::move(inputs)),
       profile_(*context.profiler, *this, number(), size()),
       num_captured_(std::min(context.capture.num_to_keep(), size())),
-      blocks_(context.graph.edges.size()) {
+      blocks_(context.graph.edges.size()),
+      first_shown_(blocks_.size()) {
   try {
     if (!has_failed()) start();
   } catch (...) {
@@ -157,6 +158,12 @@ Pool& Iteration::pool(int edge) {
     case Storage::kGpu: return context_.memory.gpu();
     default: return context_.memory.host();
   }
+}
+
+const View& Iteration::first_shown(int edge, const View& value) {
+  FirstShown& first = first_shown_[edge];
+  std::call_once(first.once, [&] { first.value = value; });
+  return first.value;
 }
 
 Place Iteration::place(int edge) const {

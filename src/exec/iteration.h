@@ -67,6 +67,7 @@ class Iteration final : public Workspace {
   void allocate(int sample, int edge) override;
   Pool& pool(int edge) override;
   Place place(int edge) const override;
+  const View& first_shown(int edge, const View& value) override;
   GpuQueue& gpu() override { return *queue_; }
   void fail(int sample, const Node& node, const std::exception_ptr& exception) override;
   void set_trace(const Node& node, std::string key, std::string value) override;
@@ -123,6 +124,11 @@ class Iteration final : public Workspace {
     BufferPtr buffer_;
   };
 
+  struct FirstShown {
+    std::once_flag once;
+    View value;
+  };
+
   void start();
   bool place_in_output(int sample, int edge, Tensor& tensor);
   bool place_small_value(int sample, int edge, Tensor& tensor);
@@ -139,6 +145,7 @@ class Iteration final : public Workspace {
   size_t scratch_bytes_ = 0;
   std::unique_ptr<GpuQueue> queue_;
   std::vector<SharedBlock> blocks_;                 // for each edge
+  std::vector<FirstShown> first_shown_;             // for each edge
   std::atomic<size_t> host_bytes_ = 0;              // between stages
   std::vector<std::unique_ptr<Failure>> failures_;  // for each sample
   std::vector<std::vector<std::unique_ptr<MixedOperator::Prepared>>> prepared_;

@@ -98,8 +98,12 @@ void OutputQueue::append(const Outputs& from, int row, int count) {
 
 void OutputQueue::note(const Failure& failure) {
   const SkippedSample& sample = failure.description;
-  const bool is_new =
-      seen_.emplace(sample.source, failure.content_hash, sample.operator_name, sample.cause).second;
+  // A sample counts once, though a random window may give it another cause each time.
+  const bool is_known_sample = !sample.source.empty() || failure.content_hash != 0;
+  const bool is_new = seen_
+                          .emplace(sample.source, failure.content_hash, sample.operator_name,
+                                   is_known_sample ? "" : sample.cause)
+                          .second;
   if (is_new) {
     skipped_.push_back(sample);
     warn(fmt::format("skipped {}: {}", sample.source.empty() ? "a sample" : sample.source,

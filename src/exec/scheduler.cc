@@ -160,7 +160,7 @@ bool Scheduler::run_stage(const StatePtr& state) {
 void Scheduler::read_sample(const StatePtr& state, int sample) {
   const Stage& stage = stage_of(*state);
   if (sample == 0) state->iteration.profile().start_work();
-  if (stage.actions.front().reader == nullptr) return run_sample(state, sample);
+  if (!stage.actions.front().reads()) return run_sample(state, sample);
 
   const auto load = [this, &stage, &iteration = state->iteration, sample](bool on_worker) {
     if (is_cancelled_) return;

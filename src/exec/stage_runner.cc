@@ -13,11 +13,12 @@ namespace {
 using Action = Stage::Action;
 
 template <class Work>
-void for_live_sample(Iteration& iteration, const Action& action, int index, Work work) {
+void for_live_sample(Iteration& iteration, const Action& action, int index, Work work,
+                     bool on_worker = true) {
   if (!iteration.is_live(index, *action.task)) return;
   Sample sample(iteration, *action.task->node, index);
   try {
-    const auto stopwatch = iteration.profile().time_sample(action, index);
+    const auto stopwatch = iteration.profile().time_sample(action, index, on_worker);
     work(sample);
   } catch (...) {
     iteration.fail(index, sample.node(), std::current_exception());
@@ -78,8 +79,13 @@ bool gave_up(Iteration& iteration, const Action& action, int sample) {
 
 void load_sample(Iteration& iteration, const Stage& stage, int sample, bool on_worker) {
   for (const Action& action : stage.actions) {
-    if (action.reader == nullptr) break;
-    if (!iteration.is_live(sample, *action.task)) return;
+    if (!action.reads()) break;
+    if (action.reader == nullptr) {
+      for_live_sample(
+          iteration, action, sample, [&](Sample& view) { action.sample->run(view); }, on_worker);
+      continue;
+    }
+    if (!iteration.is_live(sample, *action.task)) continue;
     const int64_t record = iteration.record(action.number, sample);
     Sample view(iteration, *action.task->node, sample);
     try {
@@ -94,7 +100,7 @@ void load_sample(Iteration& iteration, const Stage& stage, int sample, bool on_w
 
 void process_sample(Iteration& iteration, const Stage& stage, int sample) {
   for (const Action& action : stage.actions) {
-    if (action.sample != nullptr) {
+    if (action.sample != nullptr && !action.reads()) {
       for_live_sample(iteration, action, sample, [&](Sample& view) { action.sample->run(view); });
     } else if (action.mixed != nullptr) {
       prepare(iteration, action, sample, false);

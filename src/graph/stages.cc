@@ -66,12 +66,15 @@ class Cutter {
 
   Stage take(Stage::Kind kind, bool ordered) {
     Stage stage{.kind = kind, .is_ordered = ordered};
+    const std::vector<bool> was_ready = is_ready_;
     for (auto next = waiting_.begin(); next != waiting_.end();) {
       const auto current = next++;
       const Action& action = current->action;
       const std::vector<int>& reads = action.task->reads;
+      // Reads move to the front, so what they need must come from an earlier stage.
+      const std::vector<bool>& ready = action.reads() ? was_ready : is_ready_;
       if (current->kind != kind || ordered != (action.batch && !action.batch->is_pure()) ||
-          !std::all_of(reads.begin(), reads.end(), [&](int edge) { return is_ready_[edge]; })) {
+          !std::all_of(reads.begin(), reads.end(), [&](int edge) { return ready[edge]; })) {
         continue;
       }
       stage.actions.push_back(action);
@@ -92,7 +95,7 @@ class Cutter {
       for (const int edge : action.task->writes) is_ready_[edge] = true;
     }
     std::stable_partition(stage.actions.begin(), stage.actions.end(),
-                          [](const Action& action) { return action.reader != nullptr; });
+                          [](const Action& action) { return action.reads(); });
     return stage;
   }
 

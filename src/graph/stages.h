@@ -18,6 +18,9 @@ struct Stage {
     BatchOperator* batch = nullptr;
     const MixedOperator* mixed = nullptr;  // prepares in a sample stage, launches in a GPU stage
     std::vector<int> release;              // edges that are no longer needed after this
+
+    // Whether it waits for storage. Such actions open a sample stage.
+    bool reads() const { return reader != nullptr || task->node->schema->reads_files; }
   };
 
   enum Kind {
@@ -27,7 +30,7 @@ struct Stage {
   };
 
   Kind kind = kSamples;
-  std::vector<Action> actions;  // readers first
+  std::vector<Action> actions;  // those that read come first
   std::vector<int> release;     // edges that are no longer needed once the stage has ended
   bool is_ordered = false;      // iterations pass one at a time, in order
 };

@@ -90,6 +90,7 @@ struct OpSchema {
   bool is_decoder = false;     // its failures, like a reader's, can be skipped as bad samples
   bool is_input = false;       // users feed it
   bool is_reader = false;      // it reads on the host, whichever device its outputs are for
+  bool reads_files = false;    // it may block as a reader does, and so runs where readers do
   bool shares_inputs = false;  // its output is an input's memory, which may as well be the batch's
   bool takes_absent = false;   // runs for a sample if any input is present, not only if all are
 

@@ -36,6 +36,9 @@ class Workspace {
   virtual Pool& pool(int edge) = 0;
   virtual Place place(int edge) const = 0;
 
+  // The first value that any sample of this iteration has shown for the edge; perhaps this one.
+  virtual const View& first_shown(int edge, const View& value) = 0;
+
   virtual GpuQueue& gpu() = 0;
 
   // The failure travels with the sample, and the rest of the batch goes on.

@@ -65,7 +65,9 @@ int export_buffer(PyObject* self, Py_buffer* view, int flags) {
   }
   if (tensor->place.is_pinned()) tensor->owner->used_on(nullptr);
   const auto bytes = static_cast<Py_ssize_t>(tensor->bytes());
-  if (PyBuffer_FillInfo(view, self, tensor->data, bytes, /*readonly=*/0, flags) != 0) return -1;
+  if (PyBuffer_FillInfo(view, self, tensor->data, bytes,
+                        tensor->owner && tensor->owner->is_read_only, flags) != 0)
+    return -1;
 
   auto* exported = new Export{tensor->owner, tensor->shape, tensor->shape.strides()};
   view->internal = exported;
@@ -98,7 +100,10 @@ PlacedTensor from_buffer(nb::handle object) {
     aligned = aligned && view->strides[axis] % view->itemsize == 0;
   }
   if (!aligned) return copy_bytewise(*view, array);
-  return adopt(array, nullptr, [held = view.release()] { release(held); });
+  const bool is_read_only = view->readonly != 0;
+  PlacedTensor tensor = adopt(array, nullptr, [held = view.release()] { release(held); });
+  tensor.owner->is_read_only = is_read_only && tensor.data == array.data;
+  return tensor;
 }
 
 nb::object make_buffer_exporter_class() {

@@ -95,8 +95,10 @@ PlacedTensor from_dlpack(nb::handle capsule, gpu::Stream producer) {
 }
 
 nb::object to_dlpack(const PlacedTensor& tensor, bool versioned, bool is_copy) {
-  return versioned ? produce<DLManagedTensorVersioned>(tensor,
-                                                       is_copy ? DLPACK_FLAG_BITMASK_IS_COPIED : 0)
+  const uint64_t flags =
+      (is_copy ? DLPACK_FLAG_BITMASK_IS_COPIED : 0) |
+      (tensor.owner && tensor.owner->is_read_only ? DLPACK_FLAG_BITMASK_READ_ONLY : 0);
+  return versioned ? produce<DLManagedTensorVersioned>(tensor, flags)
                    : produce<DLManagedTensor>(tensor, 0);
 }
 

@@ -110,6 +110,7 @@ void bind_tensor(nb::module_& module) {
   nb::class_<PlacedTensor>(module, "Tensor")
       .def_prop_ro("shape", [](Self self) { return to_tuple(self.shape); })
       .def_prop_ro("dtype", [](Self self) { return static_cast<int>(self.dtype); })
+      .def_prop_ro("is_read_only", [](Self self) { return self.owner && self.owner->is_read_only; })
       .def_prop_ro("layout", [](Self self) { return to_text(self.layout.str()); })
       .def_prop_ro("source_info",
                    [](Self self) { return to_text(self.source_info ? *self.source_info : ""); })

@@ -13,7 +13,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   // The file's size makes the choices, so that any audio file is a seed as it is.
   const AudioParams params{.downmix = size % 2 == 0, .sample_rate = size % 3 * 7000.0};
   try {
-    AudioFile file({data, size});
+    AudioFile file(std::span(data, size));
     const int64_t samples = file.shape(params).volume();
     if (samples > kMostSamples || file.info().frames * file.info().channels > kMostSamples)
       return 0;

@@ -2,7 +2,9 @@ import json
 import os
 import tarfile
 
+import numpy as np
 import pytest
+import soundfile
 from PIL import Image
 
 from headrace.cli import main
@@ -73,8 +75,27 @@ def test_names_stay_plain_text(folder, capsys):
 
 
 @pytest.mark.parametrize(
-    ("path", "cause"), [("nowhere", "no file or folder"), ("cat", "subfolder")]
+    ("path", "cause"), [("nowhere", "no file or folder"), ("../empty", "subfolder")]
 )
 def test_a_path_that_is_no_data_set(folder, capsys, path, cause):
+    (folder.parent / "empty").mkdir()
     assert main(["scan", str(folder / path)]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_a_flat_folder_with_notes_and_audio(tmp_path, capsys):
+    Image.new("RGB", (4, 4)).save(tmp_path / "photo-1-of-2.png")
+    soundfile.write(tmp_path / "a.mp3", np.zeros(4000), 16000)
+    (tmp_path / "README-of-tfrecords.md").write_text("notes")
+    assert main(["scan", "--json", str(tmp_path)]) == 0
+    assert json.loads(capsys.readouterr().out)["formats"] == {"PNG": 1, "sound": 1}
+
+
+def test_what_the_reader_leaves_out_is_reported(tmp_path, capsys):
+    (tmp_path / "cat/june").mkdir(parents=True)
+    for name in "loose.png", "cat/a.png", "cat/june/b.png":
+        Image.new("RGB", (4, 4)).save(tmp_path / name)
+    assert main(["scan", str(tmp_path)]) == 0
+    printed = capsys.readouterr().out
+    assert "Warning  left out 1 file(s) that are in no class folder" in printed
+    assert "Warning  left out 1 file(s) below the class folders" in printed

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 from .. import _native
 from .._base.enums import to_dali_type
 from .._base.missing import suggestion
+from .._base.origin import warn
 from ..errors import BadTypeError, BadValueError, UnknownNameError
 from . import features, scope
 from .constants import ScalarConstant, as_edge, to_array
@@ -86,7 +88,15 @@ def _convert(info: _native.Argument, value: Any) -> list[Any] | Edge:
         except (TypeError, ValueError, OverflowError) as error:
             kind = BadTypeError if isinstance(error, TypeError) else BadValueError
             raise kind(f"expected {info.type_name}, got {item!r:.80}") from None
+    if info.name == "labels" and info.kind == "int":
+        _warn_of_fractions(items, converted)
     return converted
+
+
+def _warn_of_fractions(given: Sequence[Any], labels: list[int]) -> None:
+    for value, label in zip(given, labels, strict=True):
+        if isinstance(value, Real) and value != label:
+            return warn(f"`labels` holds fractions, which are cut off: {value} becomes {label}")
 
 
 def convert_arguments(

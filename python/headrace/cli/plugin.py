@@ -1,6 +1,7 @@
 """Start, build and list plugins."""
 
 import argparse
+import keyword
 import os
 import re
 import shlex
@@ -58,6 +59,8 @@ def _new(args: argparse.Namespace) -> None:
     name = args.name.replace("-", "_")
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*", name):
         raise Error(f"{args.name!r} cannot name an operator; use letters, digits and `_`")
+    if keyword.iskeyword(name):
+        raise Error(f"{name!r} cannot name an operator, since it is a keyword of Python")
     schema = "".join(word[0].upper() + word[1:] for word in name.split("_"))
     function = function_path(schema)
     if hasattr(fn, function):

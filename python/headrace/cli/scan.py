@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         nargs="+",
         type=Path,
-        help="a folder of class folders, a file list, or .tar or TFRecord shards or their folder",
+        help="a folder of files, classes or shards; a file list; or .tar or TFRecord shards",
     )
     parser.add_argument("--json", action="store_true", help="print everything, as JSON")
     parser.add_argument(
@@ -39,7 +39,7 @@ def main(args: argparse.Namespace) -> int:
     )
     try:
         data = DataSet(args.paths, args.image_feature, args.label_feature)
-        report = Report(data.size)
+        report = Report(data.size, data.warnings)
         with progress, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as workers:
             task = progress.add_task("Decoding", total=data.size)
             for batch in data.batches():

@@ -107,9 +107,9 @@ def file(*, device: str | None = None, name: str | None = None, preserve: bool =
         dont_use_mmap: _t.Bool = False, file_filters: _t.Strs = ..., file_list: _t.Str = None, file_root: _t.Str = None,
         files: _t.Strs = None, initial_fill: _t.Int = 1024, labels: _t.Ints = None, lazy_init: _t.Bool = False,
         num_shards: _t.Int = 1, pad_last_batch: _t.Bool = False, prefetch_queue_depth: _t.Int = 1,
-        random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
-        shuffle_after_epoch: _t.Bool = False, skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
-        tensor_init_bytes: _t.Int = 1048576) -> Any:
+        random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, recursive: _t.Bool = False, seed: _t.Int = -1,
+        shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False, skip_cached_images: _t.Bool = False,
+        stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576) -> Any:
     """Reads whole files. Gives each one's bytes, and its label as an int32 of shape [1].
 
     The files are those in `files`, or in `file_list`, or else in the subfolders of `file_root`. Subfolders are classes, numbered from 0 in byte order. With `random_shuffle`, the whole list is first shuffled once, in the same way for any seed.
@@ -121,6 +121,7 @@ def file(*, device: str | None = None, name: str | None = None, preserve: bool =
     - file_filters: Shell patterns that pick the files in class folders. Lists are not filtered.
     - dir_filters: Shell patterns that pick the class folders. Only those picked are numbered.
     - case_sensitive_filter: Makes both kinds of pattern tell upper from lower case.
+    - recursive: Also takes the files in a class folder's subfolders, at any depth, unless those are hidden. DALI has no such argument.
     - shuffle_after_epoch: Shuffles the whole list anew for each epoch, in the same way for any seed, before it is split into shards. Implies `stick_to_shard` and excludes `random_shuffle`.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.

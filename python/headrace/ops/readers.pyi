@@ -63,7 +63,7 @@ class File(_Operator):
             file_root: _t.Str = None, files: _t.Strs = None, initial_fill: _t.Int = 1024, labels: _t.Ints = None,
             lazy_init: _t.Bool = False, num_shards: _t.Int = 1, pad_last_batch: _t.Bool = False,
             prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False,
-            seed: _t.Int = -1, shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False,
+            recursive: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False,
             skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
             tensor_init_bytes: _t.Int = 1048576) -> None: ...
 

@@ -33,7 +33,7 @@ class Tensor(_common.Data[_native.Tensor]):
         return {
             "shape": self._handle.shape,
             "typestr": TYPESTR[self.dtype],
-            "data": (self.data_ptr(), False),
+            "data": (self.data_ptr(), self._handle.is_read_only),
             "strides": None,
             "version": 3,
         }

@@ -1,20 +1,15 @@
-// Decodes audio with libsndfile. The content decides the format, never the file's name.
+// Decodes audio. The content decides the format, never the file's name.
 #pragma once
 
 #include <cstdint>
 #include <limits>
 #include <memory>
-#include <span>
 
+#include "codecs/audio/stream.h"
 #include "core/dtype.h"
 #include "core/shape.h"
 
 namespace headrace::codecs {
-
-struct AudioInfo {
-  int64_t frames = 0;  // a frame is one sample of each channel
-  int channels = 0, sample_rate = 0;
-};
 
 struct AudioParams {
   DType dtype = DType::kFloat32;  // from -1 to 1, or the whole range of int16 or int32
@@ -31,8 +26,8 @@ void check_audio_params(const AudioParams& params);
 
 class AudioFile {
  public:
-  // Reads the header. Throws if this is no audio, or is cut short. `file` must outlive the object.
-  explicit AudioFile(std::span<const uint8_t> file);
+  // Reads the header. Throws if this is no audio, or is cut short.
+  explicit AudioFile(const AudioBytes& file);
   ~AudioFile();
   AudioFile(const AudioFile&) = delete;
   AudioFile& operator=(const AudioFile&) = delete;
@@ -46,11 +41,9 @@ class AudioFile {
   void decode(const AudioParams& params, void* out);
 
  private:
-  class Reader;
-
   int64_t frames_to_read(const AudioParams& params) const;
 
-  std::unique_ptr<Reader> reader_;
+  std::unique_ptr<AudioStream> stream_;
   AudioInfo info_;
 };
 

@@ -1,12 +1,16 @@
-// Finds audio files that are cut short, which libsndfile would read as shorter ones.
+// Looks at what surrounds the audio in a file, where the libraries would misread that.
 #pragma once
 
-#include <cstdint>
-#include <span>
+#include "codecs/audio/bytes.h"
 
 namespace headrace::codecs {
 
-// Throws if a WAV or Ogg file lacks part of its audio. Passes files of other kinds.
-void check_audio_container(std::span<const uint8_t> file);
+struct AudioContent {
+  AudioBytes bytes;  // without the tags before it
+  bool is_mpeg = false;
+};
+
+// Throws if a WAV or Ogg file lacks part of its audio, or if the format is known and not supported.
+AudioContent find_audio(const AudioBytes& file);
 
 }  // namespace headrace::codecs

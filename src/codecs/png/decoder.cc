@@ -31,6 +31,7 @@ class PngReader {
       throw std::bad_alloc();
     }
     png_set_read_fn(png_, this, on_read);
+    png_set_option(png_, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);  // old writers understate it
   }
   ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
   PngReader(const PngReader&) = delete;

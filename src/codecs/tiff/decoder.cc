@@ -29,6 +29,10 @@ class BlockDecoder {
     if (layout.has_palette) {
       file.check(TIFFGetField(file.get(), TIFFTAG_COLORMAP, &palette_[0], &palette_[1],
                               &palette_[2]) != 0);
+      // Old writers put 8-bit levels there. libtiff tells them in the same way.
+      has_byte_palette_ = std::ranges::all_of(palette_, [&](const uint16_t* levels) {
+        return *std::max_element(levels, levels + (size_t{1} << layout.bits)) <= UINT8_MAX;
+      });
     }
   }
 
@@ -87,7 +91,9 @@ class BlockDecoder {
     T* rgb = spare_.data();
     for (size_t i = 0; i < pixels_.size(); i += layout_.samples) {
       const auto index = static_cast<size_t>(pixels_[i]);
-      for (const uint16_t* levels : palette_) *rgb++ = levels[index] >> (sizeof(T) == 1 ? 8 : 0);
+      for (const uint16_t* levels : palette_) {
+        *rgb++ = (levels[index] * (has_byte_palette_ ? 257 : 1)) >> (sizeof(T) == 1 ? 8 : 0);
+      }
     }
     return spare_.data();
   }
@@ -112,6 +118,7 @@ class BlockDecoder {
   const TiffLayout& layout_;
   Window window_;
   WindowWriter<T> writer_;
+  bool has_byte_palette_ = false;
   size_t plane_bytes_;
   Array<uint8_t> block_;
   std::vector<T> pixels_, spare_;

@@ -1,15 +1,29 @@
 #include "codecs/tiff/file.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <cstring>
 #include <memory>
 #include <new>
+#include <string_view>
 
 #include "core/error.h"
 #include "core/limits.h"
 
 namespace headrace::codecs {
+namespace {
+
+// By libtiff's names for them.
+bool mentions_tag_of_pixels(std::string_view message) {
+  constexpr std::array kNames{
+      "ColorMap", "BitsPerSample", "SampleFormat", "ExtraSamples",        "JPEG",
+      "Strip",    "Tile",          "YCbCr",        "ReferenceBlackWhite", "WhitePoint"};
+  return std::ranges::any_of(kNames,
+                             [&](const char* name) { return message.find(name) != message.npos; });
+}
+
+}  // namespace
 
 TiffFile::TiffFile(Bytes file) : file_(file) {
   const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
@@ -70,11 +84,12 @@ int TiffFile::on_error(TIFF* /*tiff*/, void* self, const char* /*part*/, const c
 int TiffFile::on_warning(TIFF* /*tiff*/, void* self, const char* /*part*/, const char* format,
                          va_list values) {
   auto& file = *static_cast<TiffFile*>(self);
-  file.lost_a_tag_ |= std::strstr(format, "IO error") != nullptr;
-  auto& first = file.message_;
-  if (first[0] != 0) return 1;
-  std::vsnprintf(first.data(), first.size(), format, values);
-  if (strcasestr(first.data(), "premature") == nullptr) first = {};
+  decltype(message_) text{};
+  std::vsnprintf(text.data(), text.size(), format, values);
+  file.lost_a_tag_ |=
+      std::strstr(format, "IO error") != nullptr && mentions_tag_of_pixels(text.data());
+  if (file.message_[0] == 0 && strcasestr(text.data(), "premature") != nullptr)
+    file.message_ = text;
   return 1;
 }
 

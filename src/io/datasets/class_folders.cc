@@ -32,49 +32,123 @@ class SkippedEntries {
   std::string names_;
 };
 
-// The names of one kind, in byte order.
+bool is_macos_metadata(std::string_view name) { return name.starts_with("._"); }
+
+// The names of one kind, in byte order. Those that the filter refuses go to `others`.
 std::vector<std::string> list_folder(const std::string& folder, EntryKind kind,
-                                     const NameFilter& filter, SkippedEntries& skipped) {
+                                     const NameFilter& filter, SkippedEntries& skipped,
+                                     std::vector<std::string>* others = nullptr) {
   const auto is_wanted = [&](const std::string& name) {
-    const bool is_macos_metadata = kind == EntryKind::kFile && name.starts_with("._");
-    return !is_macos_metadata && filter.matches(name);
+    if (kind == EntryKind::kFile && is_macos_metadata(name)) return false;
+    const bool matches = filter.matches(name);
+    if (!matches && others != nullptr) others->push_back(name);
+    return matches;
   };
   std::vector<std::string> names;
   for (Entry& entry : file_system_of(folder).list(folder, is_wanted)) {
     if (entry.kind == EntryKind::kOther) skipped.add(folder, entry.name);
-    if (entry.kind == kind) names.push_back(std::move(entry.name));
+    if (entry.kind == kind) {
+      names.push_back(std::move(entry.name));
+    } else if (entry.kind == EntryKind::kFolder && others != nullptr) {
+      others->push_back(std::move(entry.name));
+    }
   }
   std::sort(names.begin(), names.end());
   return names;
 }
 
-}  // namespace
+class ClassScanner {
+ public:
+  ClassScanner(const std::string& root, const FolderRules& rules) : root_(root), rules_(rules) {}
 
-LabelledFiles scan_class_folders(const std::string& root, const NameFilter& classes,
-                                 const NameFilter& files) {
+  // `folder` is relative to the root.
+  void scan(const std::string& folder, int32_t label, int depth = 0) {
+    const std::string path = join_path(root_, folder);
+    const bool takes = depth == 0 || rules_.recursive;
+    require(depth <= kDeepest, "\"{}\" is nested too deep; does a link lead in a circle?", path);
+    std::vector<std::string> others;
+    SkippedEntries unreported;
+    for (const std::string& name :
+         list_folder(path, EntryKind::kFile, rules_.files, takes ? skipped : unreported, &others)) {
+      takes ? found.add(join_path(folder, name), label) : deeper_.add(join_path(path, name));
+    }
+    std::ranges::sort(others);
+    for (const std::string& name : others) {
+      if (rules_.expected.matches(name)) unmatched_.add(join_path(path, name));
+    }
+    if (others.empty()) return;
+    try {
+      for (const std::string& name : subfolders(path))
+        scan(join_path(folder, name), label, depth + 1);
+    } catch (const Error&) {
+      if (rules_.recursive || depth > 0) throw;  // else they were only being counted
+    }
+  }
+
+  void report() const {
+    skipped.report();
+    std::string text;
+    if (deeper_.count > 0) {
+      text = fmt::format(
+          "{} file(s) below the class folders, such as \"{}\", which `recursive=True` takes",
+          deeper_.count, deeper_.first);
+    }
+    if (unmatched_.count > 0) {
+      text += fmt::format("{}{} file(s) that only another `file_filters` takes, such as \"{}\"",
+                          text.empty() ? "" : "; and ", unmatched_.count, unmatched_.first);
+    }
+    if (!text.empty()) warn("left out " + text);
+  }
+
   LabelledFiles found;
   SkippedEntries skipped;
+
+ private:
+  static constexpr int kDeepest = 32;
+
+  struct LeftOut {
+    int64_t count = 0;
+    std::string first;
+
+    void add(std::string path) {
+      if (count++ == 0) first = std::move(path);
+    }
+  };
+
+  // Hidden ones hold copies, such as a notebook's checkpoints.
+  static std::vector<std::string> subfolders(const std::string& path) {
+    SkippedEntries unreported;
+    return list_folder(path, EntryKind::kFolder, {{"[!.]*"}, true}, unreported);
+  }
+
+  const std::string& root_;
+  const FolderRules& rules_;
+  LeftOut deeper_, unmatched_;
+};
+
+}  // namespace
+
+LabelledFiles scan_class_folders(const std::string& root, const FolderRules& rules) {
+  ClassScanner scanner(root, rules);
   int32_t label = 0;
-  for (const std::string& name : list_folder(root, EntryKind::kFolder, classes, skipped)) {
-    const std::string folder = join_path(root, name);
+  for (const std::string& name :
+       list_folder(root, EntryKind::kFolder, rules.classes, scanner.skipped)) {
     if (name.starts_with('.')) {
       warn(fmt::format(
           "the hidden folder \"{}\" counts as a class: it takes label {}, and the classes after it "
           "move up by one; to leave it out, remove it or set dir_filters=\"[!.]*\"",
-          folder, label));
+          join_path(root, name), label));
     }
-    for (const std::string& file : list_folder(folder, EntryKind::kFile, files, skipped)) {
-      found.add(join_path(name, file), label);
-    }
-    label++;
+    scanner.scan(name, label++);
   }
-  skipped.report();
+  scanner.report();
 
   require(label > 0, "no files found: \"{}\" has no subfolder{}; it needs one for each class", root,
-          classes.text() == "*" ? "" : " that matches " + classes.text());
-  require(found.size() > 0, "no files found: none in the {} subfolder(s) of \"{}\" matches {}",
-          label, root, files.text());
-  return found;
+          rules.classes.text() == "*" ? "" : " that matches " + rules.classes.text());
+  require(scanner.found.size() > 0,
+          "no files found: none in the {} subfolder(s) of \"{}\" matches {}", label, root,
+          rules.files.text());
+  return std::move(scanner.found);
 }
 
 LabelledFiles scan_folder_and_subfolders(const std::string& root, const NameFilter& files) {

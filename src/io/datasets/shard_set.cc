@@ -15,8 +15,19 @@
 namespace headrace::io {
 namespace {
 
-// Leaves room for several readers and their process under the usual limit of 1,024.
-constexpr size_t kMaxOpenShards = 64;
+constexpr size_t kMaxOpenShards = 64;  // of one reader
+
+// All readers together keep open a quarter of what the process may have.
+std::atomic<size_t> shards_open = 0;
+
+std::shared_ptr<const File> open_counted(const std::string& path) {
+  const File* file = open_file(path).release();
+  shards_open++;
+  return {file, [](const File* closed) {
+            delete closed;
+            shards_open--;
+          }};
+}
 
 // Listing mostly waits for storage, so this does not follow the number of cores.
 constexpr size_t kListingThreads = 16;
@@ -98,9 +109,10 @@ std::shared_ptr<const File> ShardSet::open(size_t shard) const {
   if (const std::lock_guard lock(slot.mutex); slot.file && slot.shard == shard) return slot.file;
 
   // Opening and closing may wait for a server, so neither happens under the lock.
-  std::shared_ptr<const File> file = open_file(paths_[shard]);
+  std::shared_ptr<const File> file = open_counted(paths_[shard]);
   std::shared_ptr<const File> evicted;
   const std::lock_guard lock(slot.mutex);
+  if (!slot.file && shards_open > open_file_limit() / 4) return file;
   slot.shard = shard;
   evicted = std::exchange(slot.file, file);
   return file;

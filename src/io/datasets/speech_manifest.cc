@@ -10,11 +10,17 @@ namespace {
 Utterance parse_utterance(json::Parser& parser, std::string_view text) {
   require(text.starts_with('{') && text.ends_with('}'), "each line must be one whole JSON object");
   Utterance utterance;
+  bool has_text = false;
+  std::string normalized;
   json::for_each_member(parser, text, [&](std::string_view key, json::Value& value) {
     if (key == "audio_filepath") {
       utterance.path = json::string(value);
     } else if (key == "text") {
       utterance.text = json::string(value);
+      has_text = true;
+    } else if (key == "text_filepath" || key == "normalized_text") {
+      if (json::type_of(value) != json::Type::string) return;
+      (key == "text_filepath" ? utterance.text_path : normalized) = json::string(value);
     } else if (key == "offset") {
       utterance.offset = json::number(value);
       require(utterance.offset >= 0, "{} is negative", utterance.offset);
@@ -23,6 +29,9 @@ Utterance parse_utterance(json::Parser& parser, std::string_view text) {
       if (const double seconds = json::number(value); seconds >= 0) utterance.duration = seconds;
     }
   });
+  // In NeMo's order of preference.
+  if (has_text) utterance.text_path.clear();
+  if (!has_text && utterance.text_path.empty()) utterance.text = normalized;
   return utterance;
 }
 

@@ -9,6 +9,7 @@ namespace headrace::io {
 
 struct Utterance {
   std::string path, text;
+  std::string text_path;           // of a file that holds the text, in place of that
   double offset = 0;               // in seconds
   std::optional<double> duration;  // by default up to the end of the file
 };

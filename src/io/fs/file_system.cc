@@ -10,7 +10,26 @@
 namespace headrace::io {
 namespace {
 
+class FileUrls final : public FileSystem {
+ public:
+  std::unique_ptr<File> open(const std::string& url) const override {
+    return local_file_system().open(path_in(url));
+  }
+  std::vector<Entry> list(const std::string& url, const NameTest& wanted) const override {
+    return local_file_system().list(path_in(url), wanted);
+  }
+  std::optional<EntryKind> stat(const std::string& url) const override {
+    return local_file_system().stat(path_in(url));
+  }
+
+ private:
+  // Taken as it is, without decoding "%20" and the like: readers join plain names to it.
+  static std::string path_in(const std::string& url) { return url.substr(url.find("://") + 3); }
+};
+
 struct Schemes {
+  Schemes() { by_name.emplace("file", std::make_unique<FileUrls>()); }
+
   std::mutex mutex;
   std::map<std::string, std::unique_ptr<FileSystem>, std::less<>> by_name;
 };

@@ -59,6 +59,9 @@ void register_file_system(std::string_view scheme, std::unique_ptr<FileSystem> f
 // The one for the path's scheme, or else the local one.
 const FileSystem& file_system_of(std::string_view path);
 
+// How many files the process may have open at once.
+size_t open_file_limit();
+
 inline std::unique_ptr<File> open_file(const std::string& path) {
   return file_system_of(path).open(path);
 }

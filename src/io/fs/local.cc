@@ -2,10 +2,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
+#include <thread>
 #include <utility>
 
 #include "core/error.h"
@@ -14,16 +17,27 @@
 namespace headrace::io {
 namespace {
 
+// Repeats a call that gives -1 for a cause that may pass, for about two seconds.
+template <class Call>
+auto with_retries(Call call) {
+  using namespace std::chrono_literals;
+  for (auto pause = 1ms;; pause *= 2) {
+    const auto result = TEMP_FAILURE_RETRY(call());
+    if (result >= 0 || !may_pass(errno) || pause > 1100ms) return result;
+    std::this_thread::sleep_for(pause);
+  }
+}
+
 int open_for_reading(const std::string& path) {
   constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NOCTTY;
-  // Without O_NONBLOCK a pipe would wait for its writer. With it, a file that a file server has
-  // leased out is refused at first.
-  int descriptor = TEMP_FAILURE_RETRY(open(path.c_str(), kFlags | O_NONBLOCK));
-  if (descriptor < 0 && errno == EWOULDBLOCK) {
-    descriptor = TEMP_FAILURE_RETRY(open(path.c_str(), kFlags));
-  }
+  const auto descriptor = with_retries([&] {
+    // Without O_NONBLOCK a pipe would wait for its writer. With it, a file that a file server has
+    // leased out is refused at first.
+    const int result = open(path.c_str(), kFlags | O_NONBLOCK);
+    return result < 0 && errno == EWOULDBLOCK ? open(path.c_str(), kFlags) : result;
+  });
   if (descriptor < 0) fail_on_path("open", path, errno);
-  return descriptor;
+  return static_cast<int>(descriptor);
 }
 
 size_t size_of_regular_file(int descriptor, const std::string& path) {
@@ -57,7 +71,8 @@ class LocalFile final : public File {
 
   void read(size_t offset, std::span<char> to) const override {
     while (!to.empty()) {
-      const ssize_t count = TEMP_FAILURE_RETRY(pread(descriptor_, to.data(), to.size(), offset));
+      const ssize_t count =
+          with_retries([&] { return pread(descriptor_, to.data(), to.size(), offset); });
       if (count < 0) fail_on_path("read", path_, errno);
       if (count == 0) {
         fail(ErrorKind::kIo, "cannot read \"{}\": it had {} bytes when opened, but has none at {}",
@@ -134,6 +149,11 @@ class LocalFileSystem final : public FileSystem {
 };
 
 }  // namespace
+
+size_t open_file_limit() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : 1024;
+}
 
 const FileSystem& local_file_system() {
   static const auto* const local = new LocalFileSystem;  // workers may outlive static destructors

@@ -1,5 +1,7 @@
 #include "io/fs/path.h"
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <locale>
 #include <system_error>
@@ -26,6 +28,13 @@ void check_path(std::string_view path) {
   }
 }
 
+bool may_pass(int error_number) {
+  constexpr std::array kPassing{EMFILE,    ENFILE,       ENOMEM,   EAGAIN,     EIO,
+                                ESTALE,    ETIMEDOUT,    ENOTCONN, ECONNRESET, ECONNABORTED,
+                                EHOSTDOWN, EHOSTUNREACH, ENETDOWN, ENETUNREACH};
+  return std::ranges::count(kPassing, error_number) > 0;
+}
+
 void fail_on_path(std::string_view action, std::string_view path, int error_number) {
   const bool missing = error_number == ENOENT;
   std::string cause = std::generic_category().message(error_number);
@@ -33,8 +42,10 @@ void fail_on_path(std::string_view action, std::string_view path, int error_numb
   if (missing && path.find("://") != std::string_view::npos) {
     cause = "URLs are not supported; mount the storage or copy the data, and give a local path";
   }
-  fail(missing ? ErrorKind::kNotFound : ErrorKind::kIo, "cannot {} \"{}\": {}", action, path,
-       cause);
+  fail(missing                  ? ErrorKind::kNotFound
+       : may_pass(error_number) ? ErrorKind::kSystem
+                                : ErrorKind::kIo,
+       "cannot {} \"{}\": {}", action, path, cause);
 }
 
 }  // namespace headrace::io

@@ -15,6 +15,9 @@ std::string join_path(std::string_view folder, std::string_view name);
 // Throws if the system would take `path` for another one.
 void check_path(std::string_view path);
 
+// Whether the cause lies with the system or the storage, and not with one file.
+bool may_pass(int error_number);
+
 // Throws "cannot <action> <path>: <what `error_number` means>".
 [[noreturn]] void fail_on_path(std::string_view action, std::string_view path, int error_number);
 

@@ -1,8 +1,6 @@
 // Split and Merge: the two ends of an `if`. A sample is absent from the branch that it does not
 // take, so the operators there skip it. Neither end touches the data.
 #include <array>
-#include <memory>
-#include <mutex>
 
 #include "op/op.h"
 #include "ops/conditional/truth.h"
@@ -38,15 +36,7 @@ struct Split {
 };
 
 struct Merge {
-  // Samples pass one by one, so each is compared with the first that came.
-  struct First {
-    std::once_flag once;
-    View value;
-    int branch = 0;
-  };
-
   PerSample<bool> predicate;
-  std::unique_ptr<First> first = std::make_unique<First>();
 
   static void describe(Schema<Merge>& s) {
     s.doc("Takes each sample from the branch that its condition chose.");
@@ -61,15 +51,12 @@ struct Merge {
     const int branch = branch_of(predicate, sample);
     const Tensor& value = sample.input(branch);
     require(value.dtype != DType::kNone, "the branch that the condition chose has no such sample");
-    std::call_once(first->once, [&] {
-      first->value = value;
-      first->branch = branch;
-    });
-    const View& other = first->value;
+    // Samples pass one by one, so each is compared with the first of its batch.
+    const View& other = sample.workspace().first_shown(sample.node().outputs[0], value);
     if (value.dtype != other.dtype || value.rank() != other.rank() ||
         value.layout != other.layout) {
       fail("both branches must give the same type, number of axes and layout, but {} and {}",
-           summary(other, first->branch), summary(value, branch));
+           summary(branch == 0 ? value : other, 0), summary(branch == 0 ? other : value, 1));
     }
     sample.share_output(0, value);
   }

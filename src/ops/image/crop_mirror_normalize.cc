@@ -1,8 +1,11 @@
 // CropMirrorNormalize: the usual last step before a network, as one copy.
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
+#include <memory>
 
+#include "core/warning.h"
 #include "op/op.h"
 #include "ops/image/crop_window.h"
 #include "ops/tensor/out_of_bounds.h"
@@ -31,6 +34,8 @@ struct CropMirrorNormalize {
   DType dtype = DType::kFloat32;
   Layout output_layout;
   bool pad_output = false;
+
+  std::shared_ptr<std::atomic<bool>> has_warned = std::make_shared<std::atomic<bool>>();
 
   static void describe(Schema<Self>& s) {
     s.doc(
@@ -92,10 +97,23 @@ struct CropMirrorNormalize {
     return params;
   }
 
+  // torchvision's numbers are for values from 0 to 1.
+  void warn_of_fractions(const std::vector<float>& means,
+                         const std::vector<float>& deviations) const {
+    const auto is_fraction = [](float value) { return value > 0 && value < 1; };
+    if (!std::ranges::all_of(means, is_fraction) || !std::ranges::all_of(deviations, is_fraction) ||
+        has_warned->exchange(true))
+      return;
+    warn(
+        "crop_mirror_normalize: `mean` and `std` suit values from 0 to 1, but the input is uint8; "
+        "multiply both by 255");
+  }
+
   void normalize(const Sample& sample, Channels channels, kernels::CopyParams& params) const {
     const std::vector<float> means = mean(sample), deviations = deviation(sample);
     channels.check(means, "mean");
     channels.check(deviations, "std");
+    if (sample.input(0).dtype == DType::kUint8 && scale == 1) warn_of_fractions(means, deviations);
 
     const bool uniform = means.size() == 1 && deviations.size() == 1;
     if (uniform && means[0] == 0 && deviations[0] == scale && scale != 0 && shift == 0) return;

@@ -32,13 +32,20 @@ io::LabelledFiles pair_up(const Strings& names, const std::optional<std::vector<
   return entries;
 }
 
+// What the default filters leave out, although it is probably meant as a sample.
+io::NameFilter other_media() {
+  return {{"*.gif", "*.avif", "*.heic", "*.heif", "*.jxl", "*.jfif", "*.jpe", "*.j2k", "*.mp3",
+           "*.opus", "*.oga", "*.m4a", "*.aac", "*.aif", "*.aiff"},
+          false};
+}
+
 struct FileReader {
   ListOptions options;
   std::optional<std::string> file_root, file_list;
   std::optional<Strings> files;
   std::optional<std::vector<int>> labels;
   Strings file_filters, dir_filters;
-  bool case_sensitive_filter;
+  bool case_sensitive_filter, recursive;
 
   std::string root;
   io::LabelledFiles entries;
@@ -70,11 +77,15 @@ struct FileReader {
           "Shell patterns that pick the class folders. Only those picked are numbered.");
     s.arg(&FileReader::case_sensitive_filter, "case_sensitive_filter", false,
           "Makes both kinds of pattern tell upper from lower case.");
+    s.arg(&FileReader::recursive, "recursive", false,
+          "Also takes the files in a class folder's subfolders, at any depth, unless those are "
+          "hidden. DALI has no such argument.");
     s.include(&FileReader::options);
     s.init(&FileReader::init);
   }
 
-  void init(const Node& /*node*/) {
+  void init(const Node& node) {
+    require(!recursive || !(files || file_list), "`recursive` is for class folders, not for lists");
     require(!files || !file_list, "`files` and `file_list` cannot both be given");
     require(files || !labels, "`labels` can only be given with `files`");
 
@@ -91,8 +102,11 @@ struct FileReader {
       require(!root.empty(), "one of `file_root`, `file_list` and `files` is required");
       require(!file_filters.empty(), "`file_filters` is empty");
       require(!dir_filters.empty(), "`dir_filters` is empty");
-      entries = io::scan_class_folders(root, {dir_filters, case_sensitive_filter},
-                                       {file_filters, case_sensitive_filter});
+      io::FolderRules rules{{dir_filters, case_sensitive_filter},
+                            {file_filters, case_sensitive_filter}};
+      if (!node.has_argument("file_filters")) rules.expected = other_media();
+      rules.recursive = recursive;
+      entries = io::scan_class_folders(root, rules);
     }
   }
 

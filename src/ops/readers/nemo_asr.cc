@@ -8,11 +8,12 @@
 #include "core/warning.h"
 #include "io/datasets/labelled_files.h"
 #include "io/datasets/speech_manifest.h"
+#include "io/formats/lines.h"
+#include "io/fs/about_file.h"
 #include "io/fs/file_system.h"
 #include "io/fs/path.h"
 #include "op/op.h"
 #include "ops/readers/list_options.h"
-#include "ops/readers/whole_file.h"
 
 namespace headrace {
 namespace {
@@ -85,9 +86,17 @@ struct NemoAsrReader {
             min_duration > 0 || max_duration > 0 ? " from `min_duration` to `max_duration`" : "");
   }
 
+  // Without its line ends, as NeMo reads it.
+  bool add_text_file(const std::string& name, const std::string& manifest) {
+    const std::string path = io::join_path(root_for(name, manifest), name);
+    if (!io::path_exists(path)) return false;
+    io::for_each_line(path, [&](std::string_view line) { texts += line; });
+    return true;
+  }
+
   void add_manifest(const std::string& manifest) {
     std::optional<std::string> root;
-    int64_t untimed = 0;
+    int64_t untimed = 0, untranscribed = 0;
     io::for_each_utterance(manifest, [&](const io::Utterance& utterance) {
       untimed += !utterance.duration;
       const auto seconds = static_cast<float>(utterance.duration.value_or(0));
@@ -96,9 +105,16 @@ struct NemoAsrReader {
       if (!root && !utterance.path.starts_with('/')) root = root_for(utterance.path, manifest);
       const size_t begin = texts.size();
       if (read_text) texts += utterance.text;
+      if (read_text && !utterance.text_path.empty() &&
+          !add_text_file(utterance.text_path, manifest))
+        untranscribed++;
       entries.push_back({utterance.offset, utterance.duration, begin, texts.size()});
     });
     roots.push_back(root.value_or(""));
+    if (untranscribed > 0) {
+      warn(fmt::format("\"{}\": {} line(s) have no text, since their \"text_filepath\" is missing",
+                       manifest, untranscribed));
+    }
     if (untimed > 0 && min_duration > 0) {
       warn(fmt::format("\"{}\": `min_duration` leaves out {} line(s) with no \"duration\"",
                        manifest, untimed));
@@ -113,8 +129,7 @@ struct NemoAsrReader {
   void load(int64_t record, Sample& sample) const {
     const Entry& entry = entries[record];
     const std::string path = io::join_path(roots[files.label(record)], name(record));
-    const FileBytes file(path);
-    const double rate = io::about_file(path, [&] { return decode(file.bytes(), entry, sample); });
+    const double rate = load_audio(path, entry, sample);
     sample.set_source_info(0, std::string(name(record)));
 
     int output = 1;
@@ -127,8 +142,23 @@ struct NemoAsrReader {
     if (read_idxs) *sample.allocate_output(output, {1}, DType::kInt64).as<int64_t>() = record;
   }
 
-  // Returns the output's rate.
-  double decode(std::span<const uint8_t> bytes, const Entry& entry, Sample& sample) const {
+  // These return the output's rate.
+
+  // A large file is read only where the decoder asks, since the entry may be a short clip of it.
+  double load_audio(const std::string& path, const Entry& entry, Sample& sample) const {
+    constexpr size_t kLargeFile = size_t{1} << 22;
+    const auto file = io::open_file(path);
+    io::ReadWindow window(*file);
+    const auto read = [&](size_t offset, size_t size) {
+      // A small file takes one read.
+      if (file->size() < kLargeFile) window.view({0, file->size()});
+      const std::string_view part = window.view({offset, size});
+      return std::span(reinterpret_cast<const uint8_t*>(part.data()), part.size());
+    };
+    return io::about_file(path, [&] { return decode({file->size(), read}, entry, sample); });
+  }
+
+  double decode(const codecs::AudioBytes& bytes, const Entry& entry, Sample& sample) const {
     codecs::AudioFile file(bytes);
     const codecs::AudioInfo& info = file.info();
     const auto frames = [&](double seconds) {

@@ -10,7 +10,7 @@ namespace {
 struct ReadFile {
   static void describe(Schema<ReadFile>& s) {
     s.doc("Gives the bytes of the file that each sample names.");
-    s.schema().is_decoder = true;
+    s.schema().is_decoder = s.schema().reads_files = true;
     s.input("filepaths",
             "A path as uint8, such as `numpy.frombuffer(os.fsencode(path), numpy.uint8)`. Zeros "
             "at its end are padding.");

@@ -158,10 +158,15 @@ struct TfRecordReader : RecordReader {
   }
 
   void load(int64_t record, Sample& sample) const {
+    std::vector<int> missing;
     records.read(record, [&](const io::ByteSource& file, io::Extent extent) {
       const int holder = carrier->load(std::memory_order_relaxed);
       const std::string_view bytes = read_record(sample, holder, file, extent);
       const auto found = io::find_features(io::tfrecord::payload_of(bytes), names);
+      for (int i = 0; i < std::ssize(names); i++) {
+        if (is_string(features[i]) && std::holds_alternative<std::monostate>(found[i]))
+          missing.push_back(i);
+      }
       for (size_t step = 1; step <= names.size(); step++) {
         const int i = (holder + step) % names.size();  // the holder comes last
         blaming_feature(names[i], [&] { give(sample, i, found[i], features[i], i == holder); });
@@ -172,6 +177,12 @@ struct TfRecordReader : RecordReader {
     sample.set_source_info(0, name(record));
     for (int i = 1; i < std::ssize(names); i++)
       sample.output(i).source_info = sample.output(0).source_info;
+    // Or a decoder would only say that its file is empty.
+    for (const int i : missing) {
+      if (sample.output(i).bytes() > 0) continue;
+      sample.set_source_info(
+          i, fmt::format("the missing feature \"{}\" of {}", names[i], name(record)));
+    }
   }
 };
 

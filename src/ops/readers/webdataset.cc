@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <unordered_set>
 
 #include "core/hash.h"
 #include "core/limits.h"
@@ -129,7 +130,10 @@ struct WebDatasetReader {
   io::ShardSet::Summary list(size_t shard, const io::ByteSource& archive,
                              io::ParseWarning& warning) {
     Listing& listing = listings[shard];
-    const auto add = [&](std::span<const Component> sample) { add_to(listing, sample, warning); };
+    std::unordered_set<std::string> incomplete;
+    const auto add = [&](std::span<const Component> sample) {
+      if (!add_to(listing, sample, warning)) explain_gaps(sample, incomplete, warning);
+    };
     if (indexes.empty()) {
       io::webdataset::scan(archive, warning, add);
     } else {
@@ -163,7 +167,36 @@ struct WebDatasetReader {
     return chosen;
   }
 
-  void add_to(Listing& listing, std::span<const Component> sample,
+  // Notes the two usual reasons for which a sample lacks a component that the archive has.
+  void explain_gaps(std::span<const Component> sample, std::unordered_set<std::string>& incomplete,
+                    io::ParseWarning& warning) const {
+    const Component& first = sample[0];
+    const size_t stem = first.name.size() - std::min(first.name.size(), first.extension.size());
+    if (stem > 0 && !incomplete.insert(first.name.substr(0, stem)).second) {
+      warning.note(
+          "\"{}\" lies apart from the other files of its sample, so that is read as several "
+          "incomplete ones; pack the archive again with `tar --sort=name`",
+          first.name);
+    }
+    for (const Component& component : sample) {
+      const auto is_it = [&](const std::string& wanted) {
+        return wanted != component.extension &&
+               in_lower_case(wanted) == in_lower_case(component.extension);
+      };
+      for (const Strings& wanted : extensions) {
+        if (!is_case_sensitive || std::ranges::count(wanted, component.extension) > 0 ||
+            std::ranges::none_of(wanted, is_it))
+          continue;
+        warning.note(
+            "\"{}\" is not read, since its extension differs in case; set "
+            "`case_sensitive_extensions=False`",
+            component.name);
+      }
+    }
+  }
+
+  // Returns whether the sample is complete.
+  bool add_to(Listing& listing, std::span<const Component> sample,
               io::ParseWarning& warning) const {
     size_t found = 0;
     for (size_t i = 0; i < ext.size(); i++) {
@@ -183,6 +216,7 @@ struct WebDatasetReader {
     if (found < ext.size() && if_missing == "skip") {
       listing.parts.resize(listing.parts.size() - ext.size());
     }
+    return found == ext.size();
   }
 
   const SamplingOptions& sampling() const { return options; }

@@ -33,6 +33,7 @@ DELIBERATE = [
     ("readers__File", "dir_filters", "default", "ours spells out that all folders are read"),
     ("experimental__PeekImageShape", "type", "exists", "shared with the stable operator"),
     ("experimental__decoders__Image*", "hw_decoder_load", "default", "it changes nothing"),
+    ("readers__File FileReader", "recursive", "exists", "our addition"),
     ("*Resize*", "match_pillow", "exists", "our addition"),
     ("JpegCompressionDistortion", "quality", "per_frame", "our addition"),
     ("MultiPaste", "*", "is_list", "a constant may list the regions"),

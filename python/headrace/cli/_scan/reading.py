@@ -7,11 +7,27 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ... import _native, fn, tfrecord
+from ..._base.origin import warn
 from ..._loader.loader import Loader
 from ...errors import BadValueError, MissingFileError
 from ...pipeline import pipeline_def
 
-_IMAGE_PARTS = "jpg;jpeg;png;bmp;tif;tiff;webp;ppm;pgm;pbm;pnm;jp2;flac;ogg;wav"
+_IMAGE_ENDINGS = [
+    "jpg",
+    "jpeg",
+    "png",
+    "bmp",
+    "tif",
+    "tiff",
+    "webp",
+    "ppm",
+    "pgm",
+    "pbm",
+    "pnm",
+    "jp2",
+]
+AUDIO_ENDINGS = ["flac", "ogg", "wav", "mp3", "opus"]
+_ENDINGS = [*_IMAGE_ENDINGS, *AUDIO_ENDINGS]
 _BATCH_SIZE = 64
 
 
@@ -25,8 +41,8 @@ def _shard_kind(path: Path) -> str | None:
     if path.suffix == ".tar":
         return "tar"
     # TFRecord files often have no extension, as in train-00000-of-01024.
-    is_index = path.suffix in (".idx", ".index")
-    return "tfrecord" if not is_index and ("tfrec" in path.name or "-of-" in path.name) else None
+    is_other = path.suffix[1:].lower() in ("idx", "index", "md", "txt", "json", "html", *_ENDINGS)
+    return "tfrecord" if not is_other and ("tfrec" in path.name or "-of-" in path.name) else None
 
 
 def _shards(paths: Sequence[Path]) -> list[Path]:
@@ -37,16 +53,26 @@ def _shards(paths: Sequence[Path]) -> list[Path]:
     return [path for path in entries if _shard_kind(path) and path.is_file()]
 
 
+def _read_folder(folder: Path) -> Any:
+    entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    loose = [path.name for path in entries if path.suffix[1:].lower() in _ENDINGS]
+    if loose and not any(path.is_dir() for path in entries):
+        return fn.readers.file(file_root=folder, files=loose, labels=[0] * len(loose))
+    if loose:
+        warn(f"left out {len(loose)} file(s) that are in no class folder, such as {loose[0]!r}")
+    return fn.readers.file(file_root=folder)
+
+
 def _read(paths: Sequence[Path], image_feature: str, label_feature: str) -> Any:
     shards = _shards(paths)
     if not shards:
         if paths[0].is_dir():
-            return fn.readers.file(file_root=paths[0])
+            return _read_folder(paths[0])
         return fn.readers.file(file_list=paths[0])
     kinds = set(map(_shard_kind, shards))
     if kinds == {"tar"}:
         return fn.readers.webdataset(
-            paths=shards, ext=[_IMAGE_PARTS, "cls"], case_sensitive_extensions=False
+            paths=shards, ext=[";".join(_ENDINGS), "cls"], case_sensitive_extensions=False
         )
     if kinds != {"tfrecord"}:
         raise BadValueError("several paths must all be .tar shards, or all TFRecord files")
@@ -70,10 +96,13 @@ class DataSet:
         for path in paths:
             if not path.exists():
                 raise MissingFileError(f"there is no file or folder {path}")
-        pipeline = pipeline_def(lambda: tuple(_read(paths, image_feature, label_feature)))(
-            batch_size=_BATCH_SIZE, num_threads=2, on_error="skip", max_skipped=2**31 - 1
-        )
-        self._loader = Loader(pipeline, rank=0, world_size=1, framework=None)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            pipeline = pipeline_def(lambda: tuple(_read(paths, image_feature, label_feature)))(
+                batch_size=_BATCH_SIZE, num_threads=2, on_error="skip", max_skipped=2**31 - 1
+            )
+            self._loader = Loader(pipeline, rank=0, world_size=1, framework=None)
+        self.warnings = [str(each.message) for each in caught]  # of what the reader passes over
         self.size = self._loader.num_samples
 
     def batches(self) -> Iterator[list[Sample]]:

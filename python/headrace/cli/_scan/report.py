@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 from ... import _native
 from ..._base.text import plain
 from ...errors import Error
-from .reading import Sample
+from .reading import AUDIO_ENDINGS, Sample
 
-_AUDIO_ENDINGS = (".wav", ".flac", ".ogg")
 _JSON_NAMES = {"audio": "sound"}  # as released; programs read it
 _LISTED = 20  # lines of a long list in the text report
 
@@ -25,7 +24,7 @@ class Finding(NamedTuple):
 def inspect(sample: Sample) -> Finding:
     """Releases the GIL."""
     try:
-        if sample.source_info.lower().endswith(_AUDIO_ENDINGS):
+        if sample.source_info.lower().rpartition(".")[2] in AUDIO_ENDINGS:
             _native.inspect_audio(sample.content)
             return Finding("audio")
         return Finding(*_native.inspect_image(sample.content))
@@ -41,8 +40,8 @@ def _spread(counts: Counter[int]) -> dict[str, int] | None:
 
 
 class Report:
-    def __init__(self, samples: int) -> None:
-        self._samples = samples
+    def __init__(self, samples: int, warnings: list[str]) -> None:
+        self._samples, self._warnings = samples, warnings
         self._bytes = 0
         self._formats: Counter[str] = Counter()
         self._classes: Counter[str] = Counter()
@@ -80,6 +79,7 @@ class Report:
             "classes": dict(sorted(self._classes.items(), key=lambda item: (len(item[0]), item))),
             "bad": self.bad,
             "decoded_on_cpu": self._slow,
+            "warnings": self._warnings,
         }
 
     def as_text(self) -> str:
@@ -99,6 +99,7 @@ class Report:
                 f"to {most:,} (label {largest})"
             )
 
+        yield from (f"Warning  {text}" for text in self._warnings)
         yield ""
         yield f"Decoded on the CPU even with a GPU: {len(self._slow):,}"
         yield from (f"  {item['file']}: {item['reason']}" for item in self._slow[:_LISTED])

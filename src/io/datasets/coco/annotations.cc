@@ -37,6 +37,18 @@ std::array<T, kCount> read_tuple(json::Value& list, Read read) {
   return values;
 }
 
+// An empty list is a box of no size, and a fifth number, such as a score, is passed over.
+BoundingBox read_box(json::Value& list) {
+  BoundingBox box{};
+  size_t count = 0;
+  json::for_each_element(list, [&](json::Value& value) {
+    if (count < box.size()) box[count] = static_cast<float>(coordinate(value));
+    count++;
+  });
+  require(count == 0 || count == 4 || count == 5, "expected 4 numbers, got {}", count);
+  return box;
+}
+
 bool read_flag(json::Value& value) {
   return json::type_of(value) == json::Type::boolean ? value.get_bool().value()
                                                      : json::integer(value) != 0;
@@ -113,7 +125,7 @@ class Parser {
       } else if (key == "category_id") {
         category_id = json::integer(value);
       } else if (key == "bbox") {
-        box = read_tuple<float, 4>(value, coordinate);
+        box = read_box(value);
       } else if (key == "iscrowd") {
         object.is_crowd = read_flag(value);
       } else if (key == "segmentation" && masks_ != Masks::kNone) {
