@@ -302,6 +302,10 @@ def test_the_rank_is_taken_when_a_loop_starts(files, monkeypatch):
     monkeypatch.setenv("WORLD_SIZE", "2")
     assert labels(loader) == labels(make(files, rank=1, world_size=2))
     assert (loader.rank, loader.world_size, len(loader)) == (1, 2, 4)
+    monkeypatch.undo()
+    assert (loader.rank, loader.world_size) == (1, 2)
+    loader.rank, loader.world_size = 2, 3
+    assert labels(loader) == labels(make(files, rank=2, world_size=3))
 
 
 SLURM = {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "2"}

@@ -204,3 +204,24 @@ def test_any_history_of_a_loader_gives_each_step_once(tmp_path, seed):
                 assert joined(given)[: len(due)] == due
             if done % COUNT == 0:
                 break
+
+
+def test_a_refused_call_drops_no_later_batch():
+    pipe = make(lambda: fn.external_source(name="x", ndim=0))
+    with pytest.raises(RuntimeError, match='"x"'):
+        pipe.run(x=np.int32([[1]]))
+    pipe.feed_input("x", np.int32([1]))
+    pipe.schedule_run()
+    assert value(pipe.run(x=np.int32([2]))) == 1
+
+
+def test_a_checkpoint_does_not_wait_for_another_threads_batch():
+    pipe = make(lambda: fn.external_source(name="x", blocking=True), enable_checkpointing=True)
+    before = pipe.checkpoint()
+    with ThreadPoolExecutor(1) as consumer:
+        result = consumer.submit(pipe.run)
+        while pipe.empty():
+            pass
+        assert pipe.checkpoint() == before
+        pipe.feed_input("x", np.int32([7]))
+        assert value(result.result()) == 7

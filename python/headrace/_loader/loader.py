@@ -15,7 +15,7 @@ from ..errors import BadTypeError, BadValueError, Error
 from ..pipeline import Pipeline
 from ..pipeline._runner import Outputs
 from .outputs import check_framework, converter
-from .ranks import find_place
+from .ranks import Place, find_place
 from .steps import EpochSharding, Step
 from .weights import cumulative_weights
 
@@ -110,7 +110,7 @@ class Loader:
                 "call a `pipeline_def` function to get one"
             )
         self._given_place = rank, world_size
-        find_place(rank, world_size)
+        self._last_place = find_place(rank, world_size)
         self._seed = natural_number("seed", seed, bits=64)
         check_framework(framework)
         self._runner = pipeline._headrace_unused_runner()
@@ -151,11 +151,20 @@ class Loader:
 
     @property
     def rank(self) -> int:
-        return find_place(*self._given_place).rank
+        return self._place().rank
+
+    @rank.setter
+    def rank(self, rank: int) -> None:
+        self._given_place = rank, self._given_place[1] or self.world_size
 
     @property
     def world_size(self) -> int:
-        return find_place(*self._given_place).world_size
+        return self._place().world_size
+
+    @world_size.setter
+    def world_size(self, world_size: int) -> None:
+        rank = self._given_place[0]
+        self._given_place = self.rank if rank is None else rank, world_size
 
     @property
     def sampler(self) -> _Sampler:
@@ -242,8 +251,12 @@ class Loader:
             self.num_samples, self.batch_size, rank, world_size, self._drops_last, self._is_training
         )
 
+    def _place(self) -> Place:
+        self._last_place = find_place(*self._given_place, self._last_place)
+        return self._last_place
+
     def _start(self) -> EpochSharding:
-        rank, world_size, doubt = find_place(*self._given_place)
+        rank, world_size, doubt = self._place()
         if doubt:
             warn(
                 f"the Loader takes this process for rank {rank} of {world_size}, although {doubt}; "

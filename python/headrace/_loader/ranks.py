@@ -26,7 +26,8 @@ def _from_frameworks() -> Place | None:
     if torch is not None and torch.is_available() and torch.is_initialized():
         return Place(torch.get_rank(), torch.get_world_size())
     jax = sys.modules.get("jax")
-    if jax is not None and jax.distributed.is_initialized():
+    # Releases of JAX before 0.5 cannot say.
+    if jax is not None and getattr(jax.distributed, "is_initialized", bool)():
         return Place(jax.process_index(), jax.process_count())
     return None
 
@@ -36,7 +37,7 @@ def _number(name: str) -> int | None:
     return int(text) if text.isdecimal() else None
 
 
-def _from_variables() -> Place:
+def _from_variables() -> Place | None:
     found: list[tuple[str, Place]] = []
     halves = []
     for names in _VARIABLES:
@@ -53,7 +54,7 @@ def _from_variables() -> Place:
     if not found:
         if _number("PMIX_RANK") is not None:
             return Place(0, 1, "PMIX_RANK is set, but nothing gives the number of ranks")
-        return Place(0, 1, "{} is set, but {} is not".format(*halves[0]) if halves else "")
+        return Place(0, 1, "{} is set, but {} is not".format(*halves[0])) if halves else None
 
     name, place = found[0]
     if name == "SLURM_STEP_NUM_TASKS" and place.rank == 0 and "SLURM_PTY_PORT" in os.environ:
@@ -66,10 +67,13 @@ def _from_variables() -> Place:
     return place
 
 
-def find_place(rank: int | None, world_size: int | None) -> Place:
-    """The given one or, without any, the one that holds now."""
+ALONE = Place(0, 1)
+
+
+def find_place(rank: int | None, world_size: int | None, last: Place = ALONE) -> Place:
+    """The given one, or the one that holds now, or else the last that did."""
     if rank is None and world_size is None:
-        place = _from_frameworks() or _from_variables()
+        place = _from_frameworks() or _from_variables() or last
     elif rank is None or world_size is None:
         raise BadValueError("give both `rank` and `world_size`, or neither")
     else:

@@ -5,7 +5,7 @@ one native call, and what follows from it is only assigned.
 """
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from time import monotonic_ns
 from typing import TYPE_CHECKING, Any
@@ -127,7 +127,7 @@ class Runner:
             raise StopIteration
 
     def _schedule(
-        self, count: int, iter_setup: Callable[[], None], given: Sequence[Delivery] = ()
+        self, count: int, iter_setup: Callable[[], None], given: tuple[Delivery, ...] = ()
     ) -> None:
         self._check_not_lent()
         for _ in range(0 if self._has_ended else count):
@@ -150,6 +150,7 @@ class Runner:
                     self._positions += [position]
                     self.iteration += 1
                     self._is_primed = True
+                    self._is_answer_owed = given != ()
             if self._feeders:
                 self.pace.note_sources(start)
 
@@ -166,7 +167,7 @@ class Runner:
     def run(
         self, inputs: Mapping[str, Any], iter_setup: Callable[[], None], stream: Any
     ) -> Outputs:
-        given = [each for name, data in inputs.items() for each in self._deliver(name, data)]
+        given = tuple(each for name, data in inputs.items() for each in self._deliver(name, data))
 
         def fill_queue() -> None:
             if inputs and self._is_answer_owed:
@@ -178,7 +179,6 @@ class Runner:
                     )
                 room = self._room()
                 if room > 0:
-                    self._is_answer_owed = bool(inputs)
                     self._schedule(room, iter_setup, given)
                 elif given:
                     self.native.feed(given, False)  # for an iteration that `schedule_run` asked for
@@ -257,11 +257,19 @@ class Runner:
 
     def checkpoint(self, iterator_data: bytes = b"") -> bytes:
         self._check_not_lent()
-        with self._popping, self._scheduling:
+        # Another thread may wait in `pop` for data that this one has yet to feed. So this does not
+        # wait for that, but tries again if a batch arrived meanwhile.
+        with self._scheduling:
             positions = [*self._positions, Position(self.epoch, self.iteration)]
-            upcoming = positions[-self.num_scheduled - 1]
-            unreturned = self._unreturned[0] if self._unreturned else None
-            return self.native.checkpoint(unreturned, upcoming.encode(), iterator_data)
+            while True:
+                running, unreturned = self.native.num_scheduled, self._unreturned[:]
+                upcoming = positions[
+                    max(0, len(positions) - running - len(unreturned) - 1)
+                ].encode()
+                oldest = unreturned[0] if unreturned else None
+                state = self.native.checkpoint(oldest, upcoming, iterator_data)
+                if self.native.num_scheduled == running:
+                    return state
 
     def restore(self, checkpoint: bytes) -> None:
         position, self.restored_iterator_data = self.native.restore(checkpoint)

@@ -4,24 +4,29 @@
 
 #include <cstdio>
 #include <new>
+#include <tuple>
+#include <utility>
 
 #include "codecs/audio/stream.h"
+#include "codecs/common/bytes.h"
 #include "core/error.h"
 
 namespace headrace::codecs {
 namespace {
 
-class MpegStream final : public AudioStream {
+class MpegDecoder {
  public:
-  explicit MpegStream(const AudioBytes& file) : cursor_(file) {
-    if (!decoder_) throw std::bad_alloc();
+  // With `trims`, it leaves out the encoder's delay and padding, if a header tells of them.
+  MpegDecoder(const AudioBytes& file, bool trims) : cursor_(file) {
+    if (!handle_) throw std::bad_alloc();
     // A frame's data may start 511 bytes before it, which at the lowest bit rates is many frames.
     constexpr int kFramesBeforeASeek = 64;
-    mpg123_param(decoder_.get(), MPG123_FLAGS, MPG123_QUIET | MPG123_GAPLESS | MPG123_FORCE_FLOAT,
-                 0);
-    mpg123_param(decoder_.get(), MPG123_PREFRAMES, kFramesBeforeASeek, 0);
+    mpg123_param(get(), MPG123_FLAGS,
+                 MPG123_QUIET | MPG123_FORCE_FLOAT | (trims ? MPG123_GAPLESS : 0), 0);
+    mpg123_param(get(), MPG123_PREFRAMES, kFramesBeforeASeek, 0);
+    mpg123_param(get(), MPG123_RESYNC_LIMIT, -1, 0);
     mpg123_replace_reader_handle(
-        decoder_.get(),
+        get(),
         [](void* self, void* out, size_t size) -> ssize_t {
           return static_cast<AudioCursor*>(self)->read(out, static_cast<int64_t>(size));
         },
@@ -29,51 +34,111 @@ class MpegStream final : public AudioStream {
           return static_cast<AudioCursor*>(self)->seek(to, whence);
         },
         nullptr);
-    check(mpg123_open_handle(decoder_.get(), &cursor_));
-    long rate = 0;
-    int encoding = 0;
-    check(mpg123_getformat(decoder_.get(), &rate, &info_.channels, &encoding));
-    info_.sample_rate = static_cast<int>(rate);
+    check(mpg123_open_handle(get(), &cursor_));
+  }
 
-    // Only a header that counts the frames has a delay too.
+  mpg123_handle* get() const { return handle_.get(); }
+  void rethrow() const { cursor_.rethrow(); }
+
+  void check(int result) const {
+    rethrow();
+    if (result == MPG123_OK) return;
+    fail("the audio file is damaged or cut short: {}",
+         result == MPG123_ERR ? mpg123_strerror(get()) : "it has no whole MPEG frame");
+  }
+
+ private:
+  AudioCursor cursor_;
+  std::unique_ptr<mpg123_handle, decltype(&mpg123_delete)> handle_{mpg123_new(nullptr, nullptr),
+                                                                   mpg123_delete};
+};
+
+bool is_tag_at(const AudioBytes& file, size_t at) {
+  const auto start = file.view(at, 8);
+  return has_text_at(start, 0, "ID3") || has_text_at(start, 0, "TAG") ||
+         has_text_at(start, 0, "APETAGEX");
+}
+
+// Walks the headers. Other data, such as a cover image at the end, looks like a frame now and then,
+// so only a run of frames after a gap counts as audio.
+int64_t count_samples(const AudioBytes& file) {
+  constexpr int kShortestRun = 8;
+  const MpegDecoder walker(file, false);
+  std::tuple<int, long, bool> first_format, run_format;
+  int64_t samples = 0, run_samples = 0, end = -1, run_end = -1;
+  int run = 0;
+  bool continues = true;
+  while (true) {
+    const int result = mpg123_framebyframe_next(walker.get());
+    mpg123_frameinfo frame{};
+    if ((result != MPG123_OK && result != MPG123_NEW_FORMAT) ||
+        mpg123_info(walker.get(), &frame) != MPG123_OK)
+      break;
+    const std::tuple format{frame.layer, frame.rate, frame.mode == MPG123_M_MONO};
+    const int64_t start = mpg123_framepos(walker.get());
+    if (end < 0) first_format = run_format = format, run_end = start;
+    if (start != run_end || format != run_format) continues = false, run = 0, run_samples = 0;
+    run_format = format;
+    run_end = start + frame.framesize;
+    run_samples += mpg123_spf(walker.get());
+    if (!continues && ++run < kShortestRun) continue;
+
+    require(format == first_format,
+            "MP3 files whose sample rate or channels change are not supported");
+    require(continues || is_tag_at(file, end),
+            "the audio file is damaged: there is no frame at byte {}, but more follow", end);
+    samples += std::exchange(run_samples, 0);
+    end = run_end;
+    continues = true;
+  }
+  walker.rethrow();
+  return samples;
+}
+
+class MpegStream final : public AudioStream {
+ public:
+  explicit MpegStream(const AudioBytes& file)
+      : decoder_(std::make_unique<MpegDecoder>(file, true)) {
+    start();
+    const int64_t found = count_samples(file);
+
+    // Only a header that counts the frames has a delay too. It covers just the first of several
+    // files that were joined.
+    constexpr int64_t kMostTrimmed = int64_t{2} * 4096;
     long delay = -1;
-    mpg123_getstate(decoder_.get(), MPG123_ENC_DELAY, &delay, nullptr);
-    const int64_t claimed = delay >= 0 ? mpg123_length(decoder_.get()) : 0;
-    check(mpg123_scan(decoder_.get()));
-    info_.frames = mpg123_length(decoder_.get());
-    require(info_.frames >= claimed,
-            "the audio file is damaged or cut short: it claims {} frames and has {}", claimed,
-            info_.frames);
+    mpg123_getstate(decoder_->get(), MPG123_ENC_DELAY, &delay, nullptr);
+    const int64_t claimed = mpg123_length(decoder_->get());
+    const bool is_counted = delay >= 0 && found <= claimed + kMostTrimmed;
+    info_.frames = is_counted ? claimed : found;
+    if (is_counted) return;
+    decoder_ = std::make_unique<MpegDecoder>(file, false);
+    start();
   }
 
   AudioInfo info() const override { return info_; }
   bool holds_floats() const override { return true; }
 
   void read(int64_t first, int64_t count, DType /*dtype*/, void* out) override {
-    if (mpg123_tell(decoder_.get()) != first &&
-        mpg123_seek(decoder_.get(), first, SEEK_SET) != first)
-      check(MPG123_ERR);
+    mpg123_handle* handle = decoder_->get();
+    if (mpg123_tell(handle) != first && mpg123_seek(handle, first, SEEK_SET) != first)
+      decoder_->check(MPG123_ERR);
     const size_t wanted = count * info_.channels * sizeof(float);
     size_t got = 0;
-    const int result = mpg123_read(decoder_.get(), out, wanted, &got);
-    cursor_.rethrow();
-    require(result != MPG123_NEW_FORMAT,
-            "MP3 files whose sample rate or channels change are not supported");
+    mpg123_read(handle, out, wanted, &got);
+    decoder_->rethrow();
     require(got == wanted, "the audio file is damaged or cut short: it claims {} frames and has {}",
             info_.frames, first + got / sizeof(float) / info_.channels);
   }
 
  private:
-  void check(int result) const {
-    cursor_.rethrow();
-    if (result == MPG123_OK) return;
-    fail("the audio file is damaged or cut short: {}",
-         result == MPG123_ERR ? mpg123_strerror(decoder_.get()) : "it has no whole MPEG frame");
+  void start() {
+    long rate = 0;
+    int encoding = 0;
+    decoder_->check(mpg123_getformat(decoder_->get(), &rate, &info_.channels, &encoding));
+    info_.sample_rate = static_cast<int>(rate);
   }
 
-  AudioCursor cursor_;
-  std::unique_ptr<mpg123_handle, decltype(&mpg123_delete)> decoder_{mpg123_new(nullptr, nullptr),
-                                                                    mpg123_delete};
+  std::unique_ptr<MpegDecoder> decoder_;
   AudioInfo info_;
 };
 

@@ -64,7 +64,7 @@ class ClassScanner {
   // `folder` is relative to the root.
   void scan(const std::string& folder, int32_t label, int depth = 0) {
     const std::string path = join_path(root_, folder);
-    const bool takes = depth == 0 || rules_.recursive;
+    const bool takes = depth == 0 || rules_.recursive == true;
     require(depth <= kDeepest, "\"{}\" is nested too deep; does a link lead in a circle?", path);
     std::vector<std::string> others;
     SkippedEntries unreported;
@@ -81,7 +81,7 @@ class ClassScanner {
       for (const std::string& name : subfolders(path))
         scan(join_path(folder, name), label, depth + 1);
     } catch (const Error&) {
-      if (rules_.recursive || depth > 0) throw;  // else they were only being counted
+      if (rules_.recursive == true || depth > 0) throw;  // else they were only being counted
     }
   }
 
@@ -89,9 +89,8 @@ class ClassScanner {
     skipped.report();
     std::string text;
     if (deeper_.count > 0) {
-      text = fmt::format(
-          "{} file(s) below the class folders, such as \"{}\", which `recursive=True` takes",
-          deeper_.count, deeper_.first);
+      text = fmt::format("{} file(s) below the class folders, such as \"{}\"{}", deeper_.count,
+                         deeper_.first, rules_.recursive ? ", which `recursive=True` takes" : "");
     }
     if (unmatched_.count > 0) {
       text += fmt::format("{}{} file(s) that only another `file_filters` takes, such as \"{}\"",

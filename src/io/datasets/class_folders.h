@@ -1,6 +1,7 @@
 // Data sets that are laid out as ROOT/CLASS/FILE.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "io/datasets/labelled_files.h"
@@ -18,7 +19,7 @@ namespace headrace::io {
 struct FolderRules {
   NameFilter classes, files;
   NameFilter expected{{}, false};
-  bool recursive = false;
+  std::optional<bool> recursive;  // unset if the user has no such choice
 };
 LabelledFiles scan_class_folders(const std::string& root, const FolderRules& rules);
 

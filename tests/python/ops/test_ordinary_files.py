@@ -68,10 +68,31 @@ def test_an_mp3_is_read_whole_with_or_without_its_frame_count(wrap):
     np.testing.assert_allclose(uncounted[delay:][: len(expected)], expected, atol=1e-5)
 
 
-def test_an_mp3_that_lacks_frames_which_it_counts_is_refused():
-    mp3 = audio_file("MP3")
+@pytest.mark.parametrize("missing", [1, 100, 5000])
+def test_an_mp3_that_lacks_frames_which_it_counts_is_refused(missing):
     with pytest.raises(RuntimeError, match="cut short"):
-        decode(fn.decoders.audio, mp3[: len(mp3) // 2])
+        decode(fn.decoders.audio, audio_file("MP3")[:-missing])
+
+
+def test_an_mp3_with_a_hole_is_refused():
+    mp3 = without_frame_count(audio_file("MP3"))
+    with pytest.raises(RuntimeError, match="damaged: there is no frame at byte"):
+        decode(fn.decoders.audio, mp3[:2000] + bytes(1000) + mp3[3000:])
+
+
+@pytest.mark.parametrize("strip", [bytes, without_frame_count])
+def test_data_after_an_mp3_changes_nothing(strip):
+    mp3, chance = strip(audio_file("MP3", seconds=1)), np.random.default_rng(2)
+    expected = decode(fn.decoders.audio, mp3)
+    for size in chance.integers(500, 50_000, 40):
+        assert np.array_equal(decode(fn.decoders.audio, mp3 + chance.bytes(size)), expected)
+
+
+@pytest.mark.parametrize("between", [b"", ID3_TAG])
+def test_mp3_files_that_were_joined_are_read_whole(between):
+    mp3 = audio_file("MP3")
+    expected, joined = by_soundfile(mp3), decode(fn.decoders.audio, mp3 + between + mp3)
+    assert 2 * len(expected) <= len(joined) < 2 * len(expected) + 5000
 
 
 @pytest.mark.parametrize("container", ["WAV", "FLAC", "OGG"])
