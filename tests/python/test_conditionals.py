@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import runpy
 import traceback
 from collections import namedtuple
 
@@ -266,3 +267,49 @@ def test_errors_point_at_the_right_line():
     assert "x.unknown" in traceback.extract_tb(caught.tb)[-1].line
     with pytest.raises(IndexError, match=r"x = x\.unknown if bad_call else x\[5\]"):
         run(lambda x: graph(x, False))
+
+
+def random_chain(chance, length, indent):
+    """An `elif` chain whose conditions are nodes or plain, and whose branches may return."""
+    lines = []
+    for i in range(length):
+        plain = ["False", "False", "False", "x is not None"][chance.integers(4 if i > 2 else 3)]
+        test = plain if chance.random() < 0.15 else f"x == {chance.integers(40)}"
+        head = (
+            "else"
+            if 0 < i == length - 1 and chance.random() < 0.5
+            else f"{'el' * (i > 0)}if {test}"
+        )
+        lines += [f"{indent}{head}:", f"{indent}    y = y * 2 + {i}"]
+        if len(indent) < 8 and chance.random() < 0.1:
+            lines += random_chain(chance, 3, indent + "    ")
+        if chance.random() < 0.2:
+            lines.append(f"{indent}    return y - x")
+    return lines
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_elif_chains_of_any_length_act_as_on_plain_numbers(seed, tmp_path):
+    chance = np.random.default_rng(seed)
+    lines = random_chain(chance, [2, 5, 20, 45][seed % 4], "    ")
+    path = tmp_path / "chain.py"
+    path.write_text("\n".join(["def chain(x):", "    y = x + 1", *lines, "    return y + 1000\n"]))
+    function = runpy.run_path(str(path))["chain"]
+    numbers = [np.array(i, "i4") for i in range(40)]
+    assert run(function, numbers) == [function(x) for x in numbers]
+
+
+def test_an_exception_that_leaves_an_elif_chain_leaves_its_branches():
+    def recovers(x):
+        try:
+            if x == 1:
+                x + 1
+            elif x == 2:
+                x + 2
+            elif x == 3:
+                raise KeyError
+        except KeyError:
+            pass
+        return x * 2
+
+    assert run(recovers) == [2 * x for x in NUMBERS]

@@ -93,6 +93,7 @@ _RUNTIME = SimpleNamespace(
     choose=runtime.choose,
     plain=runtime.plain,
     Call=runtime.Call,
+    Chain=runtime.Chain,
     If=runtime.If,
     Returned=runtime.Returned,
 )

@@ -11,6 +11,9 @@ before. An `if` becomes the following, where `x` stands for each target that a b
         with state: <the else part>
     if state.changes("x"): x = state.value("x")      # merged
     if state.has_returned: return call.leave(state.result)
+
+Python refuses more than 20 blocks inside each other, so an else part that is an `elif` gets no
+`with` of its own: a `runtime.Chain` opens and closes it.
 """
 
 import ast
@@ -46,6 +49,13 @@ def _place(new: _Node, old: ast.stmt | ast.expr) -> _Node:
 
 def _statement(text: str, at: ast.stmt) -> ast.stmt:
     return _place(ast.parse(text).body[0], at)
+
+
+def _block(header: str, body: list[ast.stmt], at: ast.stmt) -> ast.stmt:
+    block = _statement(f"{header}: pass", at)
+    assert isinstance(block, ast.If | ast.With)
+    block.body += body
+    return block
 
 
 def _call(function: str, at: ast.stmt | ast.expr, *arguments: ast.expr) -> ast.Call:
@@ -94,6 +104,40 @@ def _targets(statements: list[ast.stmt]) -> list[str]:
         )
 
     return sorted(names | {ast.unparse(node) for node in stored if is_fixed(node)})
+
+
+class _IfParts:
+    """The statements that one `if` or `elif` becomes."""
+
+    def __init__(self, node: ast.If, number: int) -> None:
+        self.node = node
+        self.state = f"_headrace_if_{number}"
+        self._targets = {f"`{target}`": target for target in _targets(node.body + node.orelse)}
+
+    def start(self) -> list[ast.stmt]:
+        """All that comes before the else part."""
+        readers = ", ".join(f"{label!r}: lambda: {each}" for label, each in self._targets.items())
+        made = _statement(f"{self.state} = {RUNTIME}.If({_CALL}, None, {{{readers}}})", self.node)
+        assert isinstance(made, ast.Assign) and isinstance(made.value, ast.Call)
+        made.value.args[1] = self.node.test
+        return [made, self.side(0, self.node.body), *self._assignments()]
+
+    def side(self, side: int, body: list[ast.stmt]) -> ast.stmt:
+        inside = _block(f"with {self.state}", body, self.node)
+        return _block(f"if {self.state}.enters({side})", [inside], self.node)
+
+    def end(self) -> list[ast.stmt]:
+        leave = f"if {self.state}.has_returned: return {_CALL}.leave({self.state}.result)"
+        return [*self._assignments(), _statement(leave, self.node)]
+
+    def _assignments(self) -> list[ast.stmt]:
+        state = self.state
+        return [
+            _statement(
+                f"if {state}.changes({label!r}): {each} = {state}.value({label!r})", self.node
+            )
+            for label, each in self._targets.items()
+        ]
 
 
 class _Rewriter(ast.NodeTransformer):
@@ -165,33 +209,38 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_If(self, node: ast.If) -> ast.If | list[ast.stmt]:
-        jumps = _jumps_out(node.body + node.orelse)
-        targets = {f"`{target}`": target for target in _targets(node.body + node.orelse)}
-        self.generic_visit(node)
-        if jumps:
+        if _jumps_out(node.body + node.orelse):
+            self.generic_visit(node)
             node.test = self._plain(node.test, "an `if` with `break` or `continue` in a branch")
             return node
 
-        state = f"_headrace_if_{next(self._numbers)}"
-        readers = ", ".join(f"{label!r}: lambda: {target}" for label, target in targets.items())
-        start = _statement(f"{state} = {RUNTIME}.If({_CALL}, None, {{{readers}}})", node)
-        assert isinstance(start, ast.Assign) and isinstance(start.value, ast.Call)
-        start.value.args[1] = node.test
+        links = [node]
+        while len(links[-1].orelse) == 1 and isinstance(following := links[-1].orelse[0], ast.If):
+            links.append(following)
+        *outer, last = [_IfParts(link, next(self._numbers)) for link in links]
+        for parts in outer:
+            parts.node.orelse = []
+        for link in links:
+            self.generic_visit(link)
 
-        result: list[ast.stmt] = [start]
-        for side, body in enumerate((node.body, node.orelse)):
-            guard = _statement(f"if {state}.enters({side}):\n with {state}: pass", node)
-            assert isinstance(guard, ast.If) and isinstance(guard.body[0], ast.With)
-            guard.body[0].body += body
-            result.append(guard)
-            result += [
-                _statement(
-                    f"if {state}.changes({label!r}): {target} = {state}.value({label!r})", node
-                )
-                for label, target in targets.items()
-            ]
-        end = f"if {state}.has_returned: return {_CALL}.leave({state}.result)"
-        return [*result, _statement(end, node)]
+        result = [*last.start(), last.side(1, last.node.orelse), *last.end()]
+        if not outer:
+            return result
+        chain = f"_headrace_chain_{next(self._numbers)}"
+        closings = []
+        for depth, parts in reversed(list(enumerate(outer))):
+            at = parts.node
+            opening = _block(f"if {chain}.opens({parts.state})", result, at)
+            result = [*parts.start(), opening]
+            closing = _block(f"if {chain}.closes({depth})", parts.end(), at)
+            closings.append(_block(f"with {chain}", [closing], at))
+        return [
+            *result[:-1],
+            _statement(f"{chain} = {RUNTIME}.Chain()", node),
+            _block(f"with {chain}", result[-1:], node),
+            *closings,
+            _statement(f"{chain}.finish()", node),
+        ]
 
     @staticmethod
     def _plain(test: ast.expr, obstacle: str) -> ast.expr:

@@ -154,6 +154,48 @@ class If:
         return self._held[name]
 
 
+class Chain:
+    """The else parts of an `elif` chain. Each piece of code in them runs inside `with chain`."""
+
+    def __init__(self) -> None:
+        self._open: list[If] = []
+        self._returned: Returned | None = None  # on its way to the next part that closes
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        exception: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> bool:
+        if isinstance(exception, Returned):
+            self._returned = exception
+            return True
+        while exception is not None and self._open:
+            self._open.pop().__exit__(kind, exception, traceback)
+        return False
+
+    def opens(self, state: If) -> bool:
+        if not state.enters(1):
+            return False
+        state.__enter__()
+        self._open.append(state)
+        return True
+
+    def closes(self, depth: int) -> bool:
+        """Whether the part at that depth was open, and its condition a node."""
+        if len(self._open) <= depth or not self._open.pop().__exit__(None, self._returned, None):
+            return False
+        self._returned = None
+        return True
+
+    def finish(self) -> None:
+        if self._returned is not None:
+            raise self._returned
+
+
 def plain(condition: Any, obstacle: str) -> Any:
     """The condition of a construct that cannot differ between samples."""
     if isinstance(condition, DataNode):
