@@ -262,8 +262,6 @@ def rewrite(function: Function) -> Function:
 
     body_holder = ast.Module([*function.body, _statement("return", function.body[-1])], [])
     rewriter.generic_visit(body_holder)
-    frame = _statement(f"with {RUNTIME}.Call() as {_CALL}: pass", function)
-    assert isinstance(frame, ast.With)
-    frame.body = body_holder.body
+    frame = _block(f"with {RUNTIME}.Call() as {_CALL}", body_holder.body, function)
     function.body, function.decorator_list = [*rewriter.declarations, frame], []
     return function

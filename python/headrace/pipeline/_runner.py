@@ -174,9 +174,8 @@ class Runner:
                 self.discard_scheduled()
             with self._scheduling:
                 if inputs:
-                    self.depth = (
-                        1  # with `repeat_last`, a prefetched iteration would take stale data
-                    )
+                    # With `repeat_last`, a prefetched iteration would take stale data.
+                    self.depth = 1
                 room = self._room()
                 if room > 0:
                     self._schedule(room, iter_setup, given)
