@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "core/random.h"
 
@@ -16,6 +17,12 @@ inline uint64_t hash_text(uint64_t hash, std::string_view text) {
     hash = mix_seed(hash, word);
   }
   return hash;
+}
+
+// T must have no padding.
+template <class T>
+uint64_t hash_bytes(uint64_t hash, const std::vector<T>& values) {
+  return hash_text(hash, {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)});
 }
 
 }  // namespace headrace

@@ -163,6 +163,13 @@ class AsLabelledReader final : public AsReader<Op> {
   std::optional<int32_t> label(int64_t record) const override { return this->op_.label(record); }
 };
 
+template <AnnotatedReaderOp Op>
+class AsAnnotatedReader final : public AsReader<Op> {
+ public:
+  using AsReader<Op>::AsReader;
+  uint64_t annotations_hash() const override { return this->op_.annotations_hash(); }
+};
+
 template <template <class> class Adapter, class Op>
 std::unique_ptr<Operator> wrap_in(Op op, const Node& /*node*/) {
   return std::make_unique<Adapter<Op>>(std::move(op));

@@ -70,4 +70,9 @@ concept LabelledReaderOp = ReaderOp<Op> && requires(const Op op, int64_t record)
   { op.label(record) } -> std::same_as<int32_t>;
 };
 
+template <class Op>
+concept AnnotatedReaderOp = ReaderOp<Op> && requires(const Op op) {
+  { op.annotations_hash() } -> std::same_as<uint64_t>;
+};
+
 }  // namespace headrace

@@ -86,4 +86,10 @@ Registered register_labelled_reader(const char* name) {
   return register_wrapped<Op>(name, {Backend::kCpu}, wrap_in<AsLabelledReader, Op>);
 }
 
+// For a reader that holds annotations, which a checkpoint must match too.
+template <AnnotatedReaderOp Op>
+Registered register_annotated_reader(const char* name) {
+  return register_wrapped<Op>(name, {Backend::kCpu}, wrap_in<AsAnnotatedReader, Op>);
+}
+
 }  // namespace headrace

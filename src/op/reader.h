@@ -20,6 +20,9 @@ class Reader : public Operator {
   // Tells data sets apart, wherever they are stored. It must stay the same in every release.
   virtual uint64_t fingerprint() const = 0;
 
+  // Covers what the reader holds of its records beyond the fingerprint, such as their boxes.
+  virtual uint64_t annotations_hash() const { return 0; }
+
   // Lets the user find a record that could not be loaded.
   virtual std::string name(int64_t record) const { return fmt::format("record {}", record); }
 

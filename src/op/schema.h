@@ -32,6 +32,7 @@ struct ArgInfo {
   bool per_sample = false;  // may be a node
   bool per_frame = false;   // and that node may have a value for each frame
   bool hint = false;        // tunes DALI's implementation and changes no result; accepted, unused
+  bool picks_data = false;  // a reader's, of which checkpoints compare only the effect
   std::string renamed_to;   // this is an old name of that argument
   SavedForm saved;
 };

@@ -47,6 +47,14 @@ void SchemaBase::random() {
                ArgTraits<int64_t>::kType, int64_t{-1});
 }
 
+void SchemaBase::picks_data(std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) {
+    const auto found = std::ranges::find(schema().arguments, name, &ArgInfo::name);
+    require(found != schema().arguments.end(), "argument `{}` is not declared", name);
+    found->picks_data = true;
+  }
+}
+
 void SchemaBase::renamed(const char* old_name, const char* name) {
   ArgInfo info = *schema().find_argument(name);
   info.renamed_to = std::exchange(info.name, old_name);

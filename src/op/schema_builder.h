@@ -50,6 +50,10 @@ class SchemaBase {
     add_argument(name, doc, ArgTraits<T>::kType, ArgTraits<T>::to_value(default_value)).hint = true;
   }
 
+  // These arguments of a reader only say where its records are, which to take, or in what order. A
+  // checkpoint accepts other values if the records and their order stay the same.
+  void picks_data(std::initializer_list<std::string_view> names);
+
   // An old name for an argument that is already declared.
   void renamed(const char* old_name, const char* name);
 

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -120,9 +121,54 @@ def test_checkpoints_must_be_enabled(root):
         graph(root, enable_checkpointing=False).checkpoint()
 
 
-def test_format_1_still_restores(root):
-    """The sample was saved after five batches with seed 3."""
-    files, numbers, counted = take(graph(root, checkpoint=(DATA / "format_1").read_bytes()), 1)[0]
+@pytest.mark.parametrize("sample", ["format_1", "format_2"])
+def test_each_format_still_restores(root, sample):
+    """The samples were saved after five batches with seed 3."""
+    files, numbers, counted = take(graph(root, checkpoint=(DATA / sample).read_bytes()), 1)[0]
     assert [files, numbers, counted] == take(graph(root, seed=3), 6)[5]
     assert (files, counted) == ([[3], [0], [4]], [15, 16, 17])
     assert numbers == pytest.approx([805.6, 627.56, 248.04], abs=0.01)
+
+
+def reading(reader, checkpoint=None, **arguments):
+    make = pipeline_def(lambda: reader(**arguments), batch_size=1, num_threads=1)
+    return make(enable_checkpointing=True, checkpoint=checkpoint)
+
+
+def test_a_reader_must_keep_its_arguments(tmp_path):
+    np.save(tmp_path / "a.npy", np.arange(9))
+    saved = reading(fn.readers.numpy, file_root=tmp_path, roi_start=[1]).checkpoint()
+    reading(fn.readers.numpy, saved, files=["a.npy"], file_root=tmp_path, roi_start=[1]).build()
+    for other in ({"roi_start": [2]}, {}):
+        with pytest.raises(RuntimeError, match="argument `roi_start` has another value"):
+            reading(fn.readers.numpy, saved, file_root=tmp_path, **other).build()
+
+
+def test_coco_must_keep_its_annotations_in_whatever_form(tmp_path):
+    def annotations(category):
+        box = {"id": 1, "image_id": 1, "category_id": category, "bbox": [1, 2, 3, 4]}
+        image = {"id": 1, "file_name": "a.jpg", "width": 9, "height": 9}
+        data = {"images": [image], "annotations": [box], "categories": [{"id": 1}, {"id": 2}]}
+        (path := tmp_path / f"{category}.json").write_text(json.dumps(data))
+        return path
+
+    def coco(saved=None, **arguments):
+        return reading(fn.readers.coco, saved, file_root=tmp_path, **arguments)
+
+    saving = {"save_preprocessed_annotations": True, "save_preprocessed_annotations_dir": tmp_path}
+    saved = coco(annotations_file=annotations(1), ltrb=True, **saving).checkpoint()
+    coco(saved, preprocessed_annotations=tmp_path).build()
+    for category, ltrb in [(1, False), (2, True)]:
+        with pytest.raises(RuntimeError, match="other annotations"):
+            coco(saved, annotations_file=annotations(category), ltrb=ltrb).build()
+
+
+def test_speech_must_keep_its_transcripts(tmp_path):
+    def speech(text, saved=None):
+        (path := tmp_path / "manifest").write_text(json.dumps({"audio_filepath": "a", **text}))
+        return reading(fn.readers.nemo_asr, saved, manifest_filepaths=[path])
+
+    saved = speech({"text": "yes"}).checkpoint()
+    for other in ({"text": "no"}, {"text": "yes", "offset": 1}):
+        with pytest.raises(RuntimeError, match="other annotations"):
+            speech(other, saved).build()

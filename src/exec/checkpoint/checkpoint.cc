@@ -15,7 +15,6 @@ using io::Message;
 using protozero::pbf_builder;
 
 constexpr std::string_view kMagic = "HEADRACE-CHECKPOINT\n";
-constexpr uint32_t kVersion = 1;
 constexpr size_t kWordSize = 4;
 
 enum class Field : uint32_t {
@@ -35,6 +34,7 @@ enum class OpField : uint32_t {
   kSampling,
   kSeed,
   kState,
+  kAnnotations,
 };
 enum class ArgumentField : uint32_t { kName = 1, kHash };
 
@@ -66,6 +66,7 @@ void write_operator(pbf_builder<OpField> message, const Checkpoint::Operator& op
     message.add_int64(OpField::kRecords, op.records);
     message.add_fixed64(OpField::kDataSet, op.data_set);
     message.add_fixed64(OpField::kSampling, op.sampling);
+    if (op.annotations != 0) message.add_fixed64(OpField::kAnnotations, op.annotations);
   }
   message.add_fixed64(OpField::kSeed, op.seed);
   if (op.state) message.add_bytes(OpField::kState, *op.state);
@@ -92,6 +93,7 @@ Checkpoint::Operator read_operator(std::string_view bytes) {
       case OpField::kRecords: op.records = message.integer(); break;
       case OpField::kDataSet: op.data_set = message.fixed64(); break;
       case OpField::kSampling: op.sampling = message.fixed64(); break;
+      case OpField::kAnnotations: op.annotations = message.fixed64(); break;
       case OpField::kSeed: op.seed = message.fixed64(); break;
       case OpField::kState: op.state = message.bytes(); break;
     }
@@ -109,14 +111,15 @@ std::string_view checked_body(std::string_view bytes) {
   const size_t end = bytes.size() - kWordSize;
   require(word_at(bytes, end) == checksum(bytes.substr(0, end)),
           "it is damaged or cut short: its checksum does not match");
-  const uint32_t version = word_at(bytes, kMagic.size());
-  require(version <= kVersion, "it has format version {}, from a newer Headrace; this one reads {}",
-          version, kVersion);
   return bytes.substr(header, end - header);
 }
 
-Checkpoint read_checkpoint(std::string_view body) {
-  Checkpoint checkpoint;
+Checkpoint read_checkpoint(std::string_view bytes) {
+  const std::string_view body = checked_body(bytes);
+  Checkpoint checkpoint{.version = word_at(bytes, kMagic.size())};
+  require(checkpoint.version <= Checkpoint::kVersion,
+          "it has format version {}, from a newer Headrace; this one reads {}", checkpoint.version,
+          Checkpoint::kVersion);
   Message<Field> message(body);
   message.for_each_field([&](Field field) {
     switch (field) {
@@ -139,7 +142,7 @@ Checkpoint read_checkpoint(std::string_view body) {
 
 std::string serialize_checkpoint(const Checkpoint& checkpoint) {
   std::string bytes(kMagic);
-  append_word(bytes, kVersion);
+  append_word(bytes, checkpoint.version);
   pbf_builder<Field> message(bytes);
   message.add_int32(Field::kBatchSize, checkpoint.batch_size);
   message.add_int64(Field::kSamples, checkpoint.samples);
@@ -153,7 +156,7 @@ std::string serialize_checkpoint(const Checkpoint& checkpoint) {
 
 Checkpoint parse_checkpoint(std::string_view bytes) {
   try {
-    return read_checkpoint(checked_body(bytes));
+    return read_checkpoint(bytes);
   } catch (const Error& error) {
     fail("cannot load the checkpoint: {}", error.what());
   }

@@ -18,10 +18,15 @@ struct Checkpoint {
     std::map<std::string, uint64_t> arguments;  // a hash of each value that the user gave
     int64_t records = 0;                        // readers: the size of the data set,
     uint64_t data_set = 0;                      // its fingerprint,
+    uint64_t annotations = 0;                   // a hash of its boxes or transcripts,
     uint64_t sampling = 0;                      // and a hash of the sharding and shuffling
     uint64_t seed = 0;
     std::optional<std::string> state;  // of an operator that is not pure
   };
+
+  // Version 1 has no annotations, and none of a reader's constant arguments.
+  static constexpr uint32_t kVersion = 2;
+  uint32_t version = kVersion;
 
   int batch_size = 0;
 

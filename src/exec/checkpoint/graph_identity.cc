@@ -76,7 +76,17 @@ void check_operator(const OpSchema& schema, const Checkpoint::Operator& saved,
           saved.records, built.records);
   require(saved.data_set == built.data_set,
           "it is of another data set, of the same size but with other entries");
+  require(saved.annotations == built.annotations,
+          "it was made with other annotations, or with these converted in another way");
   require(saved.sampling == built.sampling, "it was made with other sharding or shuffling");
+}
+
+Checkpoint::Operator as_in_version_1(Checkpoint::Operator op, const Node& node) {
+  if (op.records == 0) return op;
+  op.annotations = 0;
+  std::erase_if(op.arguments,
+                [&](const auto& entry) { return !node.argument_edges.contains(entry.first); });
+  return op;
 }
 
 }  // namespace
@@ -105,15 +115,18 @@ GraphIdentity::GraphIdentity(const Graph& graph) {
     for (const int edge : node.inputs) op.wiring = mix_seed(op.wiring, edges[edge]);
     for (const auto& [name, edge] : node.argument_edges) op.arguments[name] = edges[edge];
 
-    // A reader's arguments say where the data is, and an input's how it is fed; both may change.
     if (const Reader* reader = readers[&node]) {
       op.records = reader->size();
       op.data_set = reader->fingerprint();
+      op.annotations = reader->annotations_hash();
       op.sampling = hash_sampling(reader->sampling());
-    } else if (!schema.is_input) {
-      for (const auto& [name, value] : node.spec.arguments) {
-        if (name != "seed") op.arguments[name] = hash_argument(value);
-      }
+    }
+    if (schema.is_input) continue;  // its arguments say how it is fed, which may change
+    for (const auto& [name, value] : node.spec.arguments) {
+      const ArgInfo* info = schema.find_argument(name);
+      if (name == "seed" || (info != nullptr && info->picks_data && readers[&node] != nullptr))
+        continue;
+      op.arguments[name] = hash_argument(value);
     }
   }
 }
@@ -127,7 +140,9 @@ void GraphIdentity::check(const Checkpoint& checkpoint) const {
           checkpoint.batch_size, blank_.batch_size);
   for (size_t i = 0; i < nodes_.size(); i++) {
     try {
-      check_operator(*nodes_[i]->schema, checkpoint.operators[i], blank_.operators[i]);
+      const Checkpoint::Operator& built = blank_.operators[i];
+      check_operator(*nodes_[i]->schema, checkpoint.operators[i],
+                     checkpoint.version == 1 ? as_in_version_1(built, *nodes_[i]) : built);
     } catch (const Error& error) {
       throw blame(nodes_[i]->spec, error, "cannot restore the checkpoint");
     }

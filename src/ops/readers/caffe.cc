@@ -35,6 +35,7 @@ struct CaffeReader : RecordReader {
     s.arg(&CaffeReader::has_image, "image_available", true, "Gives the images.");
     s.arg(&CaffeReader::has_label, "label_available", true, "Gives the labels.");
     s.include<ReaderOptions>(&CaffeReader::options);
+    s.picks_data({"path"});
     s.init(&CaffeReader::init);
   }
 

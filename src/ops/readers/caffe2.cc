@@ -107,6 +107,7 @@ struct Caffe2Reader : RecordReader {
           "The number of tensors that follow the label.");
     s.arg(&Caffe2Reader::has_box, "bbox", false, "Records end with the four numbers of a box.");
     s.include<ReaderOptions>(&Caffe2Reader::options);
+    s.picks_data({"path"});
     s.init(&Caffe2Reader::init);
   }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "core/hash.h"
 #include "core/pool.h"
 #include "core/warning.h"
 #include "io/datasets/coco/masks.h"
@@ -95,6 +96,10 @@ struct CocoReader {
           "Saves the annotations when the pipeline is built.");
     s.arg(&CocoReader::save_folder, "save_preprocessed_annotations_dir", "",
           "The folder to save them in.");
+    s.picks_data({"file_root", "annotations_file", "preprocessed_annotations",
+                  "save_preprocessed_annotations", "save_preprocessed_annotations_dir", "images",
+                  "size_threshold", "include_iscrowd", "skip_empty", "ltrb", "ratio",
+                  "avoid_class_remapping"});
     s.renamed("save_img_ids", "image_ids");
     s.renamed("meta_files_path", "preprocessed_annotations");
     s.renamed("dump_meta_files", "save_preprocessed_annotations");
@@ -144,6 +149,13 @@ struct CocoReader {
   uint64_t fingerprint() const { return data.files.fingerprint(); }
   std::string_view name(int64_t record) const { return data.files.name(record); }
 
+  uint64_t annotations_hash() const {
+    uint64_t hash = hash_bytes(hash_bytes(0, data.boxes.values), data.labels.values);
+    hash = hash_bytes(hash, data.labels.counts);
+    if (parts.masks == coco::Masks::kPolygons) hash = hash_bytes(hash, data.vertices.values);
+    return image_ids ? hash_bytes(hash, data.ids) : hash;
+  }
+
   void load(int64_t record, Sample& sample) const {
     load_whole_file(io::join_path(file_root, name(record)), name(record), sample);
     const int64_t objects = data.labels.counts[record];
@@ -185,7 +197,7 @@ struct CocoReader {
   }
 };
 
-const auto registered = register_op<CocoReader>("readers__COCO");
+const auto registered = register_annotated_reader<CocoReader>("readers__COCO");
 
 }  // namespace
 }  // namespace headrace

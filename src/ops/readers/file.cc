@@ -81,6 +81,8 @@ struct FileReader {
           "Also takes the files in a class folder's subfolders, at any depth, unless those are "
           "hidden. DALI has no such argument.");
     s.include(&FileReader::options);
+    s.picks_data({"file_root", "file_list", "files", "labels", "file_filters", "dir_filters",
+                  "case_sensitive_filter", "recursive"});
     s.init(&FileReader::init);
   }
 

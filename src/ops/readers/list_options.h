@@ -12,6 +12,7 @@ class ListOptions {
           "Shuffles the whole list anew for each epoch, in the same way for any seed, before it is "
           "split into shards. Implies `stick_to_shard` and excludes `random_shuffle`.");
     s.include(&ListOptions::sampling_);
+    s.picks_data({"shuffle_after_epoch"});
     s.init(&ListOptions::init);
   }
 

@@ -47,6 +47,7 @@ struct MxNetReader : RecordReader {
           "An .idx file for each of them, or one whose offsets run through them all. Without "
           "any, the files are scanned.");
     s.include<ReaderOptions>(&MxNetReader::options);
+    s.picks_data({"path", "index_path"});
     s.init(&MxNetReader::init);
   }
 

@@ -68,6 +68,7 @@ struct NumpyReader {
     s.hint("cache_header_information", false, "Unused: a header is read along with its data.");
     s.hint("register_buffers", true, "Unused: files are read through host memory.");
     s.hint("use_o_direct", false, "Unused: files are read through the page cache.");
+    s.picks_data({"file_root", "file_list", "files", "file_filter"});
     s.init(&NumpyReader::init);
   }
 

@@ -17,6 +17,8 @@ void ReaderOptions::describe(Schema<ReaderOptions>& s) {
               "Draws each sample at random from the next `initial_fill` of its shard.");
   s.arg<int>(&ReaderOptions::initial_fill, "initial_fill", 1024,
              "How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory.");
+  s.picks_data({"num_shards", "shard_id", "stick_to_shard", "pad_last_batch", "random_shuffle",
+                "initial_fill"});
 
   s.hint("lazy_init", false, "Unused: the data set is always listed when the pipeline is built.");
   s.hint("prefetch_queue_depth", 1, "Unused: the pipeline's own depth applies.");

@@ -136,6 +136,7 @@ struct TfRecordReader : RecordReader {
     s.required(&TfRecordReader::names, "feature_names", "The keys of `features`.");
     s.hint("use_o_direct", false, "Unused: reads go through the system's cache.");
     s.include<ReaderOptions>(&TfRecordReader::options);
+    s.picks_data({"path", "index_path"});
     s.init(&TfRecordReader::init);
   }
 

@@ -100,6 +100,7 @@ struct WebDatasetReader {
     s.arg(&WebDatasetReader::is_case_sensitive, "case_sensitive_extensions", true,
           "Tells upper from lower case in extensions.");
     s.include(&WebDatasetReader::options);
+    s.picks_data({"paths", "index_paths"});
     s.init(&WebDatasetReader::init);
   }
 
