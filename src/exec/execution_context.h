@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "core/throttle.h"
 #include "exec/fused_operator.h"
 #include "exec/memory.h"
 #include "exec/profiling/profiler.h"
@@ -18,12 +19,13 @@ struct ExecutionContext {
   ExecutionContext(PipelineDef def, int num_captured, std::shared_ptr<WorkerPool> shared)
       : graph(with_fused_operators(
             build_graph(std::move(def), num_captured > 0 ? Fusion::kOff : Fusion::kOn))),
-        stage_plan(plan_stages(graph)),
+        stage_plan(plan_stages(graph, /*keep_values=*/num_captured > 0)),
         memory(graph),
         profiler(std::make_shared<Profiler>(graph, stage_plan.stages.size())),
         capture(num_captured),
         pool(shared ? std::move(shared) : std::make_shared<WorkerPool>(graph.params.num_threads)),
-        workers(*pool) {}
+        workers(*pool),
+        decoding_in_readers(graph.params.num_threads) {}
 
   Graph graph;  // only a restored checkpoint changes it, before any iteration
   const StagePlan stage_plan;
@@ -32,6 +34,7 @@ struct ExecutionContext {
   SampleCapture capture;
   const std::shared_ptr<WorkerPool> pool;
   WorkerPool& workers;
+  Throttle decoding_in_readers;
 };
 
 }  // namespace headrace

@@ -1,6 +1,8 @@
 #include "exec/iteration.h"
 
 #include <algorithm>
+#include <new>
+#include <unordered_set>
 #include <utility>
 
 #include "core/hash.h"
@@ -11,6 +13,9 @@ namespace headrace {
 namespace {
 
 constexpr size_t kCachedBytes = size_t{1} << 20, kSmallValueBytes = 64;
+
+// Made beforehand, and copied without allocating.
+const Error kNoMemory(ErrorKind::kOutOfMemory, "out of host memory");
 
 bool is_present(const Tensor& value) { return value.dtype != DType::kNone; }
 
@@ -27,11 +32,17 @@ bool is_about_data(const Error& error) {
          error.kind() != ErrorKind::kInternal && error.kind() != ErrorKind::kSystem;
 }
 
-bool share_memory(const TensorList& one, const TensorList& other) {
-  for (int i = 0; i < std::min(one.size(), other.size()); i++) {
-    if (one.samples[i].owner == other.samples[i].owner) return true;
+// Fails if an earlier output has claimed one of them.
+bool claim_buffers(const TensorList& list, std::unordered_set<const Buffer*>& claimed) {
+  std::vector<const Buffer*> own;
+  for (const Tensor& sample : list.samples) {
+    if (own.empty() || own.back() != sample.owner.get()) own.push_back(sample.owner.get());
   }
-  return false;
+  if (std::ranges::any_of(own, [&](const Buffer* each) { return claimed.contains(each); })) {
+    return false;
+  }
+  claimed.insert(own.begin(), own.end());
+  return true;
 }
 
 void check_declared(const TensorList& list, const OutputSpec& spec) {
@@ -57,16 +68,14 @@ Iteration::Iteration(ExecutionContext& context, IterationInputs inputs)
   try {
     if (!has_failed()) start();
   } catch (...) {
-    fail_batch(Error::from(std::current_exception()));
+    fail_batch(std::current_exception());
   }
 }
 
 void Iteration::start() {
   const Graph& graph = context_.graph;
-  num_edges_ = graph.edges.size();
-  values_ = context_.memory.take_table();
-  values_.resize(num_edges_ * size());
   failures_.resize(size());
+  is_placed_.resize(graph.outputs.size() * size());
   queue_ = context_.memory.take_queue();
   if (queue_) {
     prepared_.resize(graph.tasks.size());
@@ -75,10 +84,27 @@ void Iteration::start() {
     }
   }
   for (const auto& [edge, batch] : inputs_.fed) {
-    for (int i = 0; i < size(); i++) value(i, edge) = batch.list.samples[i];
-    profile_.measure_edge(edge);
     if (batch.ready) batch.ready->make_wait(queue_->stream());
   }
+}
+
+bool Iteration::begin_work() {
+  std::call_once(table_taken_, [&] {
+    try {
+      if (has_failed()) return;
+      columns_ = context_.stage_plan.columns.data();
+      num_columns_ = context_.stage_plan.num_columns;
+      values_ = context_.memory.take_table();
+      values_.resize(num_columns_ * size());
+      for (const auto& [edge, batch] : inputs_.fed) {
+        for (int i = 0; i < size(); i++) value(i, edge) = batch.list.samples[i];
+        profile_.measure_edge(edge);
+      }
+    } catch (...) {
+      fail_batch(std::current_exception());
+    }
+  });
+  return !has_failed();
 }
 
 void Iteration::allocate(int sample, int edge) {
@@ -86,10 +112,10 @@ void Iteration::allocate(int sample, int edge) {
   switch (context_.stage_plan.storage[edge]) {
     case Storage::kHost: {
       const bool is_output = context_.graph.edges[edge].output >= 0;
-      if (!is_output) host_bytes_ += tensor.bytes();
       if (is_output ? place_in_output(sample, edge, tensor)
                     : place_small_value(sample, edge, tensor))
         return;
+      if (!is_output) host_bytes_ += tensor.bytes() + sizeof(Buffer);
       tensor.owner = context_.memory.host().acquire(tensor.bytes());
       break;
     }
@@ -131,8 +157,11 @@ void Iteration::return_scratch() {
 
 bool Iteration::place_in_output(int sample, int edge, Tensor& tensor) {
   const size_t bytes = tensor.bytes();
-  const BufferPtr& dense = blocks_[edge].get([&] {
-    const size_t limit = context_.memory.dense_limit(context_.graph.edges[edge].output);
+  const int output = context_.graph.edges[edge].output;
+  // The branches of a conditional share the block, and the first to write a sample has its place.
+  if (std::exchange(is_placed_[output * size() + sample], 1) != 0) return false;
+  const BufferPtr& dense = blocks_[context_.graph.outputs[output].edge].get([&] {
+    const size_t limit = context_.memory.dense_limit(output);
     return bytes <= limit ? context_.memory.host().acquire(bytes * size()) : nullptr;
   });
   if (!dense || dense->size() != bytes * size()) return false;
@@ -145,8 +174,10 @@ bool Iteration::place_in_output(int sample, int edge, Tensor& tensor) {
 // slow.
 bool Iteration::place_small_value(int sample, int edge, Tensor& tensor) {
   if (tensor.bytes() > kSmallValueBytes) return false;
-  tensor.owner =
-      blocks_[edge].get([&] { return context_.memory.host().acquire(kSmallValueBytes * size()); });
+  tensor.owner = blocks_[edge].get([&] {
+    host_bytes_ += kSmallValueBytes * size();
+    return context_.memory.host().acquire(kSmallValueBytes * size());
+  });
   tensor.data = tensor.owner->data() + kSmallValueBytes * sample;
   return true;
 }
@@ -171,7 +202,7 @@ Place Iteration::place(int edge) const {
   return on_gpu ? Place::gpu(context_.graph.params.device_id.value_or(0)) : Place::host();
 }
 
-void Iteration::fail(int sample, const Node& node, const std::exception_ptr& exception) {
+void Iteration::fail(int sample, const Node& node, const std::exception_ptr& exception) try {
   const Error cause = Error::from(exception);
   Failure failure{sample,
                   cause,
@@ -191,18 +222,31 @@ void Iteration::fail(int sample, const Node& node, const std::exception_ptr& exc
   }
   failure.error = blame(node.spec, cause, subject);
   failures_[sample] = std::make_unique<Failure>(std::move(failure));
+} catch (const std::bad_alloc&) {
+  lost_a_failure_ = true;
 }
 
 // A reader's own errors name the record.
-void Iteration::fail_to_load(int sample, const Node& node, std::string record, const Error& cause) {
+void Iteration::fail_to_load(int sample, const Node& node, const Reader& reader, int64_t record,
+                             const std::exception_ptr& exception) try {
+  const Error cause = Error::from(exception);
   failures_[sample].reset(new Failure{sample,
                                       blame(node.spec, cause),
-                                      {std::move(record), node.spec.name, cause.what()},
+                                      {reader.name(record), node.spec.name, cause.what()},
                                       is_about_data(cause)});
+} catch (const std::bad_alloc&) {
+  lost_a_failure_ = true;
 }
 
 void Iteration::fail_batch(Error error) {
   if (!has_failed()) inputs_.error = std::move(error);
+}
+
+void Iteration::fail_batch(const std::exception_ptr& exception, const Node* node) try {
+  const Error cause = Error::from(exception);
+  fail_batch(node != nullptr ? blame(node->spec, cause) : cause);
+} catch (const std::bad_alloc&) {
+  fail_batch(kNoMemory);
 }
 
 void Iteration::set_trace(const Node& node, std::string key, std::string value) {
@@ -218,7 +262,7 @@ void Iteration::parallel_for(int count, const std::function<void(int, int)>& tas
 }
 
 bool Iteration::is_live(int sample, const Task& task) {
-  if (failures_[sample]) return false;
+  if (failures_[sample] || lost_a_failure_) return false;
   const auto has = [&](int edge) { return is_present(value(sample, edge)); };
   const Node& node = *task.node;
   return node.schema->takes_absent ? std::any_of(node.inputs.begin(), node.inputs.end(), has)
@@ -267,15 +311,15 @@ std::variant<Outputs, Error> Iteration::outcome() {
     }
   }
   if (inputs_.error) return *inputs_.error;
+  if (lost_a_failure_) return kNoMemory;
 
+  std::unordered_set<const Buffer*> buffers;
   Outputs outputs{.traces = std::move(inputs_.traces), .data_ids = std::move(inputs_.data_ids)};
   for (size_t i = 0; i < context_.graph.outputs.size(); i++) {
     try {
       TensorList list = collect_output(static_cast<int>(i));
       // Users write to their outputs, so one node given twice must not come out as one buffer.
-      const bool is_twin =
-          std::any_of(outputs.lists.begin(), outputs.lists.end(),
-                      [&](const TensorList& earlier) { return share_memory(earlier, list); });
+      const bool is_twin = context_.graph.outputs.size() > 1 && !claim_buffers(list, buffers);
       outputs.lists.push_back(is_twin ? context_.memory.clone(list) : std::move(list));
     } catch (...) {
       const Error error = Error::from(std::current_exception());
@@ -291,44 +335,66 @@ void Iteration::capture_samples() {
     for (int i = 0; i < num_captured_ && !has_failed(); i++) {
       if (failures_[i]) continue;
       CapturedSample captured;
-      for (int edge = 0; edge < static_cast<int>(num_edges_); edge++) {
+      for (int edge = 0; edge < std::ssize(context_.graph.edges); edge++) {
         captured.push_back(copy_to_host(value(i, edge), place(edge)));
       }
       samples.push_back(std::move(captured));
     }
   } catch (...) {
-    fail_batch(Error::from(std::current_exception()));
+    fail_batch(std::current_exception());
   }
   context_.capture.add(number(), std::move(samples));
 }
 
-IterationResult Iteration::finish() {
-  return_scratch();
-  if (num_captured_ > 0) capture_samples();
-  progress_.samples = inputs_.keys.empty() ? size() : 0;
-  IterationResult result{
-      .outcome = outcome(),
-      .size = size(),
-      .replacement = inputs_.replacement,
-      .may_be_empty = !inputs_.keys.empty(),
-      .bytes_before_gpu = host_bytes_ + (queue_ ? 2 * queue_->staging().bytes_held() : 0),
-      .progress = std::move(progress_)};
-  for (const auto& [edge, batch] : inputs_.fed) result.bytes_before_gpu += batch.list.bytes();
+void Iteration::count_bytes(IterationResult& result) const {
+  size_t &before_gpu = result.bytes_before_gpu, on_gpu = scratch_bytes_;
+  before_gpu = host_bytes_ + values_.size() * sizeof(Tensor);
+  if (queue_) before_gpu += 2 * queue_->staging().bytes_held();
+  for (const auto& [edge, batch] : inputs_.fed) before_gpu += batch.list.bytes();
   if (const auto* outputs = std::get_if<Outputs>(&result.outcome)) {
     for (const TensorList& list : outputs->lists) {
-      (list.place.on_gpu() ? result.bytes : result.bytes_before_gpu) += list.bytes();
-    }
-    for (const auto& failure : failures_) {
-      if (failure) result.failures.push_back(std::move(*failure));
+      before_gpu += list.size() * sizeof(Tensor);
+      (list.place.on_gpu() ? on_gpu : before_gpu) += list.bytes();
     }
   }
-  result.bytes += result.bytes_before_gpu + scratch_bytes_;
+  result.bytes = before_gpu + on_gpu;
+}
+
+void Iteration::give_back_memory() {
   for (Tensor& value : values_) make_absent(value);
   context_.memory.keep_table(std::exchange(values_, {}));
   blocks_.clear();
   inputs_.fed.clear();
   context_.memory.end_round(std::move(queue_));
-  profile_.close(context_.memory.use());
+}
+
+IterationResult Iteration::finish() noexcept {
+  progress_.samples = inputs_.keys.empty() ? size() : 0;
+  IterationResult result{.outcome = kNoMemory,
+                         .size = size(),
+                         .replacement = inputs_.replacement,
+                         .may_be_empty = !inputs_.keys.empty(),
+                         .progress = std::move(progress_)};
+  try {
+    begin_work();  // a graph may have no stage
+    return_scratch();
+    if (num_captured_ > 0) capture_samples();
+    result.outcome = outcome();
+    count_bytes(result);
+    for (const auto& failure : failures_) {
+      if (failure && std::holds_alternative<Outputs>(result.outcome)) {
+        result.failures.push_back(std::move(*failure));
+      }
+    }
+    give_back_memory();
+    profile_.close(context_.memory.use());
+  } catch (const std::bad_alloc&) {
+    result.outcome = kNoMemory;
+    result.failures.clear();
+  } catch (const Error& error) {
+    result.outcome = error;
+    result.failures.clear();
+  }
   return result;
 }
 

@@ -61,6 +61,10 @@ class Iteration final : public Workspace {
   int64_t record(int task, int sample) const { return inputs_.records[task][sample]; }
   IterationProfile& profile() { return profile_; }
 
+  // Comes before any use of a value, so that iterations which only wait have no table of values.
+  // Returns whether there is work to do. Safe on several threads at once.
+  bool begin_work();
+
   uint64_t key(int sample) const override {
     return inputs_.keys.empty() ? inputs_.first_key + sample : inputs_.keys[sample];
   }
@@ -69,16 +73,19 @@ class Iteration final : public Workspace {
   Place place(int edge) const override;
   const View& first_shown(int edge, const View& value) override;
   GpuQueue& gpu() override { return *queue_; }
+  Throttle& decoding() override { return context_.decoding_in_readers; }
   void fail(int sample, const Node& node, const std::exception_ptr& exception) override;
   void set_trace(const Node& node, std::string key, std::string value) override;
   void count(const codecs::Fallbacks& fallbacks) override { profile_.count(fallbacks); }
   void note_queueing(int64_t duration) override { profile_.note_queueing(duration); }
   void parallel_for(int count, const std::function<void(int, int)>& task) override;
 
-  void fail_to_load(int sample, const Node& node, std::string record, const Error& cause);
+  void fail_to_load(int sample, const Node& node, const Reader& reader, int64_t record,
+                    const std::exception_ptr& exception);
 
   // For what no single sample is to blame for. The remaining stages are skipped.
   void fail_batch(Error error);
+  void fail_batch(const std::exception_ptr& exception, const Node* node = nullptr);
   bool has_failed() const { return inputs_.error.has_value(); }
 
   // Whether the sample has not failed, and has the inputs that the task needs.
@@ -102,7 +109,7 @@ class Iteration final : public Workspace {
   void note_state(const Node& node, BatchOperator& op);
 
   // Gives back all memory but the outputs'. The GPU must be done.
-  IterationResult finish();
+  IterationResult finish() noexcept;
 
  private:
   // One block for the samples of an edge, if the first to be allocated decides on that.
@@ -135,19 +142,24 @@ class Iteration final : public Workspace {
   TensorList collect_output(int output);
   std::variant<Outputs, Error> outcome();
   void capture_samples();
+  void count_bytes(IterationResult& result) const;
+  void give_back_memory();
 
   ExecutionContext& context_;
   IterationInputs inputs_;
   IterationProfile profile_;
   const int num_captured_;  // the values of this many samples are not released
   Progress progress_;
+  std::once_flag table_taken_;
   std::shared_ptr<Pool> scratch_;
   size_t scratch_bytes_ = 0;
   std::unique_ptr<GpuQueue> queue_;
   std::vector<SharedBlock> blocks_;                 // for each edge
+  std::vector<uint8_t> is_placed_;                  // for each output and sample
   std::vector<FirstShown> first_shown_;             // for each edge
   std::atomic<size_t> host_bytes_ = 0;              // between stages
   std::vector<std::unique_ptr<Failure>> failures_;  // for each sample
+  std::atomic<bool> lost_a_failure_ = false;        // there was no memory to describe it
   std::vector<std::vector<std::unique_ptr<MixedOperator::Prepared>>> prepared_;
   std::mutex traces_mutex_;
 };

@@ -160,6 +160,7 @@ bool Scheduler::run_stage(const StatePtr& state) {
 void Scheduler::read_sample(const StatePtr& state, int sample) {
   const Stage& stage = stage_of(*state);
   if (sample == 0) state->iteration.profile().start_work();
+  if (!state->iteration.begin_work()) return end_sample(state);
   if (!stage.actions.front().reads()) return run_sample(state, sample);
 
   const auto load = [this, &stage, &iteration = state->iteration, sample](bool on_worker) {
@@ -182,6 +183,10 @@ void Scheduler::read_sample(const StatePtr& state, int sample) {
 
 void Scheduler::run_sample(const StatePtr& state, int sample) {
   if (!is_cancelled_) process_sample(state->iteration, stage_of(*state), sample);
+  end_sample(state);
+}
+
+void Scheduler::end_sample(const StatePtr& state) {
   if (--state->samples_left == 0) resume(state);
 }
 

@@ -80,6 +80,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   void read_sample(const StatePtr& state, int sample);
   void run_sample(const StatePtr& state, int sample);
+  void end_sample(const StatePtr& state);
   void await_gpu(const StatePtr& state);
   void leave_gpu(IterationState& state);
   void on_worker(const StatePtr& state, std::function<void()> work);

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "core/gpu_queue.h"
-#include "op/blame.h"
 
 namespace headrace {
 namespace {
@@ -59,14 +58,13 @@ void run_action(Iteration& iteration, const Action& action) {
       action.mixed->launch(batch, prepared);
     }
   } catch (...) {
-    iteration.fail_batch(blame(batch.node().spec, Error::from(std::current_exception())));
+    iteration.fail_batch(std::current_exception(), &batch.node());
   }
 }
 
-// A GPU stage may be repeated, and then needs the shapes that were declared in preparing for it.
-void release_early(Iteration& iteration, const Stage& stage, const Action& action, int sample) {
-  if (stage.kind != Stage::kGpu) return iteration.release(sample, action.release);
-  for (const int edge : action.release) iteration.value(sample, edge).owner.reset();
+void release_early(Iteration& iteration, const Action& action, int sample) {
+  iteration.release(sample, action.release);
+  for (const int edge : action.release_memory) iteration.value(sample, edge).owner.reset();
 }
 
 bool gave_up(Iteration& iteration, const Action& action, int sample) {
@@ -92,8 +90,7 @@ void load_sample(Iteration& iteration, const Stage& stage, int sample, bool on_w
       const auto stopwatch = iteration.profile().time_sample(action, sample, on_worker);
       action.reader->load(record, view);
     } catch (...) {
-      iteration.fail_to_load(sample, view.node(), action.reader->name(record),
-                             Error::from(std::current_exception()));
+      iteration.fail_to_load(sample, view.node(), *action.reader, record, std::current_exception());
     }
   }
 }
@@ -117,13 +114,14 @@ void send_ahead(Iteration& iteration) {
     iteration.gpu().send_ahead();
     iteration.profile().mark_after_sending();
   } catch (...) {
-    iteration.fail_batch(Error::from(std::current_exception()));
+    iteration.fail_batch(std::current_exception());
   }
 }
 
 void run_batch(Iteration& iteration, const Stage& stage) {
   IterationProfile& profile = iteration.profile();
   profile.start_work();
+  if (!iteration.begin_work()) return;
   try {
     std::optional<gpu::DeviceScope> scope;
     if (stage.kind == Stage::kGpu) scope.emplace(iteration.gpu().device_id());
@@ -134,13 +132,13 @@ void run_batch(Iteration& iteration, const Stage& stage) {
       if (iteration.has_failed()) return;
       if (scope) profile.mark_gpu(&action);
       for (const int edge : action.task->writes) profile.measure_edge(edge);
-      for (int i = 0; i < iteration.size(); i++) release_early(iteration, stage, action, i);
+      for (int i = 0; i < iteration.size(); i++) release_early(iteration, action, i);
     }
     if (!scope) return;
     const auto stopwatch = profile.time_launch();
     iteration.gpu().flush();
   } catch (...) {
-    iteration.fail_batch(Error::from(std::current_exception()));
+    iteration.fail_batch(std::current_exception());
   }
 }
 
@@ -150,7 +148,7 @@ void wait_for_gpu(Iteration& iteration) {
     iteration.gpu().finish();
     if (!iteration.has_failed()) iteration.profile().read_gpu_times();
   } catch (...) {
-    iteration.fail_batch(Error::from(std::current_exception()));
+    iteration.fail_batch(std::current_exception());
   }
   iteration.profile().leave_gpu();
 }

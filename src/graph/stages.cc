@@ -108,13 +108,16 @@ struct Lifetime {
   Stage *made_in = nullptr, *last_stage = nullptr;  // `made_in` is null for what is fed
   Action* last_action = nullptr;
   const MixedOperator* stager = nullptr;
+  bool is_prepared = false;  // a mixed operator declares it ahead of its stage
 };
 
 std::vector<Lifetime> find_lifetimes(const Graph& graph, std::vector<Stage>& stages) {
   std::vector<Lifetime> lifetimes(graph.edges.size());
   for (Stage& stage : stages) {
     for (Action& action : stage.actions) {
-      for (const int edge : action.task->writes) lifetimes[edge] = {&stage, &stage, &action};
+      for (const int edge : action.task->writes) {
+        lifetimes[edge] = {&stage, &stage, &action, nullptr, action.mixed != nullptr};
+      }
       for (const int edge : action.task->reads) {
         lifetimes[edge].last_stage = &stage;
         lifetimes[edge].last_action = &action;
@@ -136,22 +139,77 @@ Storage storage_of(const Edge& edge, const Lifetime& life) {
   return life.made_in == life.last_stage ? Storage::kWorker : Storage::kHost;
 }
 
+// Hands out columns as a compiler does registers.
+class ColumnAllocator {
+ public:
+  ColumnAllocator(StagePlan& plan, const std::vector<Lifetime>& lifetimes)
+      : plan_(plan), lifetimes_(lifetimes) {}
+
+  void place(const Stage& stage, const Action& action) {
+    // What lies between fused operators is only planned, and is set anew before each use.
+    const std::vector<const Node*>& members = action.task->members;
+    for (size_t i = 0; i + 1 < members.size(); i++) {
+      if (i == between_members_.size()) between_members_.push_back(plan_.num_columns++);
+      plan_.columns[members[i]->outputs[0]] = between_members_[i];
+    }
+    // Reads and mixed operators write before the actions that are listed ahead of them have ended.
+    for (const int edge : action.task->writes) {
+      if (action.reads() || action.mixed != nullptr || !dies_in(stage, edge)) continue;
+      if (free_.empty()) free_.push_back(plan_.num_columns++);
+      plan_.columns[edge] = free_.back();
+      free_.pop_back();
+    }
+    for (const int edge : action.release) {
+      if (plan_.columns[edge] >= 0) free_.push_back(plan_.columns[edge]);
+    }
+  }
+
+ private:
+  bool dies_in(const Stage& stage, int edge) const {
+    const Lifetime& life = lifetimes_[edge];
+    return life.last_stage == &stage && std::ranges::count(life.last_action->release, edge) > 0;
+  }
+
+  StagePlan& plan_;
+  const std::vector<Lifetime>& lifetimes_;
+  std::vector<int> free_, between_members_;
+};
+
+void share_columns(StagePlan& plan, const std::vector<Lifetime>& lifetimes) {
+  ColumnAllocator allocator(plan, lifetimes);
+  for (const Stage& stage : plan.stages) {
+    for (const Action& action : stage.actions) allocator.place(stage, action);
+  }
+}
+
 }  // namespace
 
-StagePlan plan_stages(const Graph& graph) {
+StagePlan plan_stages(const Graph& graph, bool keep_values) {
   StagePlan plan{Cutter(graph).cut()};
   const std::vector<Lifetime> lifetimes = find_lifetimes(graph, plan.stages);
+  std::vector<bool> is_output(graph.edges.size());
+  for (const GraphOutput& output : graph.outputs) is_output[output.edge] = true;
   for (size_t edge = 0; edge < graph.edges.size(); edge++) {
     const Lifetime& life = lifetimes[edge];
     const Storage storage = plan.storage.emplace_back(storage_of(graph.edges[edge], life));
-    if (graph.edges[edge].output >= 0 || life.last_stage == nullptr) continue;
+    if (is_output[edge] || life.last_stage == nullptr) continue;
 
     // A GPU stage may be repeated, so it keeps what it was given; and of what it makes, stream
     // order protects only the queue's memory.
     const bool goes_early = life.last_stage->kind != Stage::kGpu ||
                             (storage == Storage::kQueue && life.made_in == life.last_stage);
-    (goes_early ? life.last_action->release : life.last_stage->release)
-        .push_back(static_cast<int>(edge));
+    std::vector<int>* list = &life.last_stage->release;
+    if (goes_early) {
+      const bool keeps_shape = life.is_prepared && life.last_stage->kind == Stage::kGpu;
+      list = keeps_shape ? &life.last_action->release_memory : &life.last_action->release;
+    }
+    list->push_back(static_cast<int>(edge));
+  }
+
+  plan.columns.assign(graph.edges.size(), -1);
+  if (!keep_values) share_columns(plan, lifetimes);
+  for (int& column : plan.columns) {
+    if (column < 0) column = plan.num_columns++;
   }
   return plan;
 }

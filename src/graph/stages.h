@@ -18,6 +18,7 @@ struct Stage {
     BatchOperator* batch = nullptr;
     const MixedOperator* mixed = nullptr;  // prepares in a sample stage, launches in a GPU stage
     std::vector<int> release;              // edges that are no longer needed after this
+    std::vector<int> release_memory;       // the same, where a repeat of the stage needs the shapes
 
     // Whether it waits for storage. Such actions open a sample stage.
     bool reads() const { return reader != nullptr || task->node->schema->reads_files; }
@@ -49,8 +50,13 @@ enum class Storage {
 struct StagePlan {
   std::vector<Stage> stages;
   std::vector<Storage> storage;  // for each edge
+
+  // Each sample has a row of values. Edges that are never needed together share a column of it.
+  std::vector<int> columns;  // for each edge
+  int num_columns = 0;
 };
 
-StagePlan plan_stages(const Graph& graph);
+// With `keep_values`, each edge has a column of its own.
+StagePlan plan_stages(const Graph& graph, bool keep_values = false);
 
 }  // namespace headrace

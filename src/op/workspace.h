@@ -9,6 +9,7 @@
 
 #include "core/pool.h"
 #include "core/tensor.h"
+#include "core/throttle.h"
 #include "op/node.h"
 
 namespace headrace {
@@ -24,7 +25,7 @@ class Workspace {
   virtual ~Workspace() = default;
 
   // A value without a type is absent: the sample failed, or took another branch.
-  Tensor& value(int sample, int edge) { return values_[sample * num_edges_ + edge]; }
+  Tensor& value(int sample, int edge) { return values_[sample * num_columns_ + columns_[edge]]; }
 
   // Identifies the sample to random operators.
   virtual uint64_t key(int sample) const = 0;
@@ -40,6 +41,9 @@ class Workspace {
   virtual const View& first_shown(int edge, const View& value) = 0;
 
   virtual GpuQueue& gpu() = 0;
+
+  // A reader that decodes holds this meanwhile, since many more threads read than may compute.
+  virtual Throttle& decoding() = 0;
 
   // The failure travels with the sample, and the rest of the batch goes on.
   virtual void fail(int sample, const Node& node, const std::exception_ptr& exception) = 0;
@@ -57,7 +61,8 @@ class Workspace {
 
  protected:
   std::vector<Tensor> values_;
-  size_t num_edges_ = 0;
+  const int* columns_ = nullptr;  // for each edge
+  size_t num_columns_ = 0;
 };
 
 }  // namespace headrace

@@ -2,6 +2,7 @@
 #include "exec/eager_pipeline.h"
 
 #include <nanobind/stl/vector.h>
+#include <deque>
 
 #include <chrono>
 #include <memory>
@@ -35,14 +36,22 @@ class PyEagerPipeline {
 
   std::vector<TensorList> run(const std::vector<TensorList>& inputs, int size,
                               std::vector<uint64_t> keys) {
+    // Only a reader's calls have neither inputs nor keys.
+    const bool reads = inputs.empty() && keys.empty();
     std::future<EagerPipeline::Outcome> pending;
+    if (reads && !interrupted_.empty() && interrupted_.front().first == size) {
+      pending = std::move(interrupted_.front().second);
+      interrupted_.pop_front();
+    }
     const auto is_done = [&] {
       const WithoutGil unlocked;
       if (!pending.valid()) pending = pipeline_->start(inputs, size, std::move(keys));
       return pending.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
     };
     while (!is_done()) {
-      if (PyErr_CheckSignals() != 0) nb::raise_python_error();
+      if (PyErr_CheckSignals() == 0) continue;
+      if (reads) interrupted_.emplace_front(size, std::move(pending));
+      nb::raise_python_error();
     }
     release_borrowed_memory();
     EagerPipeline::Outcome outcome = pending.get();
@@ -52,6 +61,9 @@ class PyEagerPipeline {
 
  private:
   std::unique_ptr<EagerPipeline> pipeline_;
+
+  // Batches that were not waited for, by their size. Later calls get them. The GIL guards this.
+  std::deque<std::pair<int, std::future<EagerPipeline::Outcome>>> interrupted_;
 };
 
 }  // namespace

@@ -57,11 +57,12 @@ class WorkerPool::Queue {
     take_role("headrace-work", ThreadRole::kComputes);
     current_queue = this;
     current_thread = thread;
-    int64_t newest = -1;
+    {
+      const std::lock_guard lock(mutex_);
+      scratch_pools_.push_back(Pool::for_this_thread().shared_from_this());
+    }
     while (const std::shared_ptr<Job> job = next_job()) {
-      // With small batches, a worker sees only some of the iterations.
-      if (job->iteration > newest) Pool::for_this_thread().end_round(job->iteration - newest);
-      newest = std::max(newest, job->iteration);
+      age_scratch_pools(job->iteration);
       while (job->run_one(thread) && oldest_.load(std::memory_order_relaxed) >= job->iteration) {
       }
     }
@@ -79,6 +80,17 @@ class WorkerPool::Queue {
   }
 
  private:
+  // One worker does it for all, since with small batches some of them may sleep for good.
+  void age_scratch_pools(int64_t iteration) {
+    constexpr int64_t kEvery = 8;
+    int64_t last = aged_at_.load(std::memory_order_relaxed);
+    if (iteration < last + kEvery || !aged_at_.compare_exchange_strong(last, iteration)) return;
+    std::unique_lock lock(mutex_);
+    const std::vector<std::shared_ptr<Pool>> pools = scratch_pools_;
+    lock.unlock();
+    for (const auto& pool : pools) pool->end_round(iteration - last);
+  }
+
   std::shared_ptr<Job> next_job() {
     std::vector<std::shared_ptr<Job>> spent;  // to be destroyed outside the lock
     std::unique_lock lock(mutex_);
@@ -108,6 +120,8 @@ class WorkerPool::Queue {
   std::condition_variable wake_;
   std::multimap<int64_t, std::shared_ptr<Job>> jobs_;
   std::atomic<int64_t> oldest_ = 0;  // lets a busy worker notice older work without the lock
+  std::vector<std::shared_ptr<Pool>> scratch_pools_;  // the workers' own
+  std::atomic<int64_t> aged_at_ = 0;
   int sleepers_ = 0;
   bool has_idled_ = false, stopping_ = false;
 };

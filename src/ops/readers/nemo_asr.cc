@@ -1,10 +1,13 @@
 // readers.nemo_asr: speech and its transcripts, from NeMo's manifests.
 #include <algorithm>
+#include <bit>
+#include <mutex>
 #include <optional>
 #include <string>
 
 #include "codecs/audio/audio.h"
 #include "core/convert.h"
+#include "core/hash.h"
 #include "core/warning.h"
 #include "io/datasets/labelled_files.h"
 #include "io/datasets/speech_manifest.h"
@@ -73,6 +76,7 @@ struct NemoAsrReader {
           "Gives the entry's index among those that are not left out.");
     s.include(&NemoAsrReader::options);
     s.hint("normalize_text", false, "No effect, as in DALI: transcripts stay as they are.");
+    s.picks_data({"manifest_filepaths", "min_duration", "max_duration"});
     s.init(&NemoAsrReader::init);
   }
 
@@ -126,6 +130,16 @@ struct NemoAsrReader {
   uint64_t fingerprint() const { return files.fingerprint(); }
   std::string_view name(int64_t record) const { return files.name(record); }
 
+  uint64_t annotations_hash() const {
+    uint64_t hash = hash_text(0, texts);
+    for (const Entry& entry : entries) {
+      hash = mix_seed(hash, std::bit_cast<uint64_t>(entry.offset));
+      hash = mix_seed(hash, std::bit_cast<uint64_t>(entry.duration.value_or(-1)));
+      hash = mix_seed(hash, entry.text_end);
+    }
+    return hash;
+  }
+
   void load(int64_t record, Sample& sample) const {
     const Entry& entry = entries[record];
     const std::string path = io::join_path(roots[files.label(record)], name(record));
@@ -149,10 +163,13 @@ struct NemoAsrReader {
     constexpr size_t kLargeFile = size_t{1} << 22;
     const auto file = io::open_file(path);
     io::ReadWindow window(*file);
+    const bool is_large = file->size() >= kLargeFile;
+    if (!is_large) io::about_file(path, [&] { window.view({0, file->size()}); });
+    std::unique_lock decoding(sample.workspace().decoding());
     const auto read = [&](size_t offset, size_t size) {
-      // A small file takes one read.
-      if (file->size() < kLargeFile) window.view({0, file->size()});
+      if (is_large && decoding) decoding.unlock();
       const std::string_view part = window.view({offset, size});
+      if (!decoding) decoding.lock();
       return std::span(reinterpret_cast<const uint8_t*>(part.data()), part.size());
     };
     return io::about_file(path, [&] { return decode({file->size(), read}, entry, sample); });
@@ -174,7 +191,7 @@ struct NemoAsrReader {
   }
 };
 
-const auto registered = register_op<NemoAsrReader>("readers__NemoAsr");
+const auto registered = register_annotated_reader<NemoAsrReader>("readers__NemoAsr");
 
 }  // namespace
 }  // namespace headrace

@@ -1,4 +1,5 @@
 // readers.sequence: clips from videos that are stored as folders of images.
+#include <mutex>
 #include <string>
 
 #include "codecs/image.h"
@@ -33,6 +34,7 @@ struct SequenceReader {
     s.arg(&SequenceReader::stride, "stride", 1, "How many frames apart those of a clip are.");
     s.arg(&SequenceReader::image_type, "image_type", ImageType::kRgb, "The output's colour space.");
     s.include(&SequenceReader::options);
+    s.picks_data({"file_root"});
     s.init(&SequenceReader::init);
   }
 
@@ -63,6 +65,7 @@ struct SequenceReader {
       const std::string path =
           io::join_path(file_root, frames.name(first_frames[record] + i * stride));
       const FileBytes file(path);
+      const std::lock_guard decoding(sample.workspace().decoding());
       io::about_file(path, [&] { decode_frame(file.bytes(), i, sample); });
     }
     sample.set_source_info(0, std::string(name(record)));

@@ -28,6 +28,23 @@ TEST(CExtensions, APopThatTimesOutLosesNothing) {
   EXPECT_STREQ(id, "request 17");
 }
 
+TEST(CExtensions, ABatchWithASkippedSampleKeepsItsDataId) {
+  PipelineBuilder graph(2);
+  graph.def.params.skip_bad_samples = true;
+  const EdgeRef image = graph.add("decoders__Image", "decode", {graph.add("ExternalSource", "x")});
+  const PipelineHandle pipeline = build(graph.with_outputs({image}));
+  const std::string files = "P5 1 1 255 xno image....";
+  const std::array<int64_t, 2> sizes{12, 12};
+  const TensorListHandle list = new_list();
+  EXPECT_OK(daliTensorListResize(list, 2, 1, sizes.data(), DALI_UINT8, ""));
+  files.copy(static_cast<char*>(data_of(list)), files.size());
+  EXPECT_OK(daliPipelineFeedInput(pipeline, "x", list, "request 17", kDefaultFeed, nullptr));
+  const PipelineOutputsHandle outputs = run(pipeline);
+  const char* id = nullptr;
+  EXPECT_OK(headracePipelineOutputsGetDataId(outputs, &id, "x"));
+  EXPECT_STREQ(id, "request 17");
+}
+
 TEST(CExtensions, APluginThatCannotBeLoadedIsNamed) {
   EXPECT_LT(headraceLoadLibrary("/no/such/libdali_op.so", false, false), 0);
   EXPECT_TRUE(error_mentions("/no/such/libdali_op.so"));

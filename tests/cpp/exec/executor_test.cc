@@ -20,13 +20,18 @@ using Values = std::vector<int64_t>;
 
 std::atomic<bool> reads_are_stalled = false;
 std::atomic<int> reads_in_flight = 0, most_reads_in_flight = 0, reads_ended = 0;
+std::atomic<int> now_decoding = 0, most_decoding = 0;
 
 // Gives its record numbers.
 struct Count {
   SamplingOptions options;
   int delay_us;
+  bool decodes;
 
-  static void describe(Schema<Count>& s) { s.arg(&Count::delay_us, "delay_us", 0, ""); }
+  static void describe(Schema<Count>& s) {
+    s.arg(&Count::delay_us, "delay_us", 0, "");
+    s.arg(&Count::decodes, "decodes", false, "");
+  }
   const SamplingOptions& sampling() const { return options; }
   int64_t size() const { return 1000; }
   uint64_t fingerprint() const { return 0; }
@@ -36,6 +41,12 @@ struct Count {
     std::this_thread::sleep_for(delay_us * 1us);
     while (reads_are_stalled) std::this_thread::sleep_for(1ms);
     reads_in_flight--, reads_ended++;
+    if (decodes) {
+      const std::lock_guard decoding(sample.workspace().decoding());
+      most_decoding = std::max<int>(most_decoding, ++now_decoding);
+      std::this_thread::sleep_for(200us);
+      now_decoding--;
+    }
     *sample.allocate_output(0, {}, DType::kInt64).as<int64_t>() = record;
     sample.set_source_info(0, name(record));
   }
@@ -198,6 +209,35 @@ TEST(Executor, ReadsThatBlockOverlapBeyondTheWorkers) {
   EXPECT_GT(most_reads_in_flight, 1);
 }
 
+TEST(Executor, NoMoreReadersDecodeAtOnceThanThereAreWorkers) {
+  PipelineBuilder b(32, 2);
+  run_many(
+      b.with_outputs({b.add("test__Count", "count", {}, {{"delay_us", 3000}, {"decodes", true}})}),
+      8);
+  EXPECT_LE(most_decoding, 2);
+}
+
+// Takes scratch memory in its first call only, and gives what the worker's pool holds.
+struct Hoard {
+  static void describe(Schema<Hoard>& s) { s.input("x", ""); }
+  void run(Sample& sample) const {
+    if (*sample.input(0).as<int64_t>() == 0)
+      scratch<char>(1 << 24), hoarder = &Pool::for_this_thread();
+    *sample.allocate_output(0, {}, DType::kInt64).as<int64_t>() =
+        static_cast<int64_t>(hoarder.load()->bytes());
+  }
+  static inline std::atomic<Pool*> hoarder;
+};
+const auto hoard_registered = register_op<Hoard>("test__Hoard");
+
+TEST(Executor, AHugeSamplesMemoryGoesSoonAlsoWithMoreWorkersThanSamples) {
+  PipelineBuilder b(1, 16, 1);
+  const Values held = run_many(
+      b.with_outputs({b.add("test__Hoard", "hoard", {b.add("test__Count", "count")})}), 200);
+  EXPECT_GE(held.front(), 1 << 24);
+  EXPECT_LT(held.back(), 1 << 24);
+}
+
 TEST(Executor, AStalledReadHoldsUpNeitherPopNorDestruction) {
   reads_are_stalled = true;
   {
@@ -212,7 +252,8 @@ TEST(Executor, AStalledReadHoldsUpNeitherPopNorDestruction) {
 }
 
 TEST(Executor, AMemoryLimitCapsPrefetchingButNeverStopsIt) {
-  constexpr int64_t kBatchBytes = 4 * sizeof(int64_t);
+  // Each sample is a number, with a handle in the table and another in the output.
+  constexpr int64_t kBatchBytes = 4 * (sizeof(int64_t) + 2 * sizeof(Tensor));
   for (const auto& [limit, batches] : {std::pair{int64_t{1}, 1}, {3 * kBatchBytes + 8, 3}}) {
     PipelineBuilder b(4, 2, 8);
     b.def.params.memory_limit = limit;

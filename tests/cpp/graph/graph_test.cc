@@ -47,6 +47,15 @@ TEST(Fusion, KeepsTwoRoundingsApart) {
   EXPECT_EQ(task_names(build_graph(b.with_outputs({cast}))).back(), "cast");
 }
 
+TEST(Stages, ALongGraphNeedsFewColumns) {
+  PipelineBuilder b;
+  EdgeRef x = b.add("random__CoinFlip", "coin");
+  for (int i = 0; i < 50; i++) x = b.add("reductions__Sum", std::to_string(i), {x});
+  const Graph graph = build_graph(b.with_outputs({x}));
+  EXPECT_EQ(plan_stages(graph).num_columns, 3);
+  EXPECT_EQ(plan_stages(graph, /*keep_values=*/true).num_columns, 51);
+}
+
 TEST(Graph, DropsWhatNoOutputNeedsUnlessPreserved) {
   PipelineBuilder b = classifier();
   EXPECT_EQ(task_names(build_graph(b.with_outputs({{"coin"}}))),
