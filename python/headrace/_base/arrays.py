@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from .. import _native
@@ -14,13 +16,22 @@ DLPACK_CPU, DLPACK_CUDA, DLPACK_CUDA_MANAGED = 1, 2, 13
 _BY_TYPESTR = {typestr[1:]: dtype for dtype, typestr in TYPESTR.items()}
 
 
+def _own_gpu_current(array: Any) -> AbstractContextManager[Any]:
+    """PyTorch exports a tensor only while its GPU is the current one."""
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(array, torch.Tensor) and array.is_cuda:
+        return torch.cuda.device(array.device)  # type: ignore[no-any-return]
+    return nullcontext()
+
+
 def _from_dlpack(array: Any, stream: int) -> _native.Tensor:
     on_gpu = array.__dlpack_device__()[0] in (DLPACK_CUDA, DLPACK_CUDA_MANAGED)
     ordering = {"stream": stream or DLPACK_LEGACY_DEFAULT} if on_gpu else {}
-    try:
-        capsule = array.__dlpack__(max_version=(1, 0), **ordering)
-    except TypeError:  # a producer from before DLPack 1.0
-        capsule = array.__dlpack__(**ordering)
+    with _own_gpu_current(array):
+        try:
+            capsule = array.__dlpack__(max_version=(1, 0), **ordering)
+        except TypeError:  # a producer from before DLPack 1.0
+            capsule = array.__dlpack__(**ordering)
     return _native.from_dlpack(capsule, stream)
 
 

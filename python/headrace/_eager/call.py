@@ -7,6 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .. import _native
+from .._base.cores import available_cores
 from .._base.origin import pass_on_warnings
 
 INPUT = "ExternalSource"  # as the operator of a call, it checks and moves its one input
@@ -18,7 +19,7 @@ class Resources(NamedTuple):
 
 
 def default_resources() -> Resources:
-    return Resources(len(os.sched_getaffinity(0)))
+    return Resources(available_cores())
 
 
 def cpu_is_forced() -> bool:

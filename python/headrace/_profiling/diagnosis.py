@@ -5,10 +5,10 @@ for which one batch occupies it, divided by how many batches or samples it serve
 can be shorter than the largest load, so that is the bottleneck.
 """
 
-import os
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from .._base.cores import available_cores
 from .._base.text import counted, duration
 from .counters import Counters
 from .misses import is_cpu_image_decoder
@@ -95,7 +95,7 @@ def _storage(plan: Plan, counters: Counters, seconds: float) -> _Load:
 
 
 def _more_cores(plan: Plan) -> str:
-    cores = len(os.sched_getaffinity(0))
+    cores = available_cores()
     if plan.num_threads < cores:
         return f"raise `num_threads` from {plan.num_threads} towards {cores}"
     return f"use more than the {counted(cores, 'core')} that this process has"

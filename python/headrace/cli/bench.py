@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import _native, version
+from .._base.cores import available_cores
 from .._base.text import counted, plain, size
 
 _CONTENDER = Path(__file__).parent / "_bench/contender.py"
@@ -70,7 +71,7 @@ def _compare(args: argparse.Namespace, files: list[Path], origin: str) -> int:
     device = args.device or ("gpu" if has_gpu else "cpu")
     settings = {
         "device": device,
-        "threads": args.threads or min(16, len(os.sched_getaffinity(0))),
+        "threads": args.threads or min(16, available_cores()),
         "batch_size": args.batch_size or (256 if device == "gpu" else 64),
         "seconds": args.seconds,
     }

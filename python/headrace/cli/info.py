@@ -2,12 +2,12 @@
 
 import argparse
 import ctypes
-import os
 import platform
 from collections.abc import Iterator
 from typing import Any
 
 from .. import _native, plugin_manager, sysconfig, version
+from .._base.cores import available_cores
 from .._base.text import counted, plain, size
 
 _MAJOR, _MINOR = 75, 76  # the driver's numbers for the attributes of the compute capability
@@ -47,7 +47,7 @@ def _gather() -> dict[str, Any]:
         "dali_version": version.DALI,
         "folder": sysconfig.get_lib_dir(),
         "python": platform.python_version(),
-        "cores": len(os.sched_getaffinity(0)),
+        "cores": available_cores(),
         "simd": _native.simd_target(),
         "codecs": dict(_native.codec_libraries()),
         "gpu_architectures": _native.gpu_architectures.split(),

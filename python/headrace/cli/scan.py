@@ -1,7 +1,6 @@
 """Check a data set before training. Exits with 1 if a sample is bad, 2 if it cannot be read."""
 
 import argparse
-import os
 import sys
 from pathlib import Path
 
@@ -28,6 +27,7 @@ def main(args: argparse.Namespace) -> int:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
+    from .._base.cores import available_cores
     from .._base.text import plain
     from ..errors import Error
     from ._scan.reading import DataSet
@@ -40,7 +40,7 @@ def main(args: argparse.Namespace) -> int:
     try:
         data = DataSet(args.paths, args.image_feature, args.label_feature)
         report = Report(data.size, data.warnings)
-        with progress, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as workers:
+        with progress, ThreadPoolExecutor(available_cores()) as workers:
             task = progress.add_task("Decoding", total=data.size)
             for batch in data.batches():
                 for sample, finding in zip(batch, workers.map(inspect, batch), strict=True):
