@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from headrace import Loader, fn, pipeline_def
+from headrace.experimental import dynamic
 from numbered_images import COUNT, write_numbered_images
 
 # An interrupt can come while a generator is closed, and Python then drops it.
@@ -225,3 +226,49 @@ def test_a_checkpoint_does_not_wait_for_another_threads_batch():
         assert pipe.checkpoint() == before
         pipe.feed_input("x", np.int32([7]))
         assert value(result.result()) == 7
+
+
+def iterator_of(files, checkpoints=(None, None)):
+    pytest.importorskip("torch")
+    from headrace.plugin.pytorch import DALIGenericIterator
+
+    def shard(number):
+        options = {"files": files, "num_shards": 2, "shard_id": number, "name": "reader"}
+        return make(
+            lambda: fn.readers.file(**options)[1],
+            enable_checkpointing=True,
+            checkpoint=checkpoints[number],
+        )
+
+    return DALIGenericIterator([shard(0), shard(1)], ["label"], reader_name="reader")
+
+
+def labels_of(steps):
+    return [int(batch["label"]) for step in steps for batch in step]
+
+
+def test_threads_share_out_an_iterator(tmp_path):
+    steps = iterator_of(write_numbered_images(tmp_path))
+    seen = in_threads(lambda _: labels_of(iter(steps.__next__, None)))
+    assert sorted(joined(seen)) == list(range(COUNT))
+
+
+def test_an_interrupt_at_any_point_of_an_iterator_skips_no_step(tmp_path):
+    files = write_numbered_images(tmp_path)
+    expected = labels_of(iterator_of(files))[2:]
+    for count in itertools.count():
+        steps, returned = iterator_of(files), None
+        next(steps)
+        with interrupted_at(count):
+            returned = next(steps)
+        if returned is not None:
+            break
+        assert labels_of(iterator_of(files, steps.checkpoints())) == expected, count
+        assert labels_of(steps) == expected, count
+    assert count > 20
+
+
+def test_threads_share_out_a_dynamic_reader(tmp_path):
+    reader = dynamic.readers.File(files=write_numbered_images(tmp_path))
+    seen = in_threads(lambda _: [int(np.asarray(reader()[1])[0]) for _ in range(COUNT // 4)])
+    assert sorted(joined(seen)) == list(range(COUNT))

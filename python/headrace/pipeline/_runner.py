@@ -70,6 +70,8 @@ class Runner:
         self._positions: list[Position] = []  # of the iterations that were last scheduled
         self._num_requested = 0
         self._unreturned: list[_native.Popped] = []  # until the caller has them
+        # While an iterator makes a step of a batch, checkpoints count that as not returned.
+        self.in_transit: list[_native.Popped] | None = None
         self._traces: list[tuple[str, str, str]] = []
         self._is_answer_owed = False  # to a call with inputs, which may have been interrupted
 
@@ -195,8 +197,11 @@ class Runner:
                 taken, was_owed = self._unreturned[0], self._is_answer_owed
                 self._is_answer_owed = False
                 del self._unreturned[0]
+                if self.in_transit is not None:
+                    self.in_transit = [taken]
         except BaseException:
             if taken is not None:
+                self.in_transit = self.in_transit and []
                 self._unreturned[:0], self._is_answer_owed = [taken], was_owed
             raise
         return outputs
@@ -261,7 +266,8 @@ class Runner:
         with self._scheduling:
             positions = [*self._positions, Position(self.epoch, self.iteration)]
             while True:
-                running, unreturned = self.native.num_scheduled, self._unreturned[:]
+                running = self.native.num_scheduled
+                unreturned = [*(self.in_transit or ()), *self._unreturned]
                 upcoming = positions[
                     max(0, len(positions) - running - len(unreturned) - 1)
                 ].encode()

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from enum import Enum
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ from ._shards import Shards, round_up
 __all__ = ["LastBatchPolicy"]
 
 _Self = TypeVar("_Self", bound="_DaliBaseIterator")
+_Item = TypeVar("_Item")
 
 _STATE_VERSION = 1
 
@@ -53,7 +55,7 @@ def _runner(pipe: Pipeline) -> Runner:
 
 
 class _DaliBaseIterator:
-    """Cuts the pipelines' batches into epochs. A subclass makes tensors of `_next_outputs`.
+    """Cuts the pipelines' batches into epochs. A subclass makes tensors in `_next_step`.
 
     Scripts subclass the iterators and read the attributes with one underscore, which therefore
     have DALI's names and meanings. All else is kept out of their way.
@@ -95,12 +97,14 @@ class _DaliBaseIterator:
             has_engine = pipe._headrace.runner is not None  # not with debug=True
             if has_engine and (reader_name or self._size > 0):
                 _runner(pipe).native.keep_epoch_length()
+        self.__runners = [runner for pipe in self._pipes if (runner := pipe._headrace.runner)]
         self.batch_size = self.__batch_size = self._pipes[0].max_batch_size or 0
         self.__stride = self.__batch_size * (1 if reader_name else self._num_gpus)
         self.__shards = Shards(self._pipes, reader_name) if reader_name else None
         self.__has_stepped = False  # in this epoch
         self.__is_started = False
-        self.__popped: list[Outputs | Error] = []  # survives a Ctrl-C between two pipelines
+        self.__popped: list[Outputs | Error] = []  # of a step that has not been returned
+        self.__lock = threading.RLock()
         if self.__shards:
             self._size_no_pad = self.__shards.num_samples
             self._shards_num = self.__shards.count
@@ -148,10 +152,15 @@ class _DaliBaseIterator:
         if 0 <= self._size < self._counter + (self.__stride if drops else 1):
             return True
         # The queues are kept full, so an empty one means that a source has ended its epoch.
-        return self.__is_started and any(pipe.empty() for pipe in self._pipes)
+        waiting = self._pipes[len(self.__popped) :]
+        return self.__is_started and any(pipe.empty() for pipe in waiting)
 
     def reset(self) -> None:
         """Starts the next epoch. In the middle of one of known size, it only warns."""
+        with self.__lock:
+            self.__reset()
+
+    def __reset(self) -> None:
         if self.__has_stepped:
             self.__start()
         if not self.__is_finished():
@@ -163,7 +172,7 @@ class _DaliBaseIterator:
         if self._last_batch_policy is LastBatchPolicy.DROP and self._counter < self._size:
             self.__start()
             with suppress(Error, StopIteration):  # nobody needs the samples, good or bad
-                self.__advance()
+                self.__take(lambda outputs: None)
 
         carries = self._last_batch_policy is LastBatchPolicy.FILL and not self._last_batch_padded
         carries = carries and 0 < self._size <= self._counter
@@ -179,10 +188,11 @@ class _DaliBaseIterator:
         self.__start()
 
     def __iter__(self: _Self) -> _Self:
-        if self.__has_stepped:
-            self.__start()
-            if self.__is_finished():
-                self.reset()
+        with self.__lock:
+            if self.__has_stepped:
+                self.__start()
+                if self.__is_finished():
+                    self.reset()
         return self
 
     # Steps.
@@ -194,42 +204,80 @@ class _DaliBaseIterator:
                     pipe.schedule_run()
             self.__is_started = True
 
-    def __advance(self) -> list[Outputs]:
-        """A batch that failed counts too, so that pipelines and epochs stay in step."""
-        for pipe in self._pipes[len(self.__popped) :]:
+    def __pop(self) -> list[Outputs]:
+        """The next step's batches; the same ones until that step is counted."""
+        waiting = self._pipes[len(self.__popped) :]
+        for pipe in waiting:
             pipe.schedule_run()  # first, so that a source's exception loses no batch
-        for pipe in self._pipes[len(self.__popped) :]:
+        for runner in self.__runners[len(self.__popped) :]:
+            runner.in_transit = []
+        for pipe in waiting:
             try:
                 self.__popped.append(pipe.share_outputs())
             except Error as error:
                 self.__popped.append(error)
-        popped, self.__popped = self.__popped, []
-        self._counter += self.__stride
-        self.__has_stepped = True
         outputs = []
-        for outcome in popped:
+        for outcome in self.__popped:
             if isinstance(outcome, Error):
                 raise outcome
             outputs.append(outcome)
         return outputs
 
-    def _next_outputs(self) -> list[tuple[Outputs, int | None]]:
-        """For each pipeline, its outputs and, if they are to be cut, how many samples stay."""
-        self.__start()
-        if self.__is_finished():
-            self.__has_stepped = True
-            if self._auto_reset == "yes":
-                self.reset()
-            raise StopIteration
-        before = self._counter
-        outputs = self.__advance()
-        if self._last_batch_policy is not LastBatchPolicy.PARTIAL or self._counter < self._size:
-            return [(batches, None) for batches in outputs]
+    def __take(self, convert: Callable[[list[Outputs]], _Item]) -> _Item:
+        """A step that failed counts too, so that pipelines and epochs stay in step."""
+        try:
+            item = convert(self.__pop())
+        except Error:
+            if len(self.__popped) == len(self._pipes):
+                self.__count_step()
+            raise
+        self.__count_step()
+        return item
+
+    def __count_step(self) -> None:
+        self.__popped, self.__has_stepped = [], True
+        self._counter += self.__stride
+        for runner in self.__runners:
+            runner.in_transit = None
+
+    def _next_step(self, convert: Callable[[list[tuple[Outputs, int | None]]], _Item]) -> _Item:
+        """`convert` gets each pipeline's outputs and, if they are to be cut, how many samples stay.
+
+        After Ctrl-C, the step comes again.
+        """
+        before = None
+
+        def finish(outputs: list[Outputs]) -> _Item:
+            nonlocal before
+            item = convert(list(zip(outputs, self.__counts(), strict=False)))
+            in_transit = [runner.in_transit for runner in self.__runners]
+            before = self.__popped, self._counter, self.__has_stepped, in_transit
+            return item
+
+        try:
+            with self.__lock:
+                self.__start()
+                if self.__is_finished():
+                    self.__has_stepped = True
+                    if self._auto_reset == "yes":
+                        self.reset()
+                    raise StopIteration
+                item = self.__take(finish)
+        except BaseException:
+            if before is not None:
+                self.__popped, self._counter, self.__has_stepped, in_transit = before
+                for runner, batches in zip(self.__runners, in_transit, strict=True):
+                    runner.in_transit = batches
+            raise
+        return item
+
+    def __counts(self) -> Sequence[int | None]:
+        is_last = self._counter + self.__stride >= self._size
+        if self._last_batch_policy is not LastBatchPolicy.PARTIAL or not is_last:
+            return [None] * len(self._pipes)
         if shards := self.__shards:
-            counts = [shards.size(shard) - before for shard in shards.ids()]
-        else:
-            counts = list(range(self._size - before, 0, -self.__batch_size))
-        return list(zip(outputs, counts, strict=False))
+            return [shards.size(shard) - self._counter for shard in shards.ids()]
+        return range(self._size - self._counter, 0, -self.__batch_size)
 
     def __next__(self) -> Any:
         raise NotImplementedError("a framework's iterator provides `__next__`")
@@ -243,6 +291,11 @@ class _DaliBaseIterator:
         """For each pipeline, a `checkpoint=` from which a new iterator goes on where this is."""
         if not all(pipe._headrace.options.enable_checkpointing for pipe in self._pipes):
             raise BadValueError("checkpoints need `enable_checkpointing` on every pipeline")
+        with self.__lock:
+            state = json.dumps(self.__state()).encode()
+            return [_runner(pipe).checkpoint(state) for pipe in self._pipes]
+
+    def __state(self) -> dict[str, Any]:
         state: dict[str, Any] = {
             "version": _STATE_VERSION,
             "counter": self._counter,
@@ -250,7 +303,7 @@ class _DaliBaseIterator:
         }
         if self.__shards:
             state |= {"epoch": self.__shards.epoch, "ahead": self.__shards.ahead}
-        return [_runner(pipe).checkpoint(json.dumps(state).encode()) for pipe in self._pipes]
+        return state
 
     def __restore(self) -> None:
         saved = {

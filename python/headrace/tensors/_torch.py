@@ -3,6 +3,7 @@
 import functools
 import math
 import weakref
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -55,8 +56,8 @@ def _streams(gpu_id: int) -> tuple[Any, Any]:
 
 
 def _allocate(size: int, gpu_id: int, current: Any) -> torch.Tensor:
-    # `torch.cuda.stream` is several times slower.
-    with torch.cuda.device(gpu_id):
+    # `torch.cuda.stream` is several times slower. Setting a stream also sets its device.
+    with nullcontext() if torch.cuda.current_device() == gpu_id else torch.cuda.device(gpu_id):
         try:
             torch.cuda.set_stream(_streams(gpu_id)[0])
             return torch.empty(size, dtype=torch.uint8, device=gpu_id)
@@ -112,7 +113,8 @@ class Receiver:
         # The block is not from the stream that will use it. Prefetchers fetch on a side stream, and
         # some compute on the default one without telling PyTorch.
         block.record_stream(current)
-        block.record_stream(default)
+        if current.cuda_stream != LEGACY_DEFAULT:
+            block.record_stream(default)
         return torch.empty(0, dtype=dtype, device=gpu_id).set_(block.untyped_storage(), 0, shape)
 
     def _lend(self, pipeline: _native.Pipeline, block: torch.Tensor) -> None:

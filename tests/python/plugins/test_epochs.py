@@ -22,7 +22,7 @@ RECORDED = [
 
 class Lists(_DaliBaseIterator):
     def __next__(self):
-        return [out[0].as_array()[:count].ravel().tolist() for out, count in self._next_outputs()]
+        return [out[0].as_array()[:count].ravel().tolist() for out, count in self._next_step(list)]
 
 
 def make_iterator(count, batch, shards, ids, pad, stick, policy, size, reset, prepare, saved=None):

@@ -86,7 +86,8 @@ class Reader(Operator):
         size = 1 if asked is None else positive_integer("batch_size", asked)
         if self._reader is None:
             call, resources, _ = self._prepare((), {}, size)
-            self._reader = functions.open_reader(call, resources)
+            opened = functions.open_reader(call, resources)
+            self._reader = self._reader or opened  # another thread may have been faster
         if size != self._reader.call.size:
             raise BadValueError(
                 f"{self._display_name}: it has been reading {self._reader.call.size} sample(s) at "

@@ -8,6 +8,7 @@ from jax.sharding import Sharding
 
 from ...errors import BadTypeError, BadValueError
 from ...pipeline import Pipeline
+from ...pipeline._runner import Outputs
 from .._output_map import by_name, checked_names
 from ..base_iterator import LastBatchPolicy, _DaliBaseIterator
 from ._arrays import Pieces, stack, to_jax
@@ -58,8 +59,9 @@ class DALIGenericIterator(_DaliBaseIterator):
             )
 
     def __next__(self) -> dict[str, jax.Array]:
-        by_pipeline = [outputs for outputs, _ in self._next_outputs()]
+        return self._next_step(lambda steps: self.__convert([outputs for outputs, _ in steps]))
 
+    def __convert(self, by_pipeline: list[Outputs]) -> dict[str, jax.Array]:
         def convert(i: int) -> jax.Array:
             batches = [outputs[i] for outputs in by_pipeline]
             if self.__pieces:

@@ -80,10 +80,10 @@ class DALIGenericIterator(_DaliBaseIterator):
         self.__receivers = _receivers(self._pipes)
 
     def __next__(self) -> list[dict[str, Any]]:
-        steps = zip(self.__receivers, self._next_outputs(), strict=False)
-        return [self.__convert(receiver, *step) for receiver, step in steps]
+        return self._next_step(lambda steps: list(map(self.__convert, self.__receivers, steps)))
 
-    def __convert(self, receiver: Receiver, outputs: Outputs, count: int | None) -> dict[str, Any]:
+    def __convert(self, receiver: Receiver, step: tuple[Outputs, int | None]) -> dict[str, Any]:
+        outputs, count = step
         return by_name(self.output_map, outputs, lambda i: _dense(receiver, outputs[i], count))
 
 
@@ -163,10 +163,11 @@ class DALIRaggedIterator(_DaliBaseIterator):
         self.__receivers = _receivers(self._pipes)
 
     def __next__(self) -> list[dict[str, Any]]:
-        steps = zip(self.__receivers, self._next_outputs(), strict=False)
-        return [self.__convert(receiver, *step) for receiver, step in steps]
+        return self._next_step(lambda steps: list(map(self.__convert, self.__receivers, steps)))
 
-    def __convert(self, receiver: Receiver, outputs: Outputs, count: int | None) -> dict[str, Any]:
+    def __convert(self, receiver: Receiver, step: tuple[Outputs, int | None]) -> dict[str, Any]:
+        outputs, count = step
+
         def convert(i: int) -> Any:
             if self.__tags[i] == self.SPARSE_LIST_TAG:
                 return receiver.ragged(outputs[i])[:count]
