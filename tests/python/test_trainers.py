@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -13,6 +14,15 @@ import pytest
 from numbered_images import COUNT, write_numbered_images
 
 SCRIPTS = Path(__file__).parent / "trainers"
+
+
+def environment():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "GLOO_SOCKET_IFNAME": "lo"}
+    shared |= {"HF_HUB_OFFLINE": "1", "JAX_PLATFORMS": "cpu", "OMP_NUM_THREADS": "1"}
+    return os.environ | shared
 
 
 def commands(framework, port):
@@ -32,14 +42,10 @@ def test_a_resumed_run_sees_the_batches_of_an_unbroken_one(tmp_path, framework):
     if importlib.util.find_spec(framework) is None:
         pytest.skip(f"no {framework}")
     write_numbered_images(tmp_path)
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "GLOO_SOCKET_IFNAME": "lo"}
-    shared |= {"HF_HUB_OFFLINE": "1", "JAX_PLATFORMS": "cpu", "OMP_NUM_THREADS": "1"}
+    shared = environment()
     processes = [
-        subprocess.Popen(command, cwd=tmp_path, env={**os.environ, **shared, **own})
-        for command, own in commands(framework, port)
+        subprocess.Popen(command, cwd=tmp_path, env=shared | own)
+        for command, own in commands(framework, shared["MASTER_PORT"])
     ]
     try:
         assert not any(process.wait() for process in processes)
@@ -57,3 +63,25 @@ def test_a_resumed_run_sees_the_batches_of_an_unbroken_one(tmp_path, framework):
         assert len(rank["resumed"]) >= 8
         for done, batches in rank["resumed"]:
             assert batches == rank["unbroken"][done:], f"resumed after {done} steps"
+
+
+def steps_of_killed_runs(folder, deaths):
+    folder.mkdir()
+    write_numbered_images(folder)
+    for step in (*deaths, -1):
+        command = [sys.executable, SCRIPTS / "killed_lightning.py", str(step)]
+        ended = subprocess.run(command, cwd=folder, env=environment(), start_new_session=True)
+        assert ended.returncode == (0 if step < 0 else -signal.SIGKILL)
+    logs = ((folder / f"rank{rank}.log").read_text().splitlines() for rank in range(2))
+    return [list(map(json.loads, lines)) for lines in logs]
+
+
+@pytest.mark.timeout(600)
+def test_lightning_is_killed_and_goes_on(tmp_path):
+    """An epoch has three steps. The step in which the ranks die is taken again."""
+    if importlib.util.find_spec("lightning") is None:
+        pytest.skip("no lightning")
+    deaths = range(9) if os.environ.get("HEADRACE_TEST_THOROUGH") else (2, 3, 7)
+    unbroken = steps_of_killed_runs(tmp_path / "unbroken", ())
+    killed = steps_of_killed_runs(tmp_path / "killed", deaths)
+    assert killed == [[steps[i] for i in sorted([*range(9), *deaths])] for steps in unbroken]

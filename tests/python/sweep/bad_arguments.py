@@ -109,11 +109,11 @@ class Meddler:
         return call
 
 
-def cases_by_operator():
+def cases_by_operator(*more):
     dali = SimpleNamespace(__name__="headrace", fn=Meddler(headrace.fn), types=headrace.types)
     cases = [case for family in FAMILIES for case in cases_of(family, dali)]
     found = {}
-    for case in [*cases, *further_cases(dali.fn)]:
+    for case in [*cases, *further_cases(dali.fn), *more]:
         called = []
         Meddler.on_call = lambda schema, _, called=called: called.append(schema)
         with headrace.Pipeline(1, 1, None):

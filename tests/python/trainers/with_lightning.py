@@ -17,8 +17,8 @@ class Model(lightning.LightningModule):
         return torch.optim.SGD(self.parameters(), lr=0.1)
 
 
-def fit(checkpoint=None, callbacks=()):
-    loader, model = make_loader(), Model()  # before there are any ranks
+def fit(checkpoint=None, callbacks=(), model_class=Model):
+    loader, model = make_loader(), model_class()  # before there are any ranks
     trainer = lightning.Trainer(
         accelerator="cpu",
         devices=2,
@@ -34,11 +34,12 @@ def fit(checkpoint=None, callbacks=()):
     return trainer.global_rank, model.seen
 
 
-rank, unbroken = fit(
-    callbacks=[
-        ModelCheckpoint("steps", "{step}", every_n_train_steps=1, save_top_k=-1),
-        ModelCheckpoint("epochs", "{step}", every_n_epochs=1, save_top_k=-1),
-    ]
-)
-saved = [*(("steps", step) for step in range(1, 9)), ("epochs", 3), ("epochs", 6)]
-report(rank, unbroken, [(step, fit(f"{kind}/step={step}.ckpt")[1]) for kind, step in saved])
+if __name__ == "__main__":
+    rank, unbroken = fit(
+        callbacks=[
+            ModelCheckpoint("steps", "{step}", every_n_train_steps=1, save_top_k=-1),
+            ModelCheckpoint("epochs", "{step}", every_n_epochs=1, save_top_k=-1),
+        ]
+    )
+    saved = [*(("steps", step) for step in range(1, 9)), ("epochs", 3), ("epochs", 6)]
+    report(rank, unbroken, [(step, fit(f"{kind}/step={step}.ckpt")[1]) for kind, step in saved])
