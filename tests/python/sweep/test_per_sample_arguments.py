@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 from bad_arguments import Meddler, cases_by_operator
+from PIL import Image
 from sweep_case import Case, arrays, run_case
 
 import headrace
