@@ -35,8 +35,8 @@ Executor::Executor(PipelineDef def, int num_captured)
 // Only where nobody can tell: no input, no operator with state, and no wish to save memory.
 bool Executor::may_look_ahead() const {
   const std::vector<Stage>& stages = scheduler_->context().stage_plan.stages;
-  return !is_fed() && params().prefetch_depth > 1 && params().memory_limit <= 0 &&
-         std::ranges::none_of(stages, &Stage::is_ordered) &&
+  return (!is_fed() || caller_chooses_) && params().prefetch_depth > 1 &&
+         params().memory_limit <= 0 && std::ranges::none_of(stages, &Stage::is_ordered) &&
          std::ranges::count(stages, Stage::kGpu, &Stage::kind) > 0;
 }
 
@@ -103,10 +103,16 @@ void Executor::schedule() {
 
 void Executor::schedule(Request request) {
   std::unique_lock lock(mutex_);
-  readers_.check(request);
-  require(!is_fed() && samples_started_ == 0 && output_queue_.offset() == 0,
-          "records can be chosen only in a pipeline that has no inputs and has not run by itself");
+  if (is_fed()) {
+    require(request.records.empty() && !request.keys.empty(),
+            "a request for fed data has only keys");
+  } else {
+    readers_.check(request);
+  }
+  require(samples_started_ == 0 && output_queue_.offset() == 0,
+          "records can be chosen only in a pipeline that has not run by itself");
   caller_chooses_ = true;
+  if (!prefetch_ && may_look_ahead()) prefetch_.emplace();
   batches_scheduled_++;
   pending_.push_back(std::move(request));
   start_pending(lock);
@@ -198,14 +204,17 @@ IterationInputs Executor::next_inputs() {
   Request request = std::move(pending_.front());
   pending_.pop_front();
   IterationInputs next{started_, params().max_batch_size, samples_started_};
-  if (request.records.empty()) {
-    take_fed_batches(next);
+  take_fed_batches(next);
+  if (request.keys.empty()) {
     next.replacement = replacement_;
     samples_started_ += next.size;
   } else {
-    next.size = static_cast<int>(request.records.size());
+    if (!next.fed.empty() && next.size != std::ssize(request.keys)) {
+      next.error = Error(ErrorKind::kValue, "a request needs a key for each sample that is fed");
+    }
+    next.size = static_cast<int>(request.keys.size());
     next.keys = std::move(request.keys);
-    next.replacement = request.keep_full ? Replacement::kNextInBatch : Replacement::kNothing;
+    next.replacement = request.replacement;
   }
   next.records = readers_.next_records(next.size, request.records);
   results_.emplace_back();

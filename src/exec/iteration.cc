@@ -207,7 +207,7 @@ void Iteration::fail(int sample, const Node& node, const std::exception_ptr& exc
   Failure failure{sample,
                   cause,
                   {"", node.spec.name, cause.what()},
-                  node.schema->is_decoder && is_about_data(cause)};
+                  (node.schema->is_decoder || is_left_to_caller()) && is_about_data(cause)};
   std::string subject;
   if (!node.inputs.empty()) {
     const Tensor& input = value(sample, node.inputs[0]);
@@ -306,7 +306,8 @@ std::variant<Outputs, Error> Iteration::outcome() {
   const auto stopwatch = profile_.time_outputs();
   // The first sample's error, so that it does not matter which thread was faster.
   for (const auto& failure : failures_) {
-    if (failure && !(failure->can_be_skipped && context_.graph.params.skip_bad_samples)) {
+    if (failure && !(failure->can_be_skipped &&
+                     (context_.graph.params.skip_bad_samples || is_left_to_caller()))) {
       return failure->error;
     }
   }

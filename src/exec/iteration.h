@@ -136,6 +136,7 @@ class Iteration final : public Workspace {
     View value;
   };
 
+  bool is_left_to_caller() const { return inputs_.replacement == Replacement::kLeftToCaller; }
   void start();
   bool place_in_output(int sample, int edge, Tensor& tensor);
   bool place_small_value(int sample, int edge, Tensor& tensor);

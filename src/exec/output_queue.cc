@@ -73,6 +73,11 @@ bool OutputQueue::gather(IterationResult& result) {
       append(from, row, 1);
       continue;
     }
+    if (result.replacement == Replacement::kLeftToCaller) {
+      std::get<Outputs>(next_.outcome)
+          .failures.emplace_back(offset_, (failure++)->description.cause);
+      continue;
+    }
     note(*failure++);
     if (result.replacement == Replacement::kNextInBatch && num_good > 0) {
       append(from, row % num_good, 1);

@@ -29,6 +29,7 @@ struct Outputs {
   std::vector<TensorList> lists;
   std::vector<Trace> traces;
   std::map<std::string, std::string> data_ids;  // by input, for batches that were fed with one
+  std::vector<std::pair<int, std::string>> failures;  // each sample's place and cause, if asked for
 };
 
 struct FeedOptions {
@@ -94,7 +95,7 @@ class Pipeline {
   // Asks for one more iteration. It starts as soon as every input has a batch for it.
   void schedule();
 
-  // For a caller that orders the samples itself; only in a pipeline without inputs.
+  // For a caller that orders the samples itself.
   DataSet data_set() const;
   std::vector<int32_t> labels() const;  // of each record; empty if no reader knows them
   void schedule(Request request);

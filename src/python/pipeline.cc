@@ -2,6 +2,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 
+#include <cstring>
 #include <optional>
 #include <utility>
 
@@ -16,7 +17,7 @@ namespace {
 // A signal's exception can come between any two calls from Python. So each of these does a whole
 // step, and leaves its result where the exception cannot take it.
 
-void feed(PyPipeline& held, nb::handle deliveries, bool schedules) {
+std::vector<Feed> to_feeds(nb::handle deliveries) {
   std::vector<Feed> feeds;
   for (const nb::handle each : deliveries) {
     const auto stream = nb::cast<uintptr_t>(each.attr("stream"));
@@ -24,11 +25,31 @@ void feed(PyPipeline& held, nb::handle deliveries, bool schedules) {
                      nb::cast<TensorList>(each.attr("batch")),
                      {.stream = to_stream(stream)}});
   }
+  return feeds;
+}
+
+void feed(PyPipeline& held, nb::handle deliveries, bool schedules) {
+  std::vector<Feed> feeds = to_feeds(deliveries);
   held.call([&](Pipeline& pipeline) {
     if (!feeds.empty()) pipeline.feed(feeds);
     if (schedules) pipeline.schedule();
   });
   if (schedules) held.num_requested++;
+  feeds.clear();
+  release_borrowed_memory();
+}
+
+// Feeds a batch and schedules it. Its samples draw by `keys`, and the caller sees to their
+// failures.
+void request(PyPipeline& held, nb::handle deliveries, const nb::bytes& keys) {
+  std::vector<Feed> feeds = to_feeds(deliveries);
+  Request wanted{
+      {}, std::vector<uint64_t>(keys.size() / sizeof(uint64_t)), Replacement::kLeftToCaller};
+  std::memcpy(wanted.keys.data(), keys.data(), wanted.keys.size() * sizeof(uint64_t));
+  held.call([&](Pipeline& pipeline) {
+    pipeline.feed(feeds);
+    pipeline.schedule(std::move(wanted));
+  });
   feeds.clear();
   release_borrowed_memory();
 }
@@ -62,6 +83,13 @@ nb::list traces(const Popped& popped) {
         nb::make_tuple(to_text(trace.operator_name), to_text(trace.key), to_text(trace.value)));
   }
   return list;
+}
+
+nb::dict failures(const Popped& popped) {
+  nb::dict causes;
+  for (const auto& [sample, cause] : popped.outputs.failures)
+    causes[nb::int_(sample)] = to_text(cause);
+  return causes;
 }
 
 nb::list skipped(PyPipeline& held) {
@@ -117,7 +145,10 @@ void bind_pipeline(nb::module_& module) {
     return reinterpret_cast<uintptr_t>(streams->emplace_back(gpu::make_stream()).get());
   });
 
-  nb::class_<Popped>(module, "Popped").def("batches", batches).def("traces", traces);
+  nb::class_<Popped>(module, "Popped")
+      .def("batches", batches)
+      .def("traces", traces)
+      .def("failures", failures);
 
   nb::class_<PyPipeline>(module, "Pipeline")
       // Empties the definition, which may list millions of files.
@@ -126,6 +157,7 @@ void bind_pipeline(nb::module_& module) {
              new (self) PyPipeline(std::move(def), num_captured);
            })
       .def("feed", feed)
+      .def("request", request)
       .def_prop_ro("num_scheduled",
                    [](PyPipeline& self) { return self.with_gil().num_scheduled(); })
       .def_prop_ro("requests_wanted",

@@ -33,7 +33,7 @@ class PyEpochOrder {
   void schedule(uint64_t seed, int64_t epoch, int64_t first, int count, bool shuffle,
                 bool keep_full) const {
     Request request = order_.request(seed, epoch, first, count, shuffle);
-    request.keep_full = keep_full;
+    request.replacement = keep_full ? Replacement::kNextInBatch : Replacement::kNothing;
     held_.call([&](Pipeline& built) { built.schedule(std::move(request)); });
   }
 

@@ -60,6 +60,28 @@ TensorList split(const PlacedTensor& whole) {
   return batch;
 }
 
+// `shapes` is int64, with a row for each sample. They lie back to back from the start of `whole`.
+TensorList cut(const PlacedTensor& whole, const PlacedTensor& shapes, std::string_view layout) {
+  require(shapes.dtype == DType::kInt64 && shapes.rank() == 2 && !shapes.place.on_gpu(),
+          "the shapes must be a table of int64");
+  const int64_t count = shapes.shape[0], rank = shapes.shape[1];
+  Tensor sample{{whole.data, {}, whole.dtype, checked_layout(layout, static_cast<int>(rank))},
+                whole.owner,
+                nullptr};
+  std::vector<Tensor> samples;
+  samples.reserve(count);
+  size_t left = whole.bytes();
+  for (int64_t i = 0; i < count; i++) {
+    sample.shape = Shape(std::span(shapes.as<const int64_t>() + i * rank, rank));
+    const size_t bytes = checked_bytes(sample.shape, sample.dtype);
+    require(bytes <= left, "the samples are larger than the tensor that holds them");
+    samples.push_back(sample);
+    sample.data = sample.as<std::byte>() + bytes;
+    left -= bytes;
+  }
+  return TensorList::of(whole.place, std::move(samples));
+}
+
 TensorList gather(const nb::list& tensors) {
   std::vector<Tensor> samples;
   samples.reserve(tensors.size());
@@ -118,6 +140,7 @@ void bind_tensor(nb::module_& module) {
       .def_prop_ro("address", [](Self self) { return reinterpret_cast<uintptr_t>(self.data); })
       .def("view_as", view_as)
       .def("split", split)
+      .def("cut", cut)
       .def("to_dlpack", to_dlpack)
       .def("used_on", [](Self self, uintptr_t stream) {
         if (self.owner && self.place != Place::host()) self.owner->used_on(to_stream(stream));

@@ -24,6 +24,37 @@ import headrace.fn.random as _fn_random
 import headrace.fn.readers as _fn_readers
 import headrace.fn.transforms as _fn_transforms
 
+@overload
+def adjust(images: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., center: _t.Floats = None, choice: _t.Int | _t.Node = 0,
+        fill_values: _t.Ints = ..., interp_type: _t.Interpolation | _t.Node = ..., operations: _t.Strs,
+        seed: _t.Int = -1, value: _t.Floats | _t.Node = ..., whole_pixels: _t.Bool = False) -> DataNode:
+    """Gives each image one of several operations, with the results of Pillow and so of torchvision and timm, to within a level. DALI has no such operator. The operations, and what `value` means to them:
+
+    - identity, invert, auto_contrast, equalize: nothing.
+    - brightness, contrast, saturation, sharpness: a factor; 1 changes nothing.
+    - hue: a share of a turn, from -0.5 to 0.5. precise_hue is the same without Pillow's rounding of hue and saturation to bytes.
+    - posterize: the bits to keep. solarize: the level from which on it inverts. solarize_add: what it adds to levels below 128.
+    - permute_channels: for each channel, the one that it is taken from.
+    - rotate: degrees, counterclockwise. shear_x, shear_y: a slope, about the top left corner.
+    - translate_x, translate_y: pixels, to the right and down. translate_x_rel, translate_y_rel: shares of the width and the height.
+    - affine: degrees clockwise, two shifts as such shares, which are rounded to whole pixels, a scale, and two shears in degrees.
+    - perspective: how far a corner can move inwards, as a share of half the image. Then x and y for each corner, clockwise from the top left: how far it does, from 0 to 1.
+
+    - images: Of uint8, with one or three channels.
+    - operations: The names of those to choose from.
+    - choice: The place in `operations` of the sample's operation.
+    - value: The operation's numbers. It ignores any further ones.
+    - interp_type: For operations that move pixels: INTERP_NN, INTERP_LINEAR or INTERP_CUBIC.
+    - fill_values: Where those leave no pixel: one level, or one for each channel.
+    - center: The x and y that rotate and affine turn about; by default the middle.
+    - whole_pixels: Drops the fraction of a pixel from a translation."""
+@overload
+def adjust(images: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., center: _t.Floats = None, choice: _t.Int | _t.Node = 0,
+        fill_values: _t.Ints = ..., interp_type: _t.Interpolation | _t.Node = ..., operations: _t.Strs,
+        seed: _t.Int = -1, value: _t.Floats | _t.Node = ..., whole_pixels: _t.Bool = False) -> list[DataNode]: ...
+
 audio_decoder = _fn_decoders.audio
 
 @overload
@@ -684,6 +715,19 @@ def laplacian(input: list[DataNode], /, *, device: str | None = None, name: str 
         window_size: _t.Ints | _t.Node = ...) -> list[DataNode]: ...
 
 @overload
+def lookup_planes(images: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1, values: _t.Floats) -> DataNode:
+    """Replaces each level by its value in its channel's table, and puts the channels first. So it gives exactly what another library's conversion and normalisation give, in whatever order that rounds. DALI has no such operator.
+
+    - images: Of uint8.
+    - values: 256 for each channel, one channel after another.
+    - dtype: Type of the output."""
+@overload
+def lookup_planes(images: list[DataNode], /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1,
+        values: _t.Floats) -> list[DataNode]: ...
+
+@overload
 def lookup_table(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., default_value: _t.Float = 0.0, dtype: _t.DType = ..., keys: _t.Ints = ...,
         output_dtype: _t.DType = ..., seed: _t.Int = -1, values: _t.Floats = ...) -> DataNode:
@@ -880,6 +924,39 @@ def pad(input: list[DataNode], /, *, device: str | None = None, name: str | None
         shape: _t.Ints | _t.Node = None) -> list[DataNode]: ...
 
 @overload
+def pad_and_crop(images: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., fill_values: _t.Floats = ..., pad_if_needed: _t.Bool = False,
+        padding: _t.Ints | _t.Node = ..., random: _t.Bool = False, seed: _t.Int = -1, size: _t.Ints = None) -> DataNode:
+    """Pads images with a colour, and then cuts a window out, as torchvision's `Pad`, `CenterCrop` and `RandomCrop` do. DALI has no such operator.
+
+    - images: Of any type.
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - padding: Pixels to add at the left, top, right and bottom. Negative ones are cut off.
+    - size: The window's height and width. By default, all is kept.
+    - random: Puts the window anywhere, and not in the middle.
+    - pad_if_needed: Pads further where the window is larger than the image, which is else an error.
+    - fill_values: The padding: one value, or one for each channel."""
+@overload
+def pad_and_crop(images: list[DataNode], /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., fill_values: _t.Floats = ...,
+        pad_if_needed: _t.Bool = False, padding: _t.Ints | _t.Node = ..., random: _t.Bool = False, seed: _t.Int = -1,
+        size: _t.Ints = None) -> list[DataNode]: ...
+
+@overload
+def pad_border(images: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        border_mode: _t.Str = 'reflect_101', bytes_per_sample_hint: _t.Ints = ..., padding: _t.Ints | _t.Node,
+        seed: _t.Int = -1) -> DataNode:
+    """Pads images with their own pixels. DALI has no such operator.
+
+    - images: Of uint8, with one or three channels.
+    - padding: Pixels to add at the left, top, right and bottom. Negative ones are cut off.
+    - border_mode: What lies left of "abcd": "replicate" gives aaa, "reflect" cba, "reflect_101" dcb and "wrap" bcd."""
+@overload
+def pad_border(images: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        border_mode: _t.Str = 'reflect_101', bytes_per_sample_hint: _t.Ints = ..., padding: _t.Ints | _t.Node,
+        seed: _t.Int = -1) -> list[DataNode]: ...
+
+@overload
 def paste(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., fill_value: _t.Floats, min_canvas_size: _t.Float | _t.Node = 0.0,
         n_channels: _t.Int = 3, paste_x: _t.Float | _t.Node = 0.5, paste_y: _t.Float | _t.Node = 0.5,
@@ -997,23 +1074,47 @@ def random_bbox_crop(boxes: _t.Input, labels: _t.Input = None, /, *, device: str
     - output_bbox_indices: Adds a last output: where each remaining box was in the input."""
 
 def random_crop_generator(shape: _t.Input, /, *, device: str | None = None, name: str | None = None,
-        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., num_attempts: _t.Int = 10,
-        random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1) -> Any:
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., match_torchvision: _t.Bool = False,
+        num_attempts: _t.Int = 10, random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ...,
+        seed: _t.Int = -1) -> Any:
     """Draws a window of random place, area and aspect ratio. The outputs are its (y, x) and its (height, width), as int32.
 
     - shape: An image's height and width, and perhaps its number of channels.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - random_area: Least and greatest share of the image's area that the window covers; drawn uniformly.
     - random_aspect_ratio: Least and greatest width / height of the window; its logarithm is drawn uniformly.
-    - num_attempts: How many windows to draw in search of one that fits. If none does, the largest that the ranges allow is taken."""
+    - num_attempts: How many windows to draw in search of one that fits. If none does, the largest that the ranges allow is taken.
+    - match_torchvision: Draws as torchvision's `RandomResizedCrop` does. A window is not refused for how its sides were rounded, and if none fits, the middle is taken. DALI has no such argument."""
+
+@overload
+def random_erasing(images: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        area: _t.Floats = ..., aspect_ratio: _t.Floats = ..., bytes_per_sample_hint: _t.Ints = ...,
+        count: _t.Ints = ..., fill_values: _t.Floats = ..., mode: _t.Str = 'constant', probability: _t.Float = 0.5,
+        seed: _t.Int = -1) -> DataNode:
+    """Covers random boxes of an image. A box is drawn up to ten times, until it is smaller than the image both ways. DALI has no such operator.
+
+    - images: Of uint8, float16 or float32, with up to four channels.
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - probability: The chance that an image is erased at all.
+    - area: Least and greatest share of the image that the boxes cover together; drawn uniformly.
+    - aspect_ratio: Least and greatest height / width of a box; its logarithm is drawn uniformly.
+    - count: Least and greatest number of boxes.
+    - mode: "constant" gives a box `fill_values`. "color" draws a standard normal value for each of its channels, and "noise" for each of its elements.
+    - fill_values: One value, or one for each channel."""
+@overload
+def random_erasing(images: list[DataNode], /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, area: _t.Floats = ..., aspect_ratio: _t.Floats = ...,
+        bytes_per_sample_hint: _t.Ints = ..., count: _t.Ints = ..., fill_values: _t.Floats = ...,
+        mode: _t.Str = 'constant', probability: _t.Float = 0.5, seed: _t.Int = -1) -> list[DataNode]: ...
 
 @overload
 def random_resized_crop(images: _t.Input, /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
         interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
-        match_pillow: _t.Bool = False, min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32,
-        num_attempts: _t.Int = 10, random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ...,
-        seed: _t.Int = -1, size: _t.Ints, temp_buffer_hint: _t.Int = 0) -> DataNode:
+        match_pillow: _t.Bool = False, match_torchvision: _t.Bool = False, min_filter: _t.Interpolation | _t.Node = ...,
+        minibatch_size: _t.Int = 32, num_attempts: _t.Int = 10, random_area: _t.Floats = ...,
+        random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1, size: _t.Ints,
+        temp_buffer_hint: _t.Int = 0) -> DataNode:
     """Resizes a window of random place, area and aspect ratio. All frames of a sequence share the window.
 
     - images: Of uint8, uint16, int16 or float32.
@@ -1022,6 +1123,7 @@ def random_resized_crop(images: _t.Input, /, *, device: str | None = None, name:
     - random_area: Least and greatest share of the image's area that the window covers; drawn uniformly.
     - random_aspect_ratio: Least and greatest width / height of the window; its logarithm is drawn uniformly.
     - num_attempts: How many windows to draw in search of one that fits. If none does, the largest that the ranges allow is taken.
+    - match_torchvision: Draws as torchvision's `RandomResizedCrop` does. A window is not refused for how its sides were rounded, and if none fits, the middle is taken. DALI has no such argument.
     - interp_type: The filter. INTERP_TRIANGULAR is another name for INTERP_LINEAR.
     - min_filter: If given, replaces `interp_type` along axes that shrink.
     - mag_filter: If given, replaces `interp_type` along axes that do not shrink.
@@ -1032,9 +1134,10 @@ def random_resized_crop(images: _t.Input, /, *, device: str | None = None, name:
 def random_resized_crop(images: list[DataNode], /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
         interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
-        match_pillow: _t.Bool = False, min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32,
-        num_attempts: _t.Int = 10, random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ...,
-        seed: _t.Int = -1, size: _t.Ints, temp_buffer_hint: _t.Int = 0) -> list[DataNode]: ...
+        match_pillow: _t.Bool = False, match_torchvision: _t.Bool = False, min_filter: _t.Interpolation | _t.Node = ...,
+        minibatch_size: _t.Int = 32, num_attempts: _t.Int = 10, random_area: _t.Floats = ...,
+        random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1, size: _t.Ints,
+        temp_buffer_hint: _t.Int = 0) -> list[DataNode]: ...
 
 @overload
 def reinterpret(data: _t.Input, shape_input: _t.Input = None, /, *, device: str | None = None, name: str | None = None,

@@ -90,10 +90,11 @@ def image_random_crop(encoded: _t.Input, /, *, device: str | None = None, name: 
         device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0,
         host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
         hybrid_huffman_threshold: _t.Int = 1000000, jpeg_fancy_upsampling: _t.Bool = False,
-        memory_stats: _t.Bool = False, num_attempts: _t.Int = 10, output_type: _t.ImageType = ...,
-        preallocate_height_hint: _t.Int = 0, preallocate_width_hint: _t.Int = 0, random_area: _t.Floats = ...,
-        random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1, split_stages: _t.Bool = False,
-        use_chunk_allocator: _t.Bool = False, use_fast_idct: _t.Bool = False) -> DataNode:
+        match_torchvision: _t.Bool = False, memory_stats: _t.Bool = False, num_attempts: _t.Int = 10,
+        output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0, preallocate_width_hint: _t.Int = 0,
+        random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1,
+        split_stages: _t.Bool = False, use_chunk_allocator: _t.Bool = False,
+        use_fast_idct: _t.Bool = False) -> DataNode:
     """Decodes a window of random place, area and aspect ratio.
 
     - encoded: The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.
@@ -102,17 +103,19 @@ def image_random_crop(encoded: _t.Input, /, *, device: str | None = None, name: 
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - random_area: Least and greatest share of the image's area that the window covers; drawn uniformly.
     - random_aspect_ratio: Least and greatest width / height of the window; its logarithm is drawn uniformly.
-    - num_attempts: How many windows to draw in search of one that fits. If none does, the largest that the ranges allow is taken."""
+    - num_attempts: How many windows to draw in search of one that fits. If none does, the largest that the ranges allow is taken.
+    - match_torchvision: Draws as torchvision's `RandomResizedCrop` does. A window is not refused for how its sides were rounded, and if none fits, the middle is taken. DALI has no such argument."""
 @overload
 def image_random_crop(encoded: list[DataNode], /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
         device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0,
         host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
         hybrid_huffman_threshold: _t.Int = 1000000, jpeg_fancy_upsampling: _t.Bool = False,
-        memory_stats: _t.Bool = False, num_attempts: _t.Int = 10, output_type: _t.ImageType = ...,
-        preallocate_height_hint: _t.Int = 0, preallocate_width_hint: _t.Int = 0, random_area: _t.Floats = ...,
-        random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1, split_stages: _t.Bool = False,
-        use_chunk_allocator: _t.Bool = False, use_fast_idct: _t.Bool = False) -> list[DataNode]: ...
+        match_torchvision: _t.Bool = False, memory_stats: _t.Bool = False, num_attempts: _t.Int = 10,
+        output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0, preallocate_width_hint: _t.Int = 0,
+        random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1,
+        split_stages: _t.Bool = False, use_chunk_allocator: _t.Bool = False,
+        use_fast_idct: _t.Bool = False) -> list[DataNode]: ...
 
 @overload
 def image_slice(encoded: _t.Input, anchor: _t.Input = None, shape_input: _t.Input = None, /, *,

@@ -25,6 +25,23 @@ import headrace.ops.random as _ops_random
 import headrace.ops.readers as _ops_readers
 import headrace.ops.transforms as _ops_transforms
 
+class Adjust(_Operator):
+    """Gives each image one of several operations, with the results of Pillow and so of torchvision and timm, to within a level. DALI has no such operator. The operations, and what `value` means to them:
+
+    - identity, invert, auto_contrast, equalize: nothing.
+    - brightness, contrast, saturation, sharpness: a factor; 1 changes nothing.
+    - hue: a share of a turn, from -0.5 to 0.5. precise_hue is the same without Pillow's rounding of hue and saturation to bytes.
+    - posterize: the bits to keep. solarize: the level from which on it inverts. solarize_add: what it adds to levels below 128.
+    - permute_channels: for each channel, the one that it is taken from.
+    - rotate: degrees, counterclockwise. shear_x, shear_y: a slope, about the top left corner.
+    - translate_x, translate_y: pixels, to the right and down. translate_x_rel, translate_y_rel: shares of the width and the height.
+    - affine: degrees clockwise, two shifts as such shares, which are rounded to whole pixels, a scale, and two shears in degrees.
+    - perspective: how far a corner can move inwards, as a share of half the image. Then x and y for each corner, clockwise from the top left: how far it does, from 0 to 1."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., center: _t.Floats = None, choice: _t.Int | _t.Node = 0,
+            fill_values: _t.Ints = ..., interp_type: _t.Interpolation | _t.Node = ..., operations: _t.Strs = None,
+            seed: _t.Int = -1, value: _t.Floats | _t.Node = ..., whole_pixels: _t.Bool = False) -> None: ...
+
 AudioDecoder = _ops_decoders.Audio
 
 class AudioResample(_Operator):
@@ -290,6 +307,12 @@ class Laplacian(_Operator):
             scale: _t.Floats | _t.Node = ..., seed: _t.Int = -1, smoothing_size: _t.Ints | _t.Node = None,
             window_size: _t.Ints | _t.Node = ...) -> None: ...
 
+class LookupPlanes(_Operator):
+    """Replaces each level by its value in its channel's table, and puts the channels first. So it gives exactly what another library's conversion and normalisation give, in whatever order that rounds. DALI has no such operator."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1,
+            values: _t.Floats = None) -> None: ...
+
 class LookupTable(_Operator):
     """Replaces each integer by the value that a table gives it."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -370,6 +393,18 @@ class Pad(_Operator):
             bytes_per_sample_hint: _t.Ints = ..., fill_value: _t.Float | _t.Node = 0.0, seed: _t.Int = -1,
             shape: _t.Ints | _t.Node = None) -> None: ...
 
+class PadAndCrop(_Operator):
+    """Pads images with a colour, and then cuts a window out, as torchvision's `Pad`, `CenterCrop` and `RandomCrop` do. DALI has no such operator."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., fill_values: _t.Floats = ..., pad_if_needed: _t.Bool = False,
+            padding: _t.Ints | _t.Node = ..., random: _t.Bool = False, seed: _t.Int = -1, size: _t.Ints = None) -> None: ...
+
+class PadBorder(_Operator):
+    """Pads images with their own pixels. DALI has no such operator."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            border_mode: _t.Str = 'reflect_101', bytes_per_sample_hint: _t.Ints = ...,
+            padding: _t.Ints | _t.Node = None, seed: _t.Int = -1) -> None: ...
+
 class Paste(_Operator):
     """Puts each image on a larger canvas of one colour."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -419,17 +454,25 @@ class RandomBBoxCrop(_Operator):
 class RandomCropGenerator(_Operator):
     """Draws a window of random place, area and aspect ratio. The outputs are its (y, x) and its (height, width), as int32."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            bytes_per_sample_hint: _t.Ints = ..., num_attempts: _t.Int = 10, random_area: _t.Floats = ...,
-            random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1) -> None: ...
+            bytes_per_sample_hint: _t.Ints = ..., match_torchvision: _t.Bool = False, num_attempts: _t.Int = 10,
+            random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1) -> None: ...
+
+class RandomErasing(_Operator):
+    """Covers random boxes of an image. A box is drawn up to ten times, until it is smaller than the image both ways. DALI has no such operator."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            area: _t.Floats = ..., aspect_ratio: _t.Floats = ..., bytes_per_sample_hint: _t.Ints = ...,
+            count: _t.Ints = ..., fill_values: _t.Floats = ..., mode: _t.Str = 'constant', probability: _t.Float = 0.5,
+            seed: _t.Int = -1) -> None: ...
 
 class RandomResizedCrop(_Operator):
     """Resizes a window of random place, area and aspect ratio. All frames of a sequence share the window."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
             interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
-            match_pillow: _t.Bool = False, min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32,
-            num_attempts: _t.Int = 10, random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ...,
-            seed: _t.Int = -1, size: _t.Ints = None, temp_buffer_hint: _t.Int = 0) -> None: ...
+            match_pillow: _t.Bool = False, match_torchvision: _t.Bool = False,
+            min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, num_attempts: _t.Int = 10,
+            random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1, size: _t.Ints = None,
+            temp_buffer_hint: _t.Int = 0) -> None: ...
 
 class Reinterpret(_Operator):
     """Reads the same bytes as another type, shape or layout, without copying them."""

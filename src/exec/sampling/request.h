@@ -9,17 +9,18 @@ namespace headrace {
 
 // What takes the place of a sample that is skipped.
 enum class Replacement {
-  kNextRecord,   // all later samples move up, and further records are read
-  kNextInBatch,  // the next good sample of the same batch appears twice
-  kNothing,      // the batch comes out short
+  kNextRecord,    // all later samples move up, and further records are read
+  kNextInBatch,   // the next good sample of the same batch appears twice
+  kNothing,       // the batch comes out short
+  kLeftToCaller,  // the same for any operator's failure, which `Outputs::failures` then lists
 };
 
 // A batch of chosen records, in place of those that the readers would give next. If none of them is
-// good, its outputs are empty.
+// good, its outputs are empty. In a pipeline with inputs it has no records, and takes a fed batch.
 struct Request {
-  std::vector<int64_t> records;  // the same for every reader
-  std::vector<uint64_t> keys;    // for random operators, one for each record
-  bool keep_full = true;         // chooses between kNextInBatch and kNothing
+  std::vector<int64_t> records;                         // the same for every reader
+  std::vector<uint64_t> keys;                           // for random operators, one for each record
+  Replacement replacement = Replacement::kNextInBatch;  // not kNextRecord
 };
 
 // What requests choose from.

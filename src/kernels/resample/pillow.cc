@@ -41,7 +41,8 @@ PillowPlan::PillowPlan(const ResampleJob& job, int y_axis)
             PillowAxis(job.params.axes[y_axis + 1], job.params.shape[y_axis + 1])},
       in_(job.in.as<uint8_t>()),
       in_height_(job.in.shape[y_axis]),
-      in_width_(job.in.shape[y_axis + 1]) {
+      in_width_(job.in.shape[y_axis + 1]),
+      chooses_order_(job.params.axes[y_axis].pillow_chooses_order) {
   for (int axis = 0; axis < y_axis; axis++) planes_ *= job.in.shape[axis];
   const int64_t channels = job.in.shape.strides()[y_axis + 1];
   const int64_t height = std::max(axes_[0].span().size(), axes_[0].out_size());
@@ -52,7 +53,7 @@ PillowPlan::PillowPlan(const ResampleJob& job, int y_axis)
 }
 
 bool PillowPlan::rows_come_first() const {
-  return axes_[0].shrinkage() > std::max(2 * axes_[1].shrinkage(), 0);
+  return chooses_order_ && axes_[0].shrinkage() > std::max(2 * axes_[1].shrinkage(), 0);
 }
 
 int64_t PillowPlan::bytes_between() const {

@@ -164,6 +164,7 @@ class PillowPlan {
   const uint8_t* in_;
   int64_t planes_ = 1, in_height_, in_width_;
   int channels_ = 1;
+  bool chooses_order_;
 };
 
 bool is_like_pillow(const ResampleParams& params);

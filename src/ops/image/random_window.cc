@@ -34,6 +34,10 @@ void RandomWindow::describe(Schema<RandomWindow>& s) {
   s.arg(&RandomWindow::num_attempts_, "num_attempts", 10,
         "How many windows to draw in search of one that fits. If none does, the largest that the "
         "ranges allow is taken.");
+  s.arg(
+      &RandomWindow::match_torchvision_, "match_torchvision", false,
+      "Draws as torchvision's `RandomResizedCrop` does. A window is not refused for how its sides "
+      "were rounded, and if none fits, the middle is taken. DALI has no such argument.");
   s.init(&RandomWindow::init);
 }
 
@@ -47,10 +51,33 @@ void RandomWindow::init(const Node& /*node*/) {
 }
 
 codecs::Window RandomWindow::draw(Random random, int height, int width) const {
+  if (match_torchvision_) return draw_as_torchvision(random, height, width);
   const Size size = draw_size(random, height, width);
+  return place(random, size, height, width);
+}
+
+codecs::Window RandomWindow::place(Random& random, Size size, int height, int width) {
   const auto y = static_cast<int>(random.below(height - size.height + 1));
   const auto x = static_cast<int>(random.below(width - size.width + 1));
   return {y, x, size.height, size.width};
+}
+
+codecs::Window RandomWindow::draw_as_torchvision(Random& random, int height, int width) const {
+  for (int attempt = 0; attempt < num_attempts_; attempt++) {
+    const auto [rows, columns] = draw_sides(random, static_cast<double>(height) * width);
+    if (rows > 0 && rows <= height && columns > 0 && columns <= width) {
+      return place(random, {static_cast<int>(rows), static_cast<int>(columns)}, height, width);
+    }
+  }
+  const int rows = whole_pixels(std::nearbyint(static_cast<float>(width) / aspect_[0]), height);
+  const int columns = whole_pixels(std::nearbyint(static_cast<float>(height) * aspect_[1]), width);
+  return {(height - rows) / 2, (width - columns) / 2, rows, columns};
+}
+
+std::pair<double, double> RandomWindow::draw_sides(Random& random, double image_area) const {
+  const double area = image_area * (area_[0] + random.unit_double() * (area_[1] - area_[0]));
+  const double aspect = std::exp(log_aspect_start_ + random.unit_double() * log_aspect_range_);
+  return {std::round(std::sqrt(area / aspect)), std::round(std::sqrt(area * aspect))};
 }
 
 RandomWindow::Size RandomWindow::draw_size(Random& random, int height, int width) const {
@@ -60,10 +87,8 @@ RandomWindow::Size RandomWindow::draw_size(Random& random, int height, int width
   if (largest_share < area_[0]) return largest;
 
   for (int attempt = 0; attempt < num_attempts_; attempt++) {
-    const double area = image_area * (area_[0] + random.unit_double() * (area_[1] - area_[0]));
-    const double aspect = std::exp(log_aspect_start_ + random.unit_double() * log_aspect_range_);
-    const double rows = std::max(1.0, std::round(std::sqrt(area / aspect)));
-    const double columns = std::max(1.0, std::round(std::sqrt(area * aspect)));
+    const auto sides = draw_sides(random, image_area);
+    const double rows = std::max(1.0, sides.first), columns = std::max(1.0, sides.second);
     const auto rounded_aspect = static_cast<float>(columns / rows);
     if (rows <= height && columns <= width && rounded_aspect >= aspect_[0] &&
         rounded_aspect <= aspect_[1]) {

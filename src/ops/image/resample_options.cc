@@ -89,6 +89,13 @@ void ResampleOptions::describe(Schema<ResampleOptions>& s) {
         "Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 "
         "images. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` "
         "round as torchvision does. DALI has no such argument.");
+  s.arg(&ResampleOptions::pillow_version_, "pillow_version", 13,
+        "The major version that `match_pillow` follows. Before 13, the width is always resized "
+        "first, which rounds differently.");
+  s.init([](ResampleOptions& options, const Node& node) {
+    require(options.match_pillow_ || !node.has_argument("pillow_version"),
+            "`pillow_version` needs `match_pillow`");
+  });
 }
 
 kernels::ResampleParams ResampleOptions::plan(Sample& sample, const SpatialAxes& spatial,
@@ -103,6 +110,7 @@ kernels::ResampleParams ResampleOptions::plan(Sample& sample, const SpatialAxes&
     kernels::ResampleAxis& axis = params.axes[spatial[i]];
     check_pillow_can(axis, mappings[i], in.shape[spatial[i]], params.shape[spatial[i]]);
     axis.pillow_size = mappings[i].size;
+    axis.pillow_chooses_order = pillow_version_ >= 13;
   }
   return params;
 }

@@ -64,6 +64,7 @@ class ResampleOptions {
  private:
   FilterOptions filters_;
   bool match_pillow_ = false;
+  int pillow_version_ = 0;
 };
 
 }  // namespace headrace

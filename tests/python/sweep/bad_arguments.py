@@ -73,6 +73,20 @@ def further_cases(fn):
         (lambda x: fn.crop_mirror_normalize(x, crop=[4, 5], mean=[1, 2, 3]), images),
         (lambda x: fn.expand_dims(x, axes=[0]), images),
         (lambda x: fn.reshape(x, shape=[-1, 3]), images),
+        *(
+            (lambda x, name=name, value=value: fn.adjust(x, operations=[name], value=value), images)
+            for name, value in [
+                ("affine", [9, 0, 0, 1, 0, 0]),
+                ("perspective", [0.5] * 9),
+                ("posterize", 2),
+                ("sharpness", 2),
+                ("equalize", 0),
+            ]
+        ),
+        (lambda x: fn.lookup_planes(x, values=[1] * 768), images),
+        (lambda x: fn.pad_and_crop(x, size=[5, 6]), images),
+        (lambda x: fn.pad_border(x, padding=[1, 2, 3, 4]), images),
+        (fn.random_erasing, images),
         (fn.shapes, images),
         (fn.zeros,),
         (lambda x: fn.get_property(x, key="layout"), images),

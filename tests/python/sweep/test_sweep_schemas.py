@@ -35,6 +35,8 @@ DELIBERATE = [
     ("experimental__decoders__Image*", "hw_decoder_load", "default", "it changes nothing"),
     ("readers__File FileReader", "recursive", "exists", "our addition"),
     ("*Resize*", "match_pillow", "exists", "our addition"),
+    ("*Resize*", "pillow_version", "exists", "our addition"),
+    ("*Random*Crop*", "match_torchvision", "exists", "our addition"),
     ("JpegCompressionDistortion", "quality", "per_frame", "our addition"),
     ("MultiPaste", "*", "is_list", "a constant may list the regions"),
     ("Paste", "fill_value", "holds_floats", "whole numbers are saved as integers"),

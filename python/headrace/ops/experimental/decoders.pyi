@@ -43,10 +43,10 @@ class ImageRandomCrop(_Operator):
             device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0, dtype: _t.DType = ...,
             host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0,
             hw_decoder_load: _t.Float = 0.65, hybrid_huffman_threshold: _t.Int = 1000000,
-            jpeg_fancy_upsampling: _t.Bool = False, memory_stats: _t.Bool = False, num_attempts: _t.Int = 10,
-            output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0, preallocate_width_hint: _t.Int = 0,
-            random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1,
-            split_stages: _t.Bool = False, use_chunk_allocator: _t.Bool = False,
+            jpeg_fancy_upsampling: _t.Bool = False, match_torchvision: _t.Bool = False, memory_stats: _t.Bool = False,
+            num_attempts: _t.Int = 10, output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0,
+            preallocate_width_hint: _t.Int = 0, random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ...,
+            seed: _t.Int = -1, split_stages: _t.Bool = False, use_chunk_allocator: _t.Bool = False,
             use_fast_idct: _t.Bool = False) -> None: ...
 
 class ImageSlice(_Operator):
