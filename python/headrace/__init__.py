@@ -27,8 +27,10 @@ from ._graph.indexing import newaxis
 from .pipeline import OperatorConcurrency, Pipeline, StreamPolicy, pipeline_def
 
 if TYPE_CHECKING:
+    from ._data_loader.loader import DataLoader as DataLoader
     from ._loader.loader import Loader
 
+# `DataLoader` is left out, so that `import *` needs no PyTorch.
 __all__ = [
     "Loader",
     "OperatorConcurrency",
@@ -62,6 +64,10 @@ def __getattr__(name: str) -> Any:
         from ._loader.loader import Loader
 
         return Loader
+    if name == "DataLoader":
+        from ._data_loader.loader import DataLoader
+
+        return DataLoader
     if name == "experimental":
         return importlib.import_module(f"{__name__}.experimental")
     if name == "__version__":

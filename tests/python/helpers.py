@@ -1,5 +1,9 @@
 """Short ways to run a graph once."""
 
+import itertools
+import sys
+from contextlib import contextmanager, suppress
+
 import numpy as np
 
 from headrace import Pipeline, fn, pipeline_def
@@ -43,3 +47,21 @@ def pipeline_of(graph, **options):
 def values_of(outputs):
     """What `run` returned, as nested lists."""
     return [[sample.tolist() for sample in samples_of(batch)] for batch in outputs]
+
+
+@contextmanager
+def interrupted_at(count):
+    """Raises KeyboardInterrupt at one of the places where CPython would run a signal's handler."""
+    events = itertools.count()
+
+    def watch(frame, event, _):
+        is_ours = frame.f_globals.get("__name__", "").startswith("headrace")
+        if event in ("call", "c_return") and is_ours and next(events) == count:
+            raise KeyboardInterrupt
+
+    sys.setprofile(watch)
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    finally:
+        sys.setprofile(None)

@@ -4,13 +4,14 @@ import itertools
 import random
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
 from headrace import Loader, fn, pipeline_def
 from headrace.experimental import dynamic
+from helpers import interrupted_at
 from numbered_images import COUNT, write_numbered_images
 
 # An interrupt can come while a generator is closed, and Python then drops it.
@@ -98,24 +99,6 @@ def test_python_functions_take_their_turns_batch_by_batch():
 
     pipe = make(graph, prefetch_queue_depth=4)
     assert [value([each]) for _ in range(50) for each in pipe.run()] == list(range(150))
-
-
-@contextmanager
-def interrupted_at(count):
-    """Raises KeyboardInterrupt at one of the places where CPython would run a signal's handler."""
-    events = itertools.count()
-
-    def watch(frame, event, _):
-        is_ours = frame.f_globals.get("__name__", "").startswith("headrace")
-        if event in ("call", "c_return") and is_ours and next(events) == count:
-            raise KeyboardInterrupt
-
-    sys.setprofile(watch)
-    try:
-        with suppress(KeyboardInterrupt):
-            yield
-    finally:
-        sys.setprofile(None)
 
 
 def counting(**options):

@@ -73,6 +73,7 @@ class Runner:
         # While an iterator makes a step of a batch, checkpoints count that as not returned.
         self.in_transit: list[_native.Popped] | None = None
         self._traces: list[tuple[str, str, str]] = []
+        self.failures: dict[int, str] = {}  # of the last batch, if that was a request
         self._is_answer_owed = False  # to a call with inputs, which may have been interrupted
 
         # Two locks, so that a thread can schedule and feed while another waits for that batch.
@@ -186,14 +187,16 @@ class Runner:
 
         return self.pop(stream, fill_queue)
 
-    def pop(self, stream: Any, prepare: Callable[[], None] = lambda: None) -> Outputs:
+    def pop(
+        self, stream: Any, prepare: Callable[[], None] = lambda: None, timeout: float = 0
+    ) -> Outputs:
         """No other thread pops from the start of `prepare` until this returns."""
         consumer = None if stream is None else stream_handle(stream)
         taken, was_owed = None, False
         try:
             with self._popping:
                 prepare()
-                outputs = self._oldest_outputs(consumer)
+                outputs = self._oldest_outputs(consumer, timeout)
                 taken, was_owed = self._unreturned[0], self._is_answer_owed
                 self._is_answer_owed = False
                 del self._unreturned[0]
@@ -206,12 +209,14 @@ class Runner:
             raise
         return outputs
 
-    def _oldest_outputs(self, consumer: int | None) -> Outputs:
+    def _oldest_outputs(self, consumer: int | None, timeout: float) -> Outputs:
         if self.num_scheduled == 0:
             self._is_answer_owed = False
             raise StopIteration
         start = monotonic_ns()
         while not self._unreturned:
+            if 0 < timeout * 1e9 < monotonic_ns() - start:
+                raise TimeoutError(f"no batch came within the `timeout` of {timeout} seconds")
             try:
                 self.native.pop_into(self._unreturned, _WAIT_SLICE_MS)
             except Error:
@@ -222,6 +227,7 @@ class Runner:
         self.pace.note_delivery(start)
         watching.current.delivered(self)
         self._traces, batches = self._unreturned[0].traces(), self._unreturned[0].batches()
+        self.failures = self._unreturned[0].failures()
         if consumer is not None:
             for batch in batches:
                 batch.used_on(consumer)

@@ -1,0 +1,1 @@
+"""`headrace.DataLoader`: PyTorch's, with native decoding and transforms."""

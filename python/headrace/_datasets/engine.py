@@ -1,0 +1,243 @@
+"""The main process's part: it keeps prepared batches in flight, and finishes them in order."""
+
+import itertools
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import torch
+from torch.utils.data import default_collate
+from torch.utils.data._utils.pin_memory import pin_memory
+
+from .._base.origin import warn
+from .._base.text import plain
+from .._transforms.failures import Failure
+from .._transforms.items import with_values
+from .._transforms.program import Notes, Pending, Program, Rows
+from .._transforms.segment import Resources, Result, Segment
+from ..errors import BadValueError, CudaError, Error
+from ..pipeline._pipeline import SkippedSample
+from .assembly import mix, select_rows, to_device
+from .preparer import Job, Prepared, Preparer
+from .workers import Workers, allocate_here, batches_of, release
+
+MOST_SKIPPED = 1000
+
+
+class Options(NamedTuple):
+    device: torch.device | None  # with its index
+    workers: dict[str, Any]  # PyTorch's arguments for them
+    batching: tuple[int, bool] | None = None  # of an iterable data set: the size and `drop_last`
+    pins: bool = False
+
+
+class Step(NamedTuple):
+    job: Job
+    batch: Any = None
+    is_empty: bool = False  # all its samples were skipped
+    error: Exception | None = None
+
+
+def resolve_device(device: Any) -> torch.device | None:
+    """At the start of a loop, since frameworks choose a rank's GPU late."""
+    found = None if device is None else torch.device(device)
+    if found is None or found.type != "cuda":
+        return found
+    if not torch.cuda.is_available():
+        raise CudaError(f"`device` is {device!r}, but PyTorch finds no GPU")
+    return torch.device("cuda", torch.cuda.current_device()) if found.index is None else found
+
+
+class Log:
+    """What a loader has had to say. It outlasts engines."""
+
+    def __init__(self, on_error: str) -> None:
+        if on_error not in ("raise", "skip"):
+            raise BadValueError(f'`on_error` must be "raise" or "skip", not {on_error!r}')
+        self._skips = on_error == "skip"
+        self.skipped: dict[str, SkippedSample] = {}
+        self._has_warned_of_python = False
+
+    def note_steps(self, notes: Notes) -> None:
+        in_python = [] if self._has_warned_of_python else [note for note in notes if note[1]]
+        if in_python:
+            self._has_warned_of_python = True
+            name, obstacle = in_python[0]
+            warn(f"{name} runs in Python, which is slower: {obstacle}. `explain()` says more")
+
+    def note_failure(self, index: Any, failure: Failure) -> None:
+        """Raises unless the sample is to be skipped."""
+        subject = f"sample {plain(str(index))}"
+        if not (self._skips and failure.can_be_skipped):
+            raise failure.error(subject)
+        if subject not in self.skipped:
+            if len(self.skipped) >= MOST_SKIPPED:
+                raise failure.error(
+                    f"more than {MOST_SKIPPED} samples have failed; the last is {subject}"
+                )
+            cause = plain(failure.cause.partition("\n")[0])
+            self.skipped[subject] = SkippedSample(subject, cause, "")
+            warn(f"skipped {subject}: {cause}")
+
+
+class _Column(NamedTuple):
+    program: Program
+    work: Pending
+    segment: Segment
+
+
+class Engine:
+    """Serves one loop at a time."""
+
+    def __init__(self, preparer: Preparer, options: Options, log: Log) -> None:
+        self.preparer, self.options, self._log = preparer, options, log
+        device, count = options.device, options.workers["num_workers"]
+        gpu_id = device.index if device is not None and device.type == "cuda" else None
+        self._resources = Resources(
+            max(count, 1), gpu_id, options.workers.get("prefetch_factor") or 2
+        )
+        self._workers = None
+        if count > 0 and (preparer.may_run_python() or options.workers.get("worker_init_fn")):
+            self._workers = Workers(preparer, options.workers, options.batching)
+
+    @property
+    def has_workers(self) -> bool:
+        return self._workers is not None
+
+    def run(self, jobs: Iterator[Job], generator: torch.Generator, skip: int = 0) -> Iterator[Step]:
+        """An iterable data set needs no `jobs`, and its first `skip` batches are dropped."""
+        for program in self.preparer.programs:
+            program.discard()
+        if self._workers is not None:
+            prepared = self._workers.run(jobs, generator)
+        elif self.options.batching is not None:
+            prepared = batches_of(self.preparer, *self.options.batching, allocate_here)
+        else:
+            prepared = (self.preparer(job, allocate_here) for job in jobs)
+        for dropped in itertools.islice(prepared, skip):
+            _release(dropped)
+
+        queue: deque[tuple[Prepared, dict[Any, _Column]]] = deque()
+        for each in prepared:
+            columns = {key: self._submit(each.job, *work) for key, work in each.pending.items()}
+            queue.append((each, columns))
+            while len(queue) >= max(
+                (column.segment.batches_wanted for column in columns.values()), default=1
+            ):
+                yield self._finish(*queue.popleft())
+        while queue:
+            yield self._finish(*queue.popleft())
+
+    def _submit(self, job: Job, number: int, work: Pending) -> _Column:
+        program, packed = self.preparer.programs[number], work.packed
+        segment = program.segment(
+            "finish", work.start, packed.form, work.moves is not None, self._resources
+        )
+        keys = job.keys if len(work.places) == len(job.keys) else job.keys[work.places]
+        segment.submit(packed.batch(), keys, work.moves)
+        return _Column(program, work, segment)
+
+    def _finish(self, prepared: Prepared, columns: dict[Any, _Column]) -> Step:
+        results, errors = {}, []
+        for key, column in columns.items():  # all are taken, so that they stay in step
+            try:
+                results[key] = column.segment.take(self.options.workers.get("timeout", 0))
+            except Error as error:
+                errors.append(error)
+        try:
+            return (
+                Step(prepared.job, error=errors[0])
+                if errors
+                else self._assemble(prepared, columns, results)
+            )
+        except Exception as error:
+            return Step(prepared.job, error=error)
+        finally:
+            _release(prepared)
+
+    def _assemble(
+        self, prepared: Prepared, columns: dict[Any, _Column], results: dict[Any, Result]
+    ) -> Step:
+        job = prepared.job
+        self._log.note_steps(prepared.notes)
+        is_whole = not prepared.failures and all(result.is_whole() for result in results.values())
+        if is_whole and prepared.items is None:
+            views = {key: columns[key].segment.collated(result) for key, result in results.items()}
+            return Step(
+                job,
+                self._deliver(
+                    with_values(prepared.collated, views) if views else prepared.collated
+                ),
+            )
+
+        rows = Rows(dict.fromkeys(prepared.places), job.keys)
+        samples = {
+            key: self._samples(column, results[key], rows) for key, column in columns.items()
+        }
+        for place, failure in sorted((prepared.failures | rows.failures).items()):
+            self._log.note_failure(job.indices[place], failure)
+        if not rows.items:
+            return Step(job, is_empty=True)
+        if not columns:
+            batch = (
+                prepared.collated
+                if prepared.items is None
+                else self.preparer.collate(prepared.items)
+            )
+            return Step(job, self._deliver(batch))
+
+        places = self.preparer.final_places(list(rows.items), len(job.indices))
+        row_of = {place: row for row, place in enumerate(prepared.places)}
+        if prepared.items is None:
+            values = {
+                key: default_collate([each[place] for place in places])
+                for key, each in samples.items()
+            }
+            batch = with_values(
+                select_rows(prepared.collated, [row_of[place] for place in places]), values
+            )
+        else:
+            batch = self.preparer.collate(
+                [
+                    with_values(
+                        prepared.items[row_of[place]],
+                        {key: each[place] for key, each in samples.items()},
+                    )
+                    for place in places
+                ]
+            )
+        return Step(job, self._deliver(batch))
+
+    def _samples(self, column: _Column, result: Result, rows: Rows) -> dict[int, Any]:
+        program, work, segment = column
+        form, failed = work.packed.form, {work.places[row]: row for row in result.failures}
+
+        def retry(place: int) -> Any:
+            row = failed[place]
+            value = work.packed.encoded(row) if form.is_encoded else None
+            moves = None if work.moves is None else work.moves[[row]]
+            return program.retry(
+                work.start,
+                form,
+                value,
+                result.failures[row],
+                rows.keys[[place]],
+                moves,
+                self._resources,
+            )
+
+        good = (place for place in work.places if place not in failed)
+        return dict(zip(good, segment.samples(result), strict=True)) | rows.map(retry, failed)
+
+    def _deliver(self, batch: Any) -> Any:
+        device = self.options.device
+        if device is not None and device.type != "cpu":
+            batch = to_device(batch, device)
+        for step in self.preparer.mixing:
+            batch = mix(step, batch)
+        return pin_memory(batch) if self.options.pins else batch
+
+
+def _release(prepared: Prepared) -> None:
+    for _, work in prepared.pending.values():
+        release(work.packed.data)

@@ -1,0 +1,453 @@
+"""`headrace.DataLoader` against PyTorch's own."""
+
+import io
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections import namedtuple
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from torch_data import assert_same, encoded, explanation, scene, torch, torch_device, write_folder
+from torchvision import transforms as v1
+from torchvision.datasets import DatasetFolder, ImageFolder
+from torchvision.transforms import v2
+
+import headrace
+from helpers import interrupted_at
+
+data = torch.utils.data
+pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
+
+PLAIN = v1.Compose([v1.Resize(20), v1.CenterCrop(16), v1.ToTensor()])
+RANDOM = v1.Compose([v1.RandomResizedCrop(16), v1.RandAugment(), v1.ToTensor()])
+Pair = namedtuple("Pair", ["image", "name"])
+
+
+@pytest.fixture
+def root(tmp_path):
+    return write_folder(tmp_path / "images")
+
+
+class Items(data.Dataset):
+    def __init__(self, make, count=10):
+        self.make, self.count = make, count
+
+    def __len__(self):
+        return self.count
+
+    def __getitem__(self, index):
+        return self.make(index)
+
+
+class Stream(data.IterableDataset):
+    first, step = 0, 1
+
+    def __init__(self, make):
+        self.make = make
+
+    def __iter__(self):
+        return map(self.make, range(self.first, 11, self.step))
+
+
+def share_out(worker_id):
+    info = data.get_worker_info()
+    info.dataset.first, info.dataset.step = worker_id, info.num_workers
+
+
+def file_of(index):
+    return encoded(scene(30, 25 + index, index))
+
+
+def epochs(kind, dataset, count=2, **options):
+    torch.manual_seed(5)
+    loader = kind(
+        dataset,
+        **{
+            name: value() if name.endswith("sampler") or name == "generator" else value
+            for name, value in options.items()
+        },
+    )
+    return [list(loader) for _ in range(count)], torch.rand(1)
+
+
+def assert_like_pytorch(dataset, device=None, **options):
+    found = epochs(headrace.DataLoader, dataset, device=device, **options)
+    assert_same(found, epochs(data.DataLoader, dataset, **options))
+
+
+ARGUMENTS = [
+    {},
+    {"batch_size": None},
+    {"batch_size": 4, "shuffle": True, "drop_last": True},
+    {"batch_size": 4, "shuffle": True, "num_workers": 2, "prefetch_factor": 1, "timeout": 60},
+    {"batch_size": 4, "shuffle": True, "num_workers": 2, "persistent_workers": True},
+    {"batch_size": 3, "shuffle": True, "generator": lambda: torch.Generator().manual_seed(3)},
+    {"batch_size": 3, "sampler": lambda: data.WeightedRandomSampler(range(10), 17)},
+    {"batch_size": 3, "sampler": lambda: data.DistributedSampler(range(10), 3, 1)},
+    {"batch_sampler": lambda: [[3], [0, 9, 9, 2, 4], [1, 5]]},
+    {
+        "batch_size": 4,
+        "collate_fn": lambda items: tuple(zip(*items, strict=True)),
+        "num_workers": 1,
+    },
+]
+
+
+@pytest.mark.parametrize("options", ARGUMENTS, ids=lambda options: "-".join(options))
+def test_an_image_folder_gives_pytorchs_batches_and_draws(root, options, device):
+    assert_like_pytorch(ImageFolder(root, PLAIN), torch_device(device), **options)
+
+
+@pytest.mark.parametrize("options", ARGUMENTS, ids=lambda options: "-".join(options))
+def test_any_other_data_set_does_too(options):
+    dataset = Items(lambda i: ({"x": torch.rand(2), "name": f"n{i}"}, np.float32(i)))
+    assert_like_pytorch(dataset, **options)
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+@pytest.mark.parametrize(
+    "options", [{"batch_size": None}, {"batch_size": 4, "drop_last": True}, {"batch_size": 4}]
+)
+def test_an_iterable_data_set_is_shared_out_as_its_owner_says(workers, options):
+    options = {**options, "num_workers": workers, "worker_init_fn": share_out}
+    assert_like_pytorch(Stream(lambda i: (i, str(i))), **options)
+    found = epochs(
+        headrace.DataLoader, Stream(lambda i: (file_of(i), i)), transform=PLAIN, **options
+    )
+    decoded = Stream(lambda i: (PLAIN(Image.open(io.BytesIO(file_of(i)))), i))
+    assert_same(found[0], epochs(data.DataLoader, decoded, **options)[0])
+
+
+def test_known_data_sets_are_read_natively(root):
+    timm = pytest.importorskip("timm")
+    folder = ImageFolder(root, PLAIN, target_transform=lambda label: label / 2)
+    folder.samples = folder.samples[::-1]
+    other = timm.data.ImageDataset(str(root), transform=PLAIN)
+    subset = data.Subset(
+        data.ConcatDataset([other, ImageFolder(root, PLAIN)]), torch.arange(3, 25, 2)
+    )
+    for dataset in (folder, other, subset, *data.random_split(folder, [5, 9])):
+        assert "is read natively" in explanation(headrace.DataLoader(dataset))
+        assert_like_pytorch(dataset, batch_size=4, shuffle=True, num_workers=1)
+
+
+def test_data_sets_that_load_in_their_own_way_keep_it(root):
+    class Inverted(ImageFolder):
+        def __getitem__(self, index):
+            return 1 - super().__getitem__(index)[0]
+
+    gray = DatasetFolder(root, lambda path: Image.open(path).convert("L"), (".jpg",), PLAIN)
+    mixed = data.ConcatDataset(
+        [ImageFolder(root, PLAIN), ImageFolder(root, v1.Compose([PLAIN, torch.neg]))]
+    )
+    for dataset in (Inverted(root, PLAIN), gray, mixed):
+        assert "Python" in explanation(headrace.DataLoader(dataset))
+        assert_like_pytorch(dataset, batch_size=4)
+
+
+def test_a_transform_that_changes_between_epochs_is_followed(root):
+    dataset = ImageFolder(root, v1.Compose([v1.Resize((8, 8)), v1.ToTensor()]))
+    loader = headrace.DataLoader(dataset, 14)
+    assert next(iter(loader))[0].shape == (14, 3, 8, 8)
+    dataset.transform.transforms[0].size = (9, 9)
+    assert next(iter(loader))[0].shape == (14, 3, 9, 9)
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_the_loaders_transform_finishes_what_items_hold(root, workers, device):
+    paths = sorted(root.glob("*/*"))[:10]
+    images = torch.stack([PLAIN(Image.open(path)) for path in paths])
+
+    def only_batch(make, transform=PLAIN):
+        options = {"num_workers": workers, "transform": transform, "device": torch_device(device)}
+        (batch,) = headrace.DataLoader(Items(make), 10, **options)
+        return batch
+
+    assert_same(only_batch(lambda i: paths[i]), images)
+    assert_same(only_batch(lambda i: (str(paths[i]), i)), [images, torch.arange(10)])
+    assert_same(
+        only_batch(lambda i: Pair(np.fromfile(paths[i], np.uint8), "a")), Pair(images, ("a",) * 10)
+    )
+    assert_same(
+        only_batch(lambda i: {"image": paths[i].read_bytes() if i % 2 else paths[i]}),
+        {"image": images},
+    )
+    found = only_batch(
+        lambda i: {"a": paths[i], "text": "t", "b": paths[9 - i]}, {"a": PLAIN, "b": [PLAIN] * 2}
+    )
+    assert_same(found, {"a": images, "text": ["t"] * 10, "b": [images.flip(0)] * 2})
+    with pytest.raises(ValueError, match=r"is for 'image', but an item's keys are \['jpg'\]"):
+        only_batch(lambda i: {"jpg": paths[i]})
+
+
+def test_hugging_face_images_are_decoded_natively_and_turned_upright(root, device):
+    datasets = pytest.importorskip("datasets")
+    exif = Image.Exif()
+    exif[0x112] = 6
+    files = [
+        {"bytes": encoded(scene(30, 40), exif=exif), "path": None},
+        {"bytes": None, "path": str(root / "class0/00.jpg")},
+    ]
+    dataset = datasets.Dataset.from_dict({"img": files, "label": [3, 4]}).cast_column(
+        "img", datasets.Image()
+    )
+    loader = headrace.DataLoader(dataset, 2, transform=PLAIN, device=torch_device(device))
+    assert "left encoded" in explanation(loader)
+    assert_same(
+        list(loader),
+        [
+            {
+                "img": torch.stack([PLAIN(row["img"]) for row in dataset]),
+                "label": torch.tensor([3, 4]),
+            }
+        ],
+    )
+
+
+def test_augmentation_repeats_under_a_seed_whatever_the_threads(root, device):
+    def run(seed, workers):
+        torch.manual_seed(seed)
+        loader = headrace.DataLoader(
+            ImageFolder(root, RANDOM), 7, num_workers=workers, device=torch_device(device)
+        )
+        return [images.cpu() for _ in range(2) for images, _ in loader]
+
+    first = run(1, 0)
+    assert_same(run(1, 2), first)
+    assert not torch.equal(first[0], first[2])
+    assert not torch.equal(first[0], run(2, 0)[0])
+
+
+@pytest.mark.parametrize(
+    "mixing", [v2.MixUp(num_classes=3), v2.RandomChoice([v2.CutMix(num_classes=3)])]
+)
+def test_mixing_comes_after_batching(root, mixing, device):
+    options = {"batch_size": 14, "device": torch_device(device)}
+    torch.manual_seed(1)
+    expected = list(mixing(*next(iter(data.DataLoader(ImageFolder(root, PLAIN), 14)))))
+    for more in (
+        {"transform": mixing},
+        {"collate_fn": lambda items: list(mixing(*data.default_collate(items)))},
+    ):
+        torch.manual_seed(1)
+        assert_same(
+            next(iter(headrace.DataLoader(ImageFolder(root, PLAIN), **options, **more))),
+            expected,
+            1e-6,
+        )
+
+
+def test_spawned_workers(root):
+    dataset = ImageFolder(root, v1.Compose([v1.Resize((9, 9)), v1.functional.hflip, v1.ToTensor()]))
+    with pytest.warns(RuntimeWarning, match="hflip runs in Python"):
+        found = list(
+            headrace.DataLoader(dataset, 4, num_workers=1, multiprocessing_context="spawn")
+        )
+    assert_same(found, list(data.DataLoader(dataset, 4)))
+
+
+def test_two_loops_at_once(root):
+    loader = headrace.DataLoader(ImageFolder(root, PLAIN), 4)
+    for one, other in zip(loader, loader, strict=True):
+        assert_same(one, other)
+
+
+@pytest.mark.gpu
+def test_tensors_are_where_the_arguments_say(root):
+    torch_device("gpu")
+    assert all(
+        each.is_cuda
+        for each in next(iter(headrace.DataLoader(ImageFolder(root, PLAIN), 4, device="cuda")))
+    )
+    assert all(
+        each.is_pinned()
+        for each in next(iter(headrace.DataLoader(ImageFolder(root, PLAIN), 4, pin_memory=True)))
+    )
+
+
+def test_importing_headrace_needs_no_pytorch():
+    script = "import sys; from headrace import *; assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+# Failures.
+
+WITH_PYTHON = v1.Compose([v1.Resize(20), v1.functional.hflip, v1.CenterCrop(16), v1.ToTensor()])
+
+
+@pytest.mark.filterwarnings("ignore:hflip runs")
+@pytest.mark.parametrize(("transform", "workers"), [(PLAIN, 0), (WITH_PYTHON, 2)])
+def test_a_bad_file_names_its_index_and_the_loop_goes_on(root, transform, workers, device):
+    dataset = ImageFolder(root, transform)
+    Path(dataset.samples[5][0]).write_bytes(file_of(0)[:300])
+    os.remove(dataset.samples[9][0])
+    Path(dataset.samples[1][0]).write_bytes(
+        encoded(scene(30, 30), "GIF")
+    )  # which only Pillow reads
+    options = {"num_workers": workers, "device": torch_device(device)}
+    loop = iter(headrace.DataLoader(dataset, 4, **options))
+    assert_same(next(loop), data.default_collate([dataset[i] for i in range(4)]))
+    with pytest.raises(OSError, match=r'sample 5: ".*01.jpg": .*JPEG'):
+        next(loop)
+    with pytest.raises(FileNotFoundError, match=r"sample 9: .*13.jpg"):
+        next(loop)
+    assert len(next(loop)[0]) == 2
+
+    loader = headrace.DataLoader(dataset, 4, on_error="skip", **options)
+    with pytest.warns(RuntimeWarning, match="skipped sample [59]"):
+        found = list(loader) + list(loader)
+    good = [[0, 1, 2, 3], [4, 6, 7], [8, 10, 11], [12, 13]]
+    assert_same(found, list(data.DataLoader(dataset, batch_sampler=good * 2)))
+    assert [sample.source for sample in loader.skipped_samples()] == ["sample 5", "sample 9"]
+
+
+def failing(error, at=6):
+    def make(index):
+        if index == at:
+            raise error
+        return {"image": file_of(index), "name": str(index)}
+
+    return make
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+@pytest.mark.parametrize("transform", [None, PLAIN])
+def test_a_data_set_that_raises(workers, transform):
+    options = {"batch_size": 4, "num_workers": workers, "transform": transform}
+    for error, kind in [
+        (ZeroDivisionError("why"), ZeroDivisionError),
+        (KeyError("why"), KeyError),
+        (StopIteration("why"), RuntimeError),
+    ]:
+        with pytest.raises(kind, match=r"(?s)sample 6: .*why.*in make"):
+            list(headrace.DataLoader(Items(failing(error)), **options))
+    with pytest.warns(RuntimeWarning, match="skipped sample 6: ValueError: why"):
+        batches = list(
+            headrace.DataLoader(Items(failing(ValueError("why"))), on_error="skip", **options)
+        )
+    assert [list(batch["name"]) for batch in batches] == [list("0123"), list("457"), list("89")]
+    with pytest.raises(OSError, match=r"sample 6: .*Too many"):
+        list(
+            headrace.DataLoader(Items(failing(OSError(24, "Too many"))), on_error="skip", **options)
+        )
+    with pytest.raises(ValueError, match=r"sample 6: ValueError: why"):
+        list(headrace.DataLoader(Stream(failing(ValueError("why"))), on_error="skip", **options))
+
+
+@pytest.mark.filterwarnings("ignore:skipped")
+def test_an_epoch_without_a_good_sample_is_an_error():
+    with pytest.raises(RuntimeError, match="none of the epoch's samples"):
+        list(headrace.DataLoader([b"x"] * 5, 2, transform=PLAIN, on_error="skip"))
+
+
+def test_a_transform_that_fails_names_the_sample(root):
+    dataset = ImageFolder(root, v1.Compose([v1.RandomCrop(42), v1.ToTensor()]))
+    with pytest.raises(RuntimeError, match=r'sample 0: ".*00.jpg": a window of 42x42 does not fit'):
+        list(headrace.DataLoader(dataset, 4))
+    with pytest.raises(RuntimeError, match="stack expects each tensor to be equal size"):
+        list(headrace.DataLoader(ImageFolder(root, v1.ToTensor()), 4))
+
+
+def test_a_worker_that_dies_or_stalls():
+    def make(index):
+        return os.kill(os.getpid(), signal.SIGKILL) if index == 2 else index
+
+    with pytest.raises(
+        RuntimeError, match=r"a worker died, and the last sample that it began was 2"
+    ):
+        list(headrace.DataLoader(Items(make), 4, num_workers=1))
+    with pytest.raises(RuntimeError, match="timed out"):
+        list(headrace.DataLoader(Items(lambda _: time.sleep(1)), num_workers=1, timeout=0.1))
+
+
+def test_bad_arguments():
+    with pytest.raises(TypeError, match="`transform` must be"):
+        headrace.DataLoader([], transform="resize")
+    with pytest.raises(ValueError, match="`on_error`"):
+        headrace.DataLoader([], on_error="ignore")
+    with pytest.raises(ValueError, match="not a DataLoader's state"):
+        headrace.DataLoader([]).load_state_dict({"version": 1})
+
+
+# States.
+
+
+def through_a_file(state):
+    torch.save(state, file := io.BytesIO())
+    return torch.load(io.BytesIO(file.getvalue()), weights_only=True)
+
+
+@pytest.mark.parametrize("done", range(9))
+@pytest.mark.parametrize("sampling", ["global", "generator", "distributed", "iterable"])
+def test_a_state_gives_the_rest_of_the_epoch(root, sampling, done):
+    def make(seed):
+        torch.manual_seed(seed)
+        if sampling == "iterable":
+            return headrace.DataLoader(Stream(file_of), 3, transform=PLAIN)
+        options = {
+            "global": {"shuffle": True},
+            "generator": {"shuffle": True, "generator": torch.Generator().manual_seed(seed)},
+            "distributed": {"sampler": data.DistributedSampler(range(14), 1, 0)},
+        }
+        return headrace.DataLoader(ImageFolder(root, RANDOM), 4, **options[sampling])
+
+    def steps(loader, first_epoch):
+        for epoch in itertools.count(first_epoch):
+            if sampling == "distributed":
+                loader.sampler.set_epoch(epoch)
+            yield from loader
+
+    unbroken = steps(loader := make(1), 0)
+    list(itertools.islice(unbroken, done))
+    resumed = make(2)
+    resumed.load_state_dict(through_a_file(loader.state_dict()))
+    # Later epochs draw from the global generator, which is not the loader's to restore.
+    count = 7 if sampling in ("generator", "iterable") else -done % 4
+    found = list(itertools.islice(steps(resumed, done // 4), count or 4))
+    assert len(found[0][0]) == (4 if done % 4 < 3 else 2) or sampling == "iterable"
+    assert_same(found[:count], list(itertools.islice(unbroken, count)))
+
+
+def test_a_state_of_other_steps_is_refused(root):
+    loader = headrace.DataLoader(ImageFolder(root, PLAIN), 4, shuffle=True)
+    next(iter(loader))
+    other = headrace.DataLoader(ImageFolder(root, PLAIN), 5, shuffle=True)
+    other.load_state_dict(loader.state_dict())
+    with pytest.raises(ValueError, match="cannot go on after step 1"):
+        list(other)
+
+
+def test_format_1_of_the_state_still_resumes():
+    loader = headrace.DataLoader(
+        [(scene(9, 9), i) for i in range(7)], 2, shuffle=True, transform=RANDOM
+    )
+    sample = torch.load(
+        Path(__file__).parents[2] / "data/data_loader_state/format_1.pt", weights_only=True
+    )
+    loader.load_state_dict(sample["state"])
+    assert_same(
+        [[images.mean((1, 2, 3)), labels] for images, labels in loader], sample["steps"], 2e-3
+    )
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_an_interrupt_at_any_point_loses_no_step(root):
+    loader = headrace.DataLoader(ImageFolder(root, RANDOM), 3, shuffle=True)
+    torch.manual_seed(1)
+    expected = list(loader)
+    for count in itertools.count(step=3):
+        torch.manual_seed(1)
+        loop, returned = iter(loader), None
+        next(loop)
+        with interrupted_at(count):
+            returned = next(loop)
+        if returned is not None:
+            break
+        assert_same(list(loop), expected[1:])
+    assert count > 20
