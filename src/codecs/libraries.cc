@@ -7,6 +7,7 @@
 #include <tiffio.h>
 #include <webp/decode.h>
 
+#include "codecs/ffmpeg/library.h"
 #include "codecs/jpeg/reader.h"
 
 namespace headrace::codecs {
@@ -24,7 +25,8 @@ std::vector<std::pair<std::string, std::string>> describe_libraries() {
           {"JPEG 2000", fmt::format("OpenJPEG {}", opj_version())},
           {"BMP, PNM", "built in"},
           {"WAV, FLAC, Ogg", sf_version_string()},
-          {"MP3", "libmpg123"}};
+          {"MP3", "libmpg123"},
+          {"AAC, ALAC", ffmpeg::describe_library()}};
 }
 
 }  // namespace headrace::codecs

@@ -13,7 +13,7 @@ def audio(encoded: _t.Input, /, *, device: str | None = None, name: str | None =
         sample_rate: _t.Float | _t.Node = 0.0, seed: _t.Int = -1) -> Any:
     """Decodes audio. Gives its samples, as frames by channels, and its rate in Hz.
 
-    - encoded: The bytes of a WAV, FLAC, MP3, Ogg Vorbis or Ogg Opus file.
+    - encoded: The bytes of a WAV, FLAC, MP3, Ogg, AAC or M4A file.
     - dtype: FLOAT for samples from -1 to 1, or INT16 or INT32 for the type's whole range.
     - downmix: Gives the mean of the channels, with no axis for them.
     - sample_rate: The rate to resample to, in Hz; 0 keeps the file's. Frequencies that the new rate cannot hold are filtered out.

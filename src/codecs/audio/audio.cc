@@ -46,10 +46,9 @@ void check_audio_params(const AudioParams& params) {
   kernels::sinc_lobes(params.quality);
 }
 
-AudioFile::AudioFile(const AudioBytes& file) {
+AudioFile::AudioFile(const FileBytes& file) {
   require(file.size() > 0, "the file is empty");
-  const auto [content, is_mpeg] = find_audio(file);
-  stream_ = is_mpeg ? open_mpeg(content) : open_with_sndfile(content);
+  stream_ = open_audio(file);
   info_ = stream_->info();
   require(info_.frames <= kMostSamplesInByte * static_cast<int64_t>(file.size()) / info_.channels,
           "the audio file claims {} frames, which its {} bytes cannot hold: it is damaged or cut "

@@ -27,7 +27,7 @@ void check_audio_params(const AudioParams& params);
 class AudioFile {
  public:
   // Reads the header. Throws if this is no audio, or is cut short.
-  explicit AudioFile(const AudioBytes& file);
+  explicit AudioFile(const FileBytes& file);
   ~AudioFile();
   AudioFile(const AudioFile&) = delete;
   AudioFile& operator=(const AudioFile&) = delete;

@@ -1,16 +1,14 @@
 // Looks at what surrounds the audio in a file, where the libraries would misread that.
 #pragma once
 
-#include "codecs/audio/bytes.h"
+#include <memory>
+
+#include "codecs/audio/stream.h"
 
 namespace headrace::codecs {
 
-struct AudioContent {
-  AudioBytes bytes;  // without the tags before it
-  bool is_mpeg = false;
-};
-
-// Throws if a WAV or Ogg file lacks part of its audio, or if the format is known and not supported.
-AudioContent find_audio(const AudioBytes& file);
+// Chooses the library by the content. Throws if the container shows that part of the audio is
+// missing, or if the format is known and not supported.
+std::unique_ptr<AudioStream> open_audio(const FileBytes& file);
 
 }  // namespace headrace::codecs

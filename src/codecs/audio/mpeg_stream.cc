@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "codecs/audio/stream.h"
-#include "codecs/common/bytes.h"
+#include "codecs/audio/tags.h"
 #include "core/error.h"
 
 namespace headrace::codecs {
@@ -17,7 +17,7 @@ namespace {
 class MpegDecoder {
  public:
   // With `trims`, it leaves out the encoder's delay and padding, if a header tells of them.
-  MpegDecoder(const AudioBytes& file, bool trims) : cursor_(file) {
+  MpegDecoder(const FileBytes& file, bool trims) : cursor_(file) {
     if (!handle_) throw std::bad_alloc();
     // A frame's data may start 511 bytes before it, which at the lowest bit rates is many frames.
     constexpr int kFramesBeforeASeek = 64;
@@ -28,10 +28,10 @@ class MpegDecoder {
     mpg123_replace_reader_handle(
         get(),
         [](void* self, void* out, size_t size) -> ssize_t {
-          return static_cast<AudioCursor*>(self)->read(out, static_cast<int64_t>(size));
+          return static_cast<FileCursor*>(self)->read(out, static_cast<int64_t>(size));
         },
         [](void* self, off_t to, int whence) -> off_t {
-          return static_cast<AudioCursor*>(self)->seek(to, whence);
+          return static_cast<FileCursor*>(self)->seek(to, whence);
         },
         nullptr);
     check(mpg123_open_handle(get(), &cursor_));
@@ -48,20 +48,14 @@ class MpegDecoder {
   }
 
  private:
-  AudioCursor cursor_;
+  FileCursor cursor_;
   std::unique_ptr<mpg123_handle, decltype(&mpg123_delete)> handle_{mpg123_new(nullptr, nullptr),
                                                                    mpg123_delete};
 };
 
-bool is_tag_at(const AudioBytes& file, size_t at) {
-  const auto start = file.view(at, 8);
-  return has_text_at(start, 0, "ID3") || has_text_at(start, 0, "TAG") ||
-         has_text_at(start, 0, "APETAGEX");
-}
-
 // Walks the headers. Other data, such as a cover image at the end, looks like a frame now and then,
 // so only a run of frames after a gap counts as audio.
-int64_t count_samples(const AudioBytes& file) {
+int64_t count_samples(const FileBytes& file) {
   constexpr int kShortestRun = 8;
   const MpegDecoder walker(file, false);
   std::tuple<int, long, bool> first_format, run_format;
@@ -85,7 +79,7 @@ int64_t count_samples(const AudioBytes& file) {
 
     require(format == first_format,
             "MP3 files whose sample rate or channels change are not supported");
-    require(continues || is_tag_at(file, end),
+    require(continues || tag_size_at(file, end) > 0,
             "the audio file is damaged: there is no frame at byte {}, but more follow", end);
     samples += std::exchange(run_samples, 0);
     end = run_end;
@@ -97,8 +91,7 @@ int64_t count_samples(const AudioBytes& file) {
 
 class MpegStream final : public AudioStream {
  public:
-  explicit MpegStream(const AudioBytes& file)
-      : decoder_(std::make_unique<MpegDecoder>(file, true)) {
+  explicit MpegStream(const FileBytes& file) : decoder_(std::make_unique<MpegDecoder>(file, true)) {
     start();
     const int64_t found = count_samples(file);
 
@@ -144,7 +137,7 @@ class MpegStream final : public AudioStream {
 
 }  // namespace
 
-std::unique_ptr<AudioStream> open_mpeg(const AudioBytes& file) {
+std::unique_ptr<AudioStream> open_mpeg(const FileBytes& file) {
   return std::make_unique<MpegStream>(file);
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 class SndfileStream final : public AudioStream {
  public:
-  explicit SndfileStream(const AudioBytes& file) : cursor_(file) {
+  explicit SndfileStream(const FileBytes& file) : cursor_(file) {
     // libsndfile keeps the cause of a failure to open in a global, so learn it with no one about.
     static std::shared_mutex opening;
     if (const std::shared_lock shared(opening); open()) return;
@@ -70,7 +70,7 @@ class SndfileStream final : public AudioStream {
   int coding() const { return header_.format & SF_FORMAT_SUBMASK; }
 
   bool open() {
-    static constexpr auto kCursor = [](void* self) { return static_cast<AudioCursor*>(self); };
+    static constexpr auto kCursor = [](void* self) { return static_cast<FileCursor*>(self); };
     SF_VIRTUAL_IO calls{[](void* self) -> sf_count_t { return kCursor(self)->size(); },
                         [](sf_count_t to, int whence, void* self) -> sf_count_t {
                           return kCursor(self)->seek(to, whence);
@@ -120,7 +120,7 @@ class SndfileStream final : public AudioStream {
     fail("the audio file is damaged or cut short: {}", sf_strerror(audio_));
   }
 
-  AudioCursor cursor_;
+  FileCursor cursor_;
   SF_INFO header_{};
   SNDFILE* audio_ = nullptr;
   int64_t next_frame_ = 0;
@@ -128,7 +128,7 @@ class SndfileStream final : public AudioStream {
 
 }  // namespace
 
-std::unique_ptr<AudioStream> open_with_sndfile(const AudioBytes& file) {
+std::unique_ptr<AudioStream> open_with_sndfile(const FileBytes& file) {
   auto stream = std::make_unique<SndfileStream>(file);
   // A FLAC that was written to a pipe does not know its length.
   if (stream->info().frames == SF_COUNT_MAX)

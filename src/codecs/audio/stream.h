@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "codecs/audio/bytes.h"
+#include "codecs/common/file_bytes.h"
 #include "core/dtype.h"
 
 namespace headrace::codecs {
@@ -27,7 +27,10 @@ class AudioStream {
   virtual void read(int64_t first, int64_t count, DType dtype, void* out) = 0;
 };
 
-std::unique_ptr<AudioStream> open_with_sndfile(const AudioBytes& file);
-std::unique_ptr<AudioStream> open_mpeg(const AudioBytes& file);
+std::unique_ptr<AudioStream> open_with_sndfile(const FileBytes& file);
+std::unique_ptr<AudioStream> open_mpeg(const FileBytes& file);
+
+// `format` names one of FFmpeg's demuxers, and must outlive the stream.
+std::unique_ptr<AudioStream> open_with_ffmpeg(const FileBytes& file, const char* format);
 
 }  // namespace headrace::codecs

@@ -17,7 +17,7 @@ struct DecodeAudio {
     s.doc("Decodes audio. Gives its samples, as frames by channels, and its rate in Hz.");
     s.alias("AudioDecoder");
     s.schema().is_decoder = true;
-    s.input("encoded", "The bytes of a WAV, FLAC, MP3, Ogg Vorbis or Ogg Opus file.");
+    s.input("encoded", "The bytes of a WAV, FLAC, MP3, Ogg, AAC or M4A file.");
     s.outputs(2);
     s.types([](Types& t) {
       check_encoded_input(t);

@@ -175,7 +175,7 @@ struct NemoAsrReader {
     return io::about_file(path, [&] { return decode({file->size(), read}, entry, sample); });
   }
 
-  double decode(const codecs::AudioBytes& bytes, const Entry& entry, Sample& sample) const {
+  double decode(const codecs::FileBytes& bytes, const Entry& entry, Sample& sample) const {
     codecs::AudioFile file(bytes);
     const codecs::AudioInfo& info = file.info();
     const auto frames = [&](double seconds) {

@@ -113,8 +113,7 @@ def test_a_streamed_wav_with_a_made_up_size(claimed):
 @pytest.mark.parametrize(
     ("decoder", "data", "name"),
     [
-        (fn.decoders.audio, b"\0\0\0\x18ftypM4A " + bytes(20), "M4A"),
-        (fn.decoders.audio, b"\xff\xf1\x50\x80" + bytes(20), "AAC"),
+        (fn.decoders.audio, b"fLaC" + bytes(16) + b"\1\xf0" + bytes(20), "FLAC of 32 bits"),
         (fn.decoders.image, b"\xff\x0a" + bytes(20), "JPEG XL"),
     ],
 )

@@ -26,7 +26,7 @@ _IMAGE_ENDINGS = [
     "pnm",
     "jp2",
 ]
-AUDIO_ENDINGS = ["flac", "ogg", "wav", "mp3", "opus"]
+AUDIO_ENDINGS = ["flac", "ogg", "wav", "mp3", "opus", "oga", "m4a", "aac"]
 _ENDINGS = [*_IMAGE_ENDINGS, *AUDIO_ENDINGS]
 _BATCH_SIZE = 64
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ... import _native
 from ..._base.text import plain
-from ...errors import Error
+from ...errors import Error, ReadError
 from .reading import AUDIO_ENDINGS, Sample
 
 _JSON_NAMES = {"audio": "sound"}  # as released; programs read it
@@ -28,6 +28,8 @@ def inspect(sample: Sample) -> Finding:
             _native.inspect_audio(sample.content)
             return Finding("audio")
         return Finding(*_native.inspect_image(sample.content))
+    except ReadError:
+        raise  # the bytes are in memory, so the system has failed and not the sample
     except Error as error:
         return Finding(failure=str(error))
 

@@ -1,0 +1,38 @@
+#include "codecs/ffmpeg/decoder.h"
+
+#include "core/error.h"
+
+namespace headrace::codecs::ffmpeg {
+
+Decoder::Decoder(const AVStream& stream) : frame_(own(api().av_frame_alloc())) {
+  const AVCodec* codec = api().avcodec_find_decoder(stream.codecpar->codec_id);
+  if (codec == nullptr) {
+    fail(ErrorKind::kSystem, "the installed FFmpeg was built without the decoder \"{}\"",
+         api().avcodec_get_name(stream.codecpar->codec_id));
+  }
+  const Quiet quiet;
+  context_ = own(api().avcodec_alloc_context3(codec));
+  check(api().avcodec_parameters_to_context(context_.get(), stream.codecpar),
+        "its header is invalid");
+  context_->pkt_timebase = stream.time_base;
+  context_->thread_count = 1;
+  context_->flags2 |= AV_CODEC_FLAG2_SKIP_MANUAL;
+  context_->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE;  // and no concealing of damage
+  context_->log_level_offset = AV_LOG_TRACE;                   // where the log is someone else's
+  check(api().avcodec_open2(context_.get(), codec, nullptr), "its header is invalid");
+}
+
+void Decoder::send(const AVPacket& packet) {
+  const Quiet quiet;
+  check(api().avcodec_send_packet(context_.get(), &packet), "a packet cannot be decoded");
+}
+
+const AVFrame* Decoder::receive() {
+  const Quiet quiet;
+  const int result = api().avcodec_receive_frame(context_.get(), frame_.get());
+  if (result == AVERROR(EAGAIN) || result == AVERROR_EOF) return nullptr;
+  check(result, "a packet cannot be decoded");
+  return frame_.get();
+}
+
+}  // namespace headrace::codecs::ffmpeg

@@ -1,0 +1,25 @@
+// Turns a stream's packets into frames, on the calling thread.
+#pragma once
+
+#include "codecs/ffmpeg/library.h"
+
+namespace headrace::codecs::ffmpeg {
+
+class Decoder {
+ public:
+  // Frames come whole, also where the container asks to leave out some of their samples.
+  explicit Decoder(const AVStream& stream);
+
+  const AVCodecContext& context() const { return *context_; }
+
+  void send(const AVPacket& packet);
+
+  // Null if it needs another packet. The frame is valid until the next call.
+  const AVFrame* receive();
+
+ private:
+  Owned<AVCodecContext> context_;
+  Owned<AVFrame> frame_;
+};
+
+}  // namespace headrace::codecs::ffmpeg

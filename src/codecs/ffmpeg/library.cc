@@ -1,0 +1,69 @@
+#include "codecs/ffmpeg/library.h"
+
+#include <dlfcn.h>
+
+#include <array>
+
+#include "core/error.h"
+
+namespace headrace::codecs::ffmpeg {
+namespace {
+
+// The layout of FFmpeg's structs changes with the major version, so no other will do.
+constexpr const char* kAvformat = "libavformat.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR);
+constexpr const char* kAvutil = "libavutil.so." AV_STRINGIFY(LIBAVUTIL_VERSION_MAJOR);
+constexpr int kRelease = LIBAVFORMAT_VERSION_MAJOR - 54;
+
+thread_local int quiet_scopes = 0;
+
+void log_for_others(void* context, int level, const char* format, va_list values) {
+  if (quiet_scopes == 0) api().av_log_default_callback(context, level, format, values);
+}
+
+void* require_loaded(void* found) {
+  if (found != nullptr) return found;
+  fail(ErrorKind::kSystem,
+       "this format needs the libraries of FFmpeg {0}, which cannot be loaded ({1}); install them "
+       "with `apt install libavformat{2}`, or with `conda install -c conda-forge ffmpeg={0}` and "
+       "their folder in LD_LIBRARY_PATH",
+       kRelease, dlerror(), LIBAVFORMAT_VERSION_MAJOR);
+}
+
+Functions load() {
+  const bool is_in_use = dlopen(kAvutil, RTLD_LAZY | RTLD_NOLOAD) != nullptr;
+  void* library = require_loaded(dlopen(kAvformat, RTLD_LAZY));  // brings the other two
+  Functions functions{};
+#define HEADRACE_FIND(name) \
+  functions.name = reinterpret_cast<decltype(&::name)>(require_loaded(dlsym(library, #name)));
+  HEADRACE_FFMPEG_FUNCTIONS(HEADRACE_FIND)
+#undef HEADRACE_FIND
+  // The process has one callback, and it cannot be read. So the log belongs to whoever came first.
+  if (!is_in_use) functions.av_log_set_callback(log_for_others);
+  return functions;
+}
+
+}  // namespace
+
+const Functions& api() {
+  static const Functions functions = load();
+  return functions;
+}
+
+std::string describe_library() {
+  return fmt::format("FFmpeg {} ({}), on first use", kRelease, kAvformat);
+}
+
+Quiet::Quiet() { ++quiet_scopes; }
+Quiet::~Quiet() { --quiet_scopes; }
+
+void check(int result, const char* step) {
+  if (result >= 0) return;
+  std::array<char, AV_ERROR_MAX_STRING_SIZE> cause{};
+  api().av_strerror(result, cause.data(), cause.size());
+  require(result != AVERROR_PATCHWELCOME,
+          "the file is damaged, or uses a feature that FFmpeg does not support: {}", step);
+  // ENOMEM is no exception: FFmpeg gives it for the absurd sizes in a damaged header.
+  fail("the file is damaged or cut short: {} ({})", step, cause.data());
+}
+
+}  // namespace headrace::codecs::ffmpeg
