@@ -1,4 +1,4 @@
-// Our checks of WAV and Ogg files, and decoding and resampling, give an error or audio.
+// Our checks of containers, and decoding and resampling, give an error or audio.
 #include <cstdint>
 #include <vector>
 

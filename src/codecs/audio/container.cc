@@ -69,9 +69,9 @@ std::unique_ptr<AudioStream> open_ogg(const FileBytes& file) {
   constexpr size_t kFlags = 5, kPosition = 6, kSegmentCount = 26, kSegmentSizes = 27;
   constexpr uint8_t kFirstPage = 2, kLastPage = 4;
   bool ended = false;
-  size_t at = 0, last_page = 0;
+  size_t at = 0;
+  uint64_t frames = 0;
   while (file.has_text(at, "OggS")) {
-    last_page = at;
     const auto page = file.view(at, kSegmentSizes + UINT8_MAX);
     require(page.size() >= kSegmentSizes && page.size() >= kSegmentSizes + page[kSegmentCount],
             "the Ogg file is cut short");
@@ -81,34 +81,43 @@ std::unique_ptr<AudioStream> open_ogg(const FileBytes& file) {
     require(!ended || (page[kFlags] & kFirstPage) == 0,
             "Ogg files with several audio streams one after another are not supported");
     ended = (page[kFlags] & kLastPage) != 0;
+    // A page on which no packet ends has no position.
+    if (const uint64_t position = read_number(page, kPosition, 8); position != UINT64_MAX)
+      frames = position;
   }
   require(ended, "the Ogg file is damaged or cut short: its last page is missing");
 
   constexpr size_t kPacket = kSegmentSizes + 1, kFlacHeader = kPacket + 9;
   if (!file.has_text(kPacket, "\177FLAC")) return open_with_sndfile(file);
   flac_bits(file.part(kFlacHeader));
-  return require_frames(open_with_ffmpeg(file.part(0, at), "ogg"),
-                        file.number(last_page + kPosition, 8));
+  return require_frames(open_with_ffmpeg(file.part(0, at), "ogg"), frames);
 }
 
 // FFmpeg reads the fragments that are whole, and says nothing of the rest.
 std::unique_ptr<AudioStream> open_mp4(const FileBytes& file) {
-  bool has_index = false;
+  bool has_index = false, has_fragments = false;
   for (size_t at = 0; file.size() - at >= 8;) {
     const size_t rest = file.size() - at;
     uint64_t size = file.number(at, 4, std::endian::big);
     if (size == 1) size = file.number(at + 8, 8, std::endian::big);
     if (size == 0) size = rest;
     const auto is = [&](std::string_view name) { return file.has_text(at + 4, name); };
-    require(size <= rest || !(is("mdat") || is("moov") || is("moof")),
-            "the MP4 file is cut short: a box claims {} bytes and has {}", size, rest);
     has_index |= is("moov");
+    has_fragments |= is("moof");
+    require(size <= rest || !(is("moov") || is("moof") || (has_fragments && is("mdat"))),
+            "the MP4 file is cut short: a box claims {} bytes and has {}", size, rest);
     at += std::min<uint64_t>(size, rest);
   }
   require(
       has_index,
       "the MP4 file has no index of tracks: it is cut short, was left unfinished or is an image");
   return open_with_ffmpeg(file, "mov");
+}
+
+size_t count_leading_zeros(const FileBytes& file) {
+  size_t count = 0;
+  while (count < file.size() && file.view(count, 1)[0] == 0) ++count;
+  return count;
 }
 
 bool is_adts_at(const FileBytes& file, size_t at) {
@@ -147,15 +156,16 @@ std::unique_ptr<AudioStream> open_audio(const FileBytes& file) {
   if (starts_with("OggS")) return open_ogg(rest);
   if (starts_with("fLaC")) return open_flac(rest);
   if (rest.has_text(4, "ftyp")) return open_mp4(rest);
-  if (is_adts_at(rest, 0)) return open_adts(without_trailing_tags(rest));
+  // Taggers may leave padding between their tag and the first frame.
+  const size_t padding = rest.size() < file.size() ? count_leading_zeros(rest) : 0;
+  if (is_adts_at(rest, padding)) return open_adts(without_trailing_tags(rest.part(padding)));
+  require(!starts_with("ADIF"), "AAC in ADIF is not supported; convert the file to M4A or FLAC");
   require(!starts_with("\x1a\x45\xdf\xa3"),
           "WebM and Matroska files are not supported; convert the file to FLAC or Ogg");
 
   const uint64_t start = rest.size() < 4 ? 0 : rest.number(0, 4, std::endian::big);
   const bool has_sync = start >> 21 == 0x7FF;
-  // Taggers may leave padding between their tag and the first frame.
-  const bool is_padded = start == 0 && rest.size() >= 4 && rest.size() < file.size();
-  return has_sync || is_padded ? open_mpeg(rest) : open_with_sndfile(rest);
+  return has_sync || padding >= 4 ? open_mpeg(rest) : open_with_sndfile(rest);
 }
 
 }  // namespace headrace::codecs

@@ -66,6 +66,13 @@ const AVFrame& decode_packet(ffmpeg::Decoder& decoder, const AVPacket& packet) {
   return *frame;
 }
 
+// The decoder knows the delay of some encoders, by the name that they leave in the first packet.
+int64_t delay_of(const AVFrame& frame) {
+  const AVFrameSideData* trim =
+      ffmpeg::api().av_frame_get_side_data(&frame, AV_FRAME_DATA_SKIP_SAMPLES);
+  return trim == nullptr ? 0 : static_cast<int64_t>(read_number({trim->data, trim->size}, 0, 4));
+}
+
 int64_t lossless_length(const AVCodecParameters& header, const AVPacket& packet) {
   const std::span<const uint8_t> bytes(packet.data, packet.size);
   return header.codec_id == AV_CODEC_ID_FLAC
@@ -112,7 +119,7 @@ class FfmpegStream final : public AudioStream {
     const auto to_frames = [&](int64_t time) {
       return ffmpeg::api().av_rescale_q(time, demuxer.stream().time_base, {1, info_.sample_rate});
     };
-    for (int64_t to_skip = 0; packet != nullptr; packet = demuxer.next()) {
+    for (int64_t to_skip = delay_of(frame); packet != nullptr; packet = demuxer.next()) {
       size_t size = 0;
       const uint8_t* trim =
           ffmpeg::api().av_packet_get_side_data(packet, AV_PKT_DATA_SKIP_SAMPLES, &size);

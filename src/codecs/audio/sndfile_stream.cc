@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 #include <mutex>
 #include <shared_mutex>
 
@@ -117,6 +118,8 @@ class SndfileStream final : public AudioStream {
   void require_no_error() const {
     cursor_.rethrow();
     if (sf_error(audio_) == SF_ERR_NO_ERROR) return;
+    require(std::strstr(sf_strerror(audio_), "channel changed") == nullptr,
+            "FLAC files whose channels change are not supported");
     fail("the audio file is damaged or cut short: {}", sf_strerror(audio_));
   }
 

@@ -60,8 +60,9 @@ void check(int result, const char* step) {
   if (result >= 0) return;
   std::array<char, AV_ERROR_MAX_STRING_SIZE> cause{};
   api().av_strerror(result, cause.data(), cause.size());
-  require(result != AVERROR_PATCHWELCOME,
-          "the file is damaged, or uses a feature that FFmpeg does not support: {}", step);
+  require(result != AVERROR_PATCHWELCOME && result != AVERROR(ENOSYS),
+          "the file has a feature that is not supported by FFmpeg {}, or is damaged: {}", kRelease,
+          step);
   // ENOMEM is no exception: FFmpeg gives it for the absurd sizes in a damaged header.
   fail("the file is damaged or cut short: {} ({})", step, cause.data());
 }

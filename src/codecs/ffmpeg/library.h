@@ -17,6 +17,7 @@ namespace headrace::codecs::ffmpeg {
   X(av_find_input_format)             \
   X(av_frame_alloc)                   \
   X(av_frame_free)                    \
+  X(av_frame_get_side_data)           \
   X(av_free)                          \
   X(av_log_default_callback)          \
   X(av_log_set_callback)              \

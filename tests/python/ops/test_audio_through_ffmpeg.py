@@ -44,7 +44,7 @@ ENCODINGS = {
     "flac.oga": "-c:a flac -sample_fmt s16",
     "flac_24.oga": "-c:a flac -sample_fmt s32 -ac 3",
 }
-NAMES = [*ENCODINGS, "edited.m4a", "12.flac", "20.flac", "20.oga"]
+NAMES = [*ENCODINGS, "edited.m4a", "faac.aac", "12.flac", "20.flac", "20.oga"]
 
 
 def ffmpeg(*arguments, data=None):
@@ -92,6 +92,9 @@ def folder(tmp_path_factory):
         (folder / f"{bits}.flac").write_bytes(write_flac(integers(bits), bits))
     ffmpeg("-i", folder / "20.flac", "-c", "copy", folder / "20.oga")
     ffmpeg("-ss", "0.33", "-i", folder / "plain.m4a", "-c", "copy", folder / "edited.m4a")
+    # FFmpeg knows the delay of one encoder by its name.
+    named = re.sub(rb"(?s)Lavc.{9}", b"libfaac 1.30 ", (folder / "plain.aac").read_bytes(), count=1)
+    (folder / "faac.aac").write_bytes(named)
     return folder
 
 
@@ -147,6 +150,11 @@ def test_tags_change_nothing(folder, name, after):
     assert np.array_equal(decode(ID3V2 + data + after), decode(data))
 
 
+def test_padding_after_a_tag_changes_nothing(folder):
+    data = (folder / "plain.aac").read_bytes()
+    assert np.array_equal(decode(ID3V2 + bytes(99) + data), decode(data))
+
+
 def test_aac_files_that_were_joined(folder):
     data = (folder / "plain.aac").read_bytes()
     assert len(decode(data + ID3V2 + data)) == 2 * len(decode(data))
@@ -169,7 +177,7 @@ def test_a_file_that_is_cut_short_is_refused(folder, name, capfd):
 def test_a_hole_never_shortens_the_audio(folder, name, capfd):
     data = (folder / name).read_bytes()
     for at in np.random.default_rng(3).integers(len(data) // 3, len(data) // 2, 5):
-        with pytest.raises(RuntimeError, match="damaged|cut short"):
+        with pytest.raises(RuntimeError, match=r"damaged|cut short"):
             decode(data[:at] + data[at + 1000 :])
     assert capfd.readouterr() == ("", "")
 
