@@ -44,7 +44,8 @@ class WindowDecoder {
 
   void decode(uint8_t* out) {
     jpeg_.call(jpeg_start_decompress);  // reads all scans, if there are several
-    require(has_every_component() && (!jpeg_.ran_out() || has_every_coefficient()),
+    const bool ended_early = jpeg_.ran_out() || jpeg_.lacks_last_byte();
+    require(has_every_component() && (!ended_early || has_every_coefficient()),
             "the JPEG is cut short: some of its scans are missing");
     const size_t left_margin = crop_columns();
     if (window_.y > 0) jpeg_.call(jpeg_skip_scanlines, window_.y);

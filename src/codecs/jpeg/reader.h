@@ -29,7 +29,12 @@ class JpegReader {
   // libjpeg has wanted more bytes than the file holds. It reads ahead, so this alone is no error.
   bool ran_out() const { return ran_out_; }
 
+  // The pixel data met the end marker early, by no more than one byte could make up for.
+  bool lacks_last_byte() const { return lacks_last_byte_; }
+
  private:
+  bool tolerate_early_end();
+  static boolean on_missing_mcu(j_decompress_ptr state, JBLOCKROW* blocks);
   [[noreturn]] static void on_error(j_common_ptr state);
   static void on_message(j_common_ptr state, int level);
   static void on_progress(j_common_ptr state);
@@ -39,7 +44,8 @@ class JpegReader {
   jpeg_error_mgr errors_{};
   jpeg_progress_mgr progress_{};
   std::jmp_buf on_failure_{};
-  bool ran_out_ = false;
+  bool ran_out_ = false, lacks_last_byte_ = false;
+  int missing_bits_ = 0;
 };
 
 }  // namespace headrace::codecs
