@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <memory>
 #include <new>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -14,6 +15,7 @@
 #include "codecs/common/samples.h"
 #include "codecs/common/window_writer.h"
 #include "codecs/jpeg/header.h"
+#include "codecs/jpeg2000/main_header.h"
 
 namespace headrace::codecs {
 namespace {
@@ -60,30 +62,33 @@ class Jpeg2000Reader {
   bool is_cmyk() const { return image_->color_space == OPJ_CLRSPC_CMYK && image_->numcomps >= 4; }
   bool is_ycbcr() const {
     if (image_->numcomps < 3) return false;
-    // A bare codestream names no colours, but only chroma is ever subsampled.
+    if (image_->color_space > OPJ_CLRSPC_UNSPECIFIED) return image_->color_space == OPJ_CLRSPC_SYCC;
+    // A bare codestream names no colours. Chroma is subsampled, both parts alike, and alpha is not.
     const Components all = components();
-    return image_->color_space == OPJ_CLRSPC_SYCC ||
-           (image_->color_space <= OPJ_CLRSPC_UNSPECIFIED &&
-            (all[1].dx > all[0].dx || all[1].dy > all[0].dy));
+    const auto alike = [&](int a, int b) {
+      return all[a].dx == all[b].dx && all[a].dy == all[b].dy;
+    };
+    return (all[1].dx > all[0].dx || all[1].dy > all[0].dy) && alike(1, 2) &&
+           (all.size() == 3 || alike(0, 3));
   }
 
-  void decode(const Window& window) {
-    // A subsampled component has its sample for the window's first pixel further up and left.
-    int top = origin_y_ + window.y, left = origin_x_ + window.x;
-    const int bottom = top + window.height, right = left + window.width;
-    for (const auto& component : components()) {
-      top = std::min<int>(top, bottom - window.height - static_cast<int>(component.dy - 1));
-      left = std::min<int>(left, right - window.width - static_cast<int>(component.dx - 1));
-    }
-    check(opj_set_decode_area(codec_.get(), image_.get(), std::max(left, origin_x_),
-                              std::max(top, origin_y_), right, bottom));
-    check(opj_decode(codec_.get(), stream_.get(), image_.get()));
+  // False if OpenJPEG gives up on a part of the image, after which the reader is of no use.
+  bool decode(const Window& window) {
+    const MainHeader header = read_main_header(file_);
+    // OpenJPEG loses its place in packed headers when it passes over a tile.
+    const bool is_part = !header.packs_packet_headers &&
+                         (window.height < info_.height || window.width < info_.width);
+    if (is_part) set_area(window, header.lossy_levels);
+    const OPJ_BOOL done = opj_decode(codec_.get(), stream_.get(), image_.get());
+    if (done == OPJ_FALSE && is_part) return false;
+    check(done);
     check(opj_end_decompress(codec_.get(), stream_.get()));
     most_bits();  // a palette changes the components
     for (const auto& component : components()) {
       require(component.data != nullptr && component.w > 0 && component.h > 0,
               "the JPEG 2000 file is damaged: a component has no samples");
     }
+    return true;
   }
 
   // Fills `samples` with a decoded component, from the image's pixel at `y` and `x` onwards.
@@ -109,6 +114,21 @@ class Jpeg2000Reader {
     void operator()(auto* pointer) const { kFunction(pointer); }
   };
 
+  void set_area(const Window& window, int lossy_levels) {
+    // A subsampled component has its sample for a pixel further up and left, or for the image's
+    // first pixels further down and right.
+    int64_t step = 1;
+    for (const auto& component : components())
+      step = std::max<int64_t>({step, component.dx, component.dy});
+    // OpenJPEG also takes the lossy wavelet to reach one sample less far than it does.
+    const int64_t margin = step - 1 + (lossy_levels > 0 ? step << lossy_levels : 0);
+    const auto x = [&](int64_t at) { return origin_x_ + std::clamp<int64_t>(at, 0, info_.width); };
+    const auto y = [&](int64_t at) { return origin_y_ + std::clamp<int64_t>(at, 0, info_.height); };
+    check(opj_set_decode_area(codec_.get(), image_.get(), x(window.x - margin),
+                              y(window.y - margin), x(window.x + window.width + margin),
+                              y(window.y + window.height + margin)));
+  }
+
   int most_bits() const {
     const auto [least, most] = std::ranges::minmax(components(), {}, &opj_image_comp_t::prec);
     require(least.prec > 0 && most.prec <= 16,
@@ -119,7 +139,7 @@ class Jpeg2000Reader {
   void check(OPJ_BOOL done) const {
     const std::string_view cause = message_.data();
     require(done != OPJ_FALSE, "the JPEG 2000 file is damaged or cut short: {}",
-            cause.empty() ? "its header is invalid" : cause.substr(0, cause.find('\n')));
+            cause.empty() ? "its data is invalid" : cause.substr(0, cause.find('\n')));
   }
 
   static void on_error(const char* message, void* self) {
@@ -198,13 +218,14 @@ void write_rows(const Jpeg2000Reader& reader, const DecodeParams& params, uint8_
 ImageInfo probe_jpeg2000(Bytes file) { return Jpeg2000Reader(file).info(); }
 
 void decode_jpeg2000(Bytes file, const DecodeParams& params, uint8_t* out) {
-  Jpeg2000Reader reader(file);
-  const ImageInfo& info = reader.info();
+  std::optional<Jpeg2000Reader> reader(file);
+  const ImageInfo info = reader->info();
   check_window(params, info.height, info.width);
-  reader.decode(params.window);
-  require(params.type != ImageType::kAny || std::ssize(reader.components()) == info.channels,
+  // A part can fail where the whole does not, as when a thin tile has no chroma.
+  if (!reader->decode(params.window)) reader.emplace(file).decode({0, 0, info.height, info.width});
+  require(params.type != ImageType::kAny || std::ssize(reader->components()) == info.channels,
           "JPEG 2000 images with a palette cannot be decoded to ANY_DATA; ask for RGB");
-  (info.dtype == DType::kUint8 ? write_rows<uint8_t> : write_rows<uint16_t>)(reader, params, out);
+  (info.dtype == DType::kUint8 ? write_rows<uint8_t> : write_rows<uint16_t>)(*reader, params, out);
 }
 
 }  // namespace headrace::codecs
