@@ -11,7 +11,8 @@ namespace {
 
 enum Compression : uint8_t { kNone, kRuns8, kRuns4, kMasks, kMasksWithAlpha = 6 };
 
-constexpr size_t kFileHeader = 14, kOldHeader = 12, kUsualHeader = 40, kHeaderWithAlpha = 56;
+constexpr size_t kFileHeader = 14, kOldHeader = 12, kShortestOs2Header = 16;
+constexpr size_t kUsualHeader = 40, kHeaderWithAlpha = 56;
 
 // Returns where they end, which is after the header if that is the usual one.
 size_t read_masks(Bytes file, size_t header_size, uint64_t compression, BmpHeader& header) {
@@ -60,7 +61,7 @@ BmpHeader read_bmp_header(Bytes file) {
   const auto field = [&](size_t at, size_t size) { return read_number(file, at, size); };
   const size_t header_size = field(14, 4);
   const bool is_old = header_size == kOldHeader;
-  require(is_old || (header_size >= kUsualHeader && header_size <= 124),
+  require(is_old || (header_size >= kShortestOs2Header && header_size <= 124),
           "BMP images with a header of {} bytes are not supported", header_size);
 
   const int64_t width = static_cast<int32_t>(is_old ? field(18, 2) : field(18, 4));
@@ -68,7 +69,11 @@ BmpHeader read_bmp_header(Bytes file) {
   require(width > 0 && height != 0 && height != INT32_MIN, "the BMP claims a size of {}x{}", width,
           height);
   const int bits = static_cast<int>(field(is_old ? 24 : 28, 2));
-  const uint64_t compression = is_old ? 0 : field(30, 4);
+  // OS/2 lets a header end early.
+  const auto optional = [&](size_t at) {
+    return at + 4 <= kFileHeader + header_size ? field(at, 4) : 0;
+  };
+  const uint64_t compression = optional(30);
   const bool run_length =
       (compression == kRuns8 && bits == 8) || (compression == kRuns4 && bits == 4);
   const bool has_masks =
@@ -93,7 +98,7 @@ BmpHeader read_bmp_header(Bytes file) {
   } else if (bits > 16) {
     header.masks = {0xFF0000, 0xFF00, 0xFF};
   } else {
-    const size_t entry_size = is_old ? 3 : 4, claimed = is_old ? 0 : field(46, 4);
+    const size_t entry_size = is_old ? 3 : 4, claimed = optional(46);
     size_t count = std::min<size_t>(claimed == 0 ? SIZE_MAX : claimed, size_t{1} << bits);
     if (pixels_at > end) count = std::min(count, (pixels_at - end) / entry_size);
     require(count > 0, "the BMP is damaged: it has no palette");

@@ -14,6 +14,10 @@ double white_of(DType dtype) {
   });
 }
 
+bool holds_negatives(DType dtype) {
+  return visit_dtype(dtype, []<class T>(T) { return !std::is_unsigned_v<T>; });
+}
+
 Window stored_window(Window window, const ImageInfo& info, Orientation turn) {
   if (turn.transpose) window = {window.x, window.y, window.width, window.height};
   if (turn.flip_rows) window.y = info.height - window.y - window.height;
@@ -36,6 +40,8 @@ std::optional<Finishing> plan_finishing(const DecodeParams& params) {
     stored.dtype = params.info.dtype;
   }
   if (turn == Orientation() && stored.dtype == params.dtype) return std::nullopt;
+  // Colours are mixed as unsigned numbers, so the sign comes back only here.
+  stored.centred = params.info.is_signed && holds_negatives(params.dtype);
 
   stored.window = stored_window(params.window, params.info, turn);
   const View in = view_of(stored);
@@ -44,8 +50,10 @@ std::optional<Finishing> plan_finishing(const DecodeParams& params) {
   if (turn.flip_columns) copy.axes[1].reverse(in.shape[1]);
   if (turn.transpose) std::swap(copy.axes[0], copy.axes[1]);
   if (stored.dtype != params.dtype) {
-    copy.scale = {static_cast<float>(white_of(params.dtype) / white_of(stored.dtype))};
-    copy.shift = {0};
+    const double zero = stored.centred ? (white_of(stored.dtype) + 1) / 2 : 0;
+    const auto scale = static_cast<float>(white_of(params.dtype) / (white_of(stored.dtype) - zero));
+    copy.scale = {scale};
+    copy.shift = {static_cast<float>(0 - zero * scale)};
   }
   return Finishing{stored, {in, view_of(params), std::move(copy)}};
 }

@@ -20,6 +20,7 @@ struct ImageInfo {
   int channels = 0;             // of ImageType::kAny
   DType dtype = DType::kUint8;  // uint16 if samples have more than 8 bits, or float32
   Orientation orientation;
+  bool is_signed = false;  // the bits of `dtype` are stored in two's complement
 };
 
 // Inside the image, and not empty.
@@ -34,6 +35,7 @@ struct DecodeParams {
   bool fast_idct = false;       // libjpeg's less accurate transform; only the CPU has it
   DType dtype = DType::kUint8;  // white is its greatest value, or 1 if it is floating
   bool upright = false;         // applies the orientation; `window` is then in the result
+  bool centred = false;         // gives a signed sample plus half its range, instead of its bits
 };
 
 int output_channels(const ImageInfo& info, ImageType type);

@@ -22,6 +22,7 @@ class BlockDecoder {
       : file_(file),
         layout_(layout),
         window_(params.window),
+        centred_(params.centred),
         writer_(params, layout.colors, layout.info.channels, out),
         plane_bytes_(layout.block_pitch * layout.block_height),
         block_(scratch<uint8_t>(plane_bytes_ * layout.planes)),
@@ -99,7 +100,12 @@ class BlockDecoder {
   }
 
   const T* normalize() {
-    if constexpr (std::is_integral_v<T>) stretch_samples<T>(pixels_, (1U << layout_.bits) - 1);
+    if constexpr (std::is_integral_v<T>) {
+      stretch_samples<T>(pixels_, (1U << layout_.bits) - 1);
+      if (centred_) {
+        for (T& sample : pixels_) sample ^= kWhite<T> / 2 + 1;
+      }
+    }
     if (!layout_.zero_is_white && !layout_.premultiplied) return pixels_.data();
     const auto colors = static_cast<size_t>(layout_.colors);
     for (size_t i = 0; i < pixels_.size(); i += layout_.samples) {
@@ -117,6 +123,7 @@ class BlockDecoder {
   const TiffFile& file_;
   const TiffLayout& layout_;
   Window window_;
+  bool centred_;
   WindowWriter<T> writer_;
   bool has_byte_palette_ = false;
   size_t plane_bytes_;

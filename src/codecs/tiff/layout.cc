@@ -15,13 +15,15 @@ void read_samples(const TiffFile& file, TiffLayout& layout) {
   const auto format = file.tag<uint16_t>(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
   const bool is_unsigned = format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID;
   const bool is_float = format == SAMPLEFORMAT_IEEEFP && layout.bits == 32;
-  require(is_float || (is_unsigned && layout.bits >= 1 && layout.bits <= 16),
-          "TIFF images of {}-bit {} samples are not supported, only unsigned ones of up to 16 "
-          "bits and 32-bit floats",
-          layout.bits,
-          is_unsigned                  ? "unsigned"
-          : format == SAMPLEFORMAT_INT ? "signed"
-                                       : "floating-point or complex");
+  layout.info.is_signed = format == SAMPLEFORMAT_INT && (layout.bits == 8 || layout.bits == 16);
+  require(
+      is_float || layout.info.is_signed || (is_unsigned && layout.bits >= 1 && layout.bits <= 16),
+      "TIFF images of {}-bit {} samples are not supported, only unsigned ones of up to 16 "
+      "bits, signed ones of 8 or 16 bits and 32-bit floats",
+      layout.bits,
+      is_unsigned                  ? "unsigned"
+      : format == SAMPLEFORMAT_INT ? "signed"
+                                   : "floating-point or complex");
   layout.info.channels = layout.samples;
   layout.info.dtype = is_float ? DType::kFloat32 : dtype_for_bits(layout.bits);
   if (file.tag<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE) {
@@ -56,11 +58,15 @@ void read_colors(const TiffFile& file, TiffLayout& layout) {
     layout.info.dtype = DType::kUint8;
   }
 
+  if (layout.has_palette || layout.needs_rgba) layout.info.is_signed = false;
+
   uint16_t extras = 0;
   const uint16_t* kinds = nullptr;
   TIFFGetField(file.get(), TIFFTAG_EXTRASAMPLES, &extras, &kinds);
   layout.premultiplied = extras > 0 && kinds[0] == EXTRASAMPLE_ASSOCALPHA && !layout.has_palette &&
                          layout.samples - extras == static_cast<int>(layout.colors);
+  require(!layout.info.is_signed || !(layout.premultiplied || layout.colors == Colors::kCmyk),
+          "signed TIFF images in CMYK or with premultiplied alpha are not supported");
 }
 
 void read_blocks(const TiffFile& file, TiffLayout& layout) {

@@ -138,6 +138,33 @@ def test_a_tiff_of_many_bands():
     np.testing.assert_array_equal(decode([file])[0], bands[..., :3])
 
 
+@pytest.mark.parametrize("layout", [{}, {"byteorder": ">", "tile": (16, 16)}])
+@pytest.mark.parametrize(
+    ("bits", "signed", "unsigned"), [(8, types.INT8, types.UINT8), (16, types.INT16, types.UINT16)]
+)
+def test_a_signed_tiff(backend, layout, bits, signed, unsigned):
+    stored = noise(20, 30, 3, dtype=np.dtype(f"uint{bits}"))
+    values = stored.view(f"int{bits}")
+    file = by_tifffile(values, photometric="rgb", **layout)
+
+    def read(**arguments):
+        return decode([file], fn.experimental.decoders.image, device=backend, **arguments)[0]
+
+    np.testing.assert_array_equal(decode([file], device=backend)[0], stored >> bits - 8)
+    np.testing.assert_array_equal(read(dtype=unsigned), stored, strict=True)
+    np.testing.assert_array_equal(read(dtype=signed), values, strict=True)
+    white = 2 ** (bits - 1) - 1
+    np.testing.assert_allclose(read(dtype=types.FLOAT), values / white, atol=1e-6)
+    gray = read(dtype=signed, output_type=types.GRAY)[..., 0]
+    np.testing.assert_allclose(gray, values @ [0.299, 0.587, 0.114], atol=1)
+
+
+def test_a_bmp_whose_header_ends_early():
+    whole = bmp(8, 3, 4, noise(12).tobytes(), extra=PALETTE[:64])
+    short = whole[:10] + struct.pack("<II", 14 + 16 + 64, 16) + whole[18:30] + whole[54:]
+    np.testing.assert_array_equal(decode([short])[0], pillow(whole))
+
+
 def test_a_jpeg_2000_with_a_palette():
     def box(name, *parts):
         return struct.pack(">I", 8 + sum(map(len, parts))) + name + b"".join(parts)
@@ -197,7 +224,7 @@ def test_a_file_that_is_cut_short_is_refused_wherever_the_window_lies(name, capf
     [
         (by_tifffile(np.zeros((4, 4), np.float32)), "use `experimental.decoders`"),
         (by_tifffile(np.zeros((4, 4), np.float64)), "64-bit floating-point"),
-        (by_tifffile(np.zeros((4, 4), np.int16)), "16-bit signed"),
+        (by_tifffile(np.zeros((4, 4), np.int32)), "32-bit signed"),
         (bmp(4, 4, 24, bytes(48), compression=4), "compression 4"),
         (bmp(0, 4, 24, bytes(48)), "size of 0x4"),
         (b"P7\nWIDTH 1\n", "kind P7"),
