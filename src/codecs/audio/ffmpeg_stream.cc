@@ -88,7 +88,7 @@ class FfmpegStream final : public AudioStream {
     is_aac_ = header.codec_id == AV_CODEC_ID_AAC;
     require(is_aac_ || header.codec_id == AV_CODEC_ID_ALAC || header.codec_id == AV_CODEC_ID_FLAC,
             "the audio codec \"{}\" is not supported in this container; convert the file to FLAC",
-            ffmpeg::api().avcodec_get_name(header.codec_id));
+            ffmpeg::codec_name(header.codec_id));
     decoder_ = std::make_unique<ffmpeg::Decoder>(demuxer.stream());
     count_frames(demuxer);
   }

@@ -8,7 +8,7 @@ Decoder::Decoder(const AVStream& stream) : frame_(own(api().av_frame_alloc())) {
   const AVCodec* codec = api().avcodec_find_decoder(stream.codecpar->codec_id);
   if (codec == nullptr) {
     fail(ErrorKind::kSystem, "the installed FFmpeg was built without the decoder \"{}\"",
-         api().avcodec_get_name(stream.codecpar->codec_id));
+         codec_name(stream.codecpar->codec_id));
   }
   const Quiet quiet;
   context_ = own(api().avcodec_alloc_context3(codec));

@@ -56,6 +56,11 @@ std::string describe_library() {
 Quiet::Quiet() { ++quiet_scopes; }
 Quiet::~Quiet() { --quiet_scopes; }
 
+const char* codec_name(AVCodecID codec) {
+  const Quiet quiet;  // it logs those that it does not know
+  return api().avcodec_get_name(codec);
+}
+
 void check(int result, const char* step) {
   if (result >= 0) return;
   std::array<char, AV_ERROR_MAX_STRING_SIZE> cause{};

@@ -65,6 +65,8 @@ class Quiet {
   Quiet& operator=(const Quiet&) = delete;
 };
 
+const char* codec_name(AVCodecID codec);
+
 // Throws if `result` is one of FFmpeg's errors. `step` says what failed.
 void check(int result, const char* step);
 
