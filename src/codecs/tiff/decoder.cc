@@ -60,10 +60,15 @@ class BlockDecoder {
         static_cast<tmsize_t>(layout_.tiled ? plane_bytes_ : rows * layout_.block_pitch);
     for (int plane = 0; plane < layout_.planes; ++plane) {
       uint8_t* to = block_.data() + plane * plane_bytes_;
+      const uint32_t block = layout_.tiled ? TIFFComputeTile(tiff, left, top, 0, plane)
+                                           : TIFFComputeStrip(tiff, top, plane);
+      // GDAL means "no data" by that, but a writer that was stopped leaves the same.
+      require(TIFFGetStrileByteCount(tiff, block) > 0,
+              "the TIFF has no data for tile or strip {}: it is sparse, which is not supported, or "
+              "was left unfinished",
+              block);
       const tmsize_t read =
-          layout_.tiled
-              ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, left, top, 0, plane), to, size)
-              : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, plane), to, size);
+          (layout_.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, block, to, size);
       file_.check(read == size);
     }
   }

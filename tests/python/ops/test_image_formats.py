@@ -225,6 +225,10 @@ def test_a_file_that_is_cut_short_is_refused_wherever_the_window_lies(name, capf
         (by_tifffile(np.zeros((4, 4), np.float32)), "use `experimental.decoders`"),
         (by_tifffile(np.zeros((4, 4), np.float64)), "64-bit floating-point"),
         (by_tifffile(np.zeros((4, 4), np.int32)), "32-bit signed"),
+        (
+            by_tifffile(iter([noise(16, 16), None]), shape=(16, 32), dtype="u1", tile=(16, 16)),
+            "tile or strip 1: it is sparse",
+        ),
         (bmp(4, 4, 24, bytes(48), compression=4), "compression 4"),
         (bmp(0, 4, 24, bytes(48)), "size of 0x4"),
         (b"P7\nWIDTH 1\n", "kind P7"),
