@@ -492,7 +492,7 @@ def fast_resize_crop_mirror(images: _t.Input, /, *, device: str | None = None, n
         interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
         match_pillow: _t.Bool = False, max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ...,
         minibatch_size: _t.Int = 32, mirror: _t.Int | _t.Node = 0, mode: _t.Str = 'default',
-        resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
+        pillow_version: _t.Int = 13, resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
         resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
         roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
         rounding: _t.Str = 'round', seed: _t.Int = -1, size: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
@@ -518,6 +518,7 @@ def fast_resize_crop_mirror(images: _t.Input, /, *, device: str | None = None, n
     - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
     - dtype: Type of the result: the input's, which is the default, or FLOAT.
     - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 images. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
+    - pillow_version: The major version that `match_pillow` follows. Before 13, the width is always resized first, which rounds differently.
     - crop: Size of the window: (height, width) or (depth, height, width). Zero keeps a whole axis.
     - crop_w: Width of the window, in place of `crop`.
     - crop_h: Height of the window, in place of `crop`.
@@ -536,7 +537,7 @@ def fast_resize_crop_mirror(images: list[DataNode], /, *, device: str | None = N
         interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
         match_pillow: _t.Bool = False, max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ...,
         minibatch_size: _t.Int = 32, mirror: _t.Int | _t.Node = 0, mode: _t.Str = 'default',
-        resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
+        pillow_version: _t.Int = 13, resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
         resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
         roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
         rounding: _t.Str = 'round', seed: _t.Int = -1, size: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
@@ -1112,8 +1113,8 @@ def random_resized_crop(images: _t.Input, /, *, device: str | None = None, name:
         preserve: bool = False, antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
         interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
         match_pillow: _t.Bool = False, match_torchvision: _t.Bool = False, min_filter: _t.Interpolation | _t.Node = ...,
-        minibatch_size: _t.Int = 32, num_attempts: _t.Int = 10, random_area: _t.Floats = ...,
-        random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1, size: _t.Ints,
+        minibatch_size: _t.Int = 32, num_attempts: _t.Int = 10, pillow_version: _t.Int = 13,
+        random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1, size: _t.Ints,
         temp_buffer_hint: _t.Int = 0) -> DataNode:
     """Resizes a window of random place, area and aspect ratio. All frames of a sequence share the window.
 
@@ -1129,14 +1130,15 @@ def random_resized_crop(images: _t.Input, /, *, device: str | None = None, name:
     - mag_filter: If given, replaces `interp_type` along axes that do not shrink.
     - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
     - dtype: Type of the result: the input's, which is the default, or FLOAT.
-    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 images. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument."""
+    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 images. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
+    - pillow_version: The major version that `match_pillow` follows. Before 13, the width is always resized first, which rounds differently."""
 @overload
 def random_resized_crop(images: list[DataNode], /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
         interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
         match_pillow: _t.Bool = False, match_torchvision: _t.Bool = False, min_filter: _t.Interpolation | _t.Node = ...,
-        minibatch_size: _t.Int = 32, num_attempts: _t.Int = 10, random_area: _t.Floats = ...,
-        random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1, size: _t.Ints,
+        minibatch_size: _t.Int = 32, num_attempts: _t.Int = 10, pillow_version: _t.Int = 13,
+        random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1, size: _t.Ints,
         temp_buffer_hint: _t.Int = 0) -> list[DataNode]: ...
 
 @overload
@@ -1183,7 +1185,7 @@ def resize(images: _t.Input, /, *, device: str | None = None, name: str | None =
         image_type: _t.ImageType = ..., interp_type: _t.Interpolation | _t.Node = ...,
         mag_filter: _t.Interpolation | _t.Node = ..., match_pillow: _t.Bool = False, max_size: _t.Floats = None,
         min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, mode: _t.Str = 'default',
-        resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
+        pillow_version: _t.Int = 13, resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
         resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
         roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
         save_attrs: _t.Bool = False, seed: _t.Int = -1, size: _t.Floats | _t.Node = None,
@@ -1209,6 +1211,7 @@ def resize(images: _t.Input, /, *, device: str | None = None, name: str | None =
     - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
     - dtype: Type of the result: the input's, which is the default, or FLOAT.
     - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 images. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
+    - pillow_version: The major version that `match_pillow` follows. Before 13, the width is always resized first, which rounds differently.
     - save_attrs: Adds a second output: the input's size along each spatial axis, as int32."""
 
 @overload
@@ -1220,7 +1223,7 @@ def resize_crop_mirror(images: _t.Input, /, *, device: str | None = None, name: 
         interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
         match_pillow: _t.Bool = False, max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ...,
         minibatch_size: _t.Int = 32, mirror: _t.Int | _t.Node = 0, mode: _t.Str = 'default',
-        resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
+        pillow_version: _t.Int = 13, resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
         resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
         roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
         rounding: _t.Str = 'round', seed: _t.Int = -1, size: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
@@ -1246,6 +1249,7 @@ def resize_crop_mirror(images: _t.Input, /, *, device: str | None = None, name: 
     - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
     - dtype: Type of the result: the input's, which is the default, or FLOAT.
     - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 images. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
+    - pillow_version: The major version that `match_pillow` follows. Before 13, the width is always resized first, which rounds differently.
     - crop: Size of the window: (height, width) or (depth, height, width). Zero keeps a whole axis.
     - crop_w: Width of the window, in place of `crop`.
     - crop_h: Height of the window, in place of `crop`.
@@ -1264,7 +1268,7 @@ def resize_crop_mirror(images: list[DataNode], /, *, device: str | None = None, 
         interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
         match_pillow: _t.Bool = False, max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ...,
         minibatch_size: _t.Int = 32, mirror: _t.Int | _t.Node = 0, mode: _t.Str = 'default',
-        resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
+        pillow_version: _t.Int = 13, resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
         resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
         roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
         rounding: _t.Str = 'round', seed: _t.Int = -1, size: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,

@@ -227,11 +227,12 @@ class FastResizeCropMirror(_Operator):
             crop_w: _t.Float | _t.Node = 0.0, dtype: _t.DType = None, interp_type: _t.Interpolation | _t.Node = ...,
             mag_filter: _t.Interpolation | _t.Node = ..., match_pillow: _t.Bool = False, max_size: _t.Floats = None,
             min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, mirror: _t.Int | _t.Node = 0,
-            mode: _t.Str = 'default', resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
-            resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
-            roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
-            rounding: _t.Str = 'round', seed: _t.Int = -1, size: _t.Floats | _t.Node = None,
-            subpixel_scale: _t.Bool = True, temp_buffer_hint: _t.Int = 0) -> None: ...
+            mode: _t.Str = 'default', pillow_version: _t.Int = 13, resize_longer: _t.Float | _t.Node = 0.0,
+            resize_shorter: _t.Float | _t.Node = 0.0, resize_x: _t.Float | _t.Node = 0.0,
+            resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0, roi_end: _t.Floats | _t.Node = None,
+            roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None, rounding: _t.Str = 'round',
+            seed: _t.Int = -1, size: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
+            temp_buffer_hint: _t.Int = 0) -> None: ...
 
 FileReader = _ops_readers.File
 
@@ -471,8 +472,8 @@ class RandomResizedCrop(_Operator):
             interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
             match_pillow: _t.Bool = False, match_torchvision: _t.Bool = False,
             min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, num_attempts: _t.Int = 10,
-            random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1, size: _t.Ints = None,
-            temp_buffer_hint: _t.Int = 0) -> None: ...
+            pillow_version: _t.Int = 13, random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ...,
+            seed: _t.Int = -1, size: _t.Ints = None, temp_buffer_hint: _t.Int = 0) -> None: ...
 
 class Reinterpret(_Operator):
     """Reads the same bytes as another type, shape or layout, without copying them."""
@@ -494,11 +495,12 @@ class Resize(_Operator):
             image_type: _t.ImageType = ..., interp_type: _t.Interpolation | _t.Node = ...,
             mag_filter: _t.Interpolation | _t.Node = ..., match_pillow: _t.Bool = False, max_size: _t.Floats = None,
             min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, mode: _t.Str = 'default',
-            resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
-            resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
-            roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
-            save_attrs: _t.Bool = False, seed: _t.Int = -1, size: _t.Floats | _t.Node = None,
-            subpixel_scale: _t.Bool = True, temp_buffer_hint: _t.Int = 0) -> None: ...
+            pillow_version: _t.Int = 13, resize_longer: _t.Float | _t.Node = 0.0,
+            resize_shorter: _t.Float | _t.Node = 0.0, resize_x: _t.Float | _t.Node = 0.0,
+            resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0, roi_end: _t.Floats | _t.Node = None,
+            roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None, save_attrs: _t.Bool = False,
+            seed: _t.Int = -1, size: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
+            temp_buffer_hint: _t.Int = 0) -> None: ...
 
 class ResizeCropMirror(_Operator):
     """Resizes, crops and then mirrors. Where the crop is larger than the resized image, the edge repeats."""
@@ -509,11 +511,12 @@ class ResizeCropMirror(_Operator):
             crop_w: _t.Float | _t.Node = 0.0, dtype: _t.DType = None, interp_type: _t.Interpolation | _t.Node = ...,
             mag_filter: _t.Interpolation | _t.Node = ..., match_pillow: _t.Bool = False, max_size: _t.Floats = None,
             min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, mirror: _t.Int | _t.Node = 0,
-            mode: _t.Str = 'default', resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
-            resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
-            roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
-            rounding: _t.Str = 'round', seed: _t.Int = -1, size: _t.Floats | _t.Node = None,
-            subpixel_scale: _t.Bool = True, temp_buffer_hint: _t.Int = 0) -> None: ...
+            mode: _t.Str = 'default', pillow_version: _t.Int = 13, resize_longer: _t.Float | _t.Node = 0.0,
+            resize_shorter: _t.Float | _t.Node = 0.0, resize_x: _t.Float | _t.Node = 0.0,
+            resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0, roi_end: _t.Floats | _t.Node = None,
+            roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None, rounding: _t.Str = 'round',
+            seed: _t.Int = -1, size: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
+            temp_buffer_hint: _t.Int = 0) -> None: ...
 
 class ROIRandomCrop(_Operator):
     """Gives the start of a random window that covers as much of a region as it can, as int64. Along each axis, the smaller of the two lies within the larger."""

@@ -159,7 +159,7 @@ def resize(images: _t.Input, /, *, device: str | None = None, name: str | None =
         image_type: _t.ImageType = ..., interp_type: _t.Interpolation | _t.Node = ...,
         mag_filter: _t.Interpolation | _t.Node = ..., match_pillow: _t.Bool = False, max_size: _t.Floats = None,
         min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, mode: _t.Str = 'default',
-        resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
+        pillow_version: _t.Int = 13, resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
         resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
         roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
         save_attrs: _t.Bool = False, seed: _t.Int = -1, size: _t.Floats | _t.Node = None,
@@ -185,6 +185,7 @@ def resize(images: _t.Input, /, *, device: str | None = None, name: str | None =
     - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
     - dtype: Type of the result: the input's, which is the default, or FLOAT.
     - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 images. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
+    - pillow_version: The major version that `match_pillow` follows. Before 13, the width is always resized first, which rounds differently.
     - save_attrs: Adds a second output: the input's size along each spatial axis, as int32."""
 
 @overload

@@ -72,11 +72,12 @@ class Resize(_Operator):
             image_type: _t.ImageType = ..., interp_type: _t.Interpolation | _t.Node = ...,
             mag_filter: _t.Interpolation | _t.Node = ..., match_pillow: _t.Bool = False, max_size: _t.Floats = None,
             min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32, mode: _t.Str = 'default',
-            resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
-            resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
-            roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
-            save_attrs: _t.Bool = False, seed: _t.Int = -1, size: _t.Floats | _t.Node = None,
-            subpixel_scale: _t.Bool = True, temp_buffer_hint: _t.Int = 0) -> None: ...
+            pillow_version: _t.Int = 13, resize_longer: _t.Float | _t.Node = 0.0,
+            resize_shorter: _t.Float | _t.Node = 0.0, resize_x: _t.Float | _t.Node = 0.0,
+            resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0, roi_end: _t.Floats | _t.Node = None,
+            roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None, save_attrs: _t.Bool = False,
+            seed: _t.Int = -1, size: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
+            temp_buffer_hint: _t.Int = 0) -> None: ...
 
 class TensorResize(_Operator):
     """Resizes tensors along any of their axes."""
