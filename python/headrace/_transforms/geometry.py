@@ -7,6 +7,7 @@ import torch
 
 from .. import fn
 from .._graph.node import DataNode
+from .conversions import convert_by
 from .image import Image, UnsupportedError
 from .options import (
     CUBIC,
@@ -28,7 +29,7 @@ _BORDERS = {"edge": "replicate", "symmetric": "reflect", "reflect": "reflect_101
 
 
 def like_pillow(interp_type: Any, is_tensor: bool = False) -> dict[str, Any]:
-    """Arguments for a resize with the installed Pillow's results. PyTorch follows the older ones."""
+    """Arguments for a resize like the installed Pillow's. PyTorch follows the older versions."""
     version = 12 if is_tensor else int(PIL.__version__.partition(".")[0])
     return {"interp_type": interp_type, "match_pillow": True, "pillow_version": version}
 
@@ -197,11 +198,8 @@ def perspective(step: Any, image: Image) -> Image:
 @translates("ImageClassification")
 def classification_preset(step: Any, image: Image) -> Image:
     """What the `transforms()` of torchvision's weights give."""
-    return convert(
-        step,
-        _center_crop_to(step.crop_size, _resize_to(step.resize_size, step, image)),
-        _like_preset,
-    )
+    cropped = _center_crop_to(step.crop_size, _resize_to(step.resize_size, step, image))
+    return convert_by(_like_preset, step, cropped)
 
 
 def _like_preset(step: Any, probe: Any) -> Any:
