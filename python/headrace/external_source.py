@@ -52,7 +52,8 @@ def external_source(
     """A node whose data comes from `source` or, without one, from `Pipeline.feed_input`.
 
     A batch is a TensorList, a list of arrays, or one array whose first axis counts the samples.
-    It may be shorter than the pipeline's batch size, and on either device.
+    It may be shorter than the pipeline's batch size, and on either device. A sample that is a
+    str becomes text.
 
     Parameters
     ----------

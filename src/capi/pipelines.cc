@@ -110,9 +110,10 @@ daliResult_t daliPipelineGetOutputDesc(daliPipeline_h pipeline, daliPipelineIODe
     const OutputSpec& output = item_at(object_of(pipeline).outputs(), index, "output");
     // HEADRACE_DEVICE=cpu takes effect in the build.
     const bool is_all_cpu = pipeline->is_built() && !pipeline->engine().params().device_id;
+    const std::string& name = output.name.empty() ? output.edge.name : output.name;
     *not_null(desc, "desc") =
-        describe(output.edge.name, is_all_cpu ? Device::kCpu : output.edge.device, output.dtype,
-                 output.rank, output.layout ? output.layout->c_str() : "");
+        describe(name, is_all_cpu ? Device::kCpu : output.edge.device, output.dtype, output.rank,
+                 output.layout ? output.layout->c_str() : "");
   });
 }
 

@@ -20,6 +20,7 @@ struct View {
   Shape shape;
   DType dtype = DType::kNone;
   Layout layout;
+  bool is_text = false;  // the tag "utf8": it is one string, as 1-D uint8
 
   int rank() const { return shape.rank(); }
   size_t bytes() const { return static_cast<size_t>(shape.volume()) * size_of(dtype); }

@@ -48,6 +48,9 @@ TensorList TensorList::of(Place place, std::vector<Tensor> samples) {
   if (samples.empty()) return {place, DType::kNone, 0, {}, {}};
   const Tensor& first = samples.front();
   for (const Tensor& sample : samples) {
+    if (sample.is_text != first.is_text) {
+      fail("a batch cannot mix text and other samples{}", name_both(first, sample));
+    }
     if (sample.dtype != first.dtype) {
       fail("a batch cannot mix {} and {} samples{}", first.dtype, sample.dtype,
            name_both(first, sample));
@@ -131,7 +134,10 @@ void TensorList::copy_to(void* to, Place to_place, gpu::Stream stream) const {
 TensorList TensorList::clone(Pool& pool, gpu::Stream stream) const {
   TensorList copy = allocate(pool, shapes(), dtype, layout, stream);
   copy.rank = rank;
-  for (int i = 0; i < size(); i++) copy.samples[i].source_info = samples[i].source_info;
+  for (int i = 0; i < size(); i++) {
+    copy.samples[i].is_text = samples[i].is_text;
+    copy.samples[i].source_info = samples[i].source_info;
+  }
   if (!samples.empty()) copy_to(copy.samples[0].data, pool.place(), stream);
   return copy;
 }

@@ -24,10 +24,11 @@ struct TensorList {
   static TensorList allocate(Pool& pool, std::span<const Shape> shapes, DType dtype, Layout layout,
                              std::optional<gpu::Stream> stream = std::nullopt);
 
-  // Throws if the samples disagree on type, rank or layout.
+  // Throws if the samples disagree on type, rank, layout or being text.
   static TensorList of(Place place, std::vector<Tensor> samples);
 
   int size() const { return static_cast<int>(samples.size()); }
+  bool is_text() const { return !samples.empty() && samples.front().is_text; }
   size_t bytes() const;
   std::vector<Shape> shapes() const;
 

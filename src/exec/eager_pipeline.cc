@@ -132,6 +132,8 @@ std::map<std::string, ReaderMeta> EagerPipeline::readers() const {
   return state_->readers.describe_with_plugins();
 }
 
+const Graph& EagerPipeline::graph() const { return state_->graph(); }
+
 void EagerPipeline::release_unused_memory() { state().scheduler->context().memory.trim(); }
 
 }  // namespace headrace

@@ -31,6 +31,7 @@ class EagerPipeline {
                              std::vector<uint64_t> keys);
 
   std::map<std::string, ReaderMeta> readers() const;
+  const Graph& graph() const;
   void release_unused_memory();
 
  private:

@@ -58,7 +58,7 @@ void check_params(const PipelineParams& params) {
 void check_definition(PipelineDef& def) {
   require(!def.outputs.empty(), "a pipeline needs at least one output");
 
-  Names all_edges, made_edges, instances;
+  Names all_edges, made_edges, instances, output_names;
   for (const OpSpec& spec : def.ops) {
     for (const EdgeRef& output : spec.outputs) all_edges.insert(output.name);
   }
@@ -74,6 +74,10 @@ void check_definition(PipelineDef& def) {
   for (const OutputSpec& output : def.outputs) {
     require(all_edges.contains(output.edge.name),
             "no operator of this pipeline makes its output \"{}\"", output.edge.name);
+    require(output.name.empty() == def.outputs.front().name.empty(),
+            "either all outputs have names, or none does");
+    require(output.name.empty() || output_names.insert(output.name).second,
+            "two outputs are named \"{}\"", output.name);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/dtype.h"
@@ -38,6 +39,8 @@ struct OutputSpec {
   std::optional<DType> dtype;
   std::optional<int> rank;
   std::optional<Layout> layout;
+
+  std::string name;  // the user's key; all outputs of a pipeline have one, or none does
 };
 
 struct PipelineDef {

@@ -12,10 +12,7 @@
 namespace headrace {
 namespace {
 
-void declare_like_input(Sample& sample) {
-  const Tensor& input = sample.input(0);
-  sample.set_output(0, input.shape, input.dtype, input.layout);
-}
+void declare_like_input(Sample& sample) { sample.set_output_like(0, sample.input(0)); }
 
 // The data travels in the batch's one pinned block.
 class Upload final : public MixedOperator {

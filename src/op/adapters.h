@@ -157,17 +157,25 @@ class AsReader : public Reader {
 };
 
 template <LabelledReaderOp Op>
-class AsLabelledReader final : public AsReader<Op> {
+class AsLabelledReader : public AsReader<Op> {
  public:
   using AsReader<Op>::AsReader;
   std::optional<int32_t> label(int64_t record) const override { return this->op_.label(record); }
 };
 
 template <AnnotatedReaderOp Op>
-class AsAnnotatedReader final : public AsReader<Op> {
+class AsAnnotatedReader : public AsReader<Op> {
  public:
   using AsReader<Op>::AsReader;
   uint64_t annotations_hash() const override { return this->op_.annotations_hash(); }
+};
+
+// Adds to any of the readers' adapters.
+template <template <class> class Adapter, NamesClasses Op>
+class WithClasses final : public Adapter<Op> {
+ public:
+  explicit WithClasses(Op op) : Adapter<Op>(std::move(op)) {}
+  ClassNames classes() const override { return this->op_.classes(); }
 };
 
 template <template <class> class Adapter, class Op>

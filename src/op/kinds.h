@@ -4,10 +4,12 @@
 
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "op/fusable.h"
+#include "op/reader.h"
 #include "op/sampling_options.h"
 
 namespace headrace {
@@ -67,12 +69,17 @@ concept ReaderOp = requires(const Op op, int64_t record, Sample sample) {
 
 template <class Op>
 concept LabelledReaderOp = ReaderOp<Op> && requires(const Op op, int64_t record) {
-  { op.label(record) } -> std::same_as<int32_t>;
+  { op.label(record) } -> std::same_as<std::optional<int32_t>>;
 };
 
 template <class Op>
 concept AnnotatedReaderOp = ReaderOp<Op> && requires(const Op op) {
   { op.annotations_hash() } -> std::same_as<uint64_t>;
+};
+
+template <class Op>
+concept NamesClasses = requires(const Op op) {
+  { op.classes() } -> std::same_as<ClassNames>;
 };
 
 }  // namespace headrace

@@ -80,16 +80,18 @@ Registered register_op(const char* name) {
   return register_wrapped<Op>(name, {Backend::kCpu}, wrap_in<AsReader, Op>);
 }
 
-// For a reader that knows each record's class without loading it.
-template <LabelledReaderOp Op>
-Registered register_labelled_reader(const char* name) {
-  return register_wrapped<Op>(name, {Backend::kCpu}, wrap_in<AsLabelledReader, Op>);
-}
-
 // For a reader that holds annotations, which a checkpoint must match too.
 template <AnnotatedReaderOp Op>
 Registered register_annotated_reader(const char* name) {
   return register_wrapped<Op>(name, {Backend::kCpu}, wrap_in<AsAnnotatedReader, Op>);
+}
+
+// For a reader that may know the names of its classes. `Adapter` says what else it knows.
+template <template <class> class Adapter, NamesClasses Op>
+Registered register_reader_with_classes(const char* name) {
+  return register_wrapped<Op>(name, {Backend::kCpu}, [](Op op, const Node& /*node*/) {
+    return std::make_unique<WithClasses<Adapter, Op>>(std::move(op));
+  });
 }
 
 }  // namespace headrace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -9,6 +10,8 @@
 #include "op/sampling_options.h"
 
 namespace headrace {
+
+using ClassNames = std::map<int64_t, std::string>;  // by label
 
 class Reader : public Operator {
  public:
@@ -28,6 +31,9 @@ class Reader : public Operator {
 
   // For class-balanced sampling, if the class is known without loading the record.
   virtual std::optional<int32_t> label(int64_t /*record*/) const { return std::nullopt; }
+
+  // Empty if the data set does not name its classes.
+  virtual ClassNames classes() const { return {}; }
 
   // Fills the outputs. May block, and is called for many records at once.
   virtual void load(int64_t record, Sample& sample) const = 0;

@@ -33,8 +33,14 @@ void Sample::set_output(int i, const Shape& shape, DType dtype, Layout layout) {
   tensor.shape = shape;
   tensor.dtype = dtype;
   tensor.layout = layout;
+  tensor.is_text = false;
   tensor.owner.reset();
   tensor.source_info = num_inputs() > 0 ? input(0).source_info : nullptr;
+}
+
+void Sample::set_output_like(int i, const View& original) {
+  set_output(i, original.shape, original.dtype, original.layout);
+  output(i).is_text = original.is_text;
 }
 
 const View& Sample::allocate_output(int i, const Shape& shape, DType dtype, Layout layout) {

@@ -28,6 +28,9 @@ class Sample {
   // Declares an output, without memory. It takes the first input's source.
   void set_output(int i, const Shape& shape, DType dtype, Layout layout = {});
 
+  // Declares an output that will hold a copy of `original`, and so is text if that is.
+  void set_output_like(int i, const View& original);
+
   // Declares an output and gives it uninitialised host memory.
   const View& allocate_output(int i, const Shape& shape, DType dtype, Layout layout = {});
 

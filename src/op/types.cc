@@ -40,6 +40,7 @@ const ArgValue* Types::find_value(std::string_view name) const {
 
 void like_input(Types& types) {
   types.output(0) = types.input(0);
+  types.output(0).is_text = false;
   const DType dtype = types.argument<DType>("dtype").value_or(DType::kNone);
   if (dtype != DType::kNone) types.output(0).dtype = dtype;
 }

@@ -17,9 +17,11 @@ struct EdgeType {
   std::optional<DType> dtype;
   std::optional<int> rank;
   std::optional<Layout> layout;
+  bool is_text = false;  // known to be. What Python feeds shows it only in its values
 
   static EdgeType plain(std::optional<DType> dtype, int rank) { return {dtype, rank, Layout()}; }
   static EdgeType bytes() { return plain(DType::kUint8, 1); }
+  static EdgeType text() { return {DType::kUint8, 1, Layout(), true}; }
   static EdgeType of(std::optional<DType> dtype, Layout layout) {
     return {dtype, layout.size(), layout};
   }

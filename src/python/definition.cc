@@ -14,8 +14,9 @@ namespace headrace::python {
 namespace {
 
 void add_output(PipelineDef& def, const EdgeRef& edge, std::optional<int> dtype,
-                std::optional<int> rank, std::optional<std::string_view> layout) {
-  OutputSpec output{.edge = edge, .rank = rank};
+                std::optional<int> rank, std::optional<std::string_view> layout,
+                std::string_view name) {
+  OutputSpec output{.edge = edge, .rank = rank, .name = std::string(name)};
   if (dtype) output.dtype = static_cast<DType>(*dtype);
   if (layout) output.layout = Layout(*layout);
   def.outputs.push_back(std::move(output));
@@ -27,6 +28,14 @@ nb::list outputs(const PipelineDef& def) {
     list.append(nb::make_tuple(to_text(output.edge.name), to_string(output.edge.device),
                                static_cast<int>(output.dtype.value_or(DType::kNone)), output.rank,
                                to_text(output.layout.value_or(Layout()).str())));
+  }
+  return list;
+}
+
+nb::list output_keys(const PipelineDef& def) {
+  nb::list list;
+  for (const OutputSpec& output : def.outputs) {
+    if (!output.name.empty()) list.append(to_binary(output.name));
   }
   return list;
 }
@@ -59,9 +68,10 @@ void bind_definition(nb::module_& module) {
       .def_rw("params", &PipelineDef::params)
       .def_prop_ro("operators", operators)
       .def_prop_ro("outputs", outputs)
+      .def_prop_ro("output_names", output_keys)
       .def("add_operator", [](PipelineDef& self, const OpSpec& op) { self.ops.push_back(op); })
       .def("add_output", add_output, nb::arg("edge"), nb::arg("dtype").none(),
-           nb::arg("rank").none(), nb::arg("layout").none())
+           nb::arg("rank").none(), nb::arg("layout").none(), nb::arg("name") = "")
       .def("serialize", [](const PipelineDef& self) { return to_binary(serialize_pipeline(self)); })
       .def_static("parse", [](const nb::bytes& bytes) { return parse_pipeline(view_of(bytes)); });
 

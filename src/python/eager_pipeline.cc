@@ -73,6 +73,8 @@ void bind_eager_pipeline(nb::module_& module) {
   nb::class_<PyEagerPipeline>(module, "EagerPipeline")
       .def(nb::init<PipelineDef&>())
       .def("run", &PyEagerPipeline::run)
+      .def("classes",
+           [](PyEagerPipeline& self) { return describe_classes(self.pipeline().graph()); })
       .def("readers",
            [](PyEagerPipeline& self) { return describe_readers(self.pipeline().readers()); })
       .def("release_unused_memory", [](PyEagerPipeline& self) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "graph/classes.h"
 #include "python/bindings.h"
 #include "python/keep_alive.h"
 #include "python/py_pipeline.h"
@@ -135,6 +136,16 @@ nb::dict describe_readers(const std::map<std::string, ReaderMeta>& readers) {
   return by_name;
 }
 
+nb::dict describe_classes(const Graph& graph) {
+  nb::dict by_reader;
+  for (const auto& [reader, names] : class_names(graph)) {
+    nb::dict by_label;
+    for (const auto& [label, name] : names) by_label[nb::int_(label)] = to_text(name);
+    by_reader[to_text(reader)] = by_label;
+  }
+  return by_reader;
+}
+
 void bind_pipeline(nb::module_& module) {
   PyPipeline::stop_all_at_exit();
 
@@ -172,6 +183,7 @@ void bind_pipeline(nb::module_& module) {
       .def("skipped", skipped)
       .def("checkpoint", checkpoint, nb::arg().none(), nb::arg(), nb::arg())
       .def("restore", restore)
+      .def("classes", [](PyPipeline& self) { return describe_classes(self.with_gil().graph()); })
       .def("readers", [](PyPipeline& self) { return describe_readers(self.with_gil().readers()); });
 }
 

@@ -75,11 +75,11 @@ nb::object plan_of(PyPipeline& held) {
                   "tasks"_a = list_of(stage.actions, std::mem_fn(&Stage::Action::number)));
   };
   const auto edge_fields = [](const Edge& edge) {
-    const auto& [dtype, rank, layout] = edge.type;
+    const EdgeType& type = edge.type;
     return record("is_on_gpu"_a = edge.device == Device::kGpu,
-                  "dtype"_a = dtype ? nb::cast(static_cast<int>(*dtype)) : nb::none(),
-                  "rank"_a = rank,
-                  "layout"_a = layout ? nb::object(to_text(layout->str())) : nb::none());
+                  "dtype"_a = type.dtype ? nb::cast(static_cast<int>(*type.dtype)) : nb::none(),
+                  "rank"_a = type.rank,
+                  "layout"_a = type.layout ? nb::object(to_text(type.layout->str())) : nb::none());
   };
   const PipelineParams& params = graph.params;
   return record("tasks"_a = list_of(graph.tasks, task_fields),

@@ -43,4 +43,7 @@ class PyPipeline {
 // As `Pipeline.reader_meta` gives them.
 nanobind::dict describe_readers(const std::map<std::string, ReaderMeta>& readers);
 
+// By reader and then by label.
+nanobind::dict describe_classes(const Graph& graph);
+
 }  // namespace headrace::python

@@ -91,7 +91,7 @@ class PythonFunction final : public BatchOperator {
     require(on_gpu(batch) || !result.place.on_gpu(),
             "output {} is on the GPU, but the operator is on the CPU", output);
     for (int i = 0; i < batch.size(); i++) {
-      batch[i].set_output(output, result.samples[i].shape, result.dtype, result.layout);
+      batch[i].set_output_like(output, result.samples[i]);
     }
     batch.allocate_output(output);
     const Place place = batch.workspace().place(batch.node().outputs[output]);

@@ -111,6 +111,21 @@ TensorList with_layout(TensorList batch, std::string_view letters) {
   return batch;
 }
 
+nb::list strings(TensorList batch) {
+  if (batch.place.on_gpu()) {
+    const WithoutGil unlocked;
+    batch = clone(batch, /*to_host=*/true);
+  }
+  nb::list list;
+  for (const Tensor& sample : batch.samples) {
+    const auto size = static_cast<Py_ssize_t>(sample.bytes());
+    PyObject* string = PyUnicode_DecodeUTF8(sample.as<const char>(), size, nullptr);
+    if (string == nullptr) nb::raise_python_error();
+    list.append(nb::steal(string));
+  }
+  return list;
+}
+
 PlacedTensor from_gpu_pointer(uintptr_t address, nb::handle extents, nb::handle strides, int dtype,
                               nb::object owner, std::optional<uintptr_t> producer,
                               uintptr_t consumer) {
@@ -134,6 +149,7 @@ void bind_tensor(nb::module_& module) {
       .def_prop_ro("dtype", [](Self self) { return static_cast<int>(self.dtype); })
       .def_prop_ro("is_read_only", [](Self self) { return self.owner && self.owner->is_read_only; })
       .def_prop_ro("layout", [](Self self) { return to_text(self.layout.str()); })
+      .def_prop_ro("is_text", [](Self self) { return self.is_text; })
       .def_prop_ro("source_info",
                    [](Self self) { return to_text(self.source_info ? *self.source_info : ""); })
       .def_prop_ro("gpu_id", [](Self self) { return gpu_of(self.place); })
@@ -167,6 +183,8 @@ void bind_batch(nb::module_& module) {
       .def_ro("rank", &TensorList::rank)
       .def_prop_ro("layout", [](Self self) { return to_text(self.layout.str()); })
       .def_prop_ro("gpu_id", [](Self self) { return gpu_of(self.place); })
+      .def_prop_ro("is_text", &TensorList::is_text)
+      .def("strings", strings)
       .def_prop_ro("is_uniform", &TensorList::is_uniform)
       .def_prop_ro("is_contiguous", &TensorList::is_contiguous)
       .def("as_tensor",
@@ -204,6 +222,11 @@ void bind_tensors(nb::module_& module) {
   bind_batch(module);
   module.attr("BufferExporter") = make_buffer_exporter_class();
   module.def("from_buffer", from_buffer);
+  module.def("from_utf8", [](const nb::bytes& bytes) {
+    PlacedTensor string = from_buffer(bytes);
+    string.is_text = true;
+    return string;
+  });
   module.def("from_dlpack", [](nb::handle capsule, uintptr_t stream) {
     return from_dlpack(capsule, to_stream(stream));
   });

@@ -189,7 +189,7 @@ def test_kinds_of_data(data, expected):
         ([np.zeros(1), np.zeros(1, np.int32)], {}, "cannot mix float64 and int32"),
         (np.zeros(2, complex), {}, "complex128"),
         (np.float32(1), {}, "a scalar is not a batch"),
-        (["a"], {}, "got str"),
+        ([None], {}, "got NoneType"),
         (None, {}, "got NoneType"),
         (np.zeros((1,) * 12), {}, "axes"),
         ((np.zeros(2),), {"num_outputs": 2}, "`num_outputs` is 2, but the source gave 1"),

@@ -52,6 +52,7 @@ def test_every_operator_has_a_documented_function_and_class():
             assert (wrapper.__module__, wrapper.__name__) == (module, name)
             assert schema.doc in wrapper.__doc__
             names = {a.name for a in schema.arguments} - {"feature_names"}  # the keys of a dict
+            names -= {"_float_labels", "_label_shape"}  # parts of `labels`
             names -= set(keyword.kwlist)  # a plugin may have such an argument, but no signature can
             assert names < inspect.signature(wrapper).parameters.keys()
 

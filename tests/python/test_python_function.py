@@ -156,7 +156,7 @@ def test_an_exception_names_the_file_and_brings_its_traceback(exception):
         ({"function": 3}, "must be callable"),
         ({"function": lambda a: None}, "`num_outputs` is 1, but the function returned 0"),
         ({"function": lambda a: (a, a)}, "`num_outputs` is 1, but the function returned 2"),
-        ({"function": lambda a: "text"}, "expected an array of numbers, got str"),
+        ({"function": lambda a: {}}, "expected an array of numbers, got dict"),
         ({"function": lambda a: a[0] if len(a) == 1 else a}, "axes"),
         ({"function": lambda a: a[:1], "batch_processing": True}, r"1 sample\(s\), but the batch"),
         ({"function": abs, "output_layouts": "HWC"}, 'layout "HWC" does not fit'),

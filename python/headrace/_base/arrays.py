@@ -10,6 +10,7 @@ from .. import _native
 from ..errors import BadTypeError, BadValueError
 from .enums import TYPESTR, element_size
 from .streams import DLPACK_LEGACY_DEFAULT, stream_handle
+from .strings import import_string, unpack_strings
 
 DLPACK_CPU, DLPACK_CUDA, DLPACK_CUDA_MANAGED = 1, 2, 13
 
@@ -102,10 +103,19 @@ def _from_buffer(array: Any) -> _native.Tensor:
     return _native.from_buffer(array)
 
 
+def import_sample(sample: Any, stream: int) -> _native.Tensor:
+    """From an array or a string."""
+    sample = unpack_strings(sample)
+    return import_string(sample) if isinstance(sample, str) else import_array(sample, stream)
+
+
 def import_batch(data: Any, stream: int) -> _native.Batch:
     """From a TensorList, a list of samples, or one array whose first axis counts them."""
+    data = unpack_strings(data)
+    if isinstance(data, str):
+        raise BadTypeError("a batch of text is a list with a str for each sample, not one str")
     if isinstance(data, list | tuple):
-        return _native.Batch.of([import_array(sample, stream) for sample in data])
+        return _native.Batch.of([import_sample(sample, stream) for sample in data])
     if isinstance(native := getattr(data, "_handle", None), _native.Batch):
         return native
     return import_array(data, stream).split()

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 from .. import _native
-from .._base.arrays import import_array, import_batch
+from .._base.arrays import import_batch, import_sample
 from .._base.streams import LEGACY_DEFAULT
 from ..errors import BadValueError
 
@@ -33,17 +33,22 @@ class Function(NamedTuple):
     layouts: Sequence[str | None]  # for each output
 
     def on_sample(self, inputs: list[_native.Tensor], stream: int) -> list[_native.Tensor]:
-        results = self._split(self.call(*map(self.arrays.wrap, inputs)))
-        return [import_array(self.arrays.unwrap(result), stream) for result in results]
+        results = self._split(self.call(*map(self._wrap, inputs)))
+        return [import_sample(self.arrays.unwrap(result), stream) for result in results]
 
     def on_batch(self, inputs: list[_native.Batch], stream: int) -> list[_native.Batch]:
-        wrap, unwrap = self.arrays.wrap, self.arrays.unwrap
+        wrap, unwrap = self._wrap, self.arrays.unwrap
         lists = ([wrap(batch.sample(i)) for i in range(len(batch))] for batch in inputs)
         results = (
             [*map(unwrap, result)] if isinstance(result, list | tuple) else unwrap(result)
             for result in self._split(self.call(*lists))
         )
         return [import_batch(result, stream) for result in results]
+
+    def _wrap(self, sample: _native.Tensor) -> Any:
+        if sample.is_text:
+            return _native.Batch.of([sample]).strings()[0]
+        return self.arrays.wrap(sample)
 
     def _split(self, result: Any) -> Sequence[Any]:
         count = len(self.layouts)

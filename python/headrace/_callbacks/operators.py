@@ -112,7 +112,7 @@ def python_function(
     ----------
     function : callable
         Takes an array for each input, which it may keep or change, and returns an array or a
-        tuple of them.
+        tuple of them. Text comes as a str, and a str that it returns is text.
     num_outputs : int
         The number of results, which may be 0.
     batch_processing : bool

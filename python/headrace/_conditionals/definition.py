@@ -1,6 +1,6 @@
 """Runs a pipeline's function with conditionals enabled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from .._graph.node import DataNode
@@ -14,6 +14,8 @@ def define(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     def check(output: Any) -> None:
         if isinstance(output, DataNode):
             whole_batch.take(output)
+        elif isinstance(output, Mapping):
+            check(list(output.values()))
         elif isinstance(output, list | tuple):
             for item in output:
                 check(item)

@@ -13,6 +13,9 @@ class Reader:
         self._pipeline = build(call, resources, call.size)
         self.meta: dict[str, Any] = self._pipeline.readers()["operator"]
 
+    def classes(self) -> dict[int, str]:
+        return self._pipeline.classes().get("operator", {})
+
     def read(self, size: int) -> list[_native.Batch]:
         return execute(self._pipeline, self.call._replace(size=size))
 

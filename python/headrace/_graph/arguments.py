@@ -10,7 +10,7 @@ from .._base.enums import to_dali_type
 from .._base.missing import suggestion
 from .._base.origin import warn
 from ..errors import BadTypeError, BadValueError, UnknownNameError
-from . import features, scope
+from . import features, labels, scope
 from .constants import ScalarConstant, as_edge, to_array
 from .op_node import Arguments, Edge
 
@@ -93,10 +93,13 @@ def _convert(info: _native.Argument, value: Any) -> list[Any] | Edge:
     return converted
 
 
-def _warn_of_fractions(given: Sequence[Any], labels: list[int]) -> None:
-    for value, label in zip(given, labels, strict=True):
+def _warn_of_fractions(given: Sequence[Any], whole: list[int]) -> None:
+    for value, label in zip(given, whole, strict=True):
         if isinstance(value, Real) and value != label:
-            return warn(f"`labels` holds fractions, which are cut off: {value} becomes {label}")
+            return warn(
+                f"`labels` holds fractions, which are cut off: {value} becomes {label}; "
+                "label_dtype=types.FLOAT keeps them"
+            )
 
 
 def convert_arguments(
@@ -106,7 +109,7 @@ def convert_arguments(
     known = {info.name: info for info in schema.arguments}
     if features.are_taken_by(schema):
         given = features.as_lists(display_name, given)
-    converted = {}
+    converted: dict[str, list[Any] | Edge] = {}
     for name, value in given.items():
         if value is None:
             continue
@@ -115,7 +118,11 @@ def convert_arguments(
                 f"{display_name}: there is no argument `{name}`{suggestion(name, known)}"
             )
         try:
-            converted[name] = _convert(known[name], value)
+            is_labels = name == "labels" and labels.are_taken_by(schema)
+            if is_labels and (parts := labels.as_arguments(given)):
+                converted.update(parts)
+            else:
+                converted[name] = _convert(known[name], value)
         except (BadTypeError, BadValueError) as error:
             raise type(error)(f"{display_name}: argument `{name}`: {error}") from None
     return converted

@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import _native
 from .._base.enums import DALIDataType, DALIImageType, DALIInterpType
-from . import features
+from . import features, labels
 from .catalog import function_path
 
 _ENUMS = {"dtype": DALIDataType, "image_type": DALIImageType, "interpolation": DALIInterpType}
@@ -37,8 +37,9 @@ def _can_be_written(name: str) -> bool:
 
 
 def shown_arguments(schema: _native.Schema) -> list[_native.Argument]:
-    hidden = features.NAMES if features.are_taken_by(schema) else None
-    return [info for info in schema.arguments if info.name != hidden]
+    hidden = [features.NAMES] if features.are_taken_by(schema) else []
+    hidden += labels.HIDDEN if labels.are_taken_by(schema) else ()
+    return [info for info in schema.arguments if info.name not in hidden]
 
 
 def signature(schema: _native.Schema) -> inspect.Signature:
@@ -83,6 +84,8 @@ def _input_entry(info: _native.Input) -> str:
 
 
 def type_text(schema: _native.Schema, info: _native.Argument) -> str:
+    if info.name == "labels" and labels.are_taken_by(schema):
+        return "list or array of numbers"
     return "dict" if info.name == "features" and features.are_taken_by(schema) else info.type_name
 
 

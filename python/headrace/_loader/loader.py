@@ -1,5 +1,6 @@
 """The Loader class."""
 
+import functools
 import itertools
 import threading
 import weakref
@@ -14,7 +15,7 @@ from .._base.origin import warn
 from ..errors import BadTypeError, BadValueError, Error
 from ..pipeline import Pipeline
 from ..pipeline._runner import Outputs
-from .outputs import check_framework, converter
+from .outputs import Converter, check_framework
 from .ranks import Place, find_place
 from .steps import EpochSharding, Step
 from .weights import cumulative_weights
@@ -85,9 +86,11 @@ class Loader:
         environment, as they are when a loop starts.
     framework : "torch", "jax", "numpy" or None
         Whose arrays to give; None gives the pipeline's own batches. A step is a tuple with an item
-        for each output or, if there is just one, that item.
-    ragged : list of int
-        The outputs that are always lists of samples, even where their shapes happen to agree.
+        for each output or, if there is just one, that item. It is a dict if the pipeline returns
+        one. Text is a list of str.
+    ragged : list of int or str
+        The outputs, by number or key, that are always lists of samples, even where their shapes
+        happen to agree.
     """
 
     def __init__(
@@ -102,7 +105,7 @@ class Loader:
         rank: int | None = None,
         world_size: int | None = None,
         framework: str | None = "torch",
-        ragged: Collection[int] = (),
+        ragged: Collection[int | str] = (),
     ) -> None:
         if not isinstance(pipeline, Pipeline):
             raise BadTypeError(
@@ -114,7 +117,7 @@ class Loader:
         self._seed = natural_number("seed", seed, bits=64)
         check_framework(framework)
         self._runner = pipeline._headrace_unused_runner()
-        self._convert = converter(framework, self._runner.native)
+        self._convert = Converter(framework, self._runner, pipeline.num_outputs, ragged)
         self._gives_arrays = framework is not None
         self._order = _native.EpochOrder(self._runner.native)
 
@@ -126,10 +129,6 @@ class Loader:
             cumulative = cumulative_weights(weights, self._order)
             self._order.set_weights(cumulative)
             self._weights_checksum = zlib.crc32(cumulative)
-
-        if unknown := set(ragged).difference(range(pipeline.num_outputs)):
-            raise BadValueError(f"`ragged` names output {unknown.pop()!r}, which does not exist")
-        self._is_ragged = [i in ragged for i in range(pipeline.num_outputs)]
 
         self._runner.is_lent = True
         self.pipeline = pipeline
@@ -165,6 +164,14 @@ class Loader:
     def world_size(self, world_size: int) -> None:
         rank = self._given_place[0]
         self._given_place = self.rank if rank is None else rank, world_size
+
+    @functools.cached_property
+    def classes(self) -> list[str]:
+        """As `Pipeline.classes` gives them. Without any, there is no such attribute."""
+        try:
+            return self.pipeline.classes()
+        except Error as error:
+            raise AttributeError(f"the Loader has no `classes`: {error}") from None
 
     @property
     def sampler(self) -> _Sampler:
@@ -291,7 +298,7 @@ class Loader:
                 self._position, self._has_stepped = step.end, True
                 raise
             if items is not None:
-                return step, items if len(items) > 1 else items[0]
+                return step, self._convert.step(items)
         self._epoch, self._position, self._has_stepped = self._epoch + 1, 0, False
         self._loop, loop.has_ended = _no_loop, True
         raise StopIteration
@@ -300,7 +307,7 @@ class Loader:
         """None for a step that is left out."""
         batches = self._load(sharding, step)
         if len(batches[0]) > 0:
-            return tuple(map(self._convert, batches, self._is_ragged))
+            return self._convert.items(batches)
 
         # All its samples were skipped.
         if not self._is_training and sharding.world_size == 1:
@@ -314,7 +321,7 @@ class Loader:
             )
         if good is None:
             return tuple([] for _ in batches)
-        items = tuple(map(self._convert, good, self._is_ragged))
+        items = self._convert.items(good)
         # To leave the step out would put this rank's state ahead of the others'.
         return items if self._is_training else tuple(item[:0] for item in items)
 

@@ -1,10 +1,14 @@
-"""Turns batches into a framework's arrays, without a copy."""
+"""Turns batches into a step: a framework's arrays, which are no copies, and lists of strings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, Protocol
 
 from .. import _native
-from ..errors import BadValueError
+from .._base.missing import suggestion
+from .._base.origin import warn
+from ..errors import BadTypeError, BadValueError
+from ..pipeline._runner import Outputs, Runner
+from ..tensors._batch import TensorList
 
 FRAMEWORKS = ("torch", "jax", "numpy", None)
 
@@ -46,19 +50,61 @@ def check_framework(framework: str | None) -> None:
         )
 
 
-def converter(framework: str | None, pipeline: _native.Pipeline) -> Callable[[Any, bool], Any]:
-    """Samples of one shape become one array unless they are called ragged, and others a list."""
-    if framework is None:
-        return lambda batch, is_ragged: batch
+def _imported_receiver(framework: str, pipeline: _native.Pipeline) -> Receiver:
     try:
-        receiver = _receiver(framework, pipeline)
+        return _receiver(framework, pipeline)
     except ImportError as error:
         raise ImportError(
             f'the Loader cannot import {framework} ({error}); install it, or pass framework="numpy"'
         ) from error
 
-    def convert(batch: Any, is_ragged: bool) -> Any:
-        is_dense = not is_ragged and batch.is_dense_tensor()
-        return receiver.dense(batch) if is_dense else receiver.ragged(batch)
 
-    return convert
+def _ragged_numbers(ragged: Collection[int | str], count: int, names: Sequence[str]) -> set[int]:
+    if isinstance(ragged, str):
+        raise BadTypeError(f"`ragged` must be a list, such as [{ragged!r}]")
+    for output in ragged:
+        if output not in names and output not in range(count):
+            hint = suggestion(output, names) if isinstance(output, str) else ""
+            raise BadValueError(f"`ragged` names output {output!r}, which does not exist{hint}")
+    return {names.index(output) if isinstance(output, str) else int(output) for output in ragged}
+
+
+class Converter:
+    """Makes a Loader's steps of a pipeline's outputs."""
+
+    def __init__(
+        self, framework: str | None, runner: Runner, count: int, ragged: Collection[int | str]
+    ) -> None:
+        self._names = runner.output_names
+        self._ragged = _ragged_numbers(ragged, count, self._names)
+        self._receiver = None if framework is None else _imported_receiver(framework, runner.native)
+        self._was_dense: dict[int, bool] = {}  # by output, in its first batch
+        self._warned: set[int] = set()
+
+    def items(self, batches: Outputs) -> tuple[Any, ...]:
+        """Samples of one shape become one array, unless they are ragged; others become a list."""
+        return tuple(self._item(i, batch) for i, batch in enumerate(batches))
+
+    def step(self, items: tuple[Any, ...]) -> Any:
+        if self._names:
+            return dict(zip(self._names, items, strict=True))
+        return items if len(items) > 1 else items[0]
+
+    def _item(self, output: int, batch: TensorList[Any]) -> Any:
+        if self._receiver is None:
+            return batch
+        if batch._handle.is_text:
+            return batch.as_strings()
+        is_dense = output not in self._ragged and batch.is_dense_tensor()
+        if self._was_dense.setdefault(output, is_dense) != is_dense and output not in self._warned:
+            self._warned.add(output)
+            self._warn_of_change(output, is_dense)
+        return self._receiver.dense(batch) if is_dense else self._receiver.ragged(batch)
+
+    def _warn_of_change(self, output: int, is_dense: bool) -> None:
+        key = repr(self._names[output] if self._names else output)
+        before, now = ("a list", "one array") if is_dense else ("one array", "a list")
+        warn(
+            f"the Loader's output {key} was {before} and is now {now}, since its samples have one "
+            f"shape in some batches only; pass `ragged=[{key}]` to always get a list"
+        )

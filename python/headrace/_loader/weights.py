@@ -16,7 +16,8 @@ def cumulative_weights(weights: Any, order: _native.EpochOrder) -> bytes:
         labels = np.frombuffer(order.labels(), np.int32)
         if labels.size == 0:
             raise BadValueError(
-                'weights="balanced" needs a reader that lists its labels, such as readers.file; '
+                'weights="balanced" needs a reader that lists its labels, such as readers.file, '
+                "and labels that are one integer each; "
                 "give a weight for each sample instead"
             )
         _, classes, counts = np.unique(labels, return_inverse=True, return_counts=True)

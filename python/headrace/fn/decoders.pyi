@@ -172,4 +172,17 @@ def numpy(encoded: _t.Input, /, *, device: str | None = None, name: str | None =
 def numpy(encoded: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, seed: _t.Int = -1) -> list[DataNode]: ...
 
+@overload
+def text(encoded: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1, strip: _t.Bool = False) -> DataNode:
+    """Checks that bytes are UTF-8, drops a byte order mark, and marks the rest as text, which Python gets as `str`. DALI has no such operator.
+
+    Anything else, such as Latin-1, UTF-16 or a zero byte, makes the sample bad.
+
+    - encoded: The bytes of one string, such as a caption or a file's name.
+    - strip: Also drops spaces, tabs and line ends from both ends of the text."""
+@overload
+def text(encoded: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1, strip: _t.Bool = False) -> list[DataNode]: ...
+
 def __getattr__(name: str) -> Any: ...  # the operators of plugins

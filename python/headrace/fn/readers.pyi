@@ -103,21 +103,24 @@ def coco(*, device: str | None = None, name: str | None = None, preserve: bool =
     - initial_fill: How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory."""
 
 def file(*, device: str | None = None, name: str | None = None, preserve: bool = False,
-        bytes_per_sample_hint: _t.Ints = ..., case_sensitive_filter: _t.Bool = False, dir_filters: _t.Strs = ...,
-        dont_use_mmap: _t.Bool = False, file_filters: _t.Strs = ..., file_list: _t.Str = None, file_root: _t.Str = None,
-        files: _t.Strs = None, initial_fill: _t.Int = 1024, labels: _t.Ints = None, lazy_init: _t.Bool = False,
-        num_shards: _t.Int = 1, pad_last_batch: _t.Bool = False, prefetch_queue_depth: _t.Int = 1,
-        random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, recursive: _t.Bool = False, seed: _t.Int = -1,
-        shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False, skip_cached_images: _t.Bool = False,
-        stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576) -> Any:
-    """Reads whole files. Gives each one's bytes, and its label as an int32 of shape [1].
+        bytes_per_sample_hint: _t.Ints = ..., case_sensitive_filter: _t.Bool = False, columns: _t.Strs = None,
+        dir_filters: _t.Strs = ..., dont_use_mmap: _t.Bool = False, file_filters: _t.Strs = ...,
+        file_list: _t.Str = None, file_root: _t.Str = None, files: _t.Strs = None, initial_fill: _t.Int = 1024,
+        label_dtype: _t.DType = None, labels: _t.Ints = None, lazy_init: _t.Bool = False, num_shards: _t.Int = 1,
+        pad_last_batch: _t.Bool = False, prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False,
+        read_ahead: _t.Bool = False, recursive: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
+        shuffle_after_epoch: _t.Bool = False, skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
+        tensor_init_bytes: _t.Int = 1048576) -> Any:
+    """Reads whole files. Gives each one's bytes, and its label: by default an int32 of shape [1].
 
     The files are those in `files`, or in `file_list`, or else in the subfolders of `file_root`. Subfolders are classes, numbered from 0 in byte order. With `random_shuffle`, the whole list is first shuffled once, in the same way for any seed.
 
     - file_root: The folder that holds the class folders, or that listed names are relative to.
-    - file_list: A text file with a name, a space and an integer label on each line. Without `file_root`, names are relative to the folder that it is in.
+    - file_list: A text file with a name, a space and an integer label on each line. Without `file_root`, names are relative to the folder that it is in. With `label_dtype` or `columns` it is a table, such as a CSV file, with any number of labels in a row.
     - files: The paths to read.
-    - labels: A label for each of `files`; by default its index.
+    - labels: A label for each of `files`; by default its index. An array with a row for each file gives rows as labels.
+    - label_dtype: The labels' type: INT32 (the default), INT64 or FLOAT. DALI has no such argument.
+    - columns: The headings of the columns to read from `file_list`: first that of the file names, and then those of the labels. By default, names come first and all other columns are labels. DALI has no such argument.
     - file_filters: Shell patterns that pick the files in class folders. Lists are not filtered.
     - dir_filters: Shell patterns that pick the class folders. Only those picked are numbered.
     - case_sensitive_filter: Makes both kinds of pattern tell upper from lower case.

@@ -75,4 +75,11 @@ class Numpy(_Operator):
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, seed: _t.Int = -1) -> None: ...
 
+class Text(_Operator):
+    """Checks that bytes are UTF-8, drops a byte order mark, and marks the rest as text, which Python gets as `str`. DALI has no such operator.
+
+    Anything else, such as Latin-1, UTF-16 or a zero byte, makes the sample bad."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1, strip: _t.Bool = False) -> None: ...
+
 def __getattr__(name: str) -> Any: ...  # the operators of plugins

@@ -54,17 +54,17 @@ class COCO(_Operator):
             stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
 class File(_Operator):
-    """Reads whole files. Gives each one's bytes, and its label as an int32 of shape [1].
+    """Reads whole files. Gives each one's bytes, and its label: by default an int32 of shape [1].
 
     The files are those in `files`, or in `file_list`, or else in the subfolders of `file_root`. Subfolders are classes, numbered from 0 in byte order. With `random_shuffle`, the whole list is first shuffled once, in the same way for any seed."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            bytes_per_sample_hint: _t.Ints = ..., case_sensitive_filter: _t.Bool = False, dir_filters: _t.Strs = ...,
-            dont_use_mmap: _t.Bool = False, file_filters: _t.Strs = ..., file_list: _t.Str = None,
-            file_root: _t.Str = None, files: _t.Strs = None, initial_fill: _t.Int = 1024, labels: _t.Ints = None,
-            lazy_init: _t.Bool = False, num_shards: _t.Int = 1, pad_last_batch: _t.Bool = False,
-            prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False,
-            recursive: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False,
-            skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., case_sensitive_filter: _t.Bool = False, columns: _t.Strs = None,
+            dir_filters: _t.Strs = ..., dont_use_mmap: _t.Bool = False, file_filters: _t.Strs = ...,
+            file_list: _t.Str = None, file_root: _t.Str = None, files: _t.Strs = None, initial_fill: _t.Int = 1024,
+            label_dtype: _t.DType = None, labels: _t.Ints = None, lazy_init: _t.Bool = False, num_shards: _t.Int = 1,
+            pad_last_batch: _t.Bool = False, prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False,
+            read_ahead: _t.Bool = False, recursive: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
+            shuffle_after_epoch: _t.Bool = False, skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
             tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
 class MXNet(_Operator):

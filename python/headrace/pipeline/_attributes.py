@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .._graph import scope
@@ -26,6 +27,7 @@ class State:
         self.graph = scope.Graph()
         self.loaded: Parts | None = None
         self.outputs: list[DataNode] | None = None
+        self.output_names: Sequence[str] = ()
         self.workers: Workers | None = None
         self.runner: Runner | None = None
         self.lock = threading.RLock()  # for defining and building, and for the debug mode's runs

@@ -51,6 +51,8 @@ def pipeline_def(
 
         pipe = images("photos", seed=1)
 
+    The function may return a dict of nodes instead, whose keys then name the outputs.
+
     With `enable_conditionals=True`, data nodes may be the conditions of `if`, `and`, `or` and
     `not`, here and in called functions. Each sample then takes its own branch.
 

@@ -13,7 +13,7 @@ from .._graph.constant_nodes import as_node
 from .._graph.node import DataNode
 from .._graph.op_node import native_edge, needed_by, producer
 from .._graph.scope import Graph
-from ..errors import BadTypeError
+from ..errors import BadTypeError, BadValueError
 from ._options import Options, per_output
 
 
@@ -22,41 +22,64 @@ class Parts(NamedTuple):
 
     specs: list[_native.Spec]
     outputs: list[DataNode]
+    output_names: Sequence[str]  # empty unless the pipeline returns a dict
     feeders: dict[str, Feeder]  # by the name of the input
     input_names: Collection[str]  # with those that no output needs
     functions: Mapping[int, Function]
 
     @staticmethod
-    def of(graph: Graph, outputs: list[DataNode]) -> "Parts":
+    def of(graph: Graph, outputs: list[DataNode], output_names: Sequence[str]) -> "Parts":
         operators = needed_by([*map(producer, outputs), *graph.sinks])
         feeders = {op.name: op.feeder for op in operators if op.feeder is not None}
-        return Parts(
-            [op.spec for op in operators], outputs, feeders, graph.input_names, graph.functions
-        )
+        specs = [op.spec for op in operators]
+        return Parts(specs, outputs, output_names, feeders, graph.input_names, graph.functions)
 
     def callbacks(self) -> dict[Feeder, Callback]:
         return {f: f.callback for f in self.feeders.values() if f.callback is not None}
 
 
-def output_nodes(outputs: Sequence[Any]) -> list[DataNode]:
-    """Numbers and arrays become constants. One list of nodes stands for its items."""
+def _checked_keys(outputs: Mapping[Any, Any]) -> list[str]:
+    if not outputs:
+        raise BadValueError("the dict of outputs is empty")
+    for key in outputs:
+        if not isinstance(key, str):
+            raise BadTypeError(f"an output's key must be a str, not {key!r:.80}")
+        if not key or not key.isprintable():
+            raise BadValueError(f"an output's key must be printable and not empty, got {key!r:.80}")
+    return list(outputs)
+
+
+def output_nodes(outputs: Sequence[Any]) -> tuple[list[DataNode], list[str]]:
+    """Numbers and arrays become constants. One list or dict of nodes stands for its items.
+
+    Also returns a dict's keys.
+    """
 
     def holds_nodes(value: Any) -> bool:
         return isinstance(value, list | tuple) and any(isinstance(v, DataNode) for v in value)
 
-    if len(outputs) == 1 and holds_nodes(outputs[0]):
+    names = []
+    if len(outputs) == 1 and isinstance(outputs[0], Mapping):
+        names, outputs = _checked_keys(outputs[0]), list(outputs[0].values())
+    elif len(outputs) == 1 and holds_nodes(outputs[0]):
         outputs = outputs[0]
     nodes = []
     for i, output in enumerate(outputs):
+        subject = f'output "{names[i]}"' if names else f"output {i}"
+        if isinstance(output, Mapping) or (names and holds_nodes(output)):
+            raise BadTypeError(
+                f"{subject} is a {type(output).__name__}, and outputs cannot be nested; "
+                "return one dict with a key for each data node"
+            )
         if holds_nodes(output):
             raise BadTypeError(f"output {i} is a list of data nodes; unpack it with `*`")
         try:
             nodes.append(as_node(output))
         except BadTypeError:
             raise BadTypeError(
-                f"output {i} must be a data node, a number or an array, not {type(output).__name__}"
+                f"{subject} must be a data node, a number or an array, not {type(output).__name__}"
             ) from None
-    return nodes
+    return nodes, names
 
 
 def declared_dtypes(options: Options, count: int) -> list[DALIDataType | None]:
@@ -93,12 +116,13 @@ def make_definition(options: Options, parts: Parts) -> _native.Definition:
     for spec in parts.specs:
         definition.add_operator(spec)
     outputs = parts.outputs
-    for node, dtype, rank, layout in zip(
+    for node, name, dtype, rank, layout in zip(
         outputs,
+        parts.output_names or [""] * len(outputs),
         declared_dtypes(options, len(outputs)),
         declared_ranks(options, len(outputs)),
         per_output("output_layout", options.output_layout, len(outputs)),
         strict=True,
     ):
-        definition.add_output(native_edge(node), dtype, rank, layout or None)
+        definition.add_output(native_edge(node), dtype, rank, layout or None, name)
     return definition

@@ -18,6 +18,7 @@ from .._profiling.counters import Counters
 from .._profiling.plan import Plan
 from ..errors import BadTypeError, Error, UnknownNameError
 from ._attributes import OptionAttribute, State
+from ._classes import class_list
 from ._definition import Parts, declared_dtypes, declared_ranks, make_definition, output_nodes
 from ._options import (
     OperatorConcurrency,
@@ -206,10 +207,12 @@ class Pipeline:
         )
 
     def set_outputs(self, *output_data_nodes: Any) -> None:
-        if self._headrace.runner is not None or self._headrace.workers is not None:
+        """Takes a node for each output, or one dict of them, whose keys then name the outputs."""
+        state = self._headrace
+        if state.runner is not None or state.workers is not None:
             raise Error("the outputs cannot change once the pipeline is built or has workers")
         with self:
-            self._headrace.outputs = output_nodes(output_data_nodes)
+            state.outputs, state.output_names = output_nodes(output_data_nodes)
 
     def add_sink(self, edge: DataNode) -> None:
         """Runs the node's operator even if no output needs it."""
@@ -222,13 +225,13 @@ class Pipeline:
                 with self:
                     outputs = self.define_graph()
                     if state.outputs is None:  # it may have called `set_outputs` itself
-                        listed = isinstance(outputs, list | tuple)
-                        state.outputs = output_nodes(outputs if listed else [outputs])
+                        listed = outputs if isinstance(outputs, list | tuple) else [outputs]
+                        state.outputs, state.output_names = output_nodes(listed)
         return state.outputs
 
     def __parts(self) -> Parts:
         state = self._headrace
-        return state.loaded or Parts.of(state.graph, self.__defined_outputs())
+        return state.loaded or Parts.of(state.graph, self.__defined_outputs(), state.output_names)
 
     def _headrace_runner(self) -> Runner:
         state = self._headrace
@@ -322,6 +325,15 @@ class Pipeline:
             return {key: meta["epoch_size_padded"] for key, meta in self.reader_meta().items()}
         return self.reader_meta(name)["epoch_size_padded"]
 
+    def classes(self, name: str | None = None) -> list[str]:
+        """The names of class folders or COCO categories, so that `classes()[label]` is a label's.
+
+        `name` chooses among readers whose classes differ. Label 0, if no class has it, is
+        "__background__", and any other such label is "N/A".
+        """
+        native = self._headrace_runner().native
+        return class_list(native.classes(), native.readers(), name)
+
     def input_feed_count(self, input_name: str) -> int:
         """How many batches fill the queue before the first run. One is enough to run."""
         return self._headrace_runner().depth
@@ -354,6 +366,9 @@ class Pipeline:
 
     def run(self, cuda_stream: Any = None, /, **pipeline_inputs: Any) -> Outputs:
         """Returns the next batch of each output, after feeding `pipeline_inputs` by name.
+
+        The result is a tuple. If the pipeline returns a dict, it takes that one's keys as well as
+        numbers, and has `keys`, `values` and `items`.
 
         Raises `StopIteration` once a source has, and the batches before that have been returned.
         Threads may share a pipeline: each call gets the result of its own inputs.
@@ -528,7 +543,7 @@ class Pipeline:
 
     def __adopt(self, parts: Parts) -> None:
         self._headrace.loaded = parts
-        self._headrace.outputs = parts.outputs
+        self._headrace.outputs, self._headrace.output_names = parts.outputs, parts.output_names
         self.build()
 
     def checkpoint(self, filename: Any = None) -> bytes:

@@ -22,6 +22,7 @@ from .._profiling.pace import Pace
 from ..errors import Error, UnknownNameError
 from ..tensors._batch import TensorListCPU, TensorListGPU, wrap_output
 from ._definition import Parts, make_definition
+from ._named import with_names
 from ._options import Options
 from ._saved import Position
 
@@ -48,6 +49,7 @@ class Runner:
         self.iteration = 0  # the next one to be scheduled, counted in the epoch
         self._batch_size = options.max_batch_size or 0
         self._on_gpu = [node.device == "gpu" for node in parts.outputs]
+        self.output_names = parts.output_names
         self._input_names = parts.input_names
         self._feeders = parts.feeders
         self._is_limited = options.memory_limit is not None
@@ -231,7 +233,7 @@ class Runner:
         if consumer is not None:
             for batch in batches:
                 batch.used_on(consumer)
-        return tuple(map(wrap_output, batches, self._on_gpu))
+        return with_names(map(wrap_output, batches, self._on_gpu), self.output_names)
 
     def discard_scheduled(self) -> None:
         with self._popping:

@@ -52,7 +52,11 @@ def load(serialized_pipeline: Any, filename: Any = None) -> tuple[Parts, dict[st
     }
     specs = definition.operators
     feeders = {spec.name: Feeder([spec.name], False, None, None) for spec in specs if spec.is_input}
-    return Parts(specs, list(map(DataNode, names, devices)), feeders, (), {}), arguments
+    try:
+        keys = [key.decode() for key in definition.output_names]
+    except UnicodeDecodeError:
+        raise Error("cannot load the saved pipeline: an output's name is damaged") from None
+    return Parts(specs, list(map(DataNode, names, devices)), keys, feeders, (), {}), arguments
 
 
 def saved_to(filename: Any, content: bytes) -> bytes:

@@ -7,16 +7,21 @@ import numpy as np
 
 from ..errors import BadValueError
 from ..pipeline import Pipeline
+from ._output_map import check_order
 
 __all__ = ["map_pipeline"]
 
 
 def _as_sample(value: Any) -> Any:
+    if isinstance(value, str):
+        return value
     return np.frombuffer(value, np.uint8) if isinstance(value, bytes) else np.asarray(value)
 
 
 def _as_column(batch: Any) -> Any:
     batch = batch.as_cpu()
+    if batch._handle.is_text:
+        return np.array(batch.as_strings(), object)
     if batch.is_dense_tensor():
         return np.asarray(batch.as_tensor())
     column = np.empty(len(batch), object)
@@ -67,7 +72,8 @@ def map_pipeline(
         A `pipeline_def` function; each actor calls it with `batch_size` and `num_threads`. Give it
         no seed, or all actors will draw the same numbers.
     inputs : dict
-        For each external source's name, the column that feeds it. Bytes arrive as uint8.
+        For each external source's name, the column that feeds it. Bytes arrive as uint8,
+        and strings as text.
     outputs : list of str
         A column name for each output.
     actors : int
@@ -81,6 +87,7 @@ def map_pipeline(
     trial = make_pipeline(**options)  # so that mistakes show here and not in an actor
     if trial.num_outputs != len(outputs):
         raise BadValueError(f"`outputs` has {len(outputs)} names for {trial.num_outputs} outputs")
+    check_order("outputs", outputs, trial._headrace.output_names)
     if trial._headrace.options.on_error == "skip":
         raise BadValueError('on_error="skip" would part the outputs from the other columns')
     return dataset.map_batches(

@@ -82,6 +82,12 @@ class TensorList(_common.Data[_native.Batch], Generic[_Sample]):
         """All elements of the batch as one tensor of this shape."""
         return self._sample_class._wrap(self._packed().flattened().view_as(shape, self.dtype, ""))
 
+    def as_strings(self) -> list[str]:
+        """The samples of a batch of text, from `fn.decoders.text` or from strings that were fed."""
+        if len(self) and not self._handle.is_text:
+            raise BadTypeError("the batch is not text; `fn.decoders.text` makes text of bytes")
+        return self._handle.strings()
+
     def as_cpu(self) -> TensorListCPU:
         """The batch itself if it is in host memory, or else a copy there."""
         if isinstance(self, TensorListCPU):
@@ -106,6 +112,8 @@ class TensorList(_common.Data[_native.Batch], Generic[_Sample]):
         more = ["..."] if len(self) > _SAMPLES_SHOWN else []
         shown = [self[i] for i in range(min(len(self), _SAMPLES_SHOWN))]
         values = [str(sample.as_cpu().__array__()).replace("\n", "\n ") for sample in shown]
+        if self._handle.is_text:
+            values = [repr(sample._as_batch().strings()[0]) for sample in shown]
         shapes = [str(sample._handle.shape) for sample in shown]
         return _common.describe(
             "TensorListGPU" if self._sample_class._on_gpu else "TensorListCPU",

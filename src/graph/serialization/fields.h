@@ -29,6 +29,7 @@ enum class PipelineField : uint32_t {
   kEnd = 1001,
   kMaxSkipped = 1002,  // present if bad samples are skipped
   kMemoryLimit = 1003,
+  kOutputName = 1004,  // one for each output, in order, if they have names
 };
 
 enum class OpField : uint32_t { kSchema = 1, kInput, kOutput, kArgument, kName, kLogicalId };
@@ -54,7 +55,8 @@ enum class ArgumentField : uint32_t {
   kIsList,
 };
 
-constexpr int kFormatVersion = 1;
+// A file has the lowest version that holds it, so that older releases load what they can.
+constexpr int kFirstVersion = 1, kVersionWithNames = 2, kNewestVersion = kVersionWithNames;
 constexpr int64_t kAffinityFlag = 1, kDefaultExecutorFlags = 4;
 
 // Arguments that describe the node itself.

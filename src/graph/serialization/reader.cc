@@ -248,7 +248,7 @@ PipelineDef read_pipeline(std::string_view bytes) {
   PipelineDef def{{.num_threads = 4, .device_id = 0}};
   PipelineParams& params = def.params;
   std::optional<int> batch_size;
-  std::vector<std::string> old_inputs;
+  std::vector<std::string> old_inputs, output_names;
   int cpu_depth = 2, gpu_depth = 2;
   bool is_open = false;
 
@@ -257,7 +257,7 @@ PipelineDef read_pipeline(std::string_view bytes) {
   message.for_each_field([&](PipelineField field) {
     switch (field) {
       case PipelineField::kFormatVersion:
-        require(number() <= kFormatVersion, "a newer Headrace saved it; upgrade to load it");
+        require(number() <= kNewestVersion, "a newer Headrace saved it; upgrade to load it");
         is_open = true;
         break;
       case PipelineField::kEnd: is_open = !message.boolean(); break;
@@ -266,6 +266,7 @@ PipelineDef read_pipeline(std::string_view bytes) {
         params.max_skipped = number();
         break;
       case PipelineField::kMemoryLimit: params.memory_limit = message.integer(); break;
+      case PipelineField::kOutputName: output_names.emplace_back(message.bytes()); break;
       case PipelineField::kNumThreads: params.num_threads = number(); break;
       case PipelineField::kBatchSize: batch_size = number(); break;
       case PipelineField::kOp: def.ops.push_back(read_op(message.bytes(), def.ops.size())); break;
@@ -287,6 +288,9 @@ PipelineDef read_pipeline(std::string_view bytes) {
   params.max_batch_size = required(batch_size, "the batch size");
   require(!is_open, "it is cut short");
   require(!def.outputs.empty(), "it is cut short, or has no outputs");
+  require(output_names.empty() || output_names.size() == def.outputs.size(),
+          "it has {} names for {} outputs", output_names.size(), def.outputs.size());
+  for (size_t i = 0; i < output_names.size(); i++) def.outputs[i].name = output_names[i];
   params.prefetch_depth = std::max(cpu_depth, gpu_depth);
   if (params.device_id == kNoDevice) params.device_id.reset();
   if (params.seed == -1) params.seed.reset();

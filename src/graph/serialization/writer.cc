@@ -167,7 +167,8 @@ std::string serialize_pipeline(PipelineDef def) {
 
   std::string bytes;
   pbf_builder<PipelineField> message(bytes);
-  message.add_int32(PipelineField::kFormatVersion, kFormatVersion);
+  const bool has_names = !def.outputs.front().name.empty();
+  message.add_int32(PipelineField::kFormatVersion, has_names ? kVersionWithNames : kFirstVersion);
   message.add_int64(PipelineField::kNumThreads, params.num_threads);
   message.add_int32(PipelineField::kBatchSize, params.max_batch_size);
   std::map<std::string, int> groups;
@@ -183,6 +184,7 @@ std::string serialize_pipeline(PipelineDef def) {
   }
   for (const OutputSpec& output : def.outputs) {
     write_output({message, PipelineField::kOutput}, output);
+    if (has_names) message.add_string(PipelineField::kOutputName, output.name);
   }
   message.add_int32(PipelineField::kDeviceId, params.device_id.value_or(kNoDevice));
   if (params.seed) message.add_int64(PipelineField::kSeed, *params.seed);

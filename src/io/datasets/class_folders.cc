@@ -127,11 +127,12 @@ class ClassScanner {
 
 }  // namespace
 
-LabelledFiles scan_class_folders(const std::string& root, const FolderRules& rules) {
+ClassFolders scan_class_folders(const std::string& root, const FolderRules& rules) {
   ClassScanner scanner(root, rules);
   int32_t label = 0;
-  for (const std::string& name :
-       list_folder(root, EntryKind::kFolder, rules.classes, scanner.skipped)) {
+  std::vector<std::string> classes =
+      list_folder(root, EntryKind::kFolder, rules.classes, scanner.skipped);
+  for (const std::string& name : classes) {
     if (name.starts_with('.')) {
       warn(fmt::format(
           "the hidden folder \"{}\" counts as a class: it takes label {}, and the classes after it "
@@ -147,7 +148,7 @@ LabelledFiles scan_class_folders(const std::string& root, const FolderRules& rul
   require(scanner.found.size() > 0,
           "no files found: none in the {} subfolder(s) of \"{}\" matches {}", label, root,
           rules.files.text());
-  return std::move(scanner.found);
+  return {std::move(scanner.found), std::move(classes)};
 }
 
 LabelledFiles scan_folder_and_subfolders(const std::string& root, const NameFilter& files) {

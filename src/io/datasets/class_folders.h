@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "io/datasets/labelled_files.h"
 #include "io/datasets/name_filter.h"
@@ -21,7 +22,11 @@ struct FolderRules {
   NameFilter expected{{}, false};
   std::optional<bool> recursive;  // unset if the user has no such choice
 };
-LabelledFiles scan_class_folders(const std::string& root, const FolderRules& rules);
+struct ClassFolders {
+  LabelledFiles files;
+  std::vector<std::string> classes;  // by label
+};
+ClassFolders scan_class_folders(const std::string& root, const FolderRules& rules);
 
 // Gives "./FILE" for the files in `root` itself, and then "SUBFOLDER/FILE", all with label 0.
 LabelledFiles scan_folder_and_subfolders(const std::string& root, const NameFilter& files);

@@ -7,33 +7,17 @@
 #include "core/error.h"
 #include "io/formats/lines.h"
 #include "io/formats/table_row.h"
+#include "io/formats/text.h"
 #include "io/fs/file_system.h"
 #include "io/fs/path.h"
 
 namespace headrace::io {
 namespace {
 
-bool is_blank(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
-
-std::string_view trim_start(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  return text;
-}
-
-std::string_view trim_end(std::string_view text) {
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 std::string_view last_word(std::string_view line) {
   size_t start = line.size();
   while (start > 0 && !is_blank(line[start - 1])) start--;
   return line.substr(start);
-}
-
-std::string excerpt(std::string_view text) {
-  constexpr size_t kLength = 120;
-  return fmt::format("\"{}{}\"", text.substr(0, kLength), text.size() > kLength ? "..." : "");
 }
 
 // What a table's export or a person probably meant by a name like this; null for a plain name.
@@ -47,7 +31,8 @@ const char* likely_mistake(std::string_view name) {
 }
 
 constexpr const char* kAdvice =
-    "each line must be a file name and an integer, with a space, tab, comma or semicolon between";
+    "each line must be a file name and an integer, with a space, tab, comma or semicolon between, "
+    "unless `label_dtype` is set";
 
 // A data frame writes 3 as "3.0", and some locales as "3,0".
 std::string_view without_zero_fraction(std::string_view number) {
@@ -130,12 +115,13 @@ class ListParser {
     const auto cells = split_row(line, separator);
     if (!cells || cells->size() < 2) return;
     require(cells->size() == 2,
-            "{} has {} columns; a list has only two columns, a name and a label", excerpt(line),
-            cells->size());
+            "{} has {} columns; a list has only two columns, a name and a label, unless "
+            "`label_dtype` or `columns` is set",
+            excerpt(line), cells->size());
     require(!cells->front().empty(), "{} has no file name", excerpt(line));
     require(to_label(cells->back()).has_value(),
             "the label {} is not an integer; the first column must be the name, and the second the "
-            "label",
+            "label, unless `label_dtype` or `columns` is set",
             excerpt(cells->back()));
   }
 

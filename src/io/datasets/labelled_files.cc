@@ -31,6 +31,10 @@ int32_t LabelledFiles::label(int64_t index) const {
   return blocks_[index / kBlockSize].entries[index % kBlockSize].label;
 }
 
+void LabelledFiles::set_label(int64_t index, int32_t label) {
+  blocks_[index / kBlockSize].entries[index % kBlockSize].label = label;
+}
+
 uint64_t LabelledFiles::fingerprint() const {
   const size_t skipped = common_folder().size();
   uint64_t hash = size_;

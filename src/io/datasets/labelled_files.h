@@ -16,6 +16,7 @@ class LabelledFiles {
   int64_t size() const { return size_; }
   std::string_view name(int64_t index) const;
   int32_t label(int64_t index) const;
+  void set_label(int64_t index, int32_t label);
 
   // A hash of the names, the labels and their order. It leaves out the folder that all names begin
   // with, so it survives a move of the data set. Checkpoints store it, so it must never change.

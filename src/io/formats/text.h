@@ -1,6 +1,7 @@
 // Letters and encodings, whatever the locale.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "core/error.h"
@@ -11,6 +12,24 @@ constexpr char ascii_lower(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }
 
+constexpr bool is_blank(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
+
+constexpr std::string_view trim_start(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  return text;
+}
+
+constexpr std::string_view trim_end(std::string_view text) {
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+// In quotes, and short enough for a message.
+inline std::string excerpt(std::string_view text) {
+  constexpr size_t kLength = 120;
+  return fmt::format("\"{}{}\"", text.substr(0, kLength), text.size() > kLength ? "..." : "");
+}
+
 // The size of the UTF-8 byte order mark that `text` starts with, or 0. Throws for any other mark.
 inline size_t byte_order_mark_size(std::string_view text) {
   constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
@@ -18,5 +37,8 @@ inline size_t byte_order_mark_size(std::string_view text) {
           "the text is in UTF-16 or UTF-32; save it as UTF-8");
   return text.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0;
 }
+
+// Without its byte order mark. Throws unless it is UTF-8 with no zero byte.
+std::string_view checked_utf8(std::string_view text);
 
 }  // namespace headrace::io

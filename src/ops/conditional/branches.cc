@@ -54,7 +54,7 @@ struct Merge {
     // Samples pass one by one, so each is compared with the first of its batch.
     const View& other = sample.workspace().first_shown(sample.node().outputs[0], value);
     if (value.dtype != other.dtype || value.rank() != other.rank() ||
-        value.layout != other.layout) {
+        value.layout != other.layout || value.is_text != other.is_text) {
       fail("both branches must give the same type, number of axes and layout, but {} and {}",
            summary(branch == 0 ? value : other, 0), summary(branch == 0 ? other : value, 1));
     }
@@ -62,6 +62,7 @@ struct Merge {
   }
 
   static std::string summary(const View& value, int branch) {
+    if (value.is_text) return fmt::format("the {} one gives text", branch == 0);
     return fmt::format("the {} one gives {} with {} axes and layout \"{}\"", branch == 0,
                        value.dtype, value.rank(), value.layout);
   }

@@ -31,7 +31,7 @@ struct PermuteBatch {
     for (int i = 0; i < batch.size(); i++) {
       Sample sample = batch[i];
       const Tensor& source = index.input_at(list ? (*list)[i] : own_index(sample));
-      sample.set_output(0, source.shape, source.dtype, source.layout);
+      sample.set_output_like(0, source);
       sample.output(0).source_info = source.source_info;
       plans[i].place(source);
     }

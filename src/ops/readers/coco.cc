@@ -148,6 +148,7 @@ struct CocoReader {
   int64_t size() const { return data.files.size(); }
   uint64_t fingerprint() const { return data.files.fingerprint(); }
   std::string_view name(int64_t record) const { return data.files.name(record); }
+  ClassNames classes() const { return data.classes; }
 
   uint64_t annotations_hash() const {
     uint64_t hash = hash_bytes(hash_bytes(0, data.boxes.values), data.labels.values);
@@ -197,7 +198,8 @@ struct CocoReader {
   }
 };
 
-const auto registered = register_annotated_reader<CocoReader>("readers__COCO");
+const auto registered =
+    register_reader_with_classes<AsAnnotatedReader, CocoReader>("readers__COCO");
 
 }  // namespace
 }  // namespace headrace

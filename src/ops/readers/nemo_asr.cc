@@ -150,8 +150,9 @@ struct NemoAsrReader {
     if (read_sample_rate) *sample.allocate_output(output++, {}, DType::kFloat32).as<float>() = rate;
     if (read_text) {
       const auto size = static_cast<int64_t>(entry.text_end - entry.text_begin);
-      texts.copy(sample.allocate_output(output++, {size}, DType::kUint8).as<char>(), size,
+      texts.copy(sample.allocate_output(output, {size}, DType::kUint8).as<char>(), size,
                  entry.text_begin);
+      sample.output(output++).source_info = sample.output(0).source_info;
     }
     if (read_idxs) *sample.allocate_output(output, {1}, DType::kInt64).as<int64_t>() = record;
   }

@@ -12,8 +12,8 @@ struct ReadFile {
     s.doc("Gives the bytes of the file that each sample names.");
     s.schema().is_decoder = s.schema().reads_files = true;
     s.input("filepaths",
-            "A path as uint8, such as `numpy.frombuffer(os.fsencode(path), numpy.uint8)`. Zeros "
-            "at its end are padding.");
+            "A path as text, or as bytes such as `os.fsencode(path)`. Zeros at its end are "
+            "padding.");
     s.types([](Types& t) { t.output(0) = EdgeType::bytes(); });
     s.hint("dont_use_mmap", false, "Unused: files are never mapped.");
     s.hint("use_o_direct", false, "Unused: files are read through the page cache.");

@@ -44,7 +44,7 @@ struct SequenceReader {
             length, step, stride);
     options.shuffle_list_first = true;
     const io::NameFilter visible({"[!.]*"}, /*case_sensitive=*/true);
-    frames = io::scan_class_folders(file_root, {visible, visible});
+    frames = io::scan_class_folders(file_root, {visible, visible}).files;
 
     const int64_t reach = int64_t{length - 1} * stride;
     for (int64_t begin = 0, end = 0; begin < frames.size(); begin = end) {

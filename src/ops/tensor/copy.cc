@@ -6,12 +6,6 @@
 namespace headrace::arrays {
 namespace {
 
-kernels::CopyParams plan_as(Sample& sample, DType dtype) {
-  const Tensor& input = sample.input(0);
-  sample.set_output(0, input.shape, dtype, input.layout);
-  return kernels::CopyParams::identity(input.shape);
-}
-
 struct Copy {
   static void describe(Schema<Copy>& s) {
     s.doc("Gives the same tensors in new memory.");
@@ -20,7 +14,10 @@ struct Copy {
 
   static CopyTraits traits() { return {}; }
 
-  kernels::CopyParams plan(Sample& sample) const { return plan_as(sample, sample.input(0).dtype); }
+  kernels::CopyParams plan(Sample& sample) const {
+    sample.set_output_like(0, sample.input(0));
+    return kernels::CopyParams::identity(sample.input(0).shape);
+  }
 };
 
 struct CastLike {
@@ -32,7 +29,11 @@ struct CastLike {
 
   static CopyTraits traits() { return {.converts = true}; }
 
-  kernels::CopyParams plan(Sample& sample) const { return plan_as(sample, sample.input(1).dtype); }
+  kernels::CopyParams plan(Sample& sample) const {
+    const Tensor& input = sample.input(0);
+    sample.set_output(0, input.shape, sample.input(1).dtype, input.layout);
+    return kernels::CopyParams::identity(input.shape);
+  }
 };
 
 const auto registered = std::array{register_op<Copy>("Copy"), register_op<CastLike>("CastLike")};

@@ -48,6 +48,7 @@ struct ExpandDims {
       output.shape[axis] = input.shape[old++];
     }
     output.layout = is_named ? Layout(letters) : Layout();
+    output.is_text = false;
     sample.share_output(0, std::move(output));
   }
 };

@@ -78,6 +78,7 @@ Tensor NewShape::apply(const Sample& sample, DType dtype) const {
   output.shape =
       complete(counts_new_elements ? wanted : recount(wanted, output, dtype), output, dtype);
   output.dtype = dtype;
+  output.is_text = false;
   if (output.rank() != output.layout.size()) output.layout = {};
   if (layout_) output.layout = *layout_;
   require(output.layout.empty() || output.layout.size() == output.rank(),

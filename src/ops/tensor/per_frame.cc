@@ -29,6 +29,7 @@ struct MarkFrames {
     letters.resize(values.rank(), '*');
     letters[0] = 'F';
     values.layout = std::string_view(letters);
+    values.is_text = false;
     sample.share_output(0, std::move(values));
   }
 };

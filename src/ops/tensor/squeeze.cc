@@ -44,6 +44,7 @@ struct Squeeze {
             "only axes of extent 1 can be removed, but shape {} would become {}", input.shape,
             output.shape);
     output.layout = Layout(letters);
+    output.is_text = false;
     sample.share_output(0, std::move(output));
   }
 };

@@ -10,6 +10,16 @@
 namespace headrace::client {
 namespace {
 
+TEST(CExtensions, NamedOutputsAreDescribedByTheirKeys) {
+  PipelineDef def = echo();
+  def.outputs[0].name = "given";
+  def.outputs[1].name = "made";
+  const PipelineHandle pipeline = load(def);
+  daliPipelineIODesc_t desc{};
+  EXPECT_OK(daliPipelineGetOutputDesc(pipeline, &desc, 1));
+  EXPECT_STREQ(desc.name, "made");
+}
+
 TEST(CExtensions, APopThatTimesOutLosesNothing) {
   PipelineDef def = echo();
   def.ops[0].arguments["blocking"] = true;

@@ -41,6 +41,19 @@ PipelineDef example() {
   return def;
 }
 
+TEST(WireFormat, KeepsTheNamesOfOutputs) {
+  PipelineDef def = example();
+  def.outputs.push_back(def.outputs[0]);
+  def.outputs[0].name = "image";
+  EXPECT_TRUE(fails_with("all outputs have names", [&] { serialize_pipeline(def); }));
+  def.outputs[1].name = "image";
+  EXPECT_TRUE(fails_with("two outputs are named", [&] { serialize_pipeline(def); }));
+  def.outputs[1].name = "twin";
+  const PipelineDef loaded = parse_pipeline(serialize_pipeline(def));
+  EXPECT_EQ(loaded.outputs.at(0).name, "image");
+  EXPECT_EQ(loaded.outputs.at(1).name, "twin");
+}
+
 TEST(WireFormat, KeepsAllThatTheOutputsNeed) {
   const PipelineDef def = parse_pipeline(serialize_pipeline(example()));
   EXPECT_EQ(def.params.max_batch_size, 7);
@@ -90,7 +103,7 @@ TEST(WireFormat, RefusesWhatItCannotTrust) {
   EXPECT_TRUE(refuses("is missing", with_argument(field(1, "shape"))));
   EXPECT_TRUE(refuses("wrong type", field(2, "4")));
   EXPECT_TRUE(refuses("unknown operator lab__Op", field(5, field(1, "lab__Op"))));
-  EXPECT_TRUE(refuses("newer Headrace", "\xC0\x3E\2"));
+  EXPECT_TRUE(refuses("newer Headrace", "\xC0\x3E\3"));
   EXPECT_TRUE(refuses("empty", ""));
 }
 

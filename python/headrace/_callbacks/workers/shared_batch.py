@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.arrays import to_numpy
+from ..._base.strings import unpack_strings
 from ...errors import BadTypeError
 from ...tensors import TensorCPU, TensorGPU, TensorListCPU, TensorListGPU
 
@@ -28,9 +29,13 @@ class _WithLayout:
 
 
 def to_host_arrays(data: Any) -> Any:
-    """Keeps the nesting of lists, and makes packed NumPy arrays of all else."""
-    if type(data) is np.ndarray and data.flags.c_contiguous:
+    """Keeps the nesting of lists, and strings, and makes packed NumPy arrays of all else."""
+    data = unpack_strings(data)
+    if isinstance(data, str) or (type(data) is np.ndarray and data.flags.c_contiguous):
         return data
+    if isinstance(data, TensorListCPU | TensorCPU) and data._handle.is_text:
+        strings = data._as_batch().strings()
+        return strings if isinstance(data, TensorListCPU) else strings[0]
     if isinstance(data, list | tuple | TensorListCPU):
         return [to_host_arrays(item) for item in data]
     if isinstance(data, TensorCPU):

@@ -14,7 +14,7 @@ def read(filepaths: _t.Input, /, *, device: str | None = None, name: str | None 
         use_o_direct: _t.Bool = False) -> DataNode:
     """Gives the bytes of the file that each sample names.
 
-    - filepaths: A path as uint8, such as `numpy.frombuffer(os.fsencode(path), numpy.uint8)`. Zeros at its end are padding."""
+    - filepaths: A path as text, or as bytes such as `os.fsencode(path)`. Zeros at its end are padding."""
 @overload
 def read(filepaths: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., dont_use_mmap: _t.Bool = False, seed: _t.Int = -1,

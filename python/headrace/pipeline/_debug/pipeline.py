@@ -15,7 +15,9 @@ from ..._graph import scope
 from ..._graph.node import DataNode
 from ...errors import Error, UnknownNameError
 from ...tensors._batch import TensorList
+from .._classes import class_list
 from .._definition import declared_dtypes, declared_ranks, output_nodes
+from .._named import with_names
 from .._options import Options, per_output
 from .._pipeline import Pipeline, SkippedSample
 from .._runner import Outputs
@@ -89,8 +91,8 @@ class DebugPipeline(Pipeline):
         scope.push(self, run.graph)
         try:
             result = self._function()
-            nodes = output_nodes(result if isinstance(result, tuple) else [result])
-            outputs = tuple(_packed(run.data_of(node)) for node in nodes)
+            nodes, names = output_nodes(result if isinstance(result, tuple) else [result])
+            outputs = with_names((_packed(run.data_of(node)) for node in nodes), names)
         except StopIteration:
             run.size = 0
             raise
@@ -99,7 +101,7 @@ class DebugPipeline(Pipeline):
             progress.samples_done += run.size
             progress.inputs.iteration += 1
         _check_declared(self._headrace.options, outputs)
-        self._num_outputs = len(outputs)
+        self._num_outputs, self._headrace.output_names = len(outputs), names
         return outputs
 
     def schedule_run(self) -> None:
@@ -178,6 +180,10 @@ class DebugPipeline(Pipeline):
         if name is not None and name not in readers:
             raise UnknownNameError(f'there is no reader named "{name}"{suggestion(name, readers)}')
         return readers if name is None else readers[name]
+
+    def classes(self, name: str | None = None) -> list[str]:
+        self._run_once()
+        return class_list(self._progress.classes, self._progress.reader_meta, name)
 
     def skipped_samples(self) -> list[SkippedSample]:
         return []

@@ -32,6 +32,7 @@ class Progress:
         self.inputs = Inputs(batch_size)
         self.readers: dict[Hashable, Reader] = {}
         self.reader_meta: dict[str, dict[str, Any]] = {}  # by name; plugins may have some too
+        self.classes: dict[str, dict[int, str]] = {}  # of those readers that name any
         self.plugins: dict[
             Hashable, tuple[Hashable, _native.EagerPipeline]
         ] = {}  # with their identities
@@ -132,6 +133,8 @@ class Run(Evaluation):
             whole = call._replace(size=self._progress.batch_size)
             readers[site] = Reader(whole, self.resources)
             self._progress.reader_meta[op.name] = readers[site].meta
+            if classes := readers[site].classes():
+                self._progress.classes[op.name] = classes
         reader = readers[site]
         first, now = reader.call.constants, call.constants
         derived = {"seed"} if "seed" not in op.arguments else set()

@@ -31,12 +31,15 @@ def split(call: Call, positions: Sequence[int], resources: Resources) -> list[Va
 
 def merge(parts: Sequence[Value]) -> Value:
     samples = {p: part.batch.sample(i) for part in parts for i, p in enumerate(part.positions)}
-    if len({(len(s.shape), s.dtype, s.layout) for s in samples.values()}) > 1:
+    if len({(len(s.shape), s.dtype, s.layout, s.is_text) for s in samples.values()}) > 1:
         found = (TensorCPU._wrap(part.batch.sample(0)) for part in parts)
         raise Error(
             "both branches must give the same type, number of axes and layout, but they give "
             + " and ".join(
-                f'{t.dtype} with {t.ndim()} axes and layout "{t.layout()}"' for t in found
+                "text"
+                if t._handle.is_text
+                else f'{t.dtype} with {t.ndim()} axes and layout "{t.layout()}"'
+                for t in found
             )
         )
     positions = sorted(samples)

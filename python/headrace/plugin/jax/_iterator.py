@@ -64,6 +64,8 @@ class DALIGenericIterator(_DaliBaseIterator):
     def __convert(self, by_pipeline: list[Outputs]) -> dict[str, jax.Array]:
         def convert(i: int) -> jax.Array:
             batches = [outputs[i] for outputs in by_pipeline]
+            if batches[0]._handle.is_text:
+                raise BadTypeError("a JAX array cannot hold text; the Loader gives it as a list")
             if self.__pieces:
                 return self.__pieces.join(batches)
             if len(batches) > 1:

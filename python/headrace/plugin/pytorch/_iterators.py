@@ -19,11 +19,13 @@ def _receivers(pipelines: Sequence[Pipeline]) -> list[Receiver]:
 
 
 def _dense(receiver: Receiver, batch: TensorList[Any], count: int | None) -> Any:
+    if batch._handle.is_text:
+        return batch.as_strings()[:count]
     return receiver.dense(batch) if count is None else receiver.dense(batch)[:count]
 
 
 class DALIGenericIterator(_DaliBaseIterator):
-    """Each step is a list with, for each pipeline, a dict of tensors.
+    """Each step is a list with, for each pipeline, a dict of tensors. Text is a list of str.
 
     The tensors are the pipeline's outputs, not copies, and stay valid for as long as they are
     held. On the GPU they are in PyTorch's own memory, so `record_stream` works as usual.
@@ -169,7 +171,7 @@ class DALIRaggedIterator(_DaliBaseIterator):
         outputs, count = step
 
         def convert(i: int) -> Any:
-            if self.__tags[i] == self.SPARSE_LIST_TAG:
+            if self.__tags[i] == self.SPARSE_LIST_TAG and not outputs[i]._handle.is_text:
                 return receiver.ragged(outputs[i])[:count]
             if self.__tags[i] == self.SPARSE_COO_TAG:
                 return to_torch_coo(receiver.ragged(outputs[i]), count)

@@ -109,10 +109,15 @@ class Parser {
 
   void add_category(std::string_view text) {
     std::optional<int64_t> id;
+    std::string_view name;
     json::for_each_member(json_, text, [&](std::string_view key, json::Value& value) {
       if (key == "id") id = json::integer(value);
+      // Reading needs no name, so one that is no string is no error.
+      if (key == "name" && value.get_string().get(name) != simdjson::SUCCESS) name = {};
     });
-    found_.category_ids.push_back(present(id, "id"));
+    const int64_t number = present(id, "id");
+    found_.categories.push_back(
+        {number, name.empty() ? std::to_string(number) : std::string(name)});
   }
 
   void add_object(std::string_view text) {

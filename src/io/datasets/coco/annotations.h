@@ -15,6 +15,11 @@ struct Image {
   int64_t height = 0, width = 0;  // 0 if not given
 };
 
+struct Category {
+  int64_t id = 0;
+  std::string name;  // the id, if it has none
+};
+
 struct Object {
   int64_t image_id = 0, category_id = 0;
   BoundingBox box{};  // x, y, width, height
@@ -25,7 +30,7 @@ struct Object {
 
 struct Annotations {
   std::vector<Image> images;
-  std::vector<int64_t> category_ids;
+  std::vector<Category> categories;
   std::vector<Object> objects;
 
   std::vector<std::vector<Vertex>> polygons;

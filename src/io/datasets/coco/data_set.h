@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "io/datasets/labelled_files.h"
@@ -62,6 +64,7 @@ struct DataSet {
   LabelledFiles files;  // all with label 0
   PerImage<BoundingBox> boxes;
   PerImage<int32_t> labels;
+  std::map<int64_t, std::string> classes;  // by label; preprocessed annotations have none
 
   std::vector<int32_t> ids;
 

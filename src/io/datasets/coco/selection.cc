@@ -29,7 +29,10 @@ class Builder {
     std::sort(found_.images.begin(), found_.images.end(),
               [](const Image& a, const Image& b) { return a.id < b.id; });
     int32_t label = 1;
-    for (const int64_t id : found_.category_ids) labels_.try_emplace(id, label++);
+    for (const auto& [id, name] : found_.categories) {
+      data_.classes.try_emplace(selection_.avoid_class_remapping ? id : label, name);
+      labels_.try_emplace(id, label++);
+    }
     const std::vector<std::vector<const Object*>> objects = objects_by_image(path);
 
     data_.vertices.values.reserve(found_.num_vertices);
