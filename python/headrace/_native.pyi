@@ -217,7 +217,10 @@ class EpochOrder:
     size: int
     fingerprint: int
     is_shuffled: bool
-    def __init__(self, native: Pipeline, /) -> None: ...
+    def __init__(self, source: Pipeline | int, /) -> None: ...
+    def choose(
+        self, seed: int, epoch: int, first: int, count: int, shuffle: bool, /
+    ) -> tuple[bytes, bytes]: ...
     def labels(self) -> bytes: ...  # int32
     def set_weights(self, cumulative: bytes, /) -> None: ...  # float64
     def schedule(

@@ -1,4 +1,4 @@
-// A pipeline whose records headrace.Loader chooses.
+// The order in which headrace.Loader takes records.
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -13,14 +13,17 @@ namespace {
 class PyEpochOrder {
  public:
   explicit PyEpochOrder(PyPipeline& held)
-      : held_(held),
+      : held_(&held),
         data_(held.call([](Pipeline& built) { return built.data_set(); })),
         order_(data_.size) {}
+
+  // For records that Python loads.
+  explicit PyEpochOrder(int64_t size) : data_{size}, order_(size) {}
 
   const DataSet& data() const { return data_; }
 
   nb::bytes labels() const {
-    const auto values = held_.call([](Pipeline& built) { return built.labels(); });
+    const auto values = held_->call([](Pipeline& built) { return built.labels(); });
     return nb::bytes(values.data(), values.size() * sizeof(int32_t));
   }
 
@@ -34,11 +37,18 @@ class PyEpochOrder {
                 bool keep_full) const {
     Request request = order_.request(seed, epoch, first, count, shuffle);
     request.replacement = keep_full ? Replacement::kNextInBatch : Replacement::kNothing;
-    held_.call([&](Pipeline& built) { built.schedule(std::move(request)); });
+    held_->call([&](Pipeline& built) { built.schedule(std::move(request)); });
+  }
+
+  // The records as int64, and their keys.
+  nb::tuple choose(uint64_t seed, int64_t epoch, int64_t first, int count, bool shuffle) const {
+    const Request request = order_.request(seed, epoch, first, count, shuffle);
+    return nb::make_tuple(nb::bytes(request.records.data(), count * sizeof(int64_t)),
+                          nb::bytes(request.keys.data(), count * sizeof(uint64_t)));
   }
 
  private:
-  PyPipeline& held_;
+  PyPipeline* held_ = nullptr;
   DataSet data_;
   EpochOrder order_;
 };
@@ -48,6 +58,8 @@ class PyEpochOrder {
 void bind_sampling(nb::module_& module) {
   nb::class_<PyEpochOrder>(module, "EpochOrder")
       .def(nb::init<PyPipeline&>(), nb::keep_alive<1, 2>())
+      .def(nb::init<int64_t>())
+      .def("choose", &PyEpochOrder::choose)
       .def_prop_ro("size", [](const PyEpochOrder& self) { return self.data().size; })
       .def_prop_ro("fingerprint", [](const PyEpochOrder& self) { return self.data().fingerprint; })
       .def_prop_ro("is_shuffled", [](const PyEpochOrder& self) { return self.data().is_shuffled; })

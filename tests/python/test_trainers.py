@@ -1,4 +1,4 @@
-"""The Loader on two ranks of the real training frameworks, resumed at every step."""
+"""The loaders on two ranks of the real training frameworks, resumed at every step."""
 
 import importlib.util
 import json
@@ -25,9 +25,11 @@ def environment():
     return os.environ | shared
 
 
-def commands(framework, port):
+def commands(framework, loader, port):
     """Each process's command line, and its own variables."""
     script = [sys.executable, SCRIPTS / f"with_{framework}.py"]
+    if loader == "DataLoader":
+        script[1:] = [SCRIPTS / "data_loader.py", framework]
     if framework == "lightning":
         return [(script, {})]
     if framework == "jax":
@@ -37,15 +39,21 @@ def commands(framework, port):
 
 
 @pytest.mark.timeout(300)
-@pytest.mark.parametrize("framework", ["lightning", "accelerate", "transformers", "jax"])
-def test_a_resumed_run_sees_the_batches_of_an_unbroken_one(tmp_path, framework):
+@pytest.mark.parametrize(
+    ("framework", "loader"),
+    [
+        *((name, "Loader") for name in ("lightning", "accelerate", "transformers", "jax")),
+        *((name, "DataLoader") for name in ("lightning", "accelerate")),
+    ],
+)
+def test_a_resumed_run_sees_the_batches_of_an_unbroken_one(tmp_path, framework, loader):
     if importlib.util.find_spec(framework) is None:
         pytest.skip(f"no {framework}")
     write_numbered_images(tmp_path)
     shared = environment()
     processes = [
         subprocess.Popen(command, cwd=tmp_path, env=shared | own)
-        for command, own in commands(framework, shared["MASTER_PORT"])
+        for command, own in commands(framework, loader, shared["MASTER_PORT"])
     ]
     try:
         assert not any(process.wait() for process in processes)

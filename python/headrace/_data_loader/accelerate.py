@@ -7,7 +7,7 @@ a native loader inside.
 
 from collections.abc import Callable
 from types import FrameType
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from torch.utils import data
 
@@ -15,6 +15,13 @@ _SHARED = (
     *("num_workers", "collate_fn", "pin_memory", "timeout", "worker_init_fn", "generator"),
     *("multiprocessing_context", "prefetch_factor", "persistent_workers"),
 )
+
+
+_Item = TypeVar("_Item")
+
+
+class _LikeALoader(Generic[_Item]):
+    """An object can take only a class whose first base is like that of its own."""
 
 
 def _arguments(loader: Any) -> dict[str, Any]:
@@ -51,5 +58,6 @@ def become_prepared(loader: Any, asker: FrameType, make: Callable[..., Any]) -> 
     prepared.base_dataloader = make(plain.dataset, device=device, **_arguments(plain))
     prepared.dl_state_dict = prepared.base_dataloader.state_dict()
     prepared._is_accelerate_prepared = True
-    loader.__class__, loader.__dict__ = type(prepared), vars(prepared)
+    loader.__class__ = type(type(prepared).__name__, (_LikeALoader, type(prepared)), {})
+    loader.__dict__ = vars(prepared)
     return True

@@ -181,7 +181,7 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
     def _preparer(self) -> Preparer:
         is_batched = self.batch_sampler is not None
         collate: Any = self.collate_fn if is_batched else _ConvertOne(self.collate_fn)
-        return Preparer(self.dataset, self.transform, collate, is_batched, keeps_full=False)
+        return Preparer(self.dataset, self.transform, collate, is_batched)
 
     def _options(self) -> Options:
         workers = {name: getattr(self, name) for name in _WORKER_OPTIONS}

@@ -21,7 +21,7 @@ Collate = Callable[[Any], Any]
 class Job(NamedTuple):
     indices: Sequence[Any]
     keys: Any  # decide the native draws; a uint64 for each sample
-    python_seed: int | None = None  # for a worker's own generators
+    seeds_python: bool = False  # whether the first key seeds a worker's own generators
 
 
 class Prepared(NamedTuple):
@@ -60,15 +60,14 @@ def _check_transform(transform: Any) -> None:
 class Preparer:
     """It is made in the main process, and does its work in each worker."""
 
-    def __init__(
-        self, dataset: Any, transform: Any, collate: Collate, is_batched: bool, keeps_full: bool
-    ) -> None:
+    def __init__(self, dataset: Any, transform: Any, collate: Collate, is_batched: bool) -> None:
         by_key = isinstance(transform, Mapping)
         given = dict(transform) if by_key else {} if transform is None else {None: transform}
         for each in given.values():
             _check_transform(each)
         self.source = source = source_of(dataset, None if None in given else list(given))
-        self.collate, self.is_batched, self.keeps_full = collate, is_batched, keeps_full
+        self.collate, self.is_batched = collate, is_batched
+        self.keeps_full = False  # whether good samples stand in for bad ones
         self.current_index: Any = None  # in a worker, where the main process can see it
         self.signature = source.signature(), source.runs_python, snapshot(transform), collate
 
@@ -136,7 +135,6 @@ class Preparer:
         return Prepared(job, places, rows.failures, pending, notes, *rest)
 
     def final_places(self, good: list[int], count: int) -> list[int]:
-        """If batches stay full, the next good sample stands in for a bad one."""
         if not self.keeps_full or len(good) in (0, count):
             return good
         return [good[row % len(good)] for row in np.searchsorted(good, range(count))]

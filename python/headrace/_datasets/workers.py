@@ -96,10 +96,11 @@ def _for_sending(prepared: Prepared) -> Prepared:
 
 class _Mapped(_InWorker, data.Dataset):  # type: ignore[misc]
     def __getitem__(self, job: Job) -> Prepared:
-        if job.python_seed is not None:
-            random.seed(job.python_seed)
-            np.random.seed(job.python_seed % 2**32)
-            torch.default_generator.manual_seed(job.python_seed)
+        if job.seeds_python:
+            seed = int(job.keys[0])
+            random.seed(seed)
+            np.random.seed(seed % 2**32)
+            torch.default_generator.manual_seed(seed)
         return _for_sending(self.preparer(job, self.allocate))
 
 

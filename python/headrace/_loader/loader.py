@@ -5,22 +5,48 @@ import itertools
 import threading
 import weakref
 import zlib
-from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Any
+from typing import Any, Protocol
 
-from .. import _native
 from .._base.checks import natural_number
 from .._base.origin import warn
 from ..errors import BadTypeError, BadValueError, Error
 from ..pipeline import Pipeline
-from ..pipeline._runner import Outputs
-from .outputs import Converter, check_framework
+from ..pipeline._pipeline import SkippedSample
+from .batches import LEFT_OUT, Batches
+from .outputs import check_framework
+from .pipeline_batches import PipelineBatches
 from .ranks import Place, find_place
 from .steps import EpochSharding, Step
 from .weights import cumulative_weights
 
 _STATE_VERSION = 1
+
+
+class Indexable(Protocol):
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: Any, /) -> Any: ...
+
+
+def _batches_of(
+    source: Any, framework: str | None, ragged: Collection[int | str], options: dict[str, Any]
+) -> Batches[Any]:
+    if isinstance(source, Pipeline):
+        if options:
+            raise BadTypeError(f"a Loader of a pipeline has no argument `{next(iter(options))}`")
+        return PipelineBatches(source, framework, ragged)
+    if isinstance(source, str) or not (
+        hasattr(source, "__len__") and hasattr(source, "__getitem__")
+    ):
+        raise BadTypeError(
+            f"the Loader needs a Pipeline or a data set with indices, not {type(source).__name__}; "
+            "call a `pipeline_def` function to get one"
+        )
+    if framework != "torch" or ragged:
+        raise BadValueError("a data set's steps are PyTorch's; use `collate_fn` to get others")
+    from .dataset_batches import DatasetBatches
+
+    return DatasetBatches(source, **options)
 
 
 class _Loop:
@@ -67,8 +93,9 @@ class Loader:
 
     Parameters
     ----------
-    pipeline : Pipeline
-        Not yet run, with readers that are not sharded. Its batch size is each rank's.
+    pipeline : Pipeline or data set
+        Not yet run, with readers that are not sharded. Its batch size is each rank's. A data set
+        is anything with `__len__` and `__getitem__`.
     shuffle : bool, optional
         Shuffles the whole data set anew for each epoch. By default, if the reader asks to shuffle.
     seed : int
@@ -91,11 +118,13 @@ class Loader:
     ragged : list of int or str
         The outputs, by number or key, that are always lists of samples, even where their shapes
         happen to agree.
+    batch_size, transform, collate_fn, num_workers, device, on_error
+        Only for a data set, and as in `headrace.DataLoader`.
     """
 
     def __init__(
         self,
-        pipeline: Pipeline,
+        pipeline: Pipeline | Indexable,
         *,
         shuffle: bool | None = None,
         seed: int = 0,
@@ -106,43 +135,35 @@ class Loader:
         world_size: int | None = None,
         framework: str | None = "torch",
         ragged: Collection[int | str] = (),
+        **for_data_sets: Any,
     ) -> None:
-        if not isinstance(pipeline, Pipeline):
-            raise BadTypeError(
-                f"the Loader needs a Pipeline, not {type(pipeline).__name__}; "
-                "call a `pipeline_def` function to get one"
-            )
         self._given_place = rank, world_size
         self._last_place = find_place(rank, world_size)
-        self._seed = natural_number("seed", seed, bits=64)
+        seed = natural_number("seed", seed, bits=64)
         check_framework(framework)
-        self._runner = pipeline._headrace_unused_runner()
-        self._convert = Converter(framework, self._runner, pipeline.num_outputs, ragged)
-        self._gives_arrays = framework is not None
-        self._order = _native.EpochOrder(self._runner.native)
+        self._batches = _batches_of(pipeline, framework, ragged, for_data_sets)
+        self._order = self._batches.order
 
         if shuffle is False and (self._order.is_shuffled or weights is not None):
             raise BadValueError("shuffle=False contradicts `weights` or the reader's shuffling")
         self._shuffle = bool(shuffle or self._order.is_shuffled or weights is not None)
         self._weights_checksum = 0
         if weights is not None:
-            cumulative = cumulative_weights(weights, self._order)
+            cumulative = cumulative_weights(weights, self._order.size, self._batches.labels)
             self._order.set_weights(cumulative)
             self._weights_checksum = zlib.crc32(cumulative)
 
-        self._runner.is_lent = True
-        self.pipeline = pipeline
-        self.batch_size = pipeline.max_batch_size or 0
+        self.pipeline: Any = pipeline
+        self.batch_size = self._batches.batch_size
         self.num_samples = self._order.size
         self._drops_last = bool(drop_last)
         self._is_training = self._shuffle if training is None else bool(training)
+        self._batches.start(seed, self._shuffle, self._is_training)
         self._epoch = 0
         self._position = 0  # all ranks together have had the samples before this
         self._has_stepped = False  # since the position was chosen
         self._loop: Callable[[], _Loop | None] = _no_loop  # the one that may go on, held weakly
         self._lock = threading.RLock()
-        self._scheduled: deque[Step] = deque()
-        self._ahead: Iterator[Step] = iter(())  # the steps after those
 
     def __len__(self) -> int:
         """This rank's steps in a whole epoch."""
@@ -165,11 +186,15 @@ class Loader:
         rank = self._given_place[0]
         self._given_place = self.rank if rank is None else rank, world_size
 
+    def skipped_samples(self) -> list[SkippedSample]:
+        """What `on_error="skip"` has left out so far, each once."""
+        return self._batches.skipped()
+
     @functools.cached_property
     def classes(self) -> list[str]:
         """As `Pipeline.classes` gives them. Without any, there is no such attribute."""
         try:
-            return self.pipeline.classes()
+            return self._batches.classes()
         except Error as error:
             raise AttributeError(f"the Loader has no `classes`: {error}") from None
 
@@ -203,7 +228,7 @@ class Loader:
 
     def state_dict(self) -> dict[str, int]:
         """Where training is after the last step given; the same on all ranks at the same step."""
-        position = {"seed": self._seed, "epoch": self._epoch, "position": self._position}
+        position = {"seed": self._batches.seed, "epoch": self._epoch, "position": self._position}
         return {"version": _STATE_VERSION, **position, **self._identity()}
 
     def load_state_dict(self, state: Mapping[str, int]) -> None:
@@ -226,8 +251,7 @@ class Loader:
         if position > self.num_samples:
             raise BadValueError(f"this state is at sample {position} of {self.num_samples}")
         with self._lock:
-            self._discard_scheduled()
-            self._seed = seed
+            self._batches.reseed(seed)
             self._go_to(epoch, position)
 
     def __iter__(self) -> Iterator[Any]:
@@ -293,71 +317,12 @@ class Loader:
         sharding = loop.sharding = self._start() if loop.sharding is None else loop.sharding
         for step in sharding.steps(self._epoch, self._position):
             try:
-                items = self._load_items(sharding, step)
+                item = self._batches.step(sharding, step)
             except Error:
                 self._position, self._has_stepped = step.end, True
                 raise
-            if items is not None:
-                return step, self._convert.step(items)
+            if item is not LEFT_OUT:
+                return step, item
         self._epoch, self._position, self._has_stepped = self._epoch + 1, 0, False
         self._loop, loop.has_ended = _no_loop, True
         raise StopIteration
-
-    def _load_items(self, sharding: EpochSharding, step: Step) -> tuple[Any, ...] | None:
-        """None for a step that is left out."""
-        batches = self._load(sharding, step)
-        if len(batches[0]) > 0:
-            return self._convert.items(batches)
-
-        # All its samples were skipped.
-        if not self._is_training and sharding.world_size == 1:
-            return None
-        if not self._is_training and not self._gives_arrays:
-            return batches
-        good = self._load_next_good(sharding, step)
-        if good is None and self._is_training:
-            raise Error(
-                f"none of rank {sharding.rank}'s samples in epoch {step.epoch} could be loaded"
-            )
-        if good is None:
-            return tuple([] for _ in batches)
-        items = self._convert.items(good)
-        # To leave the step out would put this rank's state ahead of the others'.
-        return items if self._is_training else tuple(item[:0] for item in items)
-
-    def _load_next_good(self, sharding: EpochSharding, step: Step) -> Outputs | None:
-        steps = sharding.steps
-        for other in itertools.chain(steps(step.epoch, step.end), steps(step.epoch)):
-            if len((batches := self._load(sharding, other))[0]) > 0:
-                return batches
-        return None
-
-    def _load(self, sharding: EpochSharding, step: Step) -> Outputs:
-        # The counts differ after Ctrl-C at an odd moment. Any step can simply be loaded again.
-        is_in_step = len(self._scheduled) == self._runner.num_scheduled
-        if not (is_in_step and self._scheduled and self._scheduled[0] == step):
-            self._discard_scheduled()
-            # Prefetching runs on into the next epoch, so that it starts without a pause.
-            steps = sharding.steps
-            later = itertools.chain.from_iterable(map(steps, itertools.count(step.epoch + 1)))
-            self._ahead = itertools.chain([step], steps(step.epoch, step.end), later)
-        missing = self._runner.native.requests_wanted - len(self._scheduled)
-        for upcoming in itertools.islice(self._ahead, max(0, missing)):
-            self._order.schedule(
-                self._seed,
-                upcoming.epoch,
-                upcoming.first,
-                upcoming.size,
-                shuffle=self._shuffle,
-                keep_full=self._is_training,
-            )
-            self._scheduled.append(upcoming)
-        try:
-            return self._runner.pop(None)
-        finally:
-            if self._runner.num_scheduled < len(self._scheduled):
-                self._scheduled.popleft()
-
-    def _discard_scheduled(self) -> None:
-        self._scheduled.clear()
-        self._runner.discard_scheduled()

@@ -17,8 +17,8 @@ class Model(lightning.LightningModule):
         return torch.optim.SGD(self.parameters(), lr=0.1)
 
 
-def fit(checkpoint=None, callbacks=(), model_class=Model):
-    loader, model = make_loader(), model_class()  # before there are any ranks
+def fit(checkpoint=None, callbacks=(), model_class=Model, make=make_loader):
+    loader, model = make(), model_class()  # before there are any ranks
     trainer = lightning.Trainer(
         accelerator="cpu",
         devices=2,

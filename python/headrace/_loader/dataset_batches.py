@@ -1,0 +1,109 @@
+"""A Loader's steps from a Python data set, whose indices it chooses."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.data import IterableDataset, default_collate
+
+from .. import _native
+from .._base.checks import natural_number, positive_integer
+from .._datasets import engine
+from .._datasets.assembly import select_rows
+from .._datasets.preparer import Job, Preparer
+from ..errors import BadTypeError, BadValueError, Error
+from ..pipeline._pipeline import SkippedSample
+from .batches import Batches, steps_from
+from .steps import EpochSharding, Step
+
+
+class DatasetBatches(Batches[engine.Step]):
+    def __init__(
+        self,
+        dataset: Any,
+        *,
+        batch_size: int,
+        transform: Any = None,
+        collate_fn: Callable[[Any], Any] | None = None,
+        num_workers: int = 0,
+        device: Any = None,
+        on_error: str = "raise",
+    ) -> None:
+        if isinstance(dataset, IterableDataset):
+            raise BadTypeError(
+                "the Loader chooses indices, so use a DataLoader for an IterableDataset"
+            )
+        if len(dataset) == 0:
+            raise BadValueError("the data set is empty")
+        self.order = _native.EpochOrder(len(dataset))
+        self.batch_size = positive_integer("batch_size", batch_size)
+        self._dataset, self._device, self._log = dataset, device, engine.Log(on_error)
+        self._preparer = Preparer(
+            dataset, transform, collate_fn or default_collate, is_batched=True
+        )
+        self._num_workers = natural_number("num_workers", num_workers, bits=16)
+        self._engine: engine.Engine | None = None
+        self._running: Iterator[tuple[Step, engine.Step]] | None = None
+        self._upcoming: Step | None = None  # the next that it gives
+
+    def start(self, seed: int, shuffles: bool, is_training: bool) -> None:
+        super().start(seed, shuffles, is_training)
+        self._preparer.keeps_full = is_training
+
+    def _job(self, step: Step) -> Job:
+        records, keys = self.order.choose(
+            self.seed, step.epoch, step.first, step.size, self.shuffles
+        )
+        return Job(
+            np.frombuffer(records, np.int64).tolist(),
+            np.frombuffer(keys, np.uint64),
+            seeds_python=True,
+        )
+
+    def _run(self, sharding: EpochSharding, step: Step) -> Iterator[tuple[Step, engine.Step]]:
+        """Each result comes with the step that follows it."""
+        if self._engine is None:
+            options = engine.Options(
+                engine.resolve_device(self._device), {"num_workers": self._num_workers}
+            )
+            self._engine = engine.Engine(self._preparer, options, self._log)
+        results = self._engine.run(map(self._job, steps_from(sharding, step)), torch.Generator())
+        return zip(itertools.islice(steps_from(sharding, step), 1, None), results, strict=True)
+
+    def load(self, sharding: EpochSharding, step: Step) -> engine.Step:
+        running, self._running = self._running, None  # after Ctrl-C it starts anew
+        if running is None or step != self._upcoming:
+            running = self._run(sharding, step)
+        self._upcoming, loaded = next(running)
+        self._running = running
+        if isinstance(loaded.error, Error):
+            raise loaded.error
+        if loaded.error is not None:  # the Loader counts a step that fails with one of its own
+            raise Error(str(loaded.error)) from loaded.error
+        return loaded
+
+    def discard(self) -> None:
+        self._running = None
+
+    def is_empty(self, loaded: engine.Step) -> bool:
+        return loaded.is_empty
+
+    def convert(self, loaded: engine.Step) -> Any:
+        return loaded.batch
+
+    def without_samples(self, good: engine.Step | None) -> Any:
+        is_known = good is not None and self._preparer.collate is default_collate
+        return select_rows(good.batch, []) if good and is_known else []
+
+    def labels(self) -> Any:
+        return getattr(self._dataset, "targets", ())
+
+    def classes(self) -> list[str]:
+        if not hasattr(self._dataset, "classes"):
+            raise Error("its data set has none")
+        return list(self._dataset.classes)
+
+    def skipped(self) -> list[SkippedSample]:
+        return list(self._log.skipped.values())
