@@ -19,7 +19,8 @@ from ..errors import BadValueError, CudaError, Error
 from ..pipeline._pipeline import SkippedSample
 from .assembly import mix, select_rows, to_device
 from .preparer import Job, Prepared, Preparer
-from .workers import Workers, allocate_here, batches_of, release
+from .transport import allocate_here, release
+from .workers import Workers, batches_of
 
 MOST_SKIPPED = 1000
 
@@ -115,7 +116,7 @@ class Engine:
         else:
             prepared = (self.preparer(job, allocate_here) for job in jobs)
         for dropped in itertools.islice(prepared, skip):
-            _release(dropped)
+            release(dropped)
 
         queue: deque[tuple[Prepared, dict[Any, _Column]]] = deque()
         for each in prepared:
@@ -153,7 +154,7 @@ class Engine:
         except Exception as error:
             return Step(prepared.job, error=error)
         finally:
-            _release(prepared)
+            release(prepared)
 
     def _assemble(
         self, prepared: Prepared, columns: dict[Any, _Column], results: dict[Any, Result]
@@ -236,8 +237,3 @@ class Engine:
         for step in self.preparer.mixing:
             batch = mix(step, batch)
         return pin_memory(batch) if self.options.pins else batch
-
-
-def _release(prepared: Prepared) -> None:
-    for _, work in prepared.pending.values():
-        release(work.packed.data)

@@ -7,7 +7,7 @@ from .._transforms.table import label_of
 from .engine import Engine
 from .generators import kept_generators
 from .preparer import Job
-from .workers import allocate_here
+from .transport import allocate_here
 
 _TRIALS = 8
 _ADVICE = (

@@ -1,8 +1,9 @@
 """Runs a Preparer in PyTorch's own worker processes, so that their arguments keep their meaning."""
 
+import ctypes
+import gc
 import itertools
 import os
-import pickle
 import random
 import re
 from collections.abc import Callable, Iterator
@@ -16,36 +17,7 @@ from .._transforms.failures import Failure
 from .._transforms.program import Rows
 from ..errors import Error
 from .preparer import Job, Prepared, Preparer
-
-_HEADER = 64  # of a shared block. Its first byte says whether the main process still needs it
-_MOST_BLOCKS = 8  # for each worker
-
-
-def allocate_here(size: int) -> Any:
-    return np.empty(size, np.uint8)
-
-
-class _SharedBlocks:
-    """Reuses blocks, since a new one costs both processes a page fault for every 4 KB."""
-
-    def __init__(self) -> None:
-        self._blocks: list[torch.Tensor] = []
-
-    def __call__(self, size: int) -> Any:
-        free = [block for block in self._blocks if not block[0]]
-        block = next((block for block in free if len(block) >= _HEADER + size), None)
-        if block is None:
-            block = torch.empty(_HEADER + size + size // 4, dtype=torch.uint8).share_memory_()
-            outgrown = free[0] if free else None
-            kept = [each for each in self._blocks if each is not outgrown]
-            self._blocks = [*kept[1 - _MOST_BLOCKS :], block]
-        block[0] = 1
-        return block[_HEADER : _HEADER + size]
-
-
-def release(block: Any) -> None:
-    if isinstance(block, torch.Tensor):
-        block.untyped_storage()[0] = 0
+from .transport import Receiver, Sender
 
 
 def batches_of(
@@ -67,15 +39,27 @@ def batches_of(
         yield preparer.prepare(Job(range(first, first + count), rows.keys), rows, allocate)
 
 
+def _keep_freed_memory() -> None:
+    """A batch of files is freed at once, and the next would fault all its pages in again."""
+    trim_threshold, mmap_threshold = -1, -3
+    ctypes.CDLL(None).mallopt(trim_threshold, 256 << 20)
+    ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
+
+
 class _InWorker:
     def __init__(
         self, preparer: Preparer, num_workers: int, user_init: Callable[[int], None] | None
     ) -> None:
         self.preparer, self._user_init = preparer, user_init
-        self.allocate = _SharedBlocks()
+        self.sender = Sender()
+        self.collects_garbage = True
         self.whereabouts = torch.full((num_workers, 2), -1).share_memory_()  # process and index
 
     def start(self, worker_id: int) -> None:
+        gc.freeze()
+        if self.collects_garbage:
+            gc.enable()
+        _keep_freed_memory()
         # User code looks there for its own data set.
         object.__setattr__(data.get_worker_info(), "dataset", self.preparer.source.dataset)
         mine = self.whereabouts.numpy()[worker_id]
@@ -85,15 +69,6 @@ class _InWorker:
             self._user_init(worker_id)
 
 
-def _for_sending(prepared: Prepared) -> Prepared:
-    """PyTorch would give each small tensor in the items a shared file of its own."""
-    return (
-        prepared
-        if prepared.items is None
-        else prepared._replace(items=pickle.dumps(prepared.items))
-    )
-
-
 class _Mapped(_InWorker, data.Dataset):  # type: ignore[misc]
     def __getitem__(self, job: Job) -> Prepared:
         if job.seeds_python:
@@ -101,14 +76,16 @@ class _Mapped(_InWorker, data.Dataset):  # type: ignore[misc]
             random.seed(seed)
             np.random.seed(seed % 2**32)
             torch.default_generator.manual_seed(seed)
-        return _for_sending(self.preparer(job, self.allocate))
+        return self.sender.send(self.preparer(job, self.sender.allocate))
 
 
 class _Iterated(_InWorker, data.IterableDataset):  # type: ignore[misc]
     batching: tuple[int, bool]
 
     def __iter__(self) -> Iterator[Prepared]:
-        return map(_for_sending, batches_of(self.preparer, *self.batching, self.allocate))
+        return map(
+            self.sender.send, batches_of(self.preparer, *self.batching, self.sender.allocate)
+        )
 
 
 class _Jobs:
@@ -132,7 +109,7 @@ class Workers:
         kind = _Mapped if batching is None else _Iterated
         self._work = kind(preparer, options["num_workers"], options.get("worker_init_fn"))
         self._work.batching = batching
-        self._jobs = _Jobs()
+        self._jobs, self._receiver = _Jobs(), Receiver()
         self._loader = data.DataLoader(
             self._work,
             batch_size=None,
@@ -144,24 +121,23 @@ class Workers:
     def run(self, jobs: Iterator[Job], generator: torch.Generator) -> Iterator[Prepared]:
         """The workers' seeds come from `generator`."""
         self._jobs.current, self._loader.generator = jobs, generator
-        mapped: dict[int, Any] = {}  # a block stays mapped for as long as it is held
+        if self._loader._iterator is None:  # which holds persistent workers
+            self._receiver = Receiver()
         try:
-            for prepared in self._loader:
-                for _, work in prepared.pending.values():
-                    if isinstance(block := work.packed.data, torch.Tensor):
-                        mapped.pop(block.data_ptr(), None)
-                        mapped[block.data_ptr()] = block
-                while len(mapped) > _MOST_BLOCKS * self._loader.num_workers:
-                    del mapped[next(iter(mapped))]
-                is_pickled = prepared.items is not None
-                yield (
-                    prepared._replace(items=pickle.loads(prepared.items))
-                    if is_pickled
-                    else prepared
-                )
+            yield from map(self._receiver.receive, self._start())
         except RuntimeError as error:
             self._loader._iterator = None  # persistent workers must start anew too
             raise self._with_index(error) from None
+
+    def _start(self) -> Any:
+        """A forked worker must not collect our garbage: freeing a GPU tensor would abort it."""
+        self._work.collects_garbage = gc.isenabled()
+        gc.disable()
+        try:
+            return iter(self._loader)
+        finally:
+            if self._work.collects_garbage:
+                gc.enable()
 
     def _with_index(self, error: RuntimeError) -> RuntimeError:
         dead = re.match(r"DataLoader worker \(pid(?:\(s\))? (\d+)", str(error))

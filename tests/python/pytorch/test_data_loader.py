@@ -1,5 +1,6 @@
 """`headrace.DataLoader` against PyTorch's own."""
 
+import gc
 import io
 import itertools
 import os
@@ -451,3 +452,28 @@ def test_an_interrupt_at_any_point_loses_no_step(root):
             break
         assert_same(list(loop), expected[1:])
     assert count > 20
+
+
+def test_kept_workers_reuse_their_memory_only_once_it_is_free(device):
+    dataset = Items(lambda i: (encoded(scene(20 + i % 40, 30, i), "PNG"), i), 90)
+    options = {"num_workers": 2, "persistent_workers": True, "device": torch_device(device)}
+    loader = headrace.DataLoader(dataset, 2, transform=PLAIN, **options)
+    expected = list(headrace.DataLoader(dataset, 2, transform=PLAIN))
+    for count in (3, 45, 1, 1, 1, 1, 1, 1, 45):
+        assert_same(list(itertools.islice(loader, count)), expected[:count])
+
+
+def test_workers_leave_the_main_process_garbage_alone(tmp_path):
+    class Garbage:
+        def __del__(self):
+            (tmp_path / str(os.getpid())).touch()
+
+    gc.disable()
+    try:
+        cycle = Garbage()
+        cycle.own = cycle
+        del cycle
+        assert len(list(headrace.DataLoader(Items(lambda _: gc.collect()), 5, num_workers=1))) == 2
+    finally:
+        gc.enable()
+    assert {path.name for path in tmp_path.iterdir()} <= {str(os.getpid())}
