@@ -22,18 +22,18 @@ import headrace
 
 # The number of corners, and how far out every second one lies.
 SHAPES = [(3, 1), (4, 1), (6, 1), (8, 0.5), (10, 0.5), (12, 0.5)]
-SIDE, BATCH, EPOCHS = 48, 128, 8
+SIDE, BATCH, EPOCHS = 48, 64, 10
 
 
 def write_images(root: Path, count: int, rng: np.random.Generator) -> None:
     for number in range(count):
         label = number % len(SHAPES)
         corners, inner = SHAPES[label]
-        image = Image.fromarray(rng.integers(256, size=(6, 6, 3), dtype=np.uint8)).resize((72, 72))
+        image = Image.fromarray(rng.integers(150, size=(4, 4, 3), dtype=np.uint8)).resize((72, 72))
         angles = np.linspace(0, 2 * np.pi, corners, endpoint=False) + rng.uniform(0, 7)
-        radii = rng.uniform(12, 26) * np.resize([1, inner], corners)
+        radii = rng.uniform(14, 26) * np.resize([1, inner], corners)
         points = rng.uniform(28, 44, (2, 1)) + radii * [np.cos(angles), np.sin(angles)]
-        ImageDraw.Draw(image).polygon(points.T.ravel().tolist(), tuple(rng.integers(256, size=3)))
+        ImageDraw.Draw(image).polygon(points.T.ravel().tolist(), tuple(rng.integers(110, 256, 3)))
         noisy = np.asarray(image) + rng.normal(0, 15, (72, 72, 3))
         (root / str(label)).mkdir(parents=True, exist_ok=True)
         Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(root / f"{label}/{number}.jpg")
