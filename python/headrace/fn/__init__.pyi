@@ -716,6 +716,23 @@ def laplacian(input: list[DataNode], /, *, device: str | None = None, name: str 
         window_size: _t.Ints | _t.Node = ...) -> list[DataNode]: ...
 
 @overload
+def lookup_patches(images: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., merge_size: _t.Int = 1, patch_size: _t.Int,
+        repeats: _t.Int = 1, seed: _t.Int = -1, values: _t.Floats) -> DataNode:
+    """Like `lookup_planes`, but gives a row for each square patch, as Qwen2-VL takes them. A row holds the patch's planes, one after another. DALI has no such operator.
+
+    - images: Of uint8.
+    - values: 256 for each channel, one channel after another.
+    - dtype: Type of the output.
+    - patch_size: The side of a patch, in pixels.
+    - merge_size: Patches are listed in square groups, with this many along a side. The groups, and the patches of each, go row by row. They must tile the image.
+    - repeats: How often each plane is written, for a model that takes several frames at once."""
+@overload
+def lookup_patches(images: list[DataNode], /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., merge_size: _t.Int = 1,
+        patch_size: _t.Int, repeats: _t.Int = 1, seed: _t.Int = -1, values: _t.Floats) -> list[DataNode]: ...
+
+@overload
 def lookup_planes(images: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1, values: _t.Floats) -> DataNode:
     """Replaces each level by its value in its channel's table, and puts the channels first. So it gives exactly what another library's conversion and normalisation give, in whatever order that rounds. DALI has no such operator.

@@ -308,6 +308,12 @@ class Laplacian(_Operator):
             scale: _t.Floats | _t.Node = ..., seed: _t.Int = -1, smoothing_size: _t.Ints | _t.Node = None,
             window_size: _t.Ints | _t.Node = ...) -> None: ...
 
+class LookupPatches(_Operator):
+    """Like `lookup_planes`, but gives a row for each square patch, as Qwen2-VL takes them. A row holds the patch's planes, one after another. DALI has no such operator."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., merge_size: _t.Int = 1,
+            patch_size: _t.Int = None, repeats: _t.Int = 1, seed: _t.Int = -1, values: _t.Floats = None) -> None: ...
+
 class LookupPlanes(_Operator):
     """Replaces each level by its value in its channel's table, and puts the channels first. So it gives exactly what another library's conversion and normalisation give, in whatever order that rounds. DALI has no such operator."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,

@@ -1,9 +1,12 @@
-// lookup_planes: from a byte image to a network's input, with any values for the levels.
+// lookup_planes and lookup_patches: from a byte image to a network's input, with any values for the
+// levels.
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <vector>
 
 #include "core/convert.h"
+#include "kernels/color/patches.h"
 #include "kernels/color/planes.h"
 #include "op/op.h"
 
@@ -39,20 +42,69 @@ struct LookupPlanes {
     entries = std::make_shared<const std::vector<uint8_t>>(std::move(bytes));
   }
 
-  kernels::PlaneTables plan(Sample& sample) const {
+  const Shape& checked_shape(Sample& sample) const {
     const Tensor& input = sample.input(0);
     sample.layout(0);
     require(input.dtype == DType::kUint8, "the input must be uint8, got {}", input.dtype);
     require(input.shape[2] * kernels::kByteLevels == std::ssize(values),
             "`values` is for {} channel(s), and the image has {}",
             values.size() / kernels::kByteLevels, input.shape[2]);
-    sample.set_output(0, {input.shape[2], input.shape[0], input.shape[1]}, dtype, "CHW");
+    return input.shape;
+  }
+
+  kernels::PlaneTables plan(Sample& sample) const {
+    const Shape& shape = checked_shape(sample);
+    sample.set_output(0, {shape[2], shape[0], shape[1]}, dtype, "CHW");
     return {entries};
   }
 };
 
-const auto registered = register_op<LookupPlanes, kernels::PlaneTables>(
-    "LookupPlanes", kernels::look_up_planes, HEADRACE_IF_CUDA(kernels::look_up_planes_batch));
+struct LookupPatches {
+  static constexpr int kMost = 4096;  // of each argument, so that no product overflows
+
+  LookupPlanes tables;
+  int side, merge, repeats;
+
+  static void describe(Schema<LookupPatches>& s) {
+    s.include(&LookupPatches::tables);
+    s.doc(
+        "Like `lookup_planes`, but gives a row for each square patch, as Qwen2-VL takes them. A "
+        "row "
+        "holds the patch's planes, one after another. DALI has no such operator.");
+    s.types([](Types& t) { t.output(0) = EdgeType::plain(t.argument<DType>("dtype"), 2); });
+    s.required(&LookupPatches::side, "patch_size", "The side of a patch, in pixels.");
+    s.arg(&LookupPatches::merge, "merge_size", 1,
+          "Patches are listed in square groups, with this many along a side. The groups, and the "
+          "patches of each, go row by row. They must tile the image.");
+    s.arg(&LookupPatches::repeats, "repeats", 1,
+          "How often each plane is written, for a model that takes several frames at once.");
+    s.init(&LookupPatches::init);
+  }
+
+  void init(const Node& /*node*/) const {
+    require(std::min({side, merge, repeats}) >= 1 && std::max({side, merge, repeats}) <= kMost,
+            "`patch_size`, `merge_size` and `repeats` must be from 1 to {}, and are {}, {} and {}",
+            kMost, side, merge, repeats);
+  }
+
+  kernels::PatchTables plan(Sample& sample) const {
+    const Shape& shape = tables.checked_shape(sample);
+    const int group = side * merge;
+    require(shape[0] % group == 0 && shape[1] % group == 0,
+            "the height and width must be multiples of {}, and are {} and {}", group, shape[0],
+            shape[1]);
+    const int64_t patches = shape[0] / side * (shape[1] / side);
+    sample.set_output(0, {patches, shape[2] * repeats * side * side}, tables.dtype, "");
+    return {tables.entries, side, merge, repeats};
+  }
+};
+
+const auto registered = std::array{
+    register_op<LookupPlanes, kernels::PlaneTables>(
+        "LookupPlanes", kernels::look_up_planes, HEADRACE_IF_CUDA(kernels::look_up_planes_batch)),
+    register_op<LookupPatches, kernels::PatchTables>(
+        "LookupPatches", kernels::look_up_patches,
+        HEADRACE_IF_CUDA(kernels::look_up_patches_batch))};
 
 }  // namespace
 }  // namespace headrace

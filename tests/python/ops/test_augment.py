@@ -174,6 +174,31 @@ def test_lookup_planes(channels, dtype, numpys, device):
         np.testing.assert_array_equal(result, expected, strict=True)
 
 
+@pytest.mark.parametrize(("dtype", "numpys"), [(types.FLOAT, "f4"), (types.UINT8, "u1")])
+@pytest.mark.parametrize(
+    ("channels", "side", "merge", "repeats"), [(3, 14, 2, 2), (1, 1, 1, 1), (4, 5, 3, 3)]
+)
+def test_lookup_patches(channels, side, merge, repeats, dtype, numpys, device):
+    group = side * merge
+    (tables,) = noise([(channels, 256)])
+    images = noise([(y * group, x * group, channels) for y, x in [(2, 3), (1, 1), (0, 1), (1, 0)]])
+    options = {"patch_size": side, "merge_size": merge, "repeats": repeats, "dtype": dtype}
+    found = run(
+        lambda x: fn.lookup_patches(x, values=tables.ravel().tolist(), **options), images, device
+    )
+    for result, image in zip(found, images, strict=True):
+        planes = np.stack([tables[c][image[..., c]] for c in range(channels)]).astype(numpys)
+        rows = [
+            planes[:, y : y + side, x : x + side].repeat(repeats, axis=0)
+            for top in range(0, image.shape[0], group)
+            for left in range(0, image.shape[1], group)
+            for y in range(top, top + group, side)
+            for x in range(left, left + group, side)
+        ]
+        expected = np.array(rows, numpys).reshape(len(rows), channels * repeats * side * side)
+        np.testing.assert_array_equal(result, expected, strict=True)
+
+
 @pytest.mark.parametrize("layout", ["CHW", "HWC"])
 @pytest.mark.parametrize("dtype", ["u1", "f2", "f4"])
 def test_erasing_covers_one_box_of_the_size_asked_for(dtype, layout, device):
@@ -219,6 +244,8 @@ def test_erasing_draws_standard_normal_values_alike_on_both_devices(mode, device
         (lambda x: fn.adjust(x[..., :2], operations=["invert"]), "one or three channels"),
         (lambda x: fn.pad_and_crop(x, size=[5, 5]), "5x5 does not fit an image of 4x6"),
         (lambda x: fn.lookup_planes(x, values=[0] * 256), "for 1 channel"),
+        (lambda x: fn.lookup_patches(x, values=[0] * 768, patch_size=4), "of 4, and are 4 and 6"),
+        (lambda x: fn.lookup_patches(x, values=[0] * 768, patch_size=0), "from 1 to 4096"),
         (lambda x: fn.random_erasing(x, mode="noise"), "needs a floating-point input"),
     ],
 )

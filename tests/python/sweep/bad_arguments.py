@@ -83,6 +83,7 @@ def further_cases(fn):
                 ("equalize", 0),
             ]
         ),
+        (lambda x: fn.lookup_patches(x, values=[1] * 768, patch_size=1), images),
         (lambda x: fn.lookup_planes(x, values=[1] * 768), images),
         (lambda x: fn.pad_and_crop(x, size=[5, 6]), images),
         (lambda x: fn.pad_border(x, padding=[1, 2, 3, 4]), images),
