@@ -29,8 +29,9 @@ from .pipeline import OperatorConcurrency, Pipeline, StreamPolicy, pipeline_def
 if TYPE_CHECKING:
     from ._data_loader.loader import DataLoader as DataLoader
     from ._loader.loader import Loader
+    from ._processor.processor import Processor as Processor
 
-# `DataLoader` is left out, so that `import *` needs no PyTorch.
+# `DataLoader` and `Processor` are left out, so that `import *` needs no PyTorch.
 __all__ = [
     "Loader",
     "OperatorConcurrency",
@@ -68,6 +69,10 @@ def __getattr__(name: str) -> Any:
         from ._data_loader.loader import DataLoader
 
         return DataLoader
+    if name == "Processor":
+        from ._processor.processor import Processor
+
+        return Processor
     if name == "experimental":
         return importlib.import_module(f"{__name__}.experimental")
     if name == "__version__":

@@ -22,6 +22,9 @@ namespace {
 // How long a destructor waits for the workers to let go.
 constexpr std::chrono::milliseconds kPatienceWithWorkers{500};
 
+// Each call that overlaps with others takes a block. Outputs that find none are copied.
+constexpr size_t kMostLentBlocks = 8;
+
 struct SharedPools {
   std::mutex mutex;
   std::map<int, std::weak_ptr<SharedThreads>> by_size;
@@ -135,5 +138,11 @@ std::map<std::string, ReaderMeta> EagerPipeline::readers() const {
 const Graph& EagerPipeline::graph() const { return state_->graph(); }
 
 void EagerPipeline::release_unused_memory() { state().scheduler->context().memory.trim(); }
+
+void EagerPipeline::lend(BufferPtr memory) {
+  const PipelineParams& params = graph().params;
+  if (!params.device_id || memory->place() != Place::gpu(*params.device_id)) return;
+  state().scheduler->context().memory.gpu().lend(std::move(memory), kMostLentBlocks);
+}
 
 }  // namespace headrace

@@ -34,6 +34,9 @@ class EagerPipeline {
   const Graph& graph() const;
   void release_unused_memory();
 
+  // As `Pipeline::lend`.
+  void lend(BufferPtr memory);
+
  private:
   struct State;
 

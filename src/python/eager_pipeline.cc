@@ -12,6 +12,7 @@
 #include "python/bindings.h"
 #include "python/keep_alive.h"
 #include "python/py_pipeline.h"
+#include "python/transfer.h"
 
 namespace headrace::python {
 namespace {
@@ -73,6 +74,8 @@ void bind_eager_pipeline(nb::module_& module) {
   nb::class_<PyEagerPipeline>(module, "EagerPipeline")
       .def(nb::init<PipelineDef&>())
       .def("run", &PyEagerPipeline::run)
+      .def("lend", [](PyEagerPipeline& self,
+                      const PlacedTensor& memory) { self.pipeline().lend(memory.owner); })
       .def("classes",
            [](PyEagerPipeline& self) { return describe_classes(self.pipeline().graph()); })
       .def("readers",

@@ -1,4 +1,4 @@
-// What `headrace scan` learns of one file.
+// What Python learns of one file, without a pipeline.
 #include "codecs/audio/audio.h"
 #include "codecs/gpu_image.h"
 #include "codecs/image.h"
@@ -10,6 +10,13 @@
 
 namespace headrace::python {
 namespace {
+
+// The height and width, from the header alone.
+nb::tuple upright_image_size(const PlacedTensor& file) {
+  const codecs::ImageInfo info = codecs::probe_image(file.raw());
+  return info.orientation.transpose ? nb::make_tuple(info.width, info.height)
+                                    : nb::make_tuple(info.height, info.width);
+}
 
 // Decodes all of it, since only that shows damage.
 nb::tuple inspect_image(const PlacedTensor& file) {
@@ -39,6 +46,7 @@ void inspect_audio(const PlacedTensor& file) {
 }  // namespace
 
 void bind_inspection(nb::module_& module) {
+  module.def("upright_image_size", upright_image_size);
   module.def("inspect_image", inspect_image);
   module.def("inspect_audio", inspect_audio);
 }

@@ -14,6 +14,8 @@ from .._base.enums import DALIDataType
 from .._base.streams import LEGACY_DEFAULT
 from ._batch import TensorList
 
+Borrower = _native.Pipeline | _native.EagerPipeline
+
 to_torch_type = {
     dtype: getattr(torch, name)
     for dtype, name in {
@@ -73,7 +75,7 @@ class Receiver:
     the first few are, is copied.
     """
 
-    def __init__(self, pipeline: _native.Pipeline | None) -> None:
+    def __init__(self, pipeline: Borrower | None) -> None:
         self._pipeline = pipeline
         self._lent: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDictionary()
 
@@ -117,7 +119,7 @@ class Receiver:
             block.record_stream(default)
         return torch.empty(0, dtype=dtype, device=gpu_id).set_(block.untyped_storage(), 0, shape)
 
-    def _lend(self, pipeline: _native.Pipeline, block: torch.Tensor) -> None:
+    def _lend(self, pipeline: Borrower, block: torch.Tensor) -> None:
         address, uint8 = block.data_ptr(), DALIDataType.UINT8
         self._lent[address] = block
         pipeline.lend(_native.from_gpu_pointer(address, block.shape, None, uint8, block, None, 0))

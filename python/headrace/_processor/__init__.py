@@ -1,0 +1,1 @@
+"""`headrace.Processor`: one call from images to the input of a model."""

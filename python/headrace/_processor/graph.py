@@ -1,0 +1,44 @@
+"""A translation's graph for one kind of input, which any thread may call."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .. import _native, fn
+from .._base.origin import pass_on_warnings
+from ..pipeline import Pipeline
+from ..pipeline._definition import Parts, make_definition
+from ..tensors._batch import wrap_output
+from ..tensors._torch import Receiver
+from .inputs import ENCODED, Sample
+from .translation import Translation
+
+MOST_IMAGES = 1 << 16
+
+
+class Graph:
+    def __init__(
+        self, translation: Translation, channels: int, num_threads: int, gpu_id: int | None
+    ) -> None:
+        self._translation, self._on_gpu = translation, gpu_id is not None
+        with Pipeline(MOST_IMAGES, num_threads, gpu_id, seed=0) as pipeline:
+            images = fn.external_source(name="images", no_copy=True)
+            if channels == ENCODED:
+                backend = "mixed" if self._on_gpu else "cpu"
+                images = fn.experimental.decoders.image(images, device=backend)
+            elif self._on_gpu:
+                images = images.gpu()
+            output = translation.define(images, channels or 3)
+        parts = Parts.of(pipeline._headrace.graph, [output], [])
+        self._input_names = list(parts.feeders)
+        self._native = _native.EagerPipeline(make_definition(pipeline._headrace.options, parts))
+        self._receiver = Receiver(self._native)
+
+    def run(self, samples: Sequence[Sample], keys: Sequence[int]) -> Any:
+        """Gives one tensor, or a list if the shapes differ."""
+        arguments = self._translation.arguments
+        rows = [{"images": sample.data, **arguments(sample.size)} for sample in samples]
+        inputs = [_native.Batch.of([row[name] for row in rows]) for name in self._input_names]
+        (output,) = self._native.run(inputs, len(samples), keys)
+        pass_on_warnings()
+        batch = wrap_output(output, self._on_gpu)
+        return self._receiver.dense(batch) if output.is_uniform else self._receiver.ragged(batch)
