@@ -6,9 +6,11 @@
 
 #include <chrono>
 #include <memory>
+#include <thread>
 #include <utility>
 
 #include "core/random.h"
+#include "graph/graph.h"
 #include "python/bindings.h"
 #include "python/keep_alive.h"
 #include "python/py_pipeline.h"
@@ -16,6 +18,16 @@
 
 namespace headrace::python {
 namespace {
+
+// A GPU does a small call in a few times as long as a sleeping thread takes to wake. The core is
+// not needed for the work meanwhile, as it may be on the CPU.
+void poll(const std::future<EagerPipeline::Outcome>& pending) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
+  while (pending.wait_for(std::chrono::seconds(0)) != std::future_status::ready &&
+         std::chrono::steady_clock::now() < end) {
+    std::this_thread::yield();
+  }
+}
 
 // Building and destroying may wait for other threads, so neither holds the GIL.
 class PyEagerPipeline {
@@ -46,7 +58,10 @@ class PyEagerPipeline {
     }
     const auto is_done = [&] {
       const WithoutGil unlocked;
-      if (!pending.valid()) pending = pipeline_->start(inputs, size, std::move(keys));
+      if (!pending.valid()) {
+        pending = pipeline_->start(inputs, size, std::move(keys));
+        if (pipeline_->graph().params.device_id) poll(pending);
+      }
       return pending.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
     };
     while (!is_done()) {
