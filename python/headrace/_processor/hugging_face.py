@@ -171,16 +171,21 @@ class PatchTranslation(ProcessorTranslation):
         return self._on_ramp(**dict.fromkeys(_PATCH_SETTINGS, 1))[:LEVELS].T
 
     def _look_up(self, images: DataNode) -> DataNode:
-        patches = {"patch_size": self._side, "merge_size": self._merge, "repeats": self._repeats}
-        return fn.lookup_patches(images, **patches, **self._table)
+        return fn.lookup_patches(
+            images,
+            patch_size=self._side,
+            merge_size=self._merge,
+            repeats=self._repeats,
+            **self._table,
+        )
 
     def result(self, outputs: Any, samples: list[Sample]) -> Any:
         rows = torch.cat(outputs) if isinstance(outputs, list) else outputs.flatten(0, 1)
         resized = (_resized(self._geometry, sample.size) for sample in samples)
         grids = [(1, height // self._side, width // self._side) for height, width in resized]
-        return BatchFeature(
-            {"pixel_values": rows, "image_grid_thw": torch.tensor(grids, device=rows.device)}
-        )
+        # A blocking copy would wait for whatever model runs on the stream.
+        grid = torch.from_numpy(np.array(grids, np.int64)).to(rows.device, non_blocking=True)
+        return BatchFeature({"pixel_values": rows, "image_grid_thw": grid})
 
 
 def _resized(geometry: Geometry, size: Size) -> Size:

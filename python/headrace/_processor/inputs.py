@@ -1,6 +1,7 @@
 """What a processor is called with, made ready for a graph."""
 
 import os
+import re
 import stat
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -18,6 +19,8 @@ from ..errors import BadTypeError, BadValueError, Error, MissingFileError, ReadE
 ENCODED = 0  # in place of a number of channels
 CHANNEL_COUNTS = (1, 3, 4)
 _LARGEST_FILE = 1 << 31
+# The caller made no graph, and a server may pass the message on to its client.
+_GRAPH_DETAILS = re.compile(r"^\S+: sample 0: |\nThe operator was added at:.*", re.DOTALL)
 
 Convert = Callable[[Any], Any]  # from a Pillow image or an array to bytes in HWC
 
@@ -40,11 +43,10 @@ def blame(error: Exception, place: int, value: Any) -> Exception:
     subject = f"image {place}"
     path = value if forms.encoding_of(value) == "path" else getattr(value, "filename", "")
     if path:
-        subject += f' ("{plain(os.fsdecode(path)):.1000}")'
-    if isinstance(error, Error):
-        return type(error)(f"{subject}: {error}")
-    kind = ReadError if isinstance(error, OSError) else BadValueError
-    return kind(f"{subject}: {error}")
+        subject += f' ("{plain(os.fsdecode(path)):.300}")'
+    foreign = ReadError if isinstance(error, OSError) else BadValueError
+    kind = type(error) if isinstance(error, Error) else foreign
+    return kind(f"{subject}: {_GRAPH_DETAILS.sub('', str(error))}")
 
 
 def load(value: Any, convert: Convert) -> Sample:
@@ -87,12 +89,12 @@ def _checked_image(value: Any) -> Any:
             "expected a path, a file's bytes, a Pillow image or an array, "
             f"got {type(value).__name__}"
         )
-    is_tensor = isinstance(value, torch.Tensor)
+    is_tensor = not isinstance(value, np.ndarray)
     if value.dtype != (torch.uint8 if is_tensor else np.uint8):
         raise BadTypeError(f"its pixels must be uint8, and are {value.dtype}")
     if value.ndim not in (2, 3):
         raise BadValueError(f"it must have two or three axes, and has shape {tuple(value.shape)}")
-    return value.as_subclass(torch.Tensor).cpu() if is_tensor else value
+    return value if isinstance(value, np.ndarray) else value.as_subclass(torch.Tensor).cpu()
 
 
 def _read(path: Any) -> bytes:

@@ -118,7 +118,7 @@ class Processor:
         try:
             sample = inputs.load(value, self._translation.convert)
             self._translation.arguments(sample.size)  # refuses a size that cannot be resized
-        except (Error, OSError, ValueError) as error:
+        except (Error, OSError, ValueError, SyntaxError) as error:  # the last is Pillow's
             raise inputs.blame(error, place, value) from None
         return sample
 

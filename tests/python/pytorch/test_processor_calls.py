@@ -95,6 +95,8 @@ def test_a_bad_file_is_named(tmp_path):
     for name, cause in causes.items():
         with pytest.raises(OSError, match=rf'(?s)^image 1 \("{tmp_path / name}"\): .*{cause}'):
             clip()([GOOD, tmp_path / name])
+    with pytest.raises(OSError, match=r"^image 0: the JPEG is cut short$"):
+        clip()(CUT)
     with (
         Image.open(tmp_path / "cut.jpg") as image,
         pytest.raises(OSError, match=r'^image 0 \(".*cut.jpg"\): .*truncated'),
