@@ -5,59 +5,69 @@ it asks whether the loader is prepared already. We answer by becoming what it wo
 a native loader inside.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import FrameType
 from typing import Any, Generic, TypeVar
 
 from torch.utils import data
 
-_SHARED = (
-    *("num_workers", "collate_fn", "pin_memory", "timeout", "worker_init_fn", "generator"),
-    *("multiprocessing_context", "prefetch_factor", "persistent_workers"),
-)
-
+from .._datasets.workers import worker_options
+from ..errors import Error
 
 _Item = TypeVar("_Item")
 
 
-class _LikeALoader(Generic[_Item]):
-    """An object can take only a class whose first base is like that of its own."""
+class _Prepared(Generic[_Item]):
+    """Comes before Accelerate's class. It is generic only to have the layout of PyTorch's."""
+
+    def state_dict(self: Any) -> dict[str, Any]:
+        # Accelerate fetches a batch ahead, and keeps the state from before that.
+        is_at_last_step = self.end_of_dataloader and self.gradient_state.active_dataloader is self
+        return {**self.dl_state_dict, "iteration": self.iteration + is_at_last_step}
+
+    def load_state_dict(self: Any, state: Mapping[str, Any]) -> None:
+        self.base_dataloader.load_state_dict(state)
+        self.dl_state_dict, self.iteration = dict(state), state.get("iteration", self.iteration)
 
 
 def _arguments(loader: Any) -> dict[str, Any]:
-    arguments = {name: getattr(loader, name) for name in _SHARED}
-    if not getattr(loader, "in_order", True):
-        arguments["in_order"] = False
+    names = ["collate_fn", "pin_memory", "generator"]
     if isinstance(loader.dataset, data.IterableDataset):
-        return arguments | {"batch_size": loader.batch_size, "drop_last": loader.drop_last}
-    if loader.batch_size is None and loader.batch_sampler is not None:
-        return arguments | {"batch_sampler": loader.batch_sampler}
-    return arguments | {
-        "sampler": loader.sampler,
-        "batch_size": loader.batch_size,
-        "drop_last": loader.drop_last,
-    }
+        names += ["batch_size", "drop_last"]
+    elif loader.batch_size is None and loader.batch_sampler is not None:
+        names += ["batch_sampler"]
+    else:
+        names += ["sampler", "batch_size", "drop_last"]
+    return worker_options(loader) | {name: getattr(loader, name) for name in names}
 
 
-def become_prepared(loader: Any, asker: FrameType, make: Callable[..., Any]) -> bool:
-    """`make` takes PyTorch's arguments. Returns False if it was not Accelerate that asked."""
-    accelerator: Any = asker.f_locals.get("self")
-    if not any(kind.__module__ == "accelerate.accelerator" for kind in type(accelerator).mro()):
-        return False
-    options = {
-        name: asker.f_locals.get(name) for name in ("device_placement", "slice_fn_for_dispatch")
-    }
+def _prepare(loader: Any, asked: dict[str, Any], make: Callable[..., Any]) -> Any:
+    accelerator, twin = asked["self"], data.DataLoader(loader.dataset, **_arguments(loader))
     prepared = accelerator.prepare_data_loader(
-        data.DataLoader(loader.dataset, **_arguments(loader)), **options
+        twin, asked.get("device_placement"), asked.get("slice_fn_for_dispatch")
     )
     accelerator._dataloaders.remove(prepared)
-
-    plain, device = prepared.base_dataloader, loader.device
-    if device is None and prepared.device is not None and prepared.device.type == "cuda":
-        device = prepared.device
+    plain, placed = prepared.base_dataloader, vars(prepared).get("device")
+    device = loader.device or (placed if placed is not None and placed.type == "cuda" else None)
     prepared.base_dataloader = make(plain.dataset, device=device, **_arguments(plain))
     prepared.dl_state_dict = prepared.base_dataloader.state_dict()
     prepared._is_accelerate_prepared = True
-    loader.__class__ = type(type(prepared).__name__, (_LikeALoader, type(prepared)), {})
+    return prepared
+
+
+def become_prepared(loader: Any, asker: FrameType, make: Callable[..., Any], state: Any) -> bool:
+    """`make` takes PyTorch's arguments. Returns False if it was not Accelerate that asked."""
+    asked = dict(asker.f_locals)
+    if not any(
+        kind.__module__ == "accelerate.accelerator" for kind in type(asked.get("self")).mro()
+    ):
+        return False
+    try:
+        prepared = _prepare(loader, asked, make)
+    except AttributeError as error:  # which the asker would take for a "no"
+        raise Error("this version of Accelerate cannot prepare a headrace.DataLoader") from error
+    loader.__class__ = type(type(prepared).__name__, (_Prepared, type(prepared)), {})
     loader.__dict__ = vars(prepared)
+    if state is not None:
+        loader.load_state_dict(state)
     return True

@@ -1,7 +1,9 @@
 """The DataLoader class."""
 
+import copy
 import functools
 import sys
+import threading
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from typing import IO, Any, NamedTuple
@@ -9,24 +11,19 @@ from typing import IO, Any, NamedTuple
 import torch
 from torch.utils import data
 
-from .. import _native
-from .._datasets.engine import Engine, Log, Options, resolve_device
+from .._datasets.engine import Engine, Log, Options, engine_for
 from .._datasets.explain import explain
 from .._datasets.preparer import Preparer
-from ..errors import BadTypeError, BadValueError
+from .._datasets.workers import worker_options
+from .._transforms.devices import resolve_device
+from ..errors import BadTypeError
 from ..pipeline._pipeline import SkippedSample
 from .accelerate import become_prepared
-from .loop import Loop, Progress
-from .position import STATE_VERSION, Position, Samplers
+from .loop import Loop
+from .progress import Progress
+from .samplers import Samplers
 
-_WORKER_OPTIONS = (
-    "num_workers",
-    "timeout",
-    "worker_init_fn",
-    "multiprocessing_context",
-    "prefetch_factor",
-    "persistent_workers",
-)
+_starting = threading.RLock()  # not each loader's own, since loaders are copied and pickled
 
 
 class _ConvertOne(NamedTuple):
@@ -107,21 +104,16 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
         self._log, self._progress = Log(on_error), Progress()
         self._engine: Engine | None = None
         self._loop: Callable[[], Loop | None] | None = None  # the engine's, held weakly
-        self._last_seed: int | None = None
         self._preparer()  # so that a bad `transform` is an error now
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_engine": None, "_loop": None}
+        own = {"_log": copy.deepcopy(self._log), "_progress": copy.copy(self._progress)}
+        return {**vars(self), **own, "_engine": None, "_loop": None}
 
     def __iter__(self) -> Loop:
-        # PyTorch draws no new seed for workers that it keeps.
-        keeps_seed = self.persistent_workers and self._last_seed is not None
-        seed = _native.mix_seed(self._last_seed or 0, 0) >> 1 if keeps_seed else None
-        samplers = None if self._is_iterable else self._samplers()
-        loop = Loop(
-            self._idle_engine(), samplers, self.generator, seed, self._progress, self.__len__
-        )
-        self._loop, self._last_seed = weakref.ref(loop), loop.seed
+        with _starting:
+            loop = Loop(self, self._idle_engine(), self._progress)
+            self._loop = weakref.ref(loop)
         return loop
 
     def explain(self, file: IO[str] | None = None) -> None:
@@ -134,49 +126,17 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
 
     def state_dict(self) -> dict[str, Any]:
         """Where the latest loop is, after the last step that it gave."""
-        position = self._progress.position
-        if position is not None and not getattr(self, "in_order", True):
-            raise BadValueError("a loader with `in_order=False` has no state within an epoch")
-        return {
-            "version": STATE_VERSION,
-            "position": None if position is None else position._asdict(),
-            "generators": self._samplers().generator_states(),
-            "seed": self._last_seed,
-        }
+        return self._progress.save(Samplers(self))
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """The next loop gives the rest of that epoch or, if nothing was left, a new one."""
-        try:
-            if state["version"] > STATE_VERSION:
-                raise BadValueError("this state is from a newer Headrace; upgrade to load it")
-            position = state["position"] and Position.from_state(state["position"])
-            generators, seed = state["generators"], state["seed"]
-        except KeyError as error:
-            raise BadValueError(f"this is not a DataLoader's state: it has no {error}") from None
-        samplers = self._samplers()
-        samplers.set_generator_states(generators)
-        if position is not None:
-            samplers.set_epochs(position.epochs)
-        self._last_seed = seed
-        self._progress.position, self._progress.is_loaded, self._progress.writer = (
-            position,
-            True,
-            None,
-        )
+        self._progress.load(state, Samplers(self))
 
     @property
     def _is_accelerate_prepared(self) -> bool:
         make = functools.partial(DataLoader, transform=self.transform, on_error=self.on_error)
-        return become_prepared(self, sys._getframe(1), make)
-
-    @property
-    def _is_iterable(self) -> bool:
-        return isinstance(self.dataset, data.IterableDataset)
-
-    def _samplers(self) -> Samplers:
-        return Samplers(
-            self.sampler if self.batch_sampler is None else self.batch_sampler, self.generator
-        )
+        state = self.state_dict() if self._progress.is_loaded else None
+        return become_prepared(self, sys._getframe(1), make, state)
 
     def _preparer(self) -> Preparer:
         is_batched = self.batch_sampler is not None
@@ -184,31 +144,20 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
         return Preparer(self.dataset, self.transform, collate, is_batched)
 
     def _options(self) -> Options:
-        workers = {name: getattr(self, name) for name in _WORKER_OPTIONS}
-        if not getattr(self, "in_order", True):
-            workers["in_order"] = False
-        device = resolve_device(self.device)
-        pins = (
-            self.pin_memory
-            and (device is None or device.type == "cpu")
-            and torch.cuda.is_available()
+        device, is_iterable = (
+            resolve_device(self.device),
+            isinstance(self.dataset, data.IterableDataset),
         )
-        batching = (self.batch_size or 1, self.drop_last) if self._is_iterable else None
-        return Options(device, workers, batching, pins)
+        is_on_cpu = device is None or device.type == "cpu"
+        pins = self.pin_memory and is_on_cpu and torch.cuda.is_available()
+        batching = (self.batch_size or 1, self.drop_last) if is_iterable else None
+        return Options(device, worker_options(self), batching, pins)
 
     def _idle_engine(self) -> Engine:
-        """Users change a data set's transform between epochs, and may run two loops at once."""
-        engine, preparer, options = self._engine, self._preparer(), self._options()
+        """Two loops may run at once."""
         loop = self._loop and self._loop()
         if loop is not None and self.persistent_workers:
             loop.has_ended = True  # PyTorch's new loop takes the workers of the old one too
-        is_idle = loop is None or loop.has_ended
-        if (
-            engine is None
-            or not is_idle
-            or (engine.preparer.signature, engine.options) != (preparer.signature, options)
-        ):
-            engine = self._engine = Engine(preparer, options, self._log)
-        elif not self.persistent_workers:
-            engine.preparer.source = preparer.source
-        return engine
+        idle = self._engine if loop is None or loop.has_ended else None
+        self._engine = engine_for(self._preparer(), self._options(), self._log, idle)
+        return self._engine

@@ -2,136 +2,137 @@
 
 import itertools
 import threading
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NoReturn
 
-import numpy as np
 import torch
 
 from .. import _native
 from .._datasets.engine import Engine, Step
-from .._datasets.preparer import Job
+from .._datasets.preparer import Job, keys_of
 from ..errors import Error
-from .position import Position, Samplers
-
-
-class Progress:
-    """What a loader's state is made from. Its latest loop keeps this current."""
-
-    position: Position | None = None
-    is_loaded = False  # the next loop goes on from there
-    writer: object = None
-
-
-def draw_seed(generator: torch.Generator | None) -> int:
-    """As PyTorch's loader does, so that the same seed gives the same order."""
-    return int(torch.empty((), dtype=torch.int64).random_(generator=generator))
+from .position import Position, is_distributed
+from .progress import Progress
+from .samplers import Samplers
 
 
 class Loop:
-    def __init__(
-        self,
-        engine: Engine,
-        samplers: Samplers | None,
-        generator: torch.Generator | None,
-        seed: int | None,
-        progress: Progress,
-        length: Callable[[], int],
-    ) -> None:
-        """An iterable data set has no `samplers`. Without a `seed`, one is drawn."""
-        self.engine, self.has_ended = engine, False
-        self._is_iterable = samplers is None
-        self._samplers = samplers or Samplers(itertools.repeat(None), generator)
-        self._generator, self._progress, self._length = generator, progress, length
-        self._for_workers = torch.Generator()
-        self._for_workers.set_state((generator or torch.default_generator).get_state())
-        self.seed = draw_seed(generator) if seed is None else seed
-        self._position: Position | None = None
+    def __init__(self, loader: Any, engine: Engine, progress: Progress) -> None:
+        self._loader, self._engine, self._progress = loader, engine, progress
+        self._samplers = Samplers(loader)
+        self._is_iterable = engine.options.batching is not None
+        self._seeds = progress.next_seeds(loader.generator, loader.persistent_workers)
+        self._number = progress.loops = progress.loops + 1
+        if not progress.is_loaded:
+            progress.position = None
+        self.has_ended = False
+        self._position: Position | None = None  # once it has begun
         self._steps: Iterator[Step] | None = None
         self._all_were_empty = False
+        self._sampler_error: Exception | None = None
         self._lock = threading.RLock()
 
     def __iter__(self) -> "Loop":
         return self
 
     def __len__(self) -> int:
-        return self._length()
+        return len(self._loader)
 
     def __next__(self) -> Any:
         """A step counts once it is returned, or has failed. After Ctrl-C it comes again."""
-        with self._lock:
-            while True:
-                step = self._take_step()
-                if step.error is not None:
-                    raise step.error
-                if not step.is_empty:
-                    return step.batch
-                if torch.distributed.is_available() and torch.distributed.is_initialized():
-                    raise Error(
-                        "no sample of a batch is good, and one rank alone cannot skip a step"
-                    )
+        before = None
+        try:
+            with self._lock:
+                while True:
+                    step, steps = self._next_step()
+                    before = self._position
+                    self._count(step, steps)
+                    if not step.is_empty or is_distributed():
+                        break
+                    before = None
+        except BaseException:
+            if before is not None:
+                self._position, self._steps = before, None
+                self._publish(before)
+            raise
+        if step.is_empty:
+            raise Error("no sample of a batch is good, and one rank cannot skip a step")
+        if step.error is not None:
+            raise step.error
+        return step.batch
 
-    def _take_step(self) -> Step:
+    def _next_step(self) -> tuple[Step, Iterator[Step]]:
         if self.has_ended:
             raise StopIteration
-        steps, self._steps = (
-            self._steps,
-            None,
-        )  # unless all goes well, they start anew from the position
-        step = next(steps := steps or self._start(), None)
+        # Unless this one is counted, the steps start anew from the position.
+        steps, self._steps = self._steps, None
+        steps = steps or self._start()
+        return next(steps, None) or self._end(), steps
+
+    def _count(self, step: Step, steps: Iterator[Step]) -> None:
         assert self._position is not None
-        if step is None:
-            self.has_ended = True
-            self._publish(None)
-            if self._all_were_empty:
-                raise Error("none of the epoch's samples could be loaded")
-            raise StopIteration
         self._all_were_empty = step.is_empty and (self._all_were_empty or self._position.steps == 0)
-        indices = None if self._is_iterable else self._as_sampled(step.job)
-        position = self._position.after(indices)
-        self._publish(position)
-        self._position, self._steps = position, steps
-        return step
+        self._position = self._position.after(() if self._is_iterable else step.job.indices)
+        self._steps = steps
+        self._publish(self._position)
+
+    def _end(self) -> NoReturn:
+        self.has_ended = True
+        self._publish(None)
+        if self._all_were_empty:
+            raise Error("none of the epoch's samples could be loaded")
+        raise self._sampler_error or StopIteration
 
     def _publish(self, position: Position | None) -> None:
-        if self._progress.writer is self._samplers:
+        if self._progress.loops == self._number:
             self._progress.position = position
-
-    def _as_sampled(self, job: Job) -> Any:
-        return job.indices if self.engine.preparer.is_batched else job.indices[0]
 
     def _start(self) -> Iterator[Step]:
         """At the first step, since frameworks set the sampler's epoch after `iter`."""
-        progress, samplers = self._progress, self._samplers
         if self._position is not None:
             return self._resume(self._position)
+        progress, samplers = self._progress, self._samplers
         loaded = progress.position if progress.is_loaded else None
-        progress.writer, progress.is_loaded = samplers, False
+        if progress.is_loaded:
+            progress.is_loaded, self._number = False, progress.loops
         if loaded is not None and loaded.epochs == samplers.epochs():
+            progress.last_seed = loaded.seed
             steps = self._resume(loaded)
             if (first := next(steps, None)) is not None:
                 return itertools.chain([first], steps)
-            self.seed = draw_seed(self._generator)  # that epoch was over, so this is the next
-        self._position = Position.at_start(self.seed, samplers)
+            # That epoch was over, so this is the next.
+            self._seeds = progress.next_seeds(
+                self._loader.generator, self._loader.persistent_workers
+            )
+        self._position = Position.at_start(self._seeds, samplers, self._doubt())
         self._publish(self._position)
-        return self._run(self._position, iter(samplers.outermost))
+        return self._run(self._position, samplers.batches())
+
+    def _doubt(self) -> str:
+        if self._engine.has_workers and "in_order" in self._engine.options.workers:
+            return "the loader has `in_order=False`"
+        if self._is_iterable and self._engine.has_run and self._loader.persistent_workers:
+            return "the generators of persistent workers cannot be restored"
+        return ""
 
     def _resume(self, position: Position) -> Iterator[Step]:
         self._position, batches = position.replay(self._samplers)
-        return self._run(self._position, batches)
+        if not self._is_iterable:
+            return self._run(self._position, batches)
+        with position.as_at_start():  # it may shuffle itself
+            steps = self._run(self._position, batches)
+            return itertools.chain(list(itertools.islice(steps, 1)), steps)
 
-    def _run(self, position: Position, batches: Iterator[Any]) -> Iterator[Step]:
-        seed, is_batched = (
-            _native.mix_seed(position.seed, position.rank),
-            self.engine.preparer.is_batched,
-        )
+    def _run(self, position: Position, batches: Iterator[Sequence[Any]]) -> Iterator[Step]:
+        seed = _native.mix_seed(position.seed, position.rank) >> 1
+        for_workers = torch.Generator().set_state(position.worker_generator.cpu())
+        if self._is_iterable:
+            return self._engine.run_iterable(seed, position.steps, for_workers)
+        return self._engine.run(self._jobs(seed, position.steps, batches), for_workers)
 
-        def job(step: int, sampled: Any) -> Job:
-            indices = sampled if is_batched else [sampled]
-            first = _native.mix_seed(seed, step) >> 1
-            return Job(indices, np.arange(first, first + len(indices), dtype=np.uint64))
-
-        jobs = map(job, itertools.count(position.steps), batches)
-        return self.engine.run(
-            jobs, self._for_workers.clone_state(), position.steps if self._is_iterable else 0
-        )
+    def _jobs(self, seed: int, first: int, batches: Iterator[Sequence[Any]]) -> Iterator[Job]:
+        try:
+            for step, indices in enumerate(batches, first):
+                yield Job(indices, keys_of(seed, step, len(indices)))
+        except Exception as error:
+            self._sampler_error = error  # for after the steps that are under way

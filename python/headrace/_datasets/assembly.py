@@ -7,6 +7,7 @@ import torch
 from torch.utils._pytree import tree_map
 
 from .._transforms.items import with_values
+from .._transforms.table import is_v2
 
 
 def select_rows(collated: Any, rows: list[int]) -> Any:
@@ -38,6 +39,6 @@ def to_device(batch: Any, device: torch.device) -> Any:
 
 def mix(step: Any, batch: Any) -> Any:
     """MixUp and CutMix are a few operations on whole tensors, so they stay in PyTorch."""
-    if isinstance(batch, Mapping):
+    if is_v2(step):
         return step(batch)
     return with_values(batch, dict(enumerate(step(*batch[:2]))))

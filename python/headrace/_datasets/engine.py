@@ -15,7 +15,7 @@ from .._transforms.failures import Failure
 from .._transforms.items import with_values
 from .._transforms.program import Notes, Pending, Program, Rows
 from .._transforms.segment import Resources, Result, Segment
-from ..errors import BadValueError, CudaError, Error
+from ..errors import BadValueError, Error
 from ..pipeline._pipeline import SkippedSample
 from .assembly import mix, select_rows, to_device
 from .preparer import Job, Prepared, Preparer
@@ -37,16 +37,6 @@ class Step(NamedTuple):
     batch: Any = None
     is_empty: bool = False  # all its samples were skipped
     error: Exception | None = None
-
-
-def resolve_device(device: Any) -> torch.device | None:
-    """At the start of a loop, since frameworks choose a rank's GPU late."""
-    found = None if device is None else torch.device(device)
-    if found is None or found.type != "cuda":
-        return found
-    if not torch.cuda.is_available():
-        raise CudaError(f"`device` is {device!r}, but PyTorch finds no GPU")
-    return torch.device("cuda", torch.cuda.current_device()) if found.index is None else found
 
 
 class Log:
@@ -97,6 +87,7 @@ class Engine:
         self._resources = Resources(
             max(count, 1), gpu_id, options.workers.get("prefetch_factor") or 2
         )
+        self.has_run = False
         self._workers = None
         if count > 0 and (preparer.may_run_python() or options.workers.get("worker_init_fn")):
             self._workers = Workers(preparer, options.workers, options.batching)
@@ -105,16 +96,25 @@ class Engine:
     def has_workers(self) -> bool:
         return self._workers is not None
 
-    def run(self, jobs: Iterator[Job], generator: torch.Generator, skip: int = 0) -> Iterator[Step]:
-        """An iterable data set needs no `jobs`, and its first `skip` batches are dropped."""
+    def run(self, jobs: Iterator[Job], generator: torch.Generator) -> Iterator[Step]:
+        """The workers' seeds come from `generator`."""
+        if self._workers is not None:
+            return self._steps(self._workers.run(jobs, 0, generator))
+        return self._steps(self.preparer(job, allocate_here) for job in jobs)
+
+    def run_iterable(self, seed: int, skip: int, generator: torch.Generator) -> Iterator[Step]:
+        """Drops the first `skip` batches."""
+        assert self.options.batching is not None
+        if self._workers is not None:
+            return self._steps(self._workers.run(iter(()), seed, generator), skip)
+        return self._steps(
+            batches_of(self.preparer, *self.options.batching, seed, allocate_here), skip
+        )
+
+    def _steps(self, prepared: Iterator[Prepared], skip: int = 0) -> Iterator[Step]:
+        self.has_run = True
         for program in self.preparer.programs:
             program.discard()
-        if self._workers is not None:
-            prepared = self._workers.run(jobs, generator)
-        elif self.options.batching is not None:
-            prepared = batches_of(self.preparer, *self.options.batching, allocate_here)
-        else:
-            prepared = (self.preparer(job, allocate_here) for job in jobs)
         for dropped in itertools.islice(prepared, skip):
             release(dropped)
 
@@ -177,7 +177,7 @@ class Engine:
         }
         for place, failure in sorted((prepared.failures | rows.failures).items()):
             self._log.note_failure(job.indices[place], failure)
-        if not rows.items:
+        if job.indices and not rows.items:
             return Step(job, is_empty=True)
         if not columns:
             batch = (
@@ -237,3 +237,11 @@ class Engine:
         for step in self.preparer.mixing:
             batch = mix(step, batch)
         return pin_memory(batch) if self.options.pins else batch
+
+
+def engine_for(preparer: Preparer, options: Options, log: Log, idle: Engine | None) -> Engine:
+    """`idle` if that still fits. Users change a data set and its transform between epochs."""
+    if idle is None or (idle.preparer.signature, idle.options) != (preparer.signature, options):
+        return Engine(preparer, options, log)
+    idle.preparer.source = preparer.source
+    return idle

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from torch.utils.data import default_collate
 
+from .. import _native
 from .._transforms.failures import Failure
 from .._transforms.forms import Allocate
-from .._transforms.items import with_values
+from .._transforms.items import with_blanks
 from .._transforms.program import Notes, Pending, Program, Rows
 from .._transforms.table import name_of, snapshot, steps_of
 from ..errors import BadTypeError, BadValueError
-from .sources import Source, source_of
+from .sources import source_of
 
 Collate = Callable[[Any], Any]
 
@@ -32,6 +33,11 @@ class Prepared(NamedTuple):
     notes: Notes
     collated: Any = None  # with zeros in place of what is pending
     items: Any = None  # instead, if they can be collated only later; perhaps pickled
+
+
+def keys_of(seed: int, step: int, count: int) -> Any:
+    first = _native.mix_seed(seed, step) >> 1
+    return np.arange(first, first + count, dtype=np.uint64)
 
 
 def _mixes_batches(step: Any) -> bool:
@@ -81,9 +87,13 @@ class Preparer:
         self.programs: list[Program] = []
         self._keys = list(chains)
         for key, chain in chains.items():
+            if any(_mixes_batches(step) for each in chain for step in steps_of(each)):
+                raise BadValueError("MixUp and CutMix must come last in a loader's one `transform`")
             decodes = source.gives_encoded if key is None and source.transforms else True
-            upright = source.upright and (key is None or key in source.image_keys)
-            self.programs.append(Program(chain, len(self.programs), decodes, upright))
+            is_its_image = key is None or key in source.image_keys
+            steps = [*source.first_steps, *chain] if is_its_image else chain
+            upright = source.upright and is_its_image
+            self.programs.append(Program(steps, len(self.programs), decodes, upright))
 
     def may_run_python(self) -> bool:
         has_other_keys = self._keys != [None]
@@ -103,7 +113,9 @@ class Preparer:
             with suppress(Exception):  # one at a time then, to learn which it was
                 items = self.source.items(job.indices)
         if items is None:
-            rows.items = rows.map(lambda place: self.source.item(job.indices[place]), places)
+            rows.items = rows.map(
+                lambda place: self.source.one(job.indices[place], self.is_batched), places
+            )
         elif self.programs:
             rows.items = dict(enumerate(items))
         else:  # `__getitems__` may give anything that `collate_fn` takes
@@ -113,20 +125,17 @@ class Preparer:
     def prepare(self, job: Job, rows: Rows, allocate: Allocate) -> Prepared:
         pending, notes = {}, Notes()
         for number, (program, wanted) in enumerate(zip(self.programs, self._keys, strict=True)):
+            rows.drop_none()
             if not rows.items:
                 break
             key = self._find_key(wanted, next(iter(rows.items.values())))
-            is_joint = wanted is None and (
-                self.source.has_targets
-                or (type(self.source) is Source and program.follows_targets(rows))
-            )
+            is_joint = self._has_targets(program, rows)
             if work := program.prepare(rows, key, allocate, notes, is_joint):
                 pending[key] = number, work
 
         places = list(rows.items)
         if pending:
-            blanks = dict.fromkeys(pending, 0)
-            items = [with_values(item, blanks) for item in rows.items.values()]
+            items = with_blanks(rows.items.values(), list(pending))
             can_collate = bool(items) and self.collate is default_collate
         else:
             items = [rows.items[place] for place in self.final_places(places, len(job.indices))]
@@ -134,15 +143,25 @@ class Preparer:
         rest = self._collated(items) if can_collate else (None, items)
         return Prepared(job, places, rows.failures, pending, notes, *rest)
 
+    def _has_targets(self, program: Program, rows: Rows) -> bool:
+        if self.source.has_targets:
+            found = True
+        else:
+            found = not self.source.transforms and program.follows_targets(rows)
+        if found and (len(self.programs) > 1 or program.has_views):
+            raise BadValueError(
+                "boxes and masks can follow only one transform, and there are several"
+            )
+        return found
+
     def final_places(self, good: list[int], count: int) -> list[int]:
         if not self.keeps_full or len(good) in (0, count):
             return good
         return [good[row % len(good)] for row in np.searchsorted(good, range(count))]
 
     def _collated(self, items: Any) -> tuple[Any, Any]:
-        with suppress(
-            Exception
-        ):  # the main process tries again, and raises when it is this batch's turn
+        # After an error, the main process tries again, and raises when it is this batch's turn.
+        with suppress(Exception):
             return self.collate(items), None
         return None, items
 

@@ -25,6 +25,7 @@ class Source:
     has_targets = False  # which the transforms get along with the image
     upright = False
     image_keys: Sequence[Any] = ()  # where the items' form does not tell
+    first_steps: Sequence[Any] = ()  # from those images to what the data set would give
 
     def __init__(self, dataset: Any, *transforms: Any) -> None:
         self.dataset = dataset
@@ -32,6 +33,11 @@ class Source:
 
     def item(self, index: Any) -> Any:
         return self.dataset[index]
+
+    def one(self, index: Any, is_batched: bool) -> Any:
+        """In the way that PyTorch would fetch it."""
+        items = self.items([index]) if is_batched else None
+        return self.item(index) if items is None else items[0]
 
     def items(self, indices: Sequence[Any]) -> Any:
         """None unless that is better done for all at once."""
@@ -50,7 +56,7 @@ class Source:
             self.upright,
             self.image_keys,
         )
-        return traits, snapshot(self.transforms)
+        return traits, snapshot([self.first_steps, self.transforms])
 
 
 class _Labelled(Source):
@@ -127,6 +133,10 @@ class _HuggingFace(Source):
         super().__init__(dataset)
         self.image_keys = columns
         self._encoded = dataset
+        if dataset.format["type"] == "torch":
+            from torchvision.transforms import PILToTensor
+
+            self.first_steps = [PILToTensor()]
         for column in columns:
             feature = type(dataset.features[column])
             self._encoded = self._encoded.cast_column(column, feature(decode=False))
@@ -136,9 +146,13 @@ class _HuggingFace(Source):
 
     def items(self, indices: Sequence[Any]) -> Any:
         rows = self._encoded.__getitems__(list(map(int, indices)))
-        for row in rows:
+        for index, row in zip(indices, rows, strict=True):
             for column in self.image_keys:
-                row[column] = row[column] and (row[column]["bytes"] or row[column]["path"])
+                image = row[column] and (row[column]["bytes"] or row[column]["path"])
+                is_remote = isinstance(image, str) and "://" in image
+                row[column] = (
+                    self.dataset.with_format(None)[int(index)][column] if is_remote else image
+                )
         return rows
 
 
@@ -150,7 +164,7 @@ class _Composite(Source):
         self.runs_python = any(part.runs_python for part in parts)
         self.description, self.gives_encoded = first.description, first.gives_encoded
         self.has_targets, self.upright = first.has_targets, first.upright
-        self.image_keys = first.image_keys
+        self.image_keys, self.first_steps = first.image_keys, first.first_steps
 
 
 class _Subset(_Composite):
@@ -231,7 +245,9 @@ def _image_columns(dataset: Any, wanted: Sequence[Any] | None) -> list[str]:
         if isinstance(feature := dataset.features[name], library.Image)  # type: ignore[union-attr]
         and feature.mode in (None, "RGB")
     ]
-    return [name for name in columns if name in wanted] if wanted is not None else columns[:1]
+    if wanted is None and len(columns) > 1:
+        wanted = ["image"]
+    return [name for name in columns if wanted is None or name in wanted]
 
 
 def source_of(dataset: Any, transformed_keys: Sequence[Any] | None) -> Source:
@@ -250,6 +266,9 @@ def source_of(dataset: Any, transformed_keys: Sequence[Any] | None) -> Source:
             type(part) is not Source and part.signature() == parts[0].signature() for part in parts
         ):
             return _Concat(dataset, parts)
+        plain = Source(dataset)
+        plain.description = "in Python, since its parts are unknown or differ in their transforms"
+        return plain
     elif columns := _image_columns(dataset, transformed_keys):
         return _HuggingFace(dataset, columns)
     elif many is None and (source := _vision_source(dataset)):

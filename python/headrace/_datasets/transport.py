@@ -4,6 +4,7 @@ PyTorch would make a shared file for each tensor. That costs both processes a pa
 4 KB, and the main process a round trip to the busy worker. So blocks are reused and sent only once.
 """
 
+import io
 import os
 import pickle
 from typing import Any, NamedTuple
@@ -34,6 +35,22 @@ class _Block(NamedTuple):
 
 class _Pickled(NamedTuple):
     data: bytes
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """A view, such as one label of many, would bring all that it is a view of."""
+        if isinstance(value, torch.Tensor) and value.layout == torch.strided:
+            is_view = value.untyped_storage().nbytes() > value.nbytes
+            return (
+                value.clone().__reduce_ex__(pickle.DEFAULT_PROTOCOL) if is_view else NotImplemented
+            )
+        return NotImplemented
+
+
+def _dumps(value: Any) -> bytes:
+    _Pickler(file := io.BytesIO()).dump(value)
+    return file.getvalue()
 
 
 def _is_small(value: Any) -> bool:
@@ -80,9 +97,9 @@ class Sender:
             return _Block(os.getpid(), number, len(data), memory, list(self._blocks))
 
         if prepared.items is not None:
-            prepared = prepared._replace(items=_Pickled(pickle.dumps(prepared.items)))
+            prepared = prepared._replace(items=_Pickled(_dumps(prepared.items)))
         elif prepared.pending and _is_small(prepared.collated):
-            prepared = prepared._replace(collated=_Pickled(pickle.dumps(prepared.collated)))
+            prepared = prepared._replace(collated=_Pickled(_dumps(prepared.collated)))
         return _with_data(prepared, refer)
 
 

@@ -16,18 +16,26 @@ from torch.utils import data
 from .._transforms.failures import Failure
 from .._transforms.program import Rows
 from ..errors import Error
-from .preparer import Job, Prepared, Preparer
+from .preparer import Job, Prepared, Preparer, keys_of
 from .transport import Receiver, Sender
 
 
+def worker_options(loader: Any) -> dict[str, Any]:
+    """Those of a DataLoader's arguments that are about its workers."""
+    names = ["num_workers", "timeout", "worker_init_fn", "multiprocessing_context"]
+    names += ["prefetch_factor", "persistent_workers"]
+    if not getattr(loader, "in_order", True):  # which came with PyTorch 2.6
+        names.append("in_order")
+    return {name: getattr(loader, name) for name in names}
+
+
 def batches_of(
-    preparer: Preparer, size: int, drops_last: bool, allocate: Any
+    preparer: Preparer, size: int, drops_last: bool, seed: int, allocate: Any
 ) -> Iterator[Prepared]:
     """For an iterable data set. An index counts the items that this process has had from it."""
     items = iter(preparer.source.dataset)
     for first in itertools.count(0, size):
-        seed = int(torch.randint(2**62, ())) if preparer.programs else 0
-        rows = Rows({}, np.arange(seed, seed + size, dtype=np.uint64))
+        rows = Rows({}, keys_of(seed, first, size))
         try:
             rows.items.update(enumerate(itertools.islice(items, size)))
         except Exception as error:
@@ -53,6 +61,7 @@ class _InWorker:
         self.preparer, self._user_init = preparer, user_init
         self.sender = Sender()
         self.collects_garbage = True
+        self.seed = torch.zeros((), dtype=torch.int64).share_memory_()  # of the epoch
         self.whereabouts = torch.full((num_workers, 2), -1).share_memory_()  # process and index
 
     def start(self, worker_id: int) -> None:
@@ -83,9 +92,9 @@ class _Iterated(_InWorker, data.IterableDataset):  # type: ignore[misc]
     batching: tuple[int, bool]
 
     def __iter__(self) -> Iterator[Prepared]:
-        return map(
-            self.sender.send, batches_of(self.preparer, *self.batching, self.sender.allocate)
-        )
+        seed = int(self.seed) + data.get_worker_info().id
+        batches = batches_of(self.preparer, *self.batching, seed, self.sender.allocate)
+        return map(self.sender.send, batches)
 
 
 class _Jobs:
@@ -118,8 +127,9 @@ class Workers:
             **options | {"worker_init_fn": self._work.start},
         )
 
-    def run(self, jobs: Iterator[Job], generator: torch.Generator) -> Iterator[Prepared]:
-        """The workers' seeds come from `generator`."""
+    def run(self, jobs: Iterator[Job], seed: int, generator: torch.Generator) -> Iterator[Prepared]:
+        """An iterable data set has a `seed` for its keys, in place of `jobs`."""
+        self._work.seed.fill_(seed)
         self._jobs.current, self._loader.generator = jobs, generator
         if self._loader._iterator is None:  # which holds persistent workers
             self._receiver = Receiver()

@@ -2,7 +2,6 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from typing import Any, Generic, TypeVar
 
 from .. import _native
@@ -15,12 +14,6 @@ LEFT_OUT = object()
 Loaded = TypeVar("Loaded")
 
 
-def steps_from(sharding: EpochSharding, step: Step) -> Iterator[Step]:
-    """Prefetching runs on into the next epoch, so that it starts without a pause."""
-    later = itertools.chain.from_iterable(map(sharding.steps, itertools.count(step.epoch + 1)))
-    return itertools.chain([step], sharding.steps(step.epoch, step.end), later)
-
-
 class Batches(ABC, Generic[Loaded]):
     order: _native.EpochOrder
     batch_size: int
@@ -28,6 +21,9 @@ class Batches(ABC, Generic[Loaded]):
 
     def start(self, seed: int, shuffles: bool, is_training: bool) -> None:
         self.seed, self.shuffles, self.is_training = seed, shuffles, is_training
+
+    def begin_loop(self) -> None:
+        """Before a loop's first step."""
 
     def reseed(self, seed: int) -> None:
         self.discard()

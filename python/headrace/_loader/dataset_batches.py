@@ -1,5 +1,6 @@
 """A Loader's steps from a Python data set, whose indices it chooses."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -13,9 +14,10 @@ from .._base.checks import natural_number, positive_integer
 from .._datasets import engine
 from .._datasets.assembly import select_rows
 from .._datasets.preparer import Job, Preparer
+from .._transforms.devices import resolve_device
 from ..errors import BadTypeError, BadValueError, Error
 from ..pipeline._pipeline import SkippedSample
-from .batches import Batches, steps_from
+from .batches import Batches
 from .steps import EpochSharding, Step
 
 
@@ -24,13 +26,18 @@ class DatasetBatches(Batches[engine.Step]):
         self,
         dataset: Any,
         *,
-        batch_size: int,
+        batch_size: int | None = None,
         transform: Any = None,
         collate_fn: Callable[[Any], Any] | None = None,
         num_workers: int = 0,
         device: Any = None,
         on_error: str = "raise",
+        **unknown: Any,
     ) -> None:
+        if unknown:
+            raise BadTypeError(f"the Loader has no argument `{next(iter(unknown))}`")
+        if batch_size is None:
+            raise BadTypeError("a Loader of a data set needs a `batch_size`")
         if isinstance(dataset, IterableDataset):
             raise BadTypeError(
                 "the Loader chooses indices, so use a DataLoader for an IterableDataset"
@@ -40,17 +47,21 @@ class DatasetBatches(Batches[engine.Step]):
         self.order = _native.EpochOrder(len(dataset))
         self.batch_size = positive_integer("batch_size", batch_size)
         self._dataset, self._device, self._log = dataset, device, engine.Log(on_error)
-        self._preparer = Preparer(
-            dataset, transform, collate_fn or default_collate, is_batched=True
-        )
+        self._collate = collate_fn or default_collate
+        self._make_preparer = functools.partial(Preparer, dataset, transform, self._collate, True)
+        self._make_preparer()  # so that a bad `transform` is an error now
         self._num_workers = natural_number("num_workers", num_workers, bits=16)
         self._engine: engine.Engine | None = None
-        self._running: Iterator[tuple[Step, engine.Step]] | None = None
+        self._running: Iterator[tuple[Step | None, engine.Step]] | None = None
         self._upcoming: Step | None = None  # the next that it gives
 
-    def start(self, seed: int, shuffles: bool, is_training: bool) -> None:
-        super().start(seed, shuffles, is_training)
-        self._preparer.keeps_full = is_training
+    def begin_loop(self) -> None:
+        """With the data set as it is now, and with new workers."""
+        preparer = self._make_preparer()
+        preparer.keeps_full = self.is_training
+        options = engine.Options(resolve_device(self._device), {"num_workers": self._num_workers})
+        self._running = None
+        self._engine = engine.engine_for(preparer, options, self._log, self._engine)
 
     def _job(self, step: Step) -> Job:
         records, keys = self.order.choose(
@@ -62,15 +73,14 @@ class DatasetBatches(Batches[engine.Step]):
             seeds_python=True,
         )
 
-    def _run(self, sharding: EpochSharding, step: Step) -> Iterator[tuple[Step, engine.Step]]:
+    def _run(
+        self, sharding: EpochSharding, step: Step
+    ) -> Iterator[tuple[Step | None, engine.Step]]:
         """Each result comes with the step that follows it."""
-        if self._engine is None:
-            options = engine.Options(
-                engine.resolve_device(self._device), {"num_workers": self._num_workers}
-            )
-            self._engine = engine.Engine(self._preparer, options, self._log)
-        results = self._engine.run(map(self._job, steps_from(sharding, step)), torch.Generator())
-        return zip(itertools.islice(steps_from(sharding, step), 1, None), results, strict=True)
+        assert self._engine is not None
+        steps, ahead = itertools.tee(itertools.chain([step], sharding.steps(step.epoch, step.end)))
+        results = self._engine.run(map(self._job, steps), torch.Generator())
+        return zip(itertools.chain(itertools.islice(ahead, 1, None), [None]), results, strict=True)
 
     def load(self, sharding: EpochSharding, step: Step) -> engine.Step:
         running, self._running = self._running, None  # after Ctrl-C it starts anew
@@ -94,7 +104,7 @@ class DatasetBatches(Batches[engine.Step]):
         return loaded.batch
 
     def without_samples(self, good: engine.Step | None) -> Any:
-        is_known = good is not None and self._preparer.collate is default_collate
+        is_known = good is not None and self._collate is default_collate
         return select_rows(good.batch, []) if good and is_known else []
 
     def labels(self) -> Any:

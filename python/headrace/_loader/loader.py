@@ -293,6 +293,7 @@ class Loader:
                 f"the Loader takes this process for rank {rank} of {world_size}, although {doubt}; "
                 "give it `rank` and `world_size` to settle that"
             )
+        self._batches.begin_loop()
         return self._sharding(rank, world_size)
 
     def _next(self, loop: _Loop) -> Any:

@@ -9,9 +9,15 @@ from .. import _native
 from ..pipeline import Pipeline
 from ..pipeline._pipeline import SkippedSample
 from ..pipeline._runner import Outputs
-from .batches import Batches, steps_from
+from .batches import Batches
 from .outputs import Converter
 from .steps import EpochSharding, Step
+
+
+def _steps_from(sharding: EpochSharding, step: Step) -> Iterator[Step]:
+    """Prefetching runs on into the next epoch, so that it starts without a pause."""
+    later = itertools.chain.from_iterable(map(sharding.steps, itertools.count(step.epoch + 1)))
+    return itertools.chain([step], sharding.steps(step.epoch, step.end), later)
 
 
 class PipelineBatches(Batches[Outputs]):
@@ -35,7 +41,7 @@ class PipelineBatches(Batches[Outputs]):
         is_in_step = len(self._scheduled) == self._runner.num_scheduled
         if not (is_in_step and self._scheduled and self._scheduled[0] == step):
             self.discard()
-            self._ahead = steps_from(sharding, step)
+            self._ahead = _steps_from(sharding, step)
         missing = self._runner.native.requests_wanted - len(self._scheduled)
         for upcoming in itertools.islice(self._ahead, max(0, missing)):
             self.order.schedule(

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from .._base.checks import positive_integer
+from .._transforms.devices import resolve_device
 from .._transforms.table import name_of
 from ..errors import BadTypeError, BadValueError, CudaError, Error, OutOfMemoryError
 from . import inputs
@@ -31,14 +32,10 @@ def _translate(x: Any) -> Translation:
 
 
 def _checked_device(device: Any) -> torch.device:
-    found = torch.device("cpu" if device is None else device)
-    if found.type == "cpu":
-        return found
-    if found.type != "cuda":
+    found = resolve_device(device) or torch.device("cpu")
+    if found.type not in ("cpu", "cuda"):
         raise BadValueError(f'`device` must be "cpu" or a CUDA device, not {device!r}')
-    if not torch.cuda.is_available():
-        raise CudaError(f"`device` is {device!r}, but PyTorch finds no GPU")
-    return torch.device("cuda", torch.cuda.current_device()) if found.index is None else found
+    return found
 
 
 class Processor:

@@ -12,6 +12,7 @@ import torch
 from PIL import ExifTags
 
 from .. import _native
+from ..errors import BadValueError
 from .image import ramp, to_pillow
 
 Allocate = Callable[[int], Any]  # gives so many bytes, as a NumPy array or a tensor
@@ -135,9 +136,12 @@ class Packed(NamedTuple):
     @staticmethod
     def of(values: Sequence[Any], form: Form, allocate: Allocate) -> "Packed":
         if form.kind == "path":
-            paths = list(map(os.fsencode, values))
-            lengths = np.fromiter(map(len, paths), np.int64, len(paths))
-            return Packed(form, _flat(b"".join(paths)), lengths[:, None])
+            # Each keeps its zero, which the reader takes for padding.
+            joined = _flat(os.fsencode("\0".join(map(os.fspath, values)) + "\0"))
+            ends = np.flatnonzero(joined == 0) + 1
+            if len(ends) != len(values):
+                raise BadValueError("a path of the batch has a null character")
+            return Packed(form, joined, np.diff(ends, prepend=0)[:, None])
         arrays = [_as_array(value, form) for value in values]
         data = allocate(sum(array.size for array in arrays))
         block, start = np.asarray(data), 0
@@ -153,4 +157,4 @@ class Packed(NamedTuple):
     def encoded(self, position: int) -> Any:
         start = int(self.shapes[:position].sum())
         file = np.asarray(self.data)[start : start + self.shapes[position, 0]].tobytes()
-        return os.fsdecode(file) if self.form.kind == "path" else file
+        return os.fsdecode(file[:-1]) if self.form.kind == "path" else file

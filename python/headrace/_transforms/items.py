@@ -1,12 +1,21 @@
 """The places in a data set's item, or in a collated batch. A key of None is the whole."""
 
 import copy
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Iterable, Mapping, MutableMapping
 from typing import Any
 
 
 def value_at(item: Any, key: Any) -> Any:
     return item if key is None else item[key]
+
+
+def with_blanks(items: Iterable[Any], keys: list[Any]) -> list[Any]:
+    """Copies with zeros at the keys."""
+    blanks, is_first = dict.fromkeys(keys, 0), keys == [0]
+    return [
+        (0, *item[1:]) if is_first and type(item) is tuple else with_values(item, blanks)
+        for item in items
+    ]
 
 
 def with_values(item: Any, values: Mapping[Any, Any]) -> Any:

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from .. import _native
 from .._base.text import plain
-from ..errors import Error, MissingFileError, ReadError
+from ..errors import BadValueError, Error, MissingFileError, ReadError
 from . import forms, targets
 from .conversions import CONVERSIONS
 from .failures import Failure
@@ -19,6 +19,10 @@ from .segment import Resources, Segment, Views
 from .table import is_v2, label_of, name_of, steps_of, translation_of
 
 
+def _refuse_none(_: Any) -> NoReturn:
+    raise BadValueError('it has None for an image; `on_error="skip"` leaves such samples out')
+
+
 class Rows:
     """A batch's items by their place in it. One that fails moves to `failures`."""
 
@@ -26,6 +30,9 @@ class Rows:
         self.items, self.keys = items, keys
         self.failures: dict[int, Failure] = {}
         self.begin: Callable[[int], None] = lambda place: None  # is told before Python works on one
+
+    def drop_none(self) -> None:
+        self.map(_refuse_none, [place for place, item in self.items.items() if item is None])
 
     def map(self, function: Callable[[int], Any], places: Iterable[int]) -> dict[int, Any]:
         results = {}
@@ -59,6 +66,7 @@ class Program:
         """With `decodes`, the values may be paths or files, and arrays stand for Pillow images."""
         chains = (Views(each) if isinstance(each, list | tuple) else each for each in transforms)
         self.steps = [step for transform in chains for step in steps_of(transform)]
+        self.has_views = any(isinstance(step, Views) for step in self.steps)
         self._seed, self._decodes, self._upright = seed, decodes, upright
         # By process, since a forked one must neither use nor destroy its parent's.
         self._segments: dict[tuple[Any, ...], Segment] = {}
@@ -108,8 +116,10 @@ class Program:
                     return Pending(
                         start, list(values), Packed.of(list(values.values()), form, allocate)
                     )
-                if segment.count or form.is_encoded:
+                if segment.count:
                     values = self._run_now(segment, start, rows, values, form)
+                elif form.is_encoded:  # the step may look at what only Pillow keeps, such as EXIF
+                    values = _apply(self._as_image, rows, values)
                 start, obstacle = start + segment.count, segment.obstacle
             notes.append((label_of(self.steps[start]), obstacle))
             values = _apply(self.steps[start], rows, values)
@@ -123,18 +133,24 @@ class Program:
 
     def trial_notes(self) -> Notes:
         """Of a run on a blank image."""
-        notes, rows = (
-            Notes(),
-            Rows({0: to_pillow(np.zeros((512, 512, 3), np.uint8))}, np.zeros(1, np.uint64)),
-        )
+        blank, notes = to_pillow(np.zeros((512, 512, 3), np.uint8)), Notes()
+        rows = Rows({0: blank}, np.zeros(1, np.uint64))
         self.prepare(rows, None, lambda size: np.empty(size, np.uint8), notes, is_joint=False)
         return notes
 
     def follows_targets(self, rows: Rows) -> bool:
-        return any(map(is_v2, self.steps)) and any(map(targets.has_targets, rows.items.values()))
+        views = (view for step in self.steps if isinstance(step, Views) for view in step)
+        is_aware = any(map(is_v2, [*self.steps, *views]))
+        return is_aware and any(map(targets.has_targets, rows.items.values()))
 
     def _first_values(self, rows: Rows, key: Any) -> tuple[dict[int, Any], Form | None]:
-        values = {place: value_at(item, key) for place, item in rows.items.items()}
+        try:
+            values = {place: value_at(item, key) for place, item in rows.items.items()}
+        except Exception:  # one at a time then, to learn which it was
+            values = rows.map(lambda place: value_at(rows.items[place], key), rows.items)
+        for place in [place for place, value in values.items() if value is None]:
+            rows.map(_refuse_none, [place])
+            del values[place]
         if self._decodes:
             if form := forms.encoded_form(list(values.values()), self._upright):
                 return values, form
@@ -214,26 +230,14 @@ class Program:
         notes: Notes,
     ) -> Pending | None:
         segment = form and self.segment("prepare", 0, form, True, Resources())
-        if form is None or segment is None or segment.obstacle:
-            blamed = segment.count if segment else 0
-            obstacle = segment.obstacle if segment else "it does not get a byte image"
-            notes += [
-                (
-                    label_of(step),
-                    obstacle
-                    if i == blamed
-                    else "with boxes or masks, all steps are native or none",
-                )
-                for i, step in enumerate(self.steps)
-            ]
-            values = _apply(self._as_image, rows, values) if self._decodes else values
-            items = {
-                place: with_values(rows.items[place], {key: value})
-                for place, value in values.items()
-            }
-            for step in self.steps:
-                items = _apply(step, rows, items)
-            rows.items |= items
+        if any(targets.has_other_images(item, key) for item in rows.items.values()):
+            self._all_in_python(rows, key, values, notes, 0, "an item has several images")
+            return None
+        if form is None or segment is None:
+            self._all_in_python(rows, key, values, notes, 0, "it does not get a byte image")
+            return None
+        if segment.obstacle:
+            self._all_in_python(rows, key, values, notes, segment.count, segment.obstacle)
             return None
 
         def move(place: int) -> Any:
@@ -249,6 +253,20 @@ class Program:
             return None
         packed = Packed.of([values[place] for place in moves], form, allocate)
         return Pending(0, list(moves), packed, np.stack(list(moves.values())))
+
+    def _all_in_python(
+        self, rows: Rows, key: Any, values: dict[int, Any], notes: Notes, blamed: int, obstacle: str
+    ) -> None:
+        notes.append((label_of(self.steps[blamed]) if self.steps else "decoding", obstacle))
+        others = self.steps[:blamed] + self.steps[blamed + 1 :]
+        notes += [(label_of(step), "with targets, all steps are native or none") for step in others]
+        values = _apply(self._as_image, rows, values) if self._decodes else values
+        items = {
+            place: with_values(rows.items[place], {key: value}) for place, value in values.items()
+        }
+        for step in self.steps:
+            items = _apply(step, rows, items)
+        rows.items |= items
 
 
 def _apply(function: Callable[[Any], Any], rows: Rows, values: dict[int, Any]) -> dict[int, Any]:

@@ -5,12 +5,11 @@ image's place it gets a `Recorder`, and the graph later does to the pixels what 
 """
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torch.utils._pytree import tree_leaves
 
 from .. import fn
 from .._graph.node import DataNode
@@ -39,13 +38,26 @@ _MOVES: dict[str, list[str]] = {
 }
 
 
-def has_targets(item: Any) -> bool:
-    kinds = (kind for leaf in tree_leaves(item) for kind in type(leaf).mro())
+def _holds(item: Any, names: Collection[str]) -> bool:
+    """Whether it has a value of one of those classes of torchvision or Pillow."""
+    if isinstance(item, str | bytes | int | float):
+        return False
+    if isinstance(item, list | tuple | Mapping):
+        return any(
+            _holds(each, names) for each in (item.values() if isinstance(item, Mapping) else item)
+        )
     return any(
-        kind.__module__.startswith("torchvision.")
-        and kind.__name__ in ("BoundingBoxes", "Mask", "KeyPoints")
-        for kind in kinds
+        kind.__name__ in names and kind.__module__.startswith(("torchvision.", "PIL."))
+        for kind in type(item).mro()
     )
+
+
+def has_targets(item: Any) -> bool:
+    return _holds(item, ("BoundingBoxes", "Mask", "KeyPoints"))
+
+
+def has_other_images(item: Any, key: Any) -> bool:
+    return _holds(with_values(item, {key: 0}), ("Image", "Video"))
 
 
 def _leaves_targets_alone(step: Any) -> bool:

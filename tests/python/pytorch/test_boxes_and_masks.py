@@ -111,3 +111,19 @@ def test_a_chain_with_an_unknown_step_runs_in_python(coco):
         found = samples_of(headrace.DataLoader, dataset)
     assert len(found) == 5
     assert all(target["boxes"].canvas_size == image.shape[1:] for image, target in found)
+
+
+def test_targets_follow_one_transform_by_key_and_no_more():
+    boxes = tv_tensors.BoundingBoxes([[0, 0, 10, 10]], format="XYXY", canvas_size=(30, 40))
+    items, flip = [{"photo": encoded(scene(30, 40)), "boxes": boxes}], v2.RandomHorizontalFlip(1)
+    (item,) = samples_of(headrace.DataLoader, items, transform={"photo": flip})
+    assert item["boxes"].tolist() == [[30, 0, 40, 10]]
+    with pytest.raises(ValueError, match="only one transform"):
+        samples_of(headrace.DataLoader, items, transform={"photo": [flip, flip]})
+
+
+def test_a_second_image_gets_all_that_the_first_does():
+    item = scene(9, 9), scene(9, 9, 1), tv_tensors.Mask(torch.eye(9))
+    transform = v2.Compose([v2.RandomInvert(1), v2.RandomHorizontalFlip(1), v2.ToImage()])
+    with pytest.warns(RuntimeWarning, match="several images"):
+        assert_same(samples_of(headrace.DataLoader, [item], transform=transform), [transform(item)])

@@ -1,19 +1,24 @@
 """`headrace.DataLoader` against PyTorch's own."""
 
+import copy
 import gc
+import inspect
 import io
 import itertools
 import os
+import random
 import signal
 import subprocess
 import sys
 import time
+import zipfile
 from collections import namedtuple
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 from torch_data import assert_same, encoded, explanation, scene, torch, torch_device, write_folder
 from torchvision import transforms as v1
 from torchvision.datasets import DatasetFolder, ImageFolder
@@ -390,7 +395,7 @@ def test_a_state_gives_the_rest_of_the_epoch(root, sampling, done):
     def make(seed):
         torch.manual_seed(seed)
         if sampling == "iterable":
-            return headrace.DataLoader(Stream(file_of), 3, transform=PLAIN)
+            return headrace.DataLoader(Stream(file_of), 3, transform=RANDOM)
         options = {
             "global": {"shuffle": True},
             "generator": {"shuffle": True, "generator": torch.Generator().manual_seed(seed)},
@@ -409,7 +414,7 @@ def test_a_state_gives_the_rest_of_the_epoch(root, sampling, done):
     resumed = make(2)
     resumed.load_state_dict(through_a_file(loader.state_dict()))
     # Later epochs draw from the global generator, which is not the loader's to restore.
-    count = 7 if sampling in ("generator", "iterable") else -done % 4
+    count = 7 if sampling == "generator" else -done % 4
     found = list(itertools.islice(steps(resumed, done // 4), count or 4))
     assert len(found[0][0]) == (4 if done % 4 < 3 else 2) or sampling == "iterable"
     assert_same(found[:count], list(itertools.islice(unbroken, count)))
@@ -442,7 +447,7 @@ def test_an_interrupt_at_any_point_loses_no_step(root):
     loader = headrace.DataLoader(ImageFolder(root, RANDOM), 3, shuffle=True)
     torch.manual_seed(1)
     expected = list(loader)
-    for count in itertools.count(step=3):
+    for count in itertools.count():
         torch.manual_seed(1)
         loop, returned = iter(loader), None
         next(loop)
@@ -477,3 +482,138 @@ def test_workers_leave_the_main_process_garbage_alone(tmp_path):
     finally:
         gc.enable()
     assert {path.name for path in tmp_path.iterdir()} <= {str(os.getpid())}
+
+
+class Shuffled(data.IterableDataset):
+    def __iter__(self):
+        return ((file_of(i), i) for i in random.sample(range(12), 12))
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_an_iterable_data_set_that_shuffles_itself_resumes(workers):
+    loader, resumed = (
+        headrace.DataLoader(Shuffled(), 2, num_workers=workers, transform=RANDOM) for _ in "ab"
+    )
+    loop = iter(loader)
+    next(loop), next(loop)
+    resumed.load_state_dict(through_a_file(loader.state_dict()))
+    assert_same(list(resumed), list(loop))
+
+
+def test_a_state_without_an_order_warns_when_it_is_loaded():
+    loader = headrace.DataLoader(range(8), 2, num_workers=1, in_order=False)
+    next(iter(loader))
+    with pytest.warns(RuntimeWarning, match="may repeat or miss samples"):
+        loader.load_state_dict(loader.state_dict())
+    assert len(list(loader)) == 3
+
+
+def test_a_copy_has_its_own_state():
+    loader = headrace.DataLoader(range(8), 2)
+    next(iter(loader))
+    list(copy.copy(loader))
+    assert loader.state_dict()["position"]["steps"] == 1
+
+
+def test_threads_start_loops_of_their_own(root):
+    loader = headrace.DataLoader(ImageFolder(root, PLAIN), 4)
+    with ThreadPoolExecutor(3) as threads:
+        assert_same(list(threads.map(lambda _: list(loader), range(12))), [list(loader)] * 12)
+
+
+def test_odd_batches_of_a_sampler():
+    def sampled():
+        yield from ({1}, [], iter([2, 3]))
+        raise KeyError("why")
+
+    options = {"batch_sampler": sampled(), "collate_fn": len, "transform": PLAIN}
+    loop = iter(headrace.DataLoader(Items(file_of), **options))
+    assert list(itertools.islice(loop, 3)) == [1, 0, 2]
+    with pytest.raises(KeyError, match="why"):
+        next(loop)
+    assert list(loop) == []
+
+
+@pytest.mark.parametrize("bad", [None, (None, 0), ()])
+def test_an_item_without_an_image_is_a_bad_sample(bad):
+    loop = iter(
+        headrace.DataLoader(Items(lambda i: bad if i == 1 else (file_of(i), i)), 4, transform=PLAIN)
+    )
+    with pytest.raises((ValueError, IndexError), match="sample 1: "):
+        next(loop)
+    assert next(loop)[1].tolist() == [4, 5, 6, 7]
+
+
+def test_a_data_set_that_only_fetches_batches_gives_its_own_error():
+    class Batched(data.Dataset):
+        def __getitems__(self, indices):
+            raise ConnectionError("it is down")
+
+    with pytest.raises(ConnectionError, match=r"sample 3: .*it is down"):
+        list(headrace.DataLoader(Batched(), batch_sampler=[[3, 4]]))
+
+
+def test_a_label_crosses_without_the_tensor_that_it_is_a_view_of():
+    labels = torch.arange(1000)
+    options = {"num_workers": 1, "collate_fn": list, "transform": PLAIN}
+    ((_, label),) = next(
+        iter(headrace.DataLoader(Items(lambda i: (file_of(i), labels[7])), **options))
+    )
+    assert (label.item(), label.untyped_storage().nbytes()) == (7, 8)
+
+
+@pytest.mark.filterwarnings("ignore:exif_transpose runs")
+def test_a_first_step_in_python_gets_pillows_own_image():
+    exif = Image.Exif()
+    exif[0x112] = 6
+    transform = v1.Compose([ImageOps.exif_transpose, v1.ToTensor()])
+    (images,) = headrace.DataLoader([encoded(scene(10, 20), exif=exif)], transform=transform)
+    assert images.shape == (1, 3, 20, 10)
+
+
+def test_hugging_face_with_tensors_and_several_images(tmp_path):
+    datasets = pytest.importorskip("datasets")
+    with zipfile.ZipFile(tmp_path / "x.zip", "w") as archive:
+        archive.writestr("a.jpg", file_of(0))
+    files = [
+        {"bytes": file_of(0), "path": None},
+        {"bytes": None, "path": f"zip://a.jpg::{tmp_path}/x.zip"},
+    ]
+    dataset = datasets.Dataset.from_dict({"mask": files, "image": files})
+    for column in ("mask", "image"):
+        dataset = dataset.cast_column(column, datasets.Image())
+    dataset = dataset.with_format("torch")
+    transform = v2.Compose([v2.ToDtype(torch.float32, scale=True), v2.Normalize([0.5], [0.2])])
+    expected = [{**row, "image": transform(row["image"])} for row in dataset]
+    assert_same(
+        list(headrace.DataLoader(dataset, 2, transform=transform)), [data.default_collate(expected)]
+    )
+
+
+@pytest.mark.parametrize("settings", [{"dispatch_batches": True}, {"use_seedable_sampler": True}])
+def test_accelerate_keeps_the_transform_and_resumes(settings):
+    accelerate = pytest.importorskip("accelerate")
+    accelerator = accelerate.Accelerator(
+        cpu=True, dataloader_config=accelerate.DataLoaderConfiguration(**settings)
+    )
+
+    def make():
+        torch.manual_seed(0)
+        items = Items(lambda i: (file_of(i), i))
+        return accelerator.prepare(headrace.DataLoader(items, 3, shuffle=True, transform=RANDOM))
+
+    loader, resumed = make(), make()
+    list(loader)
+    loop = iter(loader)
+    assert next(loop)[0].shape == (3, 3, 16, 16)
+    resumed.load_state_dict(through_a_file(loader.state_dict()))
+    assert_same(list(loop), list(resumed))
+
+
+def test_the_released_arguments_stay():
+    """The recorded surface has only what needs no PyTorch."""
+    ours, theirs = (
+        list(inspect.signature(kind).parameters) for kind in (headrace.DataLoader, data.DataLoader)
+    )
+    assert ours == [*theirs[:13], "device", "transform", "on_error", "kwargs"]
+    assert list(inspect.signature(headrace.Processor).parameters) == ["x", "device", "num_threads"]

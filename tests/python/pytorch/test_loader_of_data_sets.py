@@ -102,3 +102,15 @@ def test_arguments_of_the_other_kind_are_refused():
         Loader(pipe(), transform=RANDOM)
     with pytest.raises(ValueError, match="use `collate_fn`"):
         Loader(ITEMS, batch_size=1, framework="jax")
+
+
+def test_each_loop_sees_the_data_set_as_it_is_then(tmp_path):
+    dataset = ImageFolder(write_folder(tmp_path), RANDOM, target_transform=lambda _: dataset.epoch)
+    loader = Loader(dataset, batch_size=7, num_workers=1)
+    for dataset.epoch in (5, 6):
+        dataset.transform = transforms.Compose(
+            [RANDOM.transforms[0], transforms.Resize(dataset.epoch), RANDOM.transforms[1]]
+        )
+        assert {(images.shape[-1], int(labels[0])) for images, labels in loader} == {
+            (dataset.epoch,) * 2
+        }
