@@ -53,6 +53,7 @@ HEADRACE_HOST_DEVICE Rgb from_hsv(float hue, float saturation, int value) {
   const auto level = [=](float start) {
     const float turned = start + hue, place = turned >= 6 ? turned - 6 : turned;
     const float share = std::max(std::min(std::min(place, 4 - place), 1.f), 0.f);
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround would not vectorise
     return static_cast<int>(static_cast<float>(value) - product(chroma, share) + 0.5f);
   };
   return {level(5), level(3), level(1)};
