@@ -30,9 +30,12 @@ void GpuQueue::flush() {
   gpu::check_launches();
 }
 
-void GpuQueue::finish() {
+void GpuQueue::finish(std::chrono::microseconds polling) {
   flush();
   done_->record(stream());
+  const auto end = std::chrono::steady_clock::now() + polling;
+  while (std::chrono::steady_clock::now() < end && !done_->done()) {
+  }
   done_->synchronize();
   has_sent_ahead_ = false;
 }

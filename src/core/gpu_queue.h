@@ -1,6 +1,7 @@
 // Gathers the GPU work of one batch into one pinned block, one copy and a row of launches.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -76,8 +77,8 @@ class GpuQueue {
   // Queues the copy of what was staged, then the launches, on the stream.
   void flush();
 
-  // Flushes, and sleeps until the GPU is done.
-  void finish();
+  // Flushes, and waits until the GPU is done: awake for `polling`, and then asleep.
+  void finish(std::chrono::microseconds polling = {});
 
   // Drops queued launches and staged memory. The GPU must be done with all that was flushed.
   void reset();

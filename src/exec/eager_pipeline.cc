@@ -68,6 +68,17 @@ struct EagerPipeline::State {
     return is_ordered ? started++ : calls++;
   }
 
+  // Decoding one image on the GPU takes little longer than waking the threads that would do it.
+  bool is_quicker_on_caller(int size) const {
+    const auto decodes = [](const Task& task) { return task.as<MixedOperator>() != nullptr; };
+    const auto is_plain = [](const Node& node) {
+      return node.schema->library.empty() && !node.schema->is_reader && !node.schema->reads_files;
+    };
+    return size == 1 && std::ranges::any_of(graph().tasks, decodes) &&
+           std::ranges::all_of(graph().nodes, is_plain) &&
+           std::ranges::none_of(scheduler->context().stage_plan.stages, &Stage::is_ordered);
+  }
+
   const std::shared_ptr<Scheduler> scheduler;
   std::deque<InputQueue> inputs;  // they only check and place the data
 
@@ -109,6 +120,7 @@ std::future<EagerPipeline::Outcome> EagerPipeline::start(std::span<const TensorL
           inputs.size());
 
   IterationInputs next{.size = size, .keys = std::move(keys)};
+  next.runs_on_caller = self.is_quicker_on_caller(size);
   for (size_t i = 0; i < inputs.size(); i++) {
     FedBatch fed = self.inputs[i].admit(inputs[i], {}, self.scheduler->context().memory);
     require(fed.list.size() == size, "expected {} samples, got {}", size, fed.list.size());

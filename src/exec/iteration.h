@@ -31,6 +31,7 @@ struct IterationInputs {
   std::vector<Trace> traces;
   std::map<std::string, std::string> data_ids;
   std::optional<Error> error;
+  bool runs_on_caller = false;  // only for a graph that neither reads nor has an ordered stage
 };
 
 struct Failure {
@@ -59,6 +60,7 @@ class Iteration final : public Workspace {
   int64_t number() const { return inputs_.number; }
   int size() const { return inputs_.size; }
   int64_t record(int task, int sample) const { return inputs_.records[task][sample]; }
+  bool runs_on_caller() const { return inputs_.runs_on_caller; }
   IterationProfile& profile() { return profile_; }
 
   // Comes before any use of a value, so that iterations which only wait have no table of values.

@@ -134,6 +134,10 @@ void Scheduler::leave_stage(const StatePtr& state) {
 bool Scheduler::run_stage(const StatePtr& state) {
   const Stage& stage = stage_of(*state);
   Iteration& iteration = state->iteration;
+  if (iteration.runs_on_caller()) {
+    run_here(*state);
+    return true;
+  }
   if (stage.kind == Stage::kSamples) {
     state->samples_left = iteration.size();
     context_.workers.submit(iteration.number(), iteration.size(),
@@ -155,6 +159,25 @@ bool Scheduler::run_stage(const StatePtr& state) {
   if (stage.kind == Stage::kHost) return true;
   gpu_waiters_.submit([this, state] { await_gpu(state); });
   return false;
+}
+
+void Scheduler::run_here(IterationState& state) {
+  const Stage& stage = stage_of(state);
+  Iteration& iteration = state.iteration;
+  if (!iteration.begin_work()) return;
+  if (stage.kind == Stage::kSamples) {
+    iteration.profile().start_work();
+    for (int i = 0; i < iteration.size(); i++) process_sample(iteration, stage, i);
+    return Pool::for_this_thread().end_round();
+  }
+  run_batch(iteration, stage);
+  while (stage.kind == Stage::kGpu) {
+    wait_for_gpu(iteration);
+    if (iteration.has_failed()) return;
+    if (!gpu_gave_up(iteration, stage)) return leave_gpu(state);
+    prepare_again(iteration, stage);
+    run_batch(iteration, stage);
+  }
 }
 
 void Scheduler::read_sample(const StatePtr& state, int sample) {

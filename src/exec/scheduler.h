@@ -78,6 +78,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   bool run_stage(const StatePtr& state);
   void resume(const StatePtr& state);
 
+  void run_here(IterationState& state);
   void read_sample(const StatePtr& state, int sample);
   void run_sample(const StatePtr& state, int sample);
   void end_sample(const StatePtr& state);

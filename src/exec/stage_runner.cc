@@ -145,7 +145,7 @@ void run_batch(Iteration& iteration, const Stage& stage) {
 void wait_for_gpu(Iteration& iteration) {
   try {
     const gpu::DeviceScope scope(iteration.gpu().device_id());
-    iteration.gpu().finish();
+    iteration.gpu().finish(std::chrono::microseconds(iteration.runs_on_caller() ? 500 : 0));
     if (!iteration.has_failed()) iteration.profile().read_gpu_times();
   } catch (...) {
     iteration.fail_batch(std::current_exception());

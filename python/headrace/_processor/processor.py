@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from .._base.checks import positive_integer
+from .._base.cores import available_cores
 from .._transforms.devices import resolve_device
 from .._transforms.table import name_of
 from ..errors import BadTypeError, BadValueError, CudaError, Error, OutOfMemoryError
@@ -128,7 +129,7 @@ class Processor:
                 "this Processor was made for a GPU before the process forked, and CUDA does not "
                 'survive a fork; make it afterwards, or start processes with "spawn"'
             )
-        threads = self._num_threads or len(os.sched_getaffinity(0))
+        threads = self._num_threads or available_cores()
         made = Graph(self._translation, channels, threads, self._gpu_id)
         return self._graphs.setdefault(key, made)
 
