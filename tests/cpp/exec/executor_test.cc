@@ -232,8 +232,11 @@ const auto hoard_registered = register_op<Hoard>("test__Hoard");
 
 TEST(Executor, AHugeSamplesMemoryGoesSoonAlsoWithMoreWorkersThanSamples) {
   PipelineBuilder b(1, 16, 1);
-  const Values held = run_many(
-      b.with_outputs({b.add("test__Hoard", "hoard", {b.add("test__Count", "count")})}), 200);
+  Pipeline pipeline(
+      b.with_outputs({b.add("test__Hoard", "hoard", {b.add("test__Count", "count")})}));
+  // One at a time, so that no later call overtakes the one that hoards.
+  Values held(200);
+  for (int64_t& bytes : held) bytes = values_of(run(pipeline).lists[0])[0];
   EXPECT_GE(held.front(), 1 << 24);
   EXPECT_LT(held.back(), 1 << 24);
 }
