@@ -16,6 +16,17 @@ from .progress import Progress
 from .samplers import Samplers
 
 
+def _jobs(
+    seed: int, first: int, batches: Iterator[Sequence[Any]], errors: list[Exception]
+) -> Iterator[Job]:
+    """Must not hold the Loop: in a cycle, its workers would outlive a `break`."""
+    try:
+        for step, indices in enumerate(batches, first):
+            yield Job(indices, keys_of(seed, step, len(indices)))
+    except Exception as error:
+        errors.append(error)  # for after the steps that are under way
+
+
 class Loop:
     def __init__(self, loader: Any, engine: Engine, progress: Progress) -> None:
         self._loader, self._engine, self._progress = loader, engine, progress
@@ -29,7 +40,7 @@ class Loop:
         self._position: Position | None = None  # once it has begun
         self._steps: Iterator[Step] | None = None
         self._all_were_empty = False
-        self._sampler_error: Exception | None = None
+        self._sampler_errors: list[Exception] = []
         self._lock = threading.RLock()
 
     def __iter__(self) -> "Loop":
@@ -81,7 +92,7 @@ class Loop:
         self._publish(None)
         if self._all_were_empty:
             raise Error("none of the epoch's samples could be loaded")
-        raise self._sampler_error or StopIteration
+        raise self._sampler_errors[0] if self._sampler_errors else StopIteration
 
     def _publish(self, position: Position | None) -> None:
         if self._progress.loops == self._number:
@@ -128,11 +139,5 @@ class Loop:
         for_workers = torch.Generator().set_state(position.worker_generator.cpu())
         if self._is_iterable:
             return self._engine.run_iterable(seed, position.steps, for_workers)
-        return self._engine.run(self._jobs(seed, position.steps, batches), for_workers)
-
-    def _jobs(self, seed: int, first: int, batches: Iterator[Sequence[Any]]) -> Iterator[Job]:
-        try:
-            for step, indices in enumerate(batches, first):
-                yield Job(indices, keys_of(seed, step, len(indices)))
-        except Exception as error:
-            self._sampler_error = error  # for after the steps that are under way
+        jobs = _jobs(seed, position.steps, batches, self._sampler_errors)
+        return self._engine.run(jobs, for_workers)

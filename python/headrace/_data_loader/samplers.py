@@ -19,10 +19,12 @@ class Samplers:
             inner = getattr(inner, "batch_sampler", getattr(inner, "sampler", None))
 
     def batches(self) -> Iterator[Sequence[Any]]:
-        """Each step's indices. An iterable data set has none."""
+        """Each step's indices, if any. Workers keep the result, so it must not hold the loader."""
         if self._is_iterable:
             return itertools.repeat(())
-        return (list(each) if self._is_batched else [each] for each in self._all[1])
+        if self._is_batched:
+            return (list(each) for each in self._all[1])
+        return ([each] for each in self._all[1])
 
     def _with_epochs(self) -> list[Any]:
         counting = (each for each in self._all if hasattr(each, "set_epoch"))

@@ -21,6 +21,13 @@ from .batches import Batches
 from .steps import EpochSharding, Step
 
 
+def _job(order: _native.EpochOrder, seed: int, shuffles: bool, step: Step) -> Job:
+    """Not a method: in a cycle, the workers would outlive their Loader."""
+    records, keys = order.choose(seed, step.epoch, step.first, step.size, shuffles)
+    indices = np.frombuffer(records, np.int64).tolist()
+    return Job(indices, np.frombuffer(keys, np.uint64), seeds_python=True)
+
+
 class DatasetBatches(Batches[engine.Step]):
     def __init__(
         self,
@@ -63,23 +70,14 @@ class DatasetBatches(Batches[engine.Step]):
         self._running = None
         self._engine = engine.engine_for(preparer, options, self._log, self._engine)
 
-    def _job(self, step: Step) -> Job:
-        records, keys = self.order.choose(
-            self.seed, step.epoch, step.first, step.size, self.shuffles
-        )
-        return Job(
-            np.frombuffer(records, np.int64).tolist(),
-            np.frombuffer(keys, np.uint64),
-            seeds_python=True,
-        )
-
     def _run(
         self, sharding: EpochSharding, step: Step
     ) -> Iterator[tuple[Step | None, engine.Step]]:
         """Each result comes with the step that follows it."""
         assert self._engine is not None
         steps, ahead = itertools.tee(itertools.chain([step], sharding.steps(step.epoch, step.end)))
-        results = self._engine.run(map(self._job, steps), torch.Generator())
+        job_of = functools.partial(_job, self.order, self.seed, self.shuffles)
+        results = self._engine.run(map(job_of, steps), torch.Generator())
         return zip(itertools.chain(itertools.islice(ahead, 1, None), [None]), results, strict=True)
 
     def load(self, sharding: EpochSharding, step: Step) -> engine.Step:

@@ -5,6 +5,7 @@ import gc
 import inspect
 import io
 import itertools
+import multiprocessing
 import os
 import random
 import signal
@@ -482,6 +483,30 @@ def test_workers_leave_the_main_process_garbage_alone(tmp_path):
     finally:
         gc.enable()
     assert {path.name for path in tmp_path.iterdir()} <= {str(os.getpid())}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        headrace.DataLoader,
+        lambda *args, **options: headrace.DataLoader(*args, persistent_workers=True, **options),
+        headrace.Loader,
+    ],
+)
+def test_workers_end_with_their_loader_and_need_no_garbage_collection(make):
+    dataset = Items(lambda i: (file_of(i), i), 90)
+    others = set(multiprocessing.active_children())
+    gc.disable()
+    try:
+        loader = make(dataset, batch_size=2, transform=PLAIN, num_workers=2)
+        for _ in loader:
+            assert len(set(multiprocessing.active_children()) - others) == 2
+            break
+        if make is not headrace.DataLoader:  # whose workers end with the loop
+            del loader
+        assert set(multiprocessing.active_children()) <= others
+    finally:
+        gc.enable()
 
 
 class Shuffled(data.IterableDataset):
