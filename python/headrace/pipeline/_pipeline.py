@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from .. import _native
 from .._base.checks import natural_number, optional_integer, positive_integer
-from .._base.enums import DALIDataType, PipelineAPIType
+from .._base.enums import DALIDataType
 from .._base.missing import suggestion
+from .._base.private_names import PipelineNames
 from .._graph import scope
 from .._graph.node import DataNode
 from .._graph.op_node import producer
@@ -42,7 +43,7 @@ class SkippedSample(NamedTuple):
     operator: str
 
 
-class Pipeline:
+class Pipeline(PipelineNames):
     """A graph of operators, and the workers that run it ahead of the caller.
 
     Define the graph with `pipeline_def`, with `set_outputs` inside `with pipe:`, or by overriding
@@ -240,6 +241,10 @@ class Pipeline:
                 state.runner = state.runner or self.__make_runner()
         return state.runner
 
+    @property
+    def _headrace_is_built(self) -> bool:
+        return self._headrace.runner is not None
+
     def __make_runner(self) -> Runner:
         state, parts = self._headrace, self.__parts()
         self.__start_workers(parts)
@@ -401,10 +406,6 @@ class Pipeline:
 
     def enable_api_check(self, enable: bool) -> None:
         """Not needed: `run` and `schedule_run` can be mixed."""
-
-    def _check_api_type_scope(self, api_type: PipelineAPIType) -> AbstractContextManager[None]:
-        """Scripts that have their own iterator class wrap its calls in this."""
-        return nullcontext()
 
     def reset(self) -> None:
         """Starts the next epoch if a source has raised `StopIteration`; else does nothing."""

@@ -169,12 +169,20 @@ class Runner:
         with self._scheduling:
             self._schedule(1 if self._is_primed else max(1, self._room()), iter_setup)
 
+    def schedule_one(self, iter_setup: Callable[[], None]) -> None:
+        with self._scheduling:
+            self._schedule(1, iter_setup)
+
+    def fill_queue(self, iter_setup: Callable[[], None]) -> None:
+        with self._scheduling:
+            self._schedule(self._room(), iter_setup)
+
     def run(
         self, inputs: Mapping[str, Any], iter_setup: Callable[[], None], stream: Any
     ) -> Outputs:
         given = tuple(each for name, data in inputs.items() for each in self._deliver(name, data))
 
-        def fill_queue() -> None:
+        def prepare() -> None:
             if inputs and self._is_answer_owed:
                 self.discard_scheduled()
             with self._scheduling:
@@ -187,7 +195,7 @@ class Runner:
                 elif given:
                     self.native.feed(given, False)  # for an iteration that `schedule_run` asked for
 
-        return self.pop(stream, fill_queue)
+        return self.pop(stream, prepare)
 
     def pop(
         self, stream: Any, prepare: Callable[[], None] = lambda: None, timeout: float = 0

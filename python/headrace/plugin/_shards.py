@@ -1,6 +1,7 @@
 """What an iterator knows of the readers that it follows from epoch to epoch."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ..errors import BadValueError
 from ..pipeline import Pipeline
@@ -31,34 +32,34 @@ class Shards:
         self.largest = -(-self.num_samples // self.count)
         self._first_ids: list[int] = [meta["shard_id"] for meta in metas]
 
-        self.epoch = 0
+        starts = [shard * self.num_samples // self.count for shard in range(self.count + 1)]
+        self.sizes = [end - start for start, end in pairwise(starts)]
+
         self.ahead = [0] * self.count  # what each rank read of this epoch to fill the last one
+        self.go_to(0)
 
-    def size(self, shard: int) -> int:
-        shard %= self.count
-        return (shard + 1) * self.num_samples // self.count - shard * self.num_samples // self.count
-
-    def ids(self) -> list[int]:
-        """The shard that each pipeline reads in this epoch."""
-        turns = 0 if self.is_sticky else self.epoch
-        return [(first + turns) % self.count for first in self._first_ids]
-
-    def _sizes_by_rank(self) -> list[int]:
+    def go_to(self, epoch: int) -> None:
+        turns = 0 if self.is_sticky else epoch
+        self.ids = [(first + turns) % self.count for first in self._first_ids]  # by pipeline
         # DALI counts the shards as turning this way, and the lengths of epochs follow from that.
-        turns = 0 if self.is_sticky else self.epoch
-        return [self.size(rank - turns) for rank in range(self.count)]
+        self.sizes_by_rank = [self.sizes[(rank - turns) % self.count] for rank in range(self.count)]
+
+    @property
+    def epoch(self) -> int:
+        """The first with these `ids`, which a subclass's own `reset` may have moved on."""
+        return (self.ids[0] - self._first_ids[0]) % self.count
 
     def most_left(self) -> int:
         """The samples that the rank with the most of them has still to read in this epoch."""
-        return max(map(int.__sub__, self._sizes_by_rank(), self.ahead))
+        return max(map(int.__sub__, self.sizes_by_rank, self.ahead))
 
     def next_epoch(self, samples_read: int | None) -> None:
         """With `samples_read`, those past the end of a shard count towards the next epoch."""
         if samples_read is not None:
-            sizes = self._sizes_by_rank()
+            sizes = self.sizes_by_rank
             self.ahead = [
                 n + samples_read - size for n, size in zip(self.ahead, sizes, strict=True)
             ]
-        self.epoch += 1
+        self.go_to(self.epoch + 1)
         if self.most_left() <= 0:  # an epoch is never left empty
             self.ahead = [0] * self.count

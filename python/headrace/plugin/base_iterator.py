@@ -10,6 +10,7 @@ from enum import Enum
 from typing import Any, TypeVar
 
 from .._base.origin import warn
+from .._base.private_names import IteratorNames
 from ..errors import BadTypeError, BadValueError, Error
 from ..pipeline import Pipeline
 from ..pipeline._runner import Outputs, Runner
@@ -54,10 +55,10 @@ def _runner(pipe: Pipeline) -> Runner:
     return pipe._headrace_runner()
 
 
-class _DaliBaseIterator:
+class _DaliBaseIterator(IteratorNames):
     """Cuts the pipelines' batches into epochs. A subclass makes tensors in `_next_step`.
 
-    Scripts subclass the iterators and read the attributes with one underscore, which therefore
+    Scripts subclass the iterators and use the attributes with one underscore, which therefore
     have DALI's names and meanings. All else is kept out of their way.
     """
 
@@ -99,28 +100,32 @@ class _DaliBaseIterator:
                 _runner(pipe).native.keep_epoch_length()
         self.__runners = [runner for pipe in self._pipes if (runner := pipe._headrace.runner)]
         self.batch_size = self.__batch_size = self._pipes[0].max_batch_size or 0
-        self.__stride = self.__batch_size * (1 if reader_name else self._num_gpus)
-        self.__shards = Shards(self._pipes, reader_name) if reader_name else None
-        self.__has_stepped = False  # in this epoch
+        self._headrace_stride = self.__batch_size * (1 if reader_name else self._num_gpus)
+        self._headrace_shards = Shards(self._pipes, reader_name) if reader_name else None
+        self._ever_consumed = False  # in this epoch
         self.__is_started = False
         self.__popped: list[Outputs | Error] = []  # of a step that has not been returned
         self.__lock = threading.RLock()
-        if self.__shards:
-            self._size_no_pad = self.__shards.num_samples
-            self._shards_num = self.__shards.count
-            self._is_stick_to_shard = self.__shards.is_sticky
-            self._last_batch_padded = self.__shards.is_padded
+        if self._headrace_shards:
+            self._size_no_pad = self._headrace_shards.num_samples
+            self._shards_num = self._headrace_shards.count
+            self._is_stick_to_shard = self._headrace_shards.is_sticky
+            self._last_batch_padded = self._headrace_shards.is_padded
         elif self._size < 0:
             self._last_batch_policy, self._last_batch_padded = LastBatchPolicy.FILL, False
 
         self.__restore()
         if prepare_first_batch:
-            self.__start()
-            if self.__is_finished() and not self._pipes[0].is_restored_from_checkpoint:
-                raise Error(
-                    "the first epoch has no batch: a source is empty, or the policy is DROP and "
-                    "the shard is smaller than a batch"
-                )
+            self._headrace_start()
+            if self.__is_finished():
+                self._report_no_data_in_pipeline()
+
+    def _report_no_data_in_pipeline(self) -> None:
+        if not self._pipes[0].is_restored_from_checkpoint:
+            raise Error(
+                "the first epoch has no batch: a source is empty, or the policy is DROP and "
+                "the shard is smaller than a batch"
+            )
 
     # Epochs.
 
@@ -133,23 +138,22 @@ class _DaliBaseIterator:
         """The steps of this epoch, or 0 if only the sources know."""
         size = max(self._size, 0)
         if self._last_batch_policy is not LastBatchPolicy.DROP:
-            size = round_up(size, self.__stride)
-        return size // self.__stride
+            size = round_up(size, self._headrace_stride)
+        return size // self._headrace_stride
 
     def __follow_shards(self) -> None:
-        if not (shards := self.__shards):
+        if not (shards := self._headrace_shards):
             return
-        self._shards_id = shards.ids()
         if self._last_batch_policy is LastBatchPolicy.DROP:
             self._size = shards.smallest
         elif shards.is_padded:
             self._size = shards.largest
         else:
-            self._size = round_up(shards.most_left(), self.__stride)
+            self._size = round_up(shards.most_left(), self._headrace_stride)
 
     def __is_finished(self) -> bool:
         drops = self._last_batch_policy is LastBatchPolicy.DROP
-        if 0 <= self._size < self._counter + (self.__stride if drops else 1):
+        if 0 <= self._size < self._counter + (self._headrace_stride if drops else 1):
             return True
         # The queues are kept full, so an empty one means that a source has ended its epoch.
         waiting = self._pipes[len(self.__popped) :]
@@ -161,43 +165,43 @@ class _DaliBaseIterator:
             self.__reset()
 
     def __reset(self) -> None:
-        if self.__has_stepped:
-            self.__start()
+        if self._ever_consumed:
+            self._headrace_start()
         if not self.__is_finished():
-            if not self.__has_stepped:
+            if not self._ever_consumed:
                 return
             if self._size > 0:
                 warn("reset() has no effect in the middle of an epoch")
                 return
         if self._last_batch_policy is LastBatchPolicy.DROP and self._counter < self._size:
-            self.__start()
+            self._headrace_start()
             with suppress(Error, StopIteration):  # nobody needs the samples, good or bad
                 self.__take(lambda outputs: None)
 
         carries = self._last_batch_policy is LastBatchPolicy.FILL and not self._last_batch_padded
         carries = carries and 0 < self._size <= self._counter
-        if shards := self.__shards:
+        if shards := self._headrace_shards:
             shards.next_epoch(self._counter - min(shards.ahead) if carries else None)
             self._counter = min(shards.ahead)
             self.__follow_shards()
         else:
             self._counter = self._counter % self._size if carries else 0
-        self.__has_stepped = self.__is_started = False
+        self._ever_consumed = self.__is_started = False
         for pipe in self._pipes:
             pipe.reset()
-        self.__start()
+        self._headrace_start()
 
     def __iter__(self: _Self) -> _Self:
         with self.__lock:
-            if self.__has_stepped:
-                self.__start()
+            if self._ever_consumed and self._first_batch is None:
+                self._headrace_start()
                 if self.__is_finished():
                     self.reset()
         return self
 
     # Steps.
 
-    def __start(self) -> None:
+    def _headrace_start(self) -> None:
         if not self.__is_started:
             for pipe in self._pipes:
                 if pipe.empty():
@@ -235,8 +239,8 @@ class _DaliBaseIterator:
         return item
 
     def __count_step(self) -> None:
-        self.__popped, self.__has_stepped = [], True
-        self._counter += self.__stride
+        self.__popped, self._ever_consumed = [], True
+        self._counter += self._headrace_stride
         for runner in self.__runners:
             runner.in_transit = None
 
@@ -251,32 +255,34 @@ class _DaliBaseIterator:
             nonlocal before
             item = convert(list(zip(outputs, self.__counts(), strict=False)))
             in_transit = [runner.in_transit for runner in self.__runners]
-            before = self.__popped, self._counter, self.__has_stepped, in_transit
+            before = self.__popped, self._counter, self._ever_consumed, in_transit
             return item
 
         try:
             with self.__lock:
-                self.__start()
+                if self._first_batch is not None:
+                    early: _Item = self._first_batch
+                    self._first_batch, self._ever_consumed = None, True
+                    return early
+                self._headrace_start()
                 if self.__is_finished():
-                    self.__has_stepped = True
-                    if self._auto_reset == "yes":
-                        self.reset()
-                    raise StopIteration
+                    self._ever_consumed = True
+                    self._end_iteration()
                 item = self.__take(finish)
         except BaseException:
             if before is not None:
-                self.__popped, self._counter, self.__has_stepped, in_transit = before
+                self.__popped, self._counter, self._ever_consumed, in_transit = before
                 for runner, batches in zip(self.__runners, in_transit, strict=True):
                     runner.in_transit = batches
             raise
         return item
 
     def __counts(self) -> Sequence[int | None]:
-        is_last = self._counter + self.__stride >= self._size
+        is_last = self._counter + self._headrace_stride >= self._size
         if self._last_batch_policy is not LastBatchPolicy.PARTIAL or not is_last:
             return [None] * len(self._pipes)
-        if shards := self.__shards:
-            return [shards.size(shard) - self._counter for shard in shards.ids()]
+        if shards := self._headrace_shards:
+            return [shards.sizes[shard] - self._counter for shard in shards.ids]
         return range(self._size - self._counter, 0, -self.__batch_size)
 
     def __next__(self) -> Any:
@@ -299,10 +305,10 @@ class _DaliBaseIterator:
         state: dict[str, Any] = {
             "version": _STATE_VERSION,
             "counter": self._counter,
-            "stepped": self.__has_stepped,
+            "stepped": self._ever_consumed,
         }
-        if self.__shards:
-            state |= {"epoch": self.__shards.epoch, "ahead": self.__shards.ahead}
+        if self._headrace_shards:
+            state |= {"epoch": self._headrace_shards.epoch, "ahead": self._headrace_shards.ahead}
         return state
 
     def __restore(self) -> None:
@@ -322,9 +328,11 @@ class _DaliBaseIterator:
     def __adopt(self, state: dict[str, Any]) -> None:
         if state["version"] != _STATE_VERSION:
             raise ValueError(f"its state has version {state['version']}, from a newer Headrace")
-        if len(state.get("ahead", ())) != (self.__shards.count if self.__shards else 0):
+        if len(state.get("ahead", ())) != (
+            self._headrace_shards.count if self._headrace_shards else 0
+        ):
             raise ValueError("the checkpoint was made with another `reader_name`")
-        self._counter, self.__has_stepped = int(state["counter"]), bool(state["stepped"])
-        if self.__shards:
-            self.__shards.epoch = int(state["epoch"])
-            self.__shards.ahead = [int(count) for count in state["ahead"]]
+        self._counter, self._ever_consumed = int(state["counter"]), bool(state["stepped"])
+        if self._headrace_shards:
+            self._headrace_shards.go_to(int(state["epoch"]))
+            self._headrace_shards.ahead = [int(count) for count in state["ahead"]]

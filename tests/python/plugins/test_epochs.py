@@ -25,7 +25,9 @@ class Lists(_DaliBaseIterator):
         return [out[0].as_array()[:count].ravel().tolist() for out, count in self._next_step(list)]
 
 
-def make_iterator(count, batch, shards, ids, pad, stick, policy, size, reset, prepare, saved=None):
+def make_iterator(
+    count, batch, shards, ids, pad, stick, policy, size, reset, prepare, saved=None, kind=Lists
+):
     pipes = [
         reading(
             count,
@@ -38,7 +40,7 @@ def make_iterator(count, batch, shards, ids, pad, stick, policy, size, reset, pr
         )
         for shard, checkpoint in zip(ids, saved or [None] * len(ids), strict=True)
     ]
-    return Lists(
+    return kind(
         pipes,
         last_batch_policy=LastBatchPolicy[policy],
         auto_reset=reset == "auto",
@@ -139,7 +141,7 @@ def test_a_failed_batch_leaves_the_pipelines_in_step():
 
 def test_attributes_that_scripts_read():
     it = Lists(reading(11, 3, num_shards=3, shard_id=1, pad_last_batch=True), reader_name="r")
-    assert (it._size, it._size_no_pad, it._shards_num, it._shards_id) == (4, 11, 3, [1])
+    assert (it._size, it._size_no_pad, it._shards_num, *it._shards_id) == (4, 11, 3, 1)
     assert (it._reader_name, it._last_batch_padded, it._num_gpus, it.batch_size) == (
         "r",
         True,

@@ -59,7 +59,7 @@ class DebugPipeline(Pipeline):
         if self._headrace.options.on_error == "skip":
             raise _needs_graph('on_error="skip"')
         self._function = function
-        self._built: Progress | None = None
+        self._built_progress: Progress | None = None
         self._last_run: Run | None = None
         self._finished: deque[Outputs] = deque()  # and not yet returned
         self._num_outputs: int | None = None
@@ -67,14 +67,18 @@ class DebugPipeline(Pipeline):
 
     @property
     def _progress(self) -> Progress:
-        if self._built is None:
+        if self._built_progress is None:
             options = self._headrace.options
-            self._built = Progress(
+            self._built_progress = Progress(
                 Resources(positive_integer("num_threads", options.num_threads), options.device_id),
                 positive_integer("batch_size", options.max_batch_size),
                 RNG(options.seed).seed,
             )
-        return self._built
+        return self._built_progress
+
+    @property
+    def _headrace_is_built(self) -> bool:
+        return self._built_progress is not None
 
     def build(self) -> None:
         """Checks the options. Operators are made as the function reaches them."""
@@ -115,6 +119,12 @@ class DebugPipeline(Pipeline):
                 self._has_ended = True
             else:
                 self._progress.inputs.check_fed_names()
+
+    _run_once = schedule_run
+
+    def _prefetch(self) -> None:
+        if self.empty():
+            self.schedule_run()
 
     def share_outputs(self, cuda_stream: Any = None) -> Outputs:
         with self._headrace.lock:
@@ -158,14 +168,14 @@ class DebugPipeline(Pipeline):
             self._progress.inputs.epoch += 1
             self._progress.inputs.iteration = 0
 
-    def _run_once(self) -> None:
+    def _run_first(self) -> None:
         """Only a run shows the readers and outputs. Its batch is kept for the next `run`."""
         if self._num_outputs is None:
             self.schedule_run()
 
     @property
     def num_outputs(self) -> int:
-        self._run_once()
+        self._run_first()
         return self._num_outputs or 0
 
     def output_dtype(self) -> list[Any]:
@@ -175,14 +185,14 @@ class DebugPipeline(Pipeline):
         return declared_ranks(self._headrace.options, self.num_outputs)
 
     def reader_meta(self, name: str | None = None) -> dict[str, Any]:
-        self._run_once()
+        self._run_first()
         readers = {key: dict(meta) for key, meta in self._progress.reader_meta.items()}
         if name is not None and name not in readers:
             raise UnknownNameError(f'there is no reader named "{name}"{suggestion(name, readers)}')
         return readers if name is None else readers[name]
 
     def classes(self, name: str | None = None) -> list[str]:
-        self._run_once()
+        self._run_first()
         return class_list(self._progress.classes, self._progress.reader_meta, name)
 
     def skipped_samples(self) -> list[SkippedSample]:

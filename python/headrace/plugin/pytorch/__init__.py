@@ -2,6 +2,7 @@
 
 from ...tensors._torch import to_torch_type
 from ..base_iterator import LastBatchPolicy
+from ..base_iterator import _DaliBaseIterator as _DaliBaseIterator
 from . import fn as fn  # not in __all__: `import *` must not hide the main `fn`
 from ._iterators import DALIClassificationIterator, DALIGenericIterator, DALIRaggedIterator
 from ._tensors import feed_ndarray
