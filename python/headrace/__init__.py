@@ -75,6 +75,8 @@ def __getattr__(name: str) -> Any:
         return Processor
     if name == "experimental":
         return importlib.import_module(f"{__name__}.experimental")
+    if name == "__cuda_version__":
+        return backend.__cuda_version__
     if name == "__version__":
         # Scripts that know this module as nvidia.dali compare its version with DALI's releases.
         aliased = sys.modules.get("nvidia.dali") is sys.modules[__name__]

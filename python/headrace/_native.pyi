@@ -60,6 +60,7 @@ class Edge:
 class Spec:
     name: str
     is_input: bool
+    is_lazy: bool
     output_names: list[str]
     preserve: bool
     named_by_user: bool
@@ -147,6 +148,7 @@ class Params:
     memory_limit: int
     set_affinity: bool
     executor_type: int
+    executor_flags: int
 
 class Definition:
     params: Params
@@ -185,6 +187,7 @@ class Pipeline:
     def pop_into(self, results: list[Popped], timeout_ms: int, /) -> None: ...
     def lend(self, memory: Tensor, /) -> None: ...
     def keep_epoch_length(self) -> None: ...
+    def release_unused_memory(self) -> None: ...
     def skipped(self) -> list[tuple[str, str, str]]: ...
     def checkpoint(
         self, unreturned: Popped | None, pipeline_data: bytes, iterator_data: bytes, /
@@ -247,6 +250,7 @@ def exit_on_hangup(socket: int, grace_ms: int, /) -> None: ...
 def create_memory_file() -> int: ...
 
 gpu_architectures: str
+cuda_version: str
 
 def simd_target() -> str: ...
 def codec_libraries() -> list[tuple[str, str]]: ...

@@ -1,21 +1,58 @@
 """The names of DALI's native module that scripts use."""
 
+import ctypes
 from typing import Any
 
 from . import _native
+from . import tfrecord as tfrecord
+from . import types as types
+from ._graph.introspection import OpSchema, OpSpec
+from .pipeline._memory import (
+    GetDeviceBufferGrowthFactor,
+    GetHostBufferGrowthFactor,
+    GetHostBufferShrinkThreshold,
+    PreallocateDeviceMemory,
+    PreallocatePinnedMemory,
+    ReleaseUnusedMemory,
+    RestrictPinnedMemUsage,
+    SetBufferGrowthFactor,
+    SetDeviceBufferGrowthFactor,
+    SetHostBufferGrowthFactor,
+    SetHostBufferShrinkThreshold,
+)
 from .tensors import TensorCPU, TensorGPU, TensorListCPU, TensorListGPU
 
 __all__ = [
     "GetCUDACurrentDevice",
     "GetCUDADeviceCount",
+    "GetCudaVersion",
+    "GetCxx11AbiFlag",
+    "GetDeviceBufferGrowthFactor",
+    "GetHostBufferGrowthFactor",
+    "GetHostBufferShrinkThreshold",
+    "GetSchema",
+    "OpSchema",
+    "OpSpec",
+    "PreallocateDeviceMemory",
+    "PreallocatePinnedMemory",
     "RegisteredCPUOps",
     "RegisteredGPUOps",
     "RegisteredMixedOps",
+    "ReleaseUnusedMemory",
+    "RestrictPinnedMemUsage",
+    "SetBufferGrowthFactor",
+    "SetDeviceBufferGrowthFactor",
+    "SetHostBufferGrowthFactor",
+    "SetHostBufferShrinkThreshold",
     "TensorCPU",
     "TensorGPU",
     "TensorListCPU",
     "TensorListGPU",
+    "TryGetSchema",
 ]
+
+# The compiler's version without its dots, so 12986 for 12.9.86; 0 in a build without CUDA.
+__cuda_version__ = int(_native.cuda_version.replace(".", "") or 0)
 
 
 def GetCUDADeviceCount() -> int:
@@ -28,19 +65,46 @@ def GetCUDACurrentDevice() -> int:
     return _native.current_gpu()
 
 
+def GetCudaVersion() -> int:
+    """The newest CUDA that the driver supports, such as 12090 for 12.9; zero without a driver."""
+    version = ctypes.c_int()
+    try:
+        ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(ctypes.byref(version))
+    except OSError:
+        return 0
+    return version.value
+
+
+def GetCxx11AbiFlag() -> int:
+    """The `_GLIBCXX_USE_CXX11_ABI` of `sysconfig.get_compile_flags`."""
+    return 1
+
+
+def GetSchema(name: str) -> OpSchema:
+    """What an operator declares. Its name is such as "Resize" or "readers__File"."""
+    return OpSchema(name)
+
+
+def TryGetSchema(name: str) -> OpSchema | None:
+    return None if _native.find_schema(name) is None else OpSchema(name)
+
+
 def _schema_names(backend: str) -> list[str]:
     return [schema.name for schema in _native.schemas() if backend in schema.backends]
 
 
-def RegisteredCPUOps() -> list[str]:
+# No operator here is internal: the graph's own copies are not in the registry.
+
+
+def RegisteredCPUOps(internal_ops: bool = False) -> list[str]:
     return _schema_names("cpu")
 
 
-def RegisteredGPUOps() -> list[str]:
+def RegisteredGPUOps(internal_ops: bool = False) -> list[str]:
     return _schema_names("gpu")
 
 
-def RegisteredMixedOps() -> list[str]:
+def RegisteredMixedOps(internal_ops: bool = False) -> list[str]:
     return _schema_names("mixed")
 
 

@@ -30,6 +30,10 @@ class BadTypeError(Error, TypeError):
     """An argument has the wrong type."""
 
 
+class BadTypeOrValueError(BadTypeError, BadValueError):
+    """For faults that DALI, or an earlier release, reports as the other of the two."""
+
+
 class UnknownNameError(Error, KeyError):
     """No argument, input or reader has that name."""
 

@@ -93,7 +93,7 @@ def external_source(
     if parallel and source is None:
         raise BadValueError(f"{_DISPLAY_NAME}: `parallel` needs a `source`")
     if num_outputs is not None and name is not None:
-        raise Error(f"{_DISPLAY_NAME}: one `name` cannot serve `num_outputs` inputs")
+        raise BadValueError(f"{_DISPLAY_NAME}: one `name` cannot serve `num_outputs` inputs")
     if num_outputs is not None and num_outputs < 1:
         raise BadValueError(f"{_DISPLAY_NAME}: `num_outputs` must be positive, not {num_outputs}")
     if source is None and cycle not in (None, False, "no"):
@@ -137,7 +137,7 @@ def external_source(
 
     names = [op.name for op in ops]
     scope.current_graph().input_names.update(names)
-    feeder = Feeder(names, num_outputs is not None, callback, cuda_stream)
+    feeder = Feeder(names, num_outputs is not None, callback, cuda_stream, layouts)
     for op in ops:
         op.feeder = feeder
     scope.current_graph().evaluator.inputs_added(ops)

@@ -49,18 +49,21 @@ TensorList TensorList::of(Place place, std::vector<Tensor> samples) {
   const Tensor& first = samples.front();
   for (const Tensor& sample : samples) {
     if (sample.is_text != first.is_text) {
-      fail("a batch cannot mix text and other samples{}", name_both(first, sample));
+      fail(ErrorKind::kType, "a batch cannot mix text and other samples{}",
+           name_both(first, sample));
     }
     if (sample.dtype != first.dtype) {
-      fail("a batch cannot mix {} and {} samples{}", first.dtype, sample.dtype,
+      fail(ErrorKind::kType, "a batch cannot mix {} and {} samples{}", first.dtype, sample.dtype,
            name_both(first, sample));
     }
     if (sample.rank() != first.rank()) {
-      fail("a batch cannot mix samples of {} and {} axes{}", first.rank(), sample.rank(),
-           name_both(first, sample));
+      fail(ErrorKind::kType, "a batch cannot mix samples of {} and {} axes{}", first.rank(),
+           sample.rank(), name_both(first, sample));
     }
-    require(sample.layout == first.layout, "a batch cannot mix layouts \"{}\" and \"{}\"",
-            first.layout, sample.layout);
+    if (sample.layout != first.layout) {
+      fail(ErrorKind::kType, "a batch cannot mix layouts \"{}\" and \"{}\"", first.layout,
+           sample.layout);
+    }
   }
   require(first.layout.empty() || first.layout.size() == first.rank(),
           "layout \"{}\" does not fit samples of {} axes", first.layout, first.rank());

@@ -30,6 +30,7 @@ struct PipelineParams {
   // Hints that tune DALI. They are saved with the pipeline and change nothing here.
   bool set_affinity = false;
   int executor_type = 11;
+  int executor_flags = 4;  // the bits for concurrency and for streams
 };
 
 struct OutputSpec {

@@ -37,6 +37,10 @@ bool is_enumerator(int64_t value, ArgKind kind) {
   }
 }
 
+// DALI's tensors can hold a DALIImageType, a DALIDataType or a DALIInterpType. Ours hold its
+// number.
+bool is_enum_type(int64_t dtype) { return dtype >= 20 && dtype <= 22; }
+
 template <class To, class From>
 To convert_element(const From& value, ArgKind kind) {
   if constexpr (std::is_same_v<To, std::string> != std::is_same_v<From, std::string>) {
@@ -49,6 +53,9 @@ To convert_element(const From& value, ArgKind kind) {
     bool fits = true;
     if constexpr (std::is_same_v<From, float>) {
       fits = value == std::trunc(value) && std::abs(value) < 0x1p63f;
+    }
+    if (fits && kind == ArgKind::kDType && is_enum_type(static_cast<int64_t>(value))) {
+      return static_cast<int64_t>(DType::kInt32);
     }
     if (!fits || !is_enumerator(static_cast<int64_t>(value), kind)) {
       fail(ErrorKind::kValue, "expected {}, got {}", name_of(kind), value);

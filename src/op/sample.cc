@@ -17,10 +17,11 @@ Layout Sample::layout(int i) const {
 
   const std::string names = fmt::format("{}", fmt::join(info.allowed_layouts, ", "));
   if (tensor.layout.empty()) {
-    fail("input `{}` has shape {}, which fits none of the layouts {}", info.name, tensor.shape,
-         names);
+    fail(ErrorKind::kValue, "input `{}` has shape {}, which fits none of the layouts {}", info.name,
+         tensor.shape, names);
   }
-  fail("input `{}` has layout {}, and must have one of {}", info.name, tensor.layout, names);
+  fail(ErrorKind::kValue, "input `{}` has layout {}, and must have one of {}", info.name,
+       tensor.layout, names);
 }
 
 void Sample::set_output(int i, const Shape& shape, DType dtype, Layout layout) {

@@ -13,10 +13,12 @@ std::optional<Layout> implied_layout(const InputInfo& info, const EdgeType& type
   if (!type.layout || !type.rank) return std::nullopt;
   if (const Layout* found = info.match_layout(*type.layout, *type.rank)) return *found;
   const auto names = fmt::format("{}", fmt::join(info.allowed_layouts, ", "));
-  require(type.layout->empty(), "input `{}` has layout {}, and must have one of {}", info.name,
-          *type.layout, names);
-  fail("input `{}` has {} {}, which fits none of the layouts {}{}", info.name, *type.rank,
-       *type.rank == 1 ? "axis" : "axes", names,
+  if (!type.layout->empty()) {
+    fail(ErrorKind::kValue, "input `{}` has layout {}, and must have one of {}", info.name,
+         *type.layout, names);
+  }
+  fail(ErrorKind::kValue, "input `{}` has {} {}, which fits none of the layouts {}{}", info.name,
+       *type.rank, *type.rank == 1 ? "axis" : "axes", names,
        type == EdgeType::bytes() ? "; if it is the bytes of a file, decode it first" : "");
 }
 

@@ -11,7 +11,8 @@ if(CMAKE_CUDA_COMPILER)
   string(REGEX REPLACE "-real|-virtual" "" architectures "${CMAKE_CUDA_ARCHITECTURES}")
   list(JOIN architectures " " architectures)
 endif()
-target_compile_definitions(_native PRIVATE HEADRACE_GPU_ARCHITECTURES="${architectures}")
+target_compile_definitions(_native PRIVATE HEADRACE_GPU_ARCHITECTURES="${architectures}"
+                                           HEADRACE_CUDA_VERSION="${CMAKE_CUDA_COMPILER_VERSION}")
 set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN)
 # A RUNPATH would hide the interpreter's own RPATH. Under conda the system's older libstdc++ would
 # then be loaded, and PyTorch could not be imported after us.

@@ -13,6 +13,7 @@ namespace headrace::python {
 
 void bind_about(nb::module_& module) {
   module.attr("gpu_architectures") = HEADRACE_GPU_ARCHITECTURES;
+  module.attr("cuda_version") = HEADRACE_CUDA_VERSION;
   module.def("simd_target", kernels::simd_target);
   module.def("codec_libraries", codecs::describe_libraries);
 

@@ -31,6 +31,11 @@ nb::list output_names(const OpSpec& spec) {
   return names;
 }
 
+bool is_lazy(const OpSpec& spec) {
+  const auto given = spec.arguments.find("lazy_init");
+  return given != spec.arguments.end() && given->second == ArgValue(true);
+}
+
 void bind_spec(nb::module_& module) {
   nb::class_<EdgeRef>(module, "Edge")
       .def("__init__", [](EdgeRef* self, nb::handle name, bool on_gpu) {
@@ -49,6 +54,7 @@ void bind_spec(nb::module_& module) {
       .def_prop_ro("name", [](const OpSpec& self) { return to_text(self.name); })
       .def_prop_ro("is_input",
                    [](const OpSpec& self) { return registry::get(self.schema).is_input; })
+      .def_prop_ro("is_lazy", is_lazy)
       .def_rw("preserve", &OpSpec::preserve)
       .def_rw("named_by_user", &OpSpec::named_by_user)
       .def("add_input", [](OpSpec& self, const EdgeRef& edge) { self.inputs.push_back(edge); })

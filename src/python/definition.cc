@@ -61,7 +61,8 @@ void bind_definition(nb::module_& module) {
       .def_rw("max_skipped", &PipelineParams::max_skipped)
       .def_rw("memory_limit", &PipelineParams::memory_limit)
       .def_rw("set_affinity", &PipelineParams::set_affinity)
-      .def_rw("executor_type", &PipelineParams::executor_type);
+      .def_rw("executor_type", &PipelineParams::executor_type)
+      .def_rw("executor_flags", &PipelineParams::executor_flags);
 
   nb::class_<PipelineDef>(module, "Definition")
       .def(nb::init<>())

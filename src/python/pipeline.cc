@@ -180,6 +180,10 @@ void bind_pipeline(nb::module_& module) {
       .def_prop_ro("affordable_depth",
                    [](PyPipeline& self) { return self.with_gil().affordable_depth(); })
       .def("keep_epoch_length", [](PyPipeline& self) { self.with_gil().keep_epoch_length(); })
+      .def("release_unused_memory",
+           [](PyPipeline& self) {
+             self.call([](Pipeline& pipeline) { pipeline.release_unused_memory(); });
+           })
       .def("skipped", skipped)
       .def("checkpoint", checkpoint, nb::arg().none(), nb::arg(), nb::arg())
       .def("restore", restore)

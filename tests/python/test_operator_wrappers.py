@@ -53,6 +53,7 @@ def test_every_operator_has_a_documented_function_and_class():
             assert schema.doc in wrapper.__doc__
             names = {a.name for a in schema.arguments} - {"feature_names"}  # the keys of a dict
             names -= {"_float_labels", "_label_shape"}  # parts of `labels`
+            names -= {"_scope"}  # a condition adds it
             names -= set(keyword.kwlist)  # a plugin may have such an argument, but no signature can
             assert names < inspect.signature(wrapper).parameters.keys()
 
@@ -189,7 +190,7 @@ def test_spellings_of_a_list(mean):
         (lambda x: fn.slice([x, x], [x, x, x], x), ValueError, "equally long"),
         (lambda x: ops.Flip(vertical=1)(x, vertical=0), ValueError, "constructor too"),
         (lambda x: bool(x), TypeError, "cannot be a condition"),
-        (lambda x: list(x), TypeError, "cannot be unpacked"),
+        (lambda x: list(x), TypeError, "not iterable"),
     ],
 )
 def test_mistakes_in_a_definition(call, error, text):

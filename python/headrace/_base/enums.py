@@ -3,7 +3,11 @@
 from enum import Enum, IntEnum
 from typing import Any
 
-from ..errors import BadTypeError
+from ..errors import BadTypeError, UnknownNameError
+
+
+class _NoSuchTypeError(BadTypeError, UnknownNameError):
+    """DALI looks types up in a dict, so scripts catch KeyError."""
 
 
 class _Named(IntEnum):
@@ -34,12 +38,18 @@ class DALIDataType(_Named):
     FLOAT64 = 10
     BOOL = 11
     STRING = 12
+    _BOOL_VEC = 13
+    _INT32_VEC = 14
+    _STRING_VEC = 15
+    _FLOAT_VEC = 16
     FEATURE = 17
     IMAGE_TYPE = 20
     DATA_TYPE = 21
     INTERP_TYPE = 22
     TENSOR_LAYOUT = 23
     PYTHON_OBJECT = 24
+    _TENSOR_LAYOUT_VEC = 25
+    _DATA_TYPE_VEC = 26
 
 
 class DALIImageType(_Named):
@@ -102,7 +112,7 @@ def to_numpy_type(dali_type: DALIDataType) -> type[Any]:
     import numpy as np
 
     if dali_type not in TYPESTR:
-        raise BadTypeError(f"NumPy has no type for {dali_type}")
+        raise _NoSuchTypeError(f"NumPy has no type for {dali_type}")
     return np.dtype(TYPESTR[dali_type]).type
 
 

@@ -22,11 +22,19 @@ class Feeder:
     """Serves the inputs that one call of `external_source` made."""
 
     def __init__(
-        self, names: Sequence[str], is_multiple: bool, callback: Callback | None, stream: Any
+        self,
+        names: Sequence[str],
+        is_multiple: bool,
+        callback: Callback | None,
+        stream: Any,
+        layouts: Sequence[str | None] = (),
     ) -> None:
         self.callback = callback
         self._names = names
         self._is_multiple = is_multiple  # the source gives a tuple, even for one input
+        self._layouts = dict(
+            zip(names, layouts, strict=False)
+        )  # replace those of the source's batches
         self._stream = stream  # held, so that its handle stays valid
 
     def deliver(self, name: str, data: Any, layout: str | None, stream: Any) -> Delivery:
@@ -47,7 +55,7 @@ class Feeder:
         else:
             batches = list(zip(*map(self._split, data), strict=True))
         return [
-            self.deliver(name, batch, None, None)
+            self.deliver(name, batch, self._layouts.get(name), None)
             for name, batch in zip(self._names, batches, strict=True)
             if name in needed
         ]

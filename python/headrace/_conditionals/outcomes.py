@@ -42,7 +42,7 @@ def _gather(fork: Fork, parts: Sequence[Part | None], target: Branch) -> Part:
         except Error as error:
             if name == RESULT:
                 raise
-            held[name] = values.Undefined(str(error))  # harmless, unless it is used
+            held[name] = values.Undefined(str(error), type(error))  # harmless, unless used
     return Part(target, held)
 
 

@@ -11,21 +11,21 @@ from typing import Any, NoReturn
 from .._graph.constant_nodes import as_node
 from .._graph.constants import ScalarConstant
 from .._graph.node import DataNode
-from ..errors import Error
+from ..errors import BadTypeOrValueError, Error
 from .branches import Branch, Fork
 
 
 class Undefined:
     """The value of a variable that has none after a condition. Using it says why."""
 
-    def __init__(self, reason: str) -> None:
-        self._reason = reason
+    def __init__(self, reason: str, kind: type[Error] = Error) -> None:
+        self._reason, self._kind = reason, kind
 
     def __repr__(self) -> str:
         return f"<undefined: {self._reason}>"
 
     def refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise Error(self._reason)
+        raise self._kind(self._reason)
 
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("__"):
@@ -108,7 +108,7 @@ def merge(
 
     left, right = _children(a), _children(b)
     if left is None or right is None or type(a) is not type(b) or left.keys() != right.keys():
-        raise Error(
+        raise BadTypeOrValueError(
             f"{name} is {a!r:.80} in one branch of a condition on a data node, and {b!r:.80} in "
             "the other; only nodes, numbers and arrays can differ, in containers of the same form"
         )

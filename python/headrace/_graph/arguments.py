@@ -9,7 +9,7 @@ from .. import _native
 from .._base.enums import to_dali_type
 from .._base.missing import suggestion
 from .._base.origin import warn
-from ..errors import BadTypeError, BadValueError, UnknownNameError
+from ..errors import BadTypeError, BadTypeOrValueError, BadValueError, UnknownNameError
 from . import features, labels, scope
 from .constants import ScalarConstant, as_edge, to_array
 from .op_node import Arguments, Edge
@@ -85,9 +85,10 @@ def _convert(info: _native.Argument, value: Any) -> list[Any] | Edge:
             raise BadTypeError("a list cannot hold data nodes; give one node with all the values")
         try:
             converted.append(converter(item))
-        except (TypeError, ValueError, OverflowError) as error:
-            kind = BadTypeError if isinstance(error, TypeError) else BadValueError
-            raise kind(f"expected {info.type_name}, got {item!r:.80}") from None
+        except (TypeError, ValueError, OverflowError):
+            raise BadTypeOrValueError(f"expected {info.type_name}, got {item!r:.80}") from None
+    if not info.is_list and len(converted) != 1:
+        raise BadTypeOrValueError(f"expected one {info.type_name}, got {len(converted)} values")
     if info.name == "labels" and info.kind == "int":
         _warn_of_fractions(items, converted)
     return converted

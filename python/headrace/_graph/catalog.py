@@ -16,6 +16,11 @@ def get_schema(name: str) -> _native.Schema:
     return schema
 
 
+def names_on(backend: str) -> set[str]:
+    schemas = _native.schemas()
+    return {each.name for each in schemas if backend in each.backends and not each.unbuilt}
+
+
 def class_path(schema_name: str) -> str:
     """The path under `ops`: "decoders.ImageCrop" for "decoders__ImageCrop"."""
     return schema_name.replace("__", ".")
@@ -30,11 +35,16 @@ def function_path(name: str) -> str:
     return modules + dot + operator
 
 
-def _is_private(schema: _native.Schema) -> bool:
+def is_private(schema: _native.Schema) -> bool:
     return schema.is_hidden or class_path(schema.name).rpartition(".")[2].startswith("_")
+
+
+def unlisted_schemas() -> list[_native.Schema]:
+    """The operators behind `if`, which scripts also call by hand."""
+    return [get_schema(f"_conditional__{name}") for name in ("Split", "Merge", "Not_")]
 
 
 def public_schemas() -> list[_native.Schema]:
     """Read afresh each time, since plugins add to them. Built-in ones come first, and so win."""
-    public = (schema for schema in _native.schemas() if not _is_private(schema))
+    public = (schema for schema in _native.schemas() if not is_private(schema))
     return sorted(public, key=lambda schema: not schema.is_built_in)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from ..errors import BadTypeError, BadValueError, OutOfRangeError
+from ..errors import BadTypeError, BadTypeOrValueError, OutOfRangeError
 from .catalog import get_schema
 from .constants import ScalarConstant
 from .op_node import Arguments, Edge, OpNode, on_device
@@ -18,7 +18,7 @@ class NewAxis:
 
     def __init__(self, name: str | None = None) -> None:
         if name is not None and not (isinstance(name, str) and len(name) == 1):
-            raise BadValueError(f"an axis is named by one letter, not {name!r}")
+            raise BadTypeOrValueError(f"an axis is named by one letter, not {name!r}")
         self.name = name
 
     def __call__(self, name: str | None = None) -> NewAxis:

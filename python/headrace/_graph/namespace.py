@@ -34,7 +34,7 @@ class Namespace:
     def _members(self, module: str) -> dict[str, _native.Schema | None]:
         """A submodule has no schema."""
         members: dict[str, _native.Schema | None] = {}
-        for schema in filter(self._includes, catalog.public_schemas()):
+        for schema in filter(self._includes, catalog.public_schemas() + catalog.unlisted_schemas()):
             path = f"{self._root}.{self._path_of(schema.name)}"
             if path.startswith(module + "."):
                 name, dot, _ = path.removeprefix(module + ".").partition(".")
@@ -52,7 +52,7 @@ class Namespace:
         written = vars(sys.modules[module]).get("_WRITTEN_BY_HAND", ())
         members = self._members(module).items()
         built = (name for name, schema in members if schema is None or not schema.unbuilt)
-        return sorted({*built, *written})
+        return sorted({*built, *written} - {"_conditional"})
 
     def get(self, module: str, name: str) -> Any:
         if name == "__all__":

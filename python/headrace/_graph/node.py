@@ -76,8 +76,7 @@ class DataNode(Edge):
             + advice
         )
 
-    def __iter__(self) -> NoReturn:
-        raise TypeError("a DataNode is one output, and cannot be unpacked or iterated")
+    __iter__ = None  # else indexing would iterate for ever; a method would make it an Iterable
 
     def __getitem__(self, index: Any) -> DataNode:
         """Indexes each sample as NumPy would. Integers, also in slices, may be nodes."""

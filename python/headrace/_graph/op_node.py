@@ -14,6 +14,8 @@ from . import scope
 # Constant arguments as the native module takes them, and those fed by other operators.
 Arguments = Mapping[str, "list[Any] | Edge"]
 
+SCOPE = "_scope"  # the argument that tells `batch_permutation` which samples are in its branch
+
 _serial_numbers = itertools.count()
 
 
@@ -63,6 +65,9 @@ class OpNode:
             raise BadTypeError(f"{display_name}: `name` must be a str, not {type(name).__name__}")
         check_device(display_name, device)
         graph = scope.current_graph()
+        if graph.branch is not None and schema.name == "BatchPermutation":
+            witness = graph.branch.witness()
+            arguments = arguments if witness is None else {**arguments, SCOPE: witness}
         # An operator that reads no node makes a whole batch, even in a branch of a condition.
         reads_nodes = inputs or any(isinstance(value, Edge) for value in arguments.values())
         branch = graph.branch if reads_nodes else None

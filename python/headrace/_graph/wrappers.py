@@ -8,6 +8,7 @@ from ..errors import BadValueError
 from . import catalog
 from .arguments import convert_arguments
 from .call import call_operator, infer_device
+from .introspection import OpSchema, OpSpec
 
 
 def make_function(schema: _native.Schema) -> Callable[..., Any]:
@@ -54,7 +55,7 @@ class Operator:
         **kwargs: Any,
     ) -> None:
         self._display_name = f"ops.{catalog.class_path(self.schema_name)}"
-        self._arguments = convert_arguments(self._schema, self._display_name, kwargs)
+        self._arguments = dict(convert_arguments(self._schema, self._display_name, kwargs))
         self._device = device
         self._name = name
         self._preserve = preserve
@@ -62,6 +63,17 @@ class Operator:
     @property
     def _schema(self) -> _native.Schema:
         return catalog.get_schema(self.schema_name)  # not stored, so that objects can be pickled
+
+    @property
+    def schema(self) -> OpSchema:
+        return OpSchema(self.schema_name)
+
+    @property
+    def spec(self) -> OpSpec:
+        """Arguments that are added to it count as the constructor's."""
+        spec = OpSpec(self.schema_name)
+        spec._arguments = self._arguments
+        return spec
 
     @property
     def device(self) -> str:

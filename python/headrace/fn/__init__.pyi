@@ -80,7 +80,7 @@ def audio_resample(input: list[DataNode], /, *, device: str | None = None, name:
 def batch_permutation(*, device: str | None = None, name: str | None = None, preserve: bool = False,
         allow_repetitions: _t.Bool = False, bytes_per_sample_hint: _t.Ints = ..., no_fixed_points: _t.Bool = False,
         seed: _t.Int = -1) -> DataNode:
-    """Gives each sample the position of a random one in its batch, as an int32 scalar.
+    """Gives each sample the position of a random one in its batch, as an int32 scalar. In a branch of a condition, the batch is that branch's samples.
 
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - allow_repetitions: Whether each sample draws by itself, so that positions may repeat.
@@ -705,8 +705,8 @@ def laplacian(input: _t.Input, /, *, device: str | None = None, name: str | None
 
     - input: Data with one to three spatial axes. Channels come before or after them.
     - dtype: The output's type, by default the input's. Sums are taken in float32, and then rounded and clamped to it.
-    - window_size: The number of weights of the derivative along an axis: odd, from 3 to 23.
-    - smoothing_size: The number of binomial weights that smooth along an axis: odd, from 1 to 23. By default a derivative is smoothed over its own `window_size`.
+    - window_size: The number of weights of the derivative along an axis: odd, from 3 to 31.
+    - smoothing_size: The number of binomial weights that smooth along an axis: odd, from 1 to 31. By default a derivative is smoothed over its own `window_size`.
     - scale: Multiplies the derivative along an axis.
     - normalized_kernel: Scales each derivative so that x squared gives 2 at any size. Excludes `scale`."""
 @overload
@@ -819,7 +819,7 @@ def multi_paste(input: _t.Input, /, *more_inputs: _t.Input, device: str | None =
         in_ids: _t.Ints | _t.Node = None, out_anchors: _t.Ints | _t.Node = None,
         out_anchors_rel: _t.Floats | _t.Node = None, output_size: _t.Ints | _t.Node = None, seed: _t.Int = -1,
         shapes: _t.Ints | _t.Node = None, shapes_rel: _t.Floats | _t.Node = None) -> DataNode:
-    """Pastes regions on a black canvas, later ones on top: one from each input, or one from each sample of the batch that `in_ids` names.
+    """Pastes regions on a black canvas, later ones on top: one from each input, or one from each sample of the batch that `in_ids` names. A result's `source_info` lists those of its sources, with ";" between them.
 
     - input: Images or videos of one type.
     - in_ids: For each region, the position of its source in the batch of the only input.
@@ -829,7 +829,7 @@ def multi_paste(input: _t.Input, /, *more_inputs: _t.Input, device: str | None =
     - shapes_rel: The same in fractions of the source.
     - out_anchors: For each region, the (y, x) at which it starts on the canvas; by default (0, 0).
     - out_anchors_rel: The same in fractions of the canvas.
-    - output_size: The canvas's (height, width); by default that of the sources, which must then agree.
+    - output_size: The canvas's (height, width), to which the sources' channels may be added; by default that of the sources, which must then agree.
     - dtype: Type of the output; by default the input's."""
 @overload
 def multi_paste(input: list[DataNode], /, *more_inputs: _t.Input, device: str | None = None, name: str | None = None,

@@ -11,8 +11,29 @@ from .._graph.compose import Compose as Compose
 from ..external_source import ExternalSource as ExternalSource
 
 __path__: list[str] = []  # its submodules come from the registry; the files here only describe them
-_WRITTEN_BY_HAND = ("Compose", "DLTensorPythonFunction", "ExternalSource", "PythonFunction")
+_WRITTEN_BY_HAND = (
+    "Compose",
+    "DLTensorPythonFunction",
+    "ExternalSource",
+    "PythonFunction",
+    "cpu_ops",
+    "gpu_ops",
+    "mixed_ops",
+)
 _operators = _namespace.Namespace(__name__, _catalog.class_path, _wrappers.make_class)
+
+
+def cpu_ops() -> set[str]:
+    """The schema names of the operators that run on the CPU, such as "readers__File"."""
+    return _catalog.names_on("cpu")
+
+
+def gpu_ops() -> set[str]:
+    return _catalog.names_on("gpu")
+
+
+def mixed_ops() -> set[str]:
+    return _catalog.names_on("mixed")
 
 
 def __getattr__(name: str) -> _Any:

@@ -20,6 +20,9 @@ from headrace._callbacks.operators import DLTensorPythonFunction as DLTensorPyth
 from headrace._callbacks.operators import PythonFunction as PythonFunction
 from headrace._graph.compose import Compose as Compose
 from headrace.external_source import ExternalSource as ExternalSource
+from headrace.ops import cpu_ops as cpu_ops
+from headrace.ops import gpu_ops as gpu_ops
+from headrace.ops import mixed_ops as mixed_ops
 import headrace.ops.decoders as _ops_decoders
 import headrace.ops.random as _ops_random
 import headrace.ops.readers as _ops_readers
@@ -52,7 +55,7 @@ class AudioResample(_Operator):
             scale: _t.Float | _t.Node = None, seed: _t.Int = -1) -> None: ...
 
 class BatchPermutation(_Operator):
-    """Gives each sample the position of a random one in its batch, as an int32 scalar."""
+    """Gives each sample the position of a random one in its batch, as an int32 scalar. In a branch of a condition, the batch is that branch's samples."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             allow_repetitions: _t.Bool = False, bytes_per_sample_hint: _t.Ints = ..., no_fixed_points: _t.Bool = False,
             seed: _t.Int = -1) -> None: ...
@@ -346,7 +349,7 @@ class Mixup(_Operator):
             probability: _t.Float | _t.Node = 1.0, seed: _t.Int = -1) -> None: ...
 
 class MultiPaste(_Operator):
-    """Pastes regions on a black canvas, later ones on top: one from each input, or one from each sample of the batch that `in_ids` names."""
+    """Pastes regions on a black canvas, later ones on top: one from each input, or one from each sample of the batch that `in_ids` names. A result's `source_info` lists those of its sources, with ";" between them."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., in_anchors: _t.Ints | _t.Node = None,
             in_anchors_rel: _t.Floats | _t.Node = None, in_ids: _t.Ints | _t.Node = None,

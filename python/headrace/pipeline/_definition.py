@@ -107,6 +107,7 @@ def _params(options: Options) -> _native.Params:
     params.memory_limit = options.memory_limit or 0
     params.set_affinity = options.set_affinity
     params.executor_type = options.executor_type
+    params.executor_flags = options.executor_flags
     return params
 
 

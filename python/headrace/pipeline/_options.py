@@ -72,6 +72,25 @@ class Options(NamedTuple):
             return PIPELINED
         return PIPELINED | ASYNC | (DYNAMIC if self.exec_dynamic else 0)
 
+    @property
+    def executor_flags(self) -> int:
+        """Likewise."""
+        streams: int = getattr(self.stream_policy, "value", 0)
+        concurrency: int = getattr(self.concurrency, "value", OperatorConcurrency.BACKEND.value)
+        return streams | concurrency
+
+
+def hints_in(flags: int) -> dict[str, Any]:
+    """The arguments of Pipeline that `executor_flags` came from."""
+
+    def member(kind: type[Enum], mask: int) -> Enum | None:
+        return next((each for each in kind if each.value and each.value == flags & mask), None)
+
+    return {
+        "stream_policy": member(StreamPolicy, 0x70),
+        "concurrency": member(OperatorConcurrency, 0x0E),
+    }
+
 
 def error_policy(on_error: Any) -> str:
     if on_error not in ("raise", "skip"):

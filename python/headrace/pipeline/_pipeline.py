@@ -256,9 +256,13 @@ class Pipeline(PipelineNames):
     def build(self) -> None:
         """Checks the graph, lists the readers' files and starts the workers.
 
-        Any method that needs a built pipeline builds it.
+        Any method that needs a built pipeline builds it. If a reader has `lazy_init=True`, this
+        one only defines the graph and starts the workers, and leaves the rest to the others.
         """
-        self._headrace_runner()
+        if self._headrace.runner is None and any(spec.is_lazy for spec in self.__parts().specs):
+            self.start_py_workers()
+        else:
+            self._headrace_runner()
 
     def start_py_workers(self) -> None:
         """Starts the processes of parallel external sources, which `build` would do too.

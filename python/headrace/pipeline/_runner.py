@@ -4,7 +4,9 @@ A signal's exception can come after any call, but not between plain assignments.
 one native call, and what follows from it is only assigned.
 """
 
+import os
 import threading
+import weakref
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from time import monotonic_ns
@@ -32,6 +34,9 @@ if TYPE_CHECKING:
 Outputs = tuple[TensorListCPU | TensorListGPU, ...]
 
 _WAIT_SLICE_MS = 50  # between slices, Ctrl-C and warnings about a stalled read get through
+
+live_runners: "weakref.WeakSet[Runner]" = weakref.WeakSet()
+os.register_at_fork(after_in_child=live_runners.clear)
 
 
 class Runner:
@@ -93,6 +98,7 @@ class Runner:
             self._warn_of_sources_with_state()
         if options.enable_memory_stats:
             _native.profiler_of(self.native).set_detail(FULL_DETAIL)
+        live_runners.add(self)
         watching.current.built(self)
 
     @property

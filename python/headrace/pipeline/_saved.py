@@ -9,7 +9,7 @@ from .._callbacks.feeder import Feeder
 from .._graph.node import DataNode
 from ..errors import BadTypeError, BadValueError, Error
 from ._definition import Parts
-from ._options import ASYNC, PIPELINED
+from ._options import ASYNC, PIPELINED, hints_in
 
 
 def as_bytes(name: str, value: Any) -> bytes:
@@ -46,6 +46,7 @@ def load(serialized_pipeline: Any, filename: Any = None) -> tuple[Parts, dict[st
         "set_affinity": params.set_affinity,
         "exec_async": params.executor_type != PIPELINED,
         "exec_dynamic": params.executor_type != PIPELINED | ASYNC,
+        **hints_in(params.executor_flags),
         "output_dtype": [DALIDataType(dtype) for dtype in dtypes],
         "output_ndim": ranks,
         "output_layout": layouts,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .. import _native
 from .._base.arrays import import_batch
-from .._base.enums import DALIDataType
+from .._base.enums import DALIDataType, to_numpy_type
 from .._base.streams import LEGACY_DEFAULT, stream_handle
 from ..errors import BadTypeError, Error, OutOfRangeError
 from . import _common
@@ -75,8 +75,17 @@ class TensorList(_common.Data[_native.Batch], Generic[_Sample]):
 
     def as_tensor(self) -> _Sample:
         """Samples of one shape as one tensor, which for a pipeline's output is not a copy."""
+        if not (len(self) or self._sample_class._on_gpu or self.dtype == DALIDataType.NO_TYPE):
+            return self._empty_tensor()
         batch = self._packed() if self._handle.is_uniform else self._handle
         return self._sample_class._wrap(batch.as_tensor())
+
+    def _empty_tensor(self) -> _Sample:
+        import numpy as np
+
+        array = np.empty([0] * (self.ndim() + 1), to_numpy_type(self.dtype))
+        layout = self.layout() and "N" + self.layout()
+        return self._sample_class._wrap(TensorCPU(array, layout)._handle)
 
     def as_reshaped_tensor(self, shape: Sequence[int]) -> _Sample:
         """All elements of the batch as one tensor of this shape."""

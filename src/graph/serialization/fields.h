@@ -57,7 +57,7 @@ enum class ArgumentField : uint32_t {
 
 // A file has the lowest version that holds it, so that older releases load what they can.
 constexpr int kFirstVersion = 1, kVersionWithNames = 2, kNewestVersion = kVersionWithNames;
-constexpr int64_t kAffinityFlag = 1, kDefaultExecutorFlags = 4;
+constexpr int64_t kAffinityFlag = 1, kOtherExecutorFlags = 0x7E;
 
 // Arguments that describe the node itself.
 constexpr std::string_view kDevice = "device", kPreserve = "preserve",

@@ -276,9 +276,12 @@ PipelineDef read_pipeline(std::string_view bytes) {
       case PipelineField::kSeed: params.seed = message.integer(); break;
       case PipelineField::kCheckpointing: params.enable_checkpointing = message.boolean(); break;
       case PipelineField::kExecutorType: params.executor_type = number(); break;
-      case PipelineField::kExecutorFlags:
-        params.set_affinity = (message.integer() & kAffinityFlag) != 0;
+      case PipelineField::kExecutorFlags: {
+        const int64_t flags = message.integer();
+        params.set_affinity = (flags & kAffinityFlag) != 0;
+        params.executor_flags = static_cast<int>(flags & kOtherExecutorFlags);
         break;
+      }
       case PipelineField::kCpuDepth: cpu_depth = number(); break;
       case PipelineField::kGpuDepth: gpu_depth = number(); break;
       case PipelineField::kBytesHint: break;

@@ -191,7 +191,7 @@ std::string serialize_pipeline(PipelineDef def) {
   message.add_bool(PipelineField::kCheckpointing, params.enable_checkpointing);
   message.add_int32(PipelineField::kExecutorType, params.executor_type);
   message.add_int64(PipelineField::kExecutorFlags,
-                    kDefaultExecutorFlags | (params.set_affinity ? kAffinityFlag : 0));
+                    params.executor_flags | (params.set_affinity ? kAffinityFlag : 0));
   message.add_int32(PipelineField::kCpuDepth, params.prefetch_depth);
   message.add_int32(PipelineField::kGpuDepth, params.prefetch_depth);
   if (params.skip_bad_samples) message.add_int32(PipelineField::kMaxSkipped, params.max_skipped);

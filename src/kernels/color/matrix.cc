@@ -171,6 +171,7 @@ HWY_EXPORT(matrix_on_floats);
 void apply_matrix(const Job<PointMatrix>& job) {
   const PointMatrix& matrix = job.params;
   const int64_t points = job.in.shape.volume() / matrix.inputs;
+  if (points == 0) return;
   const auto* in = job.in.as<const uint8_t>();
   auto* out = job.out.as<uint8_t>();
   if (job.in.dtype == DType::kUint8 && job.out.dtype == DType::kUint8 &&

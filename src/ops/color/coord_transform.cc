@@ -79,7 +79,8 @@ struct CoordTransform {
 
   Slices<PointMatrix> plan(Sample& sample) const {
     const Tensor& input = sample.input(0);
-    check_matrix_type(input.dtype, "the input");
+    // An empty list often has whatever type NumPy chose for it.
+    if (input.shape.volume() > 0) check_matrix_type(input.dtype, "the input");
     Shape shape = input.shape;
     require(shape.rank() > (is_sequence(input.layout) ? 1 : 0),
             "the input has no axis of coordinates: its shape is {}", shape);

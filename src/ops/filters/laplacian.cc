@@ -11,7 +11,7 @@ using kernels::filter::LinearParams;
 using kernels::filter::Reach;
 using kernels::filter::Separable;
 
-constexpr int kMaxDerivativeWindow = 23;
+constexpr int kMaxDerivativeWindow = 31;
 constexpr int kMaxMergedTaps = 27;  // up to here, one window is faster than the separate terms
 
 void check_sizes(const std::vector<int>& sizes, int smallest, std::string_view name) {
@@ -72,9 +72,9 @@ struct Laplacian {
     s.input("input", "Data with one to three spatial axes. Channels come before or after them.");
     s.include(&Laplacian::output);
     s.arg(&Laplacian::window_size, "window_size", {3},
-          "The number of weights of the derivative along an axis: odd, from 3 to 23.");
+          "The number of weights of the derivative along an axis: odd, from 3 to 31.");
     s.arg(&Laplacian::smoothing_size, "smoothing_size",
-          "The number of binomial weights that smooth along an axis: odd, from 1 to 23. By default "
+          "The number of binomial weights that smooth along an axis: odd, from 1 to 31. By default "
           "a derivative is smoothed over its own `window_size`.");
     s.arg(&Laplacian::scale, "scale", {1}, "Multiplies the derivative along an axis.");
     s.arg(&Laplacian::normalized_kernel, "normalized_kernel", false,

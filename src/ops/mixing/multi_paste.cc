@@ -50,7 +50,8 @@ struct MultiPaste {
   static void describe(Schema<MultiPaste>& s) {
     s.doc(
         "Pastes regions on a black canvas, later ones on top: one from each input, or one from "
-        "each sample of the batch that `in_ids` names.");
+        "each sample of the batch that `in_ids` names. A result's `source_info` lists those of its "
+        "sources, with \";\" between them.");
     s.backends({Backend::kCpu, Backend::kGpu});
     s.input("input", "Images or videos of one type.").layouts("HWC", "FHWC");
     s.schema().max_inputs = kMaxInputs;
@@ -58,7 +59,8 @@ struct MultiPaste {
           "For each region, the position of its source in the batch of the only input.");
     s.include(&MultiPaste::regions);
     s.arg(&MultiPaste::output_size, "output_size",
-          "The canvas's (height, width); by default that of the sources, which must then agree.");
+          "The canvas's (height, width), to which the sources' channels may be added; by default "
+          "that of the sources, which must then agree.");
     s.arg(&MultiPaste::dtype, "dtype", DType::kNone, "Type of the output; by default the input's.");
     s.init(&MultiPaste::init);
   }
@@ -71,13 +73,13 @@ struct MultiPaste {
 
   void run(Batch& batch) const {
     const BatchIndex index(batch, "in_ids");
-    std::vector<std::vector<View>> sources(batch.size());
+    std::vector<std::vector<const Tensor*>> sources(batch.size());
     for (int i = 0; i < batch.size(); i++) {
       const Sample sample = batch[i];
       if (in_ids.given()) {
-        for (const int id : in_ids(sample)) sources[i].push_back(index.input_at(id));
+        for (const int id : in_ids(sample)) sources[i].push_back(&index.input_at(id));
       } else {
-        for (int k = 0; k < sample.num_inputs(); k++) sources[i].push_back(sample.input(k));
+        for (int k = 0; k < sample.num_inputs(); k++) sources[i].push_back(&sample.input(k));
       }
     }
     auto next = sources.begin();
@@ -86,10 +88,19 @@ struct MultiPaste {
         assemble_and_cast_batch);
   }
 
-  Slices<kernels::Collage> plan(Sample& sample, const std::vector<View>& sources) const {
+  Slices<kernels::Collage> plan(Sample& sample, const std::vector<const Tensor*>& tensors) const {
+    std::vector<View> sources;
+    sources.reserve(tensors.size());
+    std::string names;
+    for (const Tensor* tensor : tensors) {
+      sources.push_back(*tensor);
+      if (tensor->source_info) names += (names.empty() ? "" : ";") + *tensor->source_info;
+    }
     const Layout layout = sample.layout(0);
     const Shape shape = canvas_shape(sample, sources, layout);
     sample.set_output(0, shape, dtype == DType::kNone ? sample.input(0).dtype : dtype, layout);
+    sample.output(0).source_info = nullptr;
+    if (!names.empty()) sample.set_source_info(0, std::move(names));
     const int outer = layout.find('H');
     const Shape canvas{shape[outer], shape[outer + 1], shape[outer + 2]};
     return plan_frames(shape, layout, [&](Frame frame) {
@@ -108,14 +119,20 @@ struct MultiPaste {
               "the sources must all be {}, but one has shape {} and layout \"{}\"", layout,
               source.shape, source.layout);
     }
-    const std::vector<int> size = output_size.given() ? output_size(sample) : std::vector<int>();
+    const Shape& first = sources.empty() ? own.shape : sources[0].shape;
+    std::vector<int> size = output_size.given() ? output_size(sample) : std::vector<int>();
+    if (size.size() == 3) {
+      const int64_t channels = first[layout.find('C')];
+      require(size[2] == channels, "`output_size` asks for {} channels, but the sources have {}",
+              size[2], channels);
+      size.pop_back();
+    }
     require(size.size() == 2 || !output_size.given(),
             "`output_size` must be a height and a width, but has {} values", size.size());
     const auto resized = [&](Shape shape) {
       for (int i = 0; i < std::ssize(size); i++) shape[layout.find('H') + i] = size[i];
       return shape;
     };
-    const Shape& first = sources.empty() ? own.shape : sources[0].shape;
     for (const View& source : sources) {
       require(resized(source.shape) == resized(first),
               "sources of shapes {} and {} must agree in frames and channels, and without "

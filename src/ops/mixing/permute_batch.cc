@@ -47,14 +47,19 @@ struct PermuteBatch {
 
 struct BatchPermutation {
   bool allow_repetitions = false, no_fixed_points = false;
+  PerSample<int> scope;
 
   static void describe(Schema<BatchPermutation>& s) {
-    s.doc("Gives each sample the position of a random one in its batch, as an int32 scalar.");
+    s.doc(
+        "Gives each sample the position of a random one in its batch, as an int32 scalar. In a "
+        "branch of a condition, the batch is that branch's samples.");
     s.random();
     s.arg(&BatchPermutation::allow_repetitions, "allow_repetitions", false,
           "Whether each sample draws by itself, so that positions may repeat.");
     s.arg(&BatchPermutation::no_fixed_points, "no_fixed_points", false,
           "Whether no sample may get its own position, unless it is alone.");
+    s.arg(&BatchPermutation::scope, "_scope",
+          "In a branch of a condition, any node of that branch. Only its samples take part.");
   }
 
   void run(Batch& batch) const {

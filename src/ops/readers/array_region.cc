@@ -8,12 +8,13 @@
 namespace headrace {
 namespace {
 
-// A number for each of `count` axes, or none if the argument is not given.
+// A number for each of `count` axes, or none if the argument is not given or is empty.
 template <class T>
 std::vector<T> per_axis(const PerSample<std::vector<T>>& argument, std::string_view name,
                         const Sample& sample, int count) {
   if (!argument.given()) return {};
   std::vector<T> values = argument(sample);
+  if (values.empty()) return values;
   if (values.size() == 1) return std::vector<T>(count, values[0]);
   require(std::ssize(values) == count, "`{}` has {} values for {} axes; see `roi_axes`", name,
           values.size(), count);

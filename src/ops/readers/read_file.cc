@@ -21,9 +21,9 @@ struct ReadFile {
 
   void run(Sample& sample) const {
     const Tensor& input = sample.input(0);
-    require(input.dtype == DType::kUint8 && input.rank() == 1,
-            "the input must be a path, as uint8 with one axis, but is {} of shape {}", input.dtype,
-            input.shape);
+    require((input.dtype == DType::kUint8 || input.dtype == DType::kInt8) && input.rank() == 1,
+            "the input must be a path, as uint8 or int8 with one axis, but is {} of shape {}",
+            input.dtype, input.shape);
     std::string path(input.as<const char>(), input.bytes());
     path.resize(path.find_last_not_of('\0') + 1);
     require(!path.empty(), "the path is empty");

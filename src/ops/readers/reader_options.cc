@@ -20,7 +20,9 @@ void ReaderOptions::describe(Schema<ReaderOptions>& s) {
   s.picks_data({"num_shards", "shard_id", "stick_to_shard", "pad_last_batch", "random_shuffle",
                 "initial_fill"});
 
-  s.hint("lazy_init", false, "Unused: the data set is always listed when the pipeline is built.");
+  s.hint("lazy_init", false,
+         "Makes Python's `Pipeline.build` leave the listing of all data sets to the first call "
+         "that needs it, such as `run`.");
   s.hint("prefetch_queue_depth", 1, "Unused: the pipeline's own depth applies.");
   s.hint("read_ahead", false, "Unused: many samples are always being read at once.");
   s.hint("dont_use_mmap", false, "Unused: files are never mapped.");

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/convert.h"
-
 namespace headrace {
 
 std::optional<int64_t> ClassDraw::next(Random& random) {
@@ -59,7 +57,11 @@ ClassDraw MaskClasses::operator()(const Sample& sample) const {
           draw.weights.size());
   if (std::ranges::count(draw.labels, draw.background) > 0) {
     require(!background.given(), "`classes` has {}, which is the `background`", draw.background);
-    draw.background = convert<int>(std::ranges::min(draw.labels) - 1);
+    // The output is int32, so below its lowest value the search goes on from its highest.
+    for (draw.background = std::ranges::min(draw.labels);
+         std::ranges::count(draw.labels, draw.background) > 0;) {
+      draw.background = static_cast<int32_t>(static_cast<uint32_t>(draw.background) - 1);
+    }
   }
   return draw;
 }

@@ -7,16 +7,19 @@ namespace headrace {
 namespace {
 
 void add_new_axis(std::vector<int>& axes, int axis, std::string_view argument) {
-  require(std::find(axes.begin(), axes.end(), axis) == axes.end(), "`{}` names axis {} twice",
-          argument, axis);
+  if (std::ranges::count(axes, axis) > 0) {
+    fail(ErrorKind::kValue, "`{}` names axis {} twice", argument, axis);
+  }
   axes.push_back(axis);
 }
 
 }  // namespace
 
 int axis_by_number(int axis, int rank, std::string_view argument) {
-  require(axis >= -rank && axis < rank, "`{}` has {}, which is out of range for {} axes", argument,
-          axis, rank);
+  if (axis < -rank || axis >= rank) {
+    fail(ErrorKind::kOutOfRange, "`{}` has {}, which is out of range for {} axes", argument, axis,
+         rank);
+  }
   return axis < 0 ? axis + rank : axis;
 }
 

@@ -42,6 +42,7 @@ DELIBERATE = [
     ("*Random*Crop*", "match_torchvision", "exists", "our addition"),
     ("JpegCompressionDistortion", "quality", "per_frame", "our addition"),
     ("MultiPaste", "*", "is_list", "a constant may list the regions"),
+    ("BatchPermutation", "_scope", "exists", "DALI has it too, and does not list it"),
     ("Paste", "fill_value", "holds_floats", "whole numbers are saved as integers"),
     ("Erase", "ax*", "default", "ours apply DALI's only when neither argument is given"),
     ("ZerosLike OnesLike", "dtype", "default", "the input's type in both"),
