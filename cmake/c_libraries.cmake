@@ -48,6 +48,10 @@ function(headrace_c_library library)
 endfunction()
 
 headrace_c_library(dali dali/dali.h DALI_1.53.0 headrace/headrace.h HEADRACE_0.1)
+# A linker exports from a program only what its libraries mention, so libdali.so mentions the entry
+# point of plugins. Operators that are compiled into a client are then found as any others are.
+target_sources(dali PRIVATE cmake/mention_entry_points.cc)
+target_include_directories(dali PRIVATE include)
 headrace_c_library(dali_operators dali/operators.h DALI_OPERATORS_1.53.0)
 
 # Builds that were written for DALI often link these too. What plugins call is in their headers.

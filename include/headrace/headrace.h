@@ -23,8 +23,8 @@ DALI_API daliResult_t headraceLoadLibrary(const char* path, daliBool global_symb
 DALI_API daliResult_t headraceLoadDirectory(const char* path, daliBool global_symbols,
                                             daliBool allow_fail);
 
-/* What DALI_PRELOAD_PLUGINS lists, or else the folder `plugin` beside the library. It acts once in
- * a process, and only warns of failures. */
+/* What DALI_PRELOAD_PLUGINS lists, or else the folder `plugin` beside the library. It acts once for
+ * each value of that variable, and only warns of failures. daliInit calls it. */
 DALI_API daliResult_t headraceLoadDefaultPlugins(void);
 
 /* ---- Pipelines ---- */

@@ -1,6 +1,7 @@
 /* All that crosses between Headrace and a plugin. C99. The headers in dali/ wrap it for C++.
  *
  * A plugin exports one function, HEADRACE_PLUGIN_ENTRY, and links to nothing of Headrace's.
+ * Headrace finds that function in any file of the process, however it got there.
  *
  * What keeps a built plugin working:
  * - No field, number or meaning here ever changes. Structs only grow, at the end.
@@ -21,7 +22,7 @@
 extern "C" {
 #endif
 
-#define HEADRACE_PLUGIN_ABI 1
+#define HEADRACE_PLUGIN_ABI 2
 
 /* A function that fails returns what HeadraceHost.fail returned. */
 typedef int32_t HeadraceStatus;
@@ -30,7 +31,9 @@ enum {
   HEADRACE_FAILED = 1,
   HEADRACE_BAD_VALUE = 2,
   HEADRACE_OUT_OF_RANGE = 3,
-  HEADRACE_OUT_OF_MEMORY = 4
+  HEADRACE_OUT_OF_MEMORY = 4,
+  HEADRACE_NOT_FOUND = 5, /* no such file; since version 2, as is the next */
+  HEADRACE_IO_ERROR = 6
 };
 
 /* Where an operator runs. A mixed one reads host memory and writes GPU memory. */
@@ -282,7 +285,16 @@ typedef struct HeadraceHost {
                                    int32_t rank, const int64_t* extents, const char* layout,
                                    void** data);
   HeadraceStatus (*name_record)(HeadraceRecord* record, HeadraceText name);
+
+  /* ---- Since version 2 ---- */
+
+  /* For an entry point whose static initialisers may not all have run: has it called once more,
+   * when an operator is missing. It must then declare only what is new. */
+  void (*ask_again)(HeadraceRegistrar* registrar);
 } HeadraceHost;
+
+/* In libheadrace.so: the table, for a program that is no plugin. Null if `abi` is too new. */
+const HeadraceHost* headrace_plugin_host(int32_t abi);
 
 #define HEADRACE_PLUGIN_JOIN_(left, right) left##right
 #define HEADRACE_PLUGIN_JOIN(left, right) HEADRACE_PLUGIN_JOIN_(left, right)

@@ -30,16 +30,22 @@ def load_library(library_path: _Path, global_symbols: bool = False) -> None:
     if isinstance(library_path, os.PathLike):  # Path("./x.so") has lost its slash
         library_path = os.path.join(os.curdir, os.fsdecode(library_path))
     _native.load_library(library_path, bool(global_symbols), False)
+    pass_on_warnings()
 
 
 def load_directory(plugin_dir_path: _Path, global_symbols: bool = False) -> None:
     """Loads each libdali_*.so under a folder, in order of path, up to the first that fails."""
-    _native.load_directory(plugin_dir_path, bool(global_symbols), False)
+    try:
+        _native.load_directory(plugin_dir_path, bool(global_symbols), False)
+    finally:
+        pass_on_warnings()
 
 
 def loaded() -> list[Plugin]:
     """The plugins of this process, in order of loading."""
-    return [Plugin(*fields) for fields in _native.loaded_plugins()]
+    plugins = [Plugin(*fields) for fields in _native.loaded_plugins()]
+    pass_on_warnings()
+    return plugins
 
 
 def _offering_packages() -> list[str]:

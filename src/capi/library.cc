@@ -7,6 +7,7 @@
 #include "core/pool.h"
 #include "dali/operators.h"
 #include "headrace/headrace.h"
+#include "plugin/loader.h"
 
 namespace headrace::capi {
 namespace {
@@ -23,7 +24,9 @@ void try_to_allocate(size_t bytes, Place place) {
 
 void require_initialized() {
   int count = use_count.load(std::memory_order_relaxed);
-  if (count == kNeverInitialized && use_count.compare_exchange_strong(count, 1)) return;
+  if (count == kNeverInitialized && use_count.compare_exchange_strong(count, 1)) {
+    return plugin::load_default_plugins();
+  }
   if (count == 0) {
     throw ResultError(DALI_ERROR_UNLOADING,
                       "the library has been shut down; call daliInit to use it again");
@@ -43,7 +46,7 @@ daliResult_t daliInit() {
   int count = use_count;
   while (!use_count.compare_exchange_weak(count, count == kNeverInitialized ? 1 : count + 1)) {
   }
-  return DALI_SUCCESS;
+  return guarded(plugin::load_default_plugins);
 }
 
 daliResult_t daliShutdown() {

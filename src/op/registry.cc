@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "op/discovery.h"
 
 namespace headrace::registry {
 namespace {
@@ -15,6 +16,7 @@ using Schemas = std::map<std::string, OpSchema, std::less<>>;
 struct Registry {
   std::mutex mutex;
   Schemas schemas;
+  Discovery discovery{[](bool) {}, [](std::string_view) { return std::string(); }};
 };
 
 Registry& instance() {
@@ -22,7 +24,16 @@ Registry& instance() {
   return *registry;
 }
 
+const OpSchema* find_added(std::string_view name) {
+  Registry& registry = instance();
+  const std::lock_guard lock(registry.mutex);
+  const auto found = registry.schemas.find(name);
+  return found == registry.schemas.end() ? nullptr : &found->second;
+}
+
 }  // namespace
+
+void set_discovery(const Discovery& discovery) { instance().discovery = discovery; }
 
 void add(std::vector<OpSchema> schemas) {
   Registry& registry = instance();
@@ -37,22 +48,23 @@ void add(std::vector<OpSchema> schemas) {
 }
 
 const OpSchema* find(std::string_view name) {
-  Registry& registry = instance();
-  const std::lock_guard lock(registry.mutex);
-  const auto found = registry.schemas.find(name);
-  return found == registry.schemas.end() ? nullptr : &found->second;
+  instance().discovery.update(false);
+  if (const OpSchema* schema = find_added(name)) return schema;
+  instance().discovery.update(true);
+  return find_added(name);
 }
 
 const OpSchema& get(std::string_view name) {
-  const OpSchema* schema = find(name);
-  require(schema != nullptr,
-          "unknown operator {}: Headrace does not have it; if it is a plugin's, load that first",
-          name);
-  return *schema;
+  if (const OpSchema* schema = find(name)) return *schema;
+  const std::string reason = instance().discovery.explain(name);
+  require(reason.empty(), "unknown operator {}: {}", name, reason);
+  fail("unknown operator {}: Headrace does not have it; if it is a plugin's, load that first",
+       name);
 }
 
 std::vector<const OpSchema*> all() {
   Registry& registry = instance();
+  registry.discovery.update(false);
   const std::lock_guard lock(registry.mutex);
   std::vector<const OpSchema*> result;
   result.reserve(registry.schemas.size());

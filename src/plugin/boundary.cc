@@ -9,8 +9,9 @@ namespace headrace::plugin {
 namespace {
 
 // By status.
-constexpr std::array kErrorKinds{ErrorKind::kFailure, ErrorKind::kFailure, ErrorKind::kValue,
-                                 ErrorKind::kOutOfRange, ErrorKind::kOutOfMemory};
+constexpr std::array kErrorKinds{
+    ErrorKind::kFailure,     ErrorKind::kFailure,  ErrorKind::kValue, ErrorKind::kOutOfRange,
+    ErrorKind::kOutOfMemory, ErrorKind::kNotFound, ErrorKind::kIo};
 
 thread_local HeadraceStatus last_status = HEADRACE_FAILED;
 thread_local std::string last_message;

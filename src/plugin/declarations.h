@@ -38,6 +38,8 @@ struct Declarations {
   void add(const HeadraceOperator& op);
   void add(const HeadraceSource& source);
 
+  bool empty() const { return schemas.empty() && implementations.empty(); }
+
   // Adds another library's.
   void merge(const Declarations& other);
 
@@ -52,4 +54,5 @@ struct Declarations {
 struct HeadraceRegistrar {
   headrace::plugin::Declarations declarations;
   std::string refusal;  // the first, which counts even if the plugin ignores it
+  bool asks_again = false;
 };

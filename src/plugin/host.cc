@@ -128,6 +128,7 @@ constexpr HeadraceHost kHost{
     .synchronize = synchronize,
     .allocate_field = allocate_field,
     .name_record = name_record,
+    .ask_again = [](HeadraceRegistrar* registrar) { registrar->asks_again = true; },
 };
 
 }  // namespace
@@ -135,3 +136,7 @@ constexpr HeadraceHost kHost{
 const HeadraceHost& host() { return kHost; }
 
 }  // namespace headrace::plugin
+
+const HeadraceHost* headrace_plugin_host(int32_t abi) {
+  return abi <= HEADRACE_PLUGIN_ABI ? &headrace::plugin::host() : nullptr;
+}

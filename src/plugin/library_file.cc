@@ -68,16 +68,17 @@ Elf64_Ehdr read_header(const ElfReader& file) {
   const auto& own = *static_cast<const Elf64_Ehdr*>(own_base_address());
   require(header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_machine == own.e_machine,
           "it was built for another kind of processor; build it on this machine");
-  require(header.e_type == ET_DYN, "it is not a shared library; link it with -shared");
   return header;
 }
 
-void note_symbol(std::string_view name, bool is_defined, LibraryFile& library) {
+void note_symbol(std::string_view name, const Elf64_Sym& symbol, LibraryFile& library) {
+  const bool is_defined = symbol.st_shndx != SHN_UNDEF;
   if (is_defined && name.starts_with(kEntryPrefix)) {
     int abi = 0;
     std::from_chars(name.data() + kEntryPrefix.size(), name.data() + name.size(), abi);
     library.abi = std::max(library.abi, abi);
   } else if (!is_defined) {
+    if (ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL) library.imports.emplace_back(name);
     library.needs_dali_abi |= std::any_of(kDaliSymbols.begin(), kDaliSymbols.end(),
                                           [&](auto start) { return name.starts_with(start); });
   }
@@ -96,6 +97,7 @@ LibraryFile inspect(const std::string& path) {
 
   const ElfReader file(path);
   const Elf64_Ehdr header = read_header(file);
+  library.is_shared = header.e_type == ET_DYN;
   // The system's loader would map what is missing, and die on touching it.
   for (const auto& segment :
        file.read<Elf64_Phdr>(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr))) {
@@ -109,7 +111,7 @@ LibraryFile inspect(const std::string& path) {
     if (section.sh_type != SHT_DYNSYM) continue;
     const std::vector<char> names = file.names(sections, section.sh_link);
     for (const auto& symbol : file.read<Elf64_Sym>(section.sh_offset, section.sh_size)) {
-      note_symbol(name_at(names, symbol.st_name), symbol.st_shndx != SHN_UNDEF, library);
+      note_symbol(name_at(names, symbol.st_name), symbol, library);
     }
   }
   return library;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <map>
 #include <mutex>
+#include <set>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -12,10 +12,9 @@
 #include "core/warning.h"
 #include "io/fs/path.h"
 #include "plugin/boundary.h"
-#include "plugin/host.h"
+#include "plugin/catalog.h"
+#include "plugin/discovery.h"
 #include "plugin/library.h"
-#include "plugin/library_file.h"
-#include "plugin/linker.h"
 #include "plugin/locations.h"
 
 namespace headrace::plugin {
@@ -24,64 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kPreloadVariable = "DALI_PRELOAD_PLUGINS";
-
-class Plugins {
- public:
-  static Plugins& instance() {
-    static auto* const plugins = new Plugins;  // workers may outlive static destructors
-    return *plugins;
-  }
-
-  void add(const Library& library) {
-    const std::lock_guard lock(mutex_);
-    Loaded plugin{library.path};
-    Declarations declarations;
-    std::vector<Answer*> answers;
-    for (const EntryPoint& entry : library.entry_points) {
-      Answer& answer = ask(entry);
-      if (answer.is_published) continue;
-      require(answer.registrar.refusal.empty(), "{}; mend the plugin and build it again",
-              answer.registrar.refusal);
-      declarations.merge(answer.registrar.declarations);
-      answers.push_back(&answer);
-      plugin.abi = std::max(plugin.abi, entry.abi);
-    }
-    if (answers.empty()) return;
-
-    plugin.operators = linker_.publish(declarations, library.path);
-    for (Answer* answer : answers) *answer = {.is_published = true};
-    loaded_.push_back(std::move(plugin));
-  }
-
-  std::vector<Loaded> loaded() {
-    const std::lock_guard lock(mutex_);
-    return loaded_;
-  }
-
- private:
-  struct Answer {
-    HeadraceRegistrar registrar;
-    bool is_published = false;
-  };
-
-  // An entry point is called once, however often its library is tried.
-  Answer& ask(const EntryPoint& entry) {
-    const auto [found, is_new] = answers_.try_emplace(reinterpret_cast<void*>(entry.function));
-    HeadraceRegistrar& registrar = found->second.registrar;
-    try {
-      if (is_new) call(entry.function, &host(), &registrar);
-    } catch (...) {
-      const Error error = Error::from(std::current_exception());
-      if (registrar.refusal.empty()) registrar.refusal = error.what();
-    }
-    return found->second;
-  }
-
-  std::recursive_mutex mutex_;  // an entry point may load other plugins
-  std::map<void*, Answer> answers_;
-  Linker linker_;
-  std::vector<Loaded> loaded_;
-};
 
 template <class Work>
 void attempt(std::string_view what, const std::string& path, LoadOptions options, Work work) {
@@ -126,8 +67,11 @@ void load_listed(std::string_view list) {
 
 void load_library(const std::string& path, LoadOptions options) {
   attempt("library", path, options, [&] {
+    load_dali_libraries();
+    discover(false);  // what is there already comes first
+    const DiscoveryPause pause;
     const Library library = open_library(path);
-    Plugins::instance().add(library);
+    Catalog::instance().add(library);
     if (options.global_symbols) share_symbols(library);
   });
 }
@@ -149,13 +93,28 @@ bool uses_default_folder() {
 void load_default_plugins() {
   // Other threads wait until the plugins are there; a plugin that calls this itself does not.
   static std::recursive_mutex mutex;
-  static bool has_begun = false;
+  static auto& begun = *new std::set<std::string>;
   const std::lock_guard lock(mutex);
-  if (std::exchange(has_begun, true)) return;
-  if (!uses_default_folder()) return load_listed(read_text(std::getenv(kPreloadVariable)));
+  const std::string list(uses_default_folder() ? "default"
+                                               : read_text(std::getenv(kPreloadVariable)));
+  if (!begun.insert(list).second) return;
+  if (list != "default") return load_listed(list);
   load_directory(io::join_path(own_folder(), "plugin"), {.allow_fail = true});
 }
 
-std::vector<Loaded> loaded() { return Plugins::instance().loaded(); }
+void load_dali_libraries() {
+  static std::once_flag once;
+  std::call_once(once, open_dali_libraries);
+}
+
+std::vector<Loaded> loaded() {
+  discover(false);
+  return Catalog::instance().loaded();
+}
+
+std::vector<Refused> refused() {
+  discover(true);
+  return Catalog::instance().refused();
+}
 
 }  // namespace headrace::plugin

@@ -1,6 +1,7 @@
 // Loads plugins. Safe on any thread, while pipelines run. A library is never unloaded.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,11 +22,15 @@ void load_library(const std::string& path, LoadOptions options = {});
 void load_directory(const std::string& path, LoadOptions options = {});
 
 // Loads what DALI_PRELOAD_PLUGINS lists, or else the folder `plugin` beside libheadrace.so. Acts
-// once in a process, and only warns of failures.
+// once for each value of that variable, and only warns of failures.
 void load_default_plugins();
 
 // Whether DALI_PRELOAD_PLUGINS leaves the choice of plugins to Headrace.
 bool uses_default_folder();
+
+// Plugins that link with -ldali ask for libdali.so and its companions by name, and have no path to
+// them. After this they get Headrace's.
+void load_dali_libraries();
 
 struct Loaded {
   std::string path;
@@ -35,5 +40,13 @@ struct Loaded {
 
 // In order of loading.
 std::vector<Loaded> loaded();
+
+// A library that is in the process, though its operators are not.
+struct Refused {
+  std::string path, cause;
+  std::set<std::string> operators;  // empty if they are not known
+};
+
+std::vector<Refused> refused();
 
 }  // namespace headrace::plugin

@@ -24,6 +24,16 @@ nb::list loaded_plugins() {
   return plugins;
 }
 
+nb::list refused_plugins() {
+  nb::list plugins;
+  for (const plugin::Refused& plugin : plugin::refused()) {
+    nb::list operators;
+    for (const std::string& name : plugin.operators) operators.append(to_text(name));
+    plugins.append(nb::make_tuple(to_text(plugin.path), to_text(plugin.cause), operators));
+  }
+  return plugins;
+}
+
 }  // namespace
 
 void bind_plugins(nb::module_& module) {
@@ -32,6 +42,8 @@ void bind_plugins(nb::module_& module) {
   module.def("load_default_plugins", plugin::load_default_plugins, nb::call_guard<WithoutGil>());
   module.def("uses_default_plugin_folder", plugin::uses_default_folder);
   module.def("loaded_plugins", loaded_plugins);
+  module.def("refused_plugins", refused_plugins);
+  module.def("load_dali_libraries", plugin::load_dali_libraries);
   module.def("library_folder", [] { return to_text(plugin::own_folder()); });
 }
 

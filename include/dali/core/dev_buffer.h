@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "dali/core/cuda_error.h"
+#include "dali/core/util.h"
 #include "dali/pipeline/data/tensor.h"
 
 namespace dali {
@@ -20,6 +22,10 @@ void copyH2D(T* to, const T* from, size_t count, AccessOrder order = {}) {
 template <class T>
 void copyD2H(T* to, const T* from, size_t count, AccessOrder order = {}) {
   copyD2D(to, from, count, order);
+}
+template <class T>
+void copyH2H(T* to, const T* from, size_t count, AccessOrder order = {}) {
+  glue::copy(to, from, count * sizeof(T), order.is_device(), order);
 }
 
 template <class T>
@@ -45,13 +51,12 @@ class DeviceBuffer {
   void clear() { size_ = 0; }
   void free() { *this = {}; }
 
-  // These two keep the contents.
+  // These three keep the contents.
+  void shrink_to_fit(AccessOrder order = {}) {
+    if (size_ < capacity()) reallocate(size_, order);
+  }
   void reserve(size_t count, AccessOrder order = {}) {
-    if (count <= capacity()) return;
-    Tensor<GPUBackend> larger;
-    larger.reserve(std::max(count, 2 * capacity()) * sizeof(T));
-    glue::copy(larger.raw_mutable_data(), data(), size_bytes(), true, order);
-    bytes_ = std::move(larger);
+    if (count > capacity()) reallocate(std::max(count, 2 * capacity()), order);
   }
   void resize(size_t count, AccessOrder order = {}) {
     reserve(count, order);
@@ -70,8 +75,24 @@ class DeviceBuffer {
   void from_host(const Items& items, AccessOrder order = {}) {
     from_host(std::data(items), std::size(items), order);
   }
+  template <class Items, class = decltype(std::size(std::declval<const Items&>()))>
+  void from_device(const Items& items, AccessOrder order = {}) {
+    from_device(std::data(items), std::size(items), order);
+  }
+  void copy(const DeviceBuffer& other, AccessOrder order = {}) {
+    if (this != &other) from_device(other.data(), other.size(), order);
+  }
 
  private:
+  void reallocate(size_t count, AccessOrder order) {
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, sizeof(T), &bytes)) throw std::bad_alloc();
+    Tensor<GPUBackend> moved;
+    if (bytes > 0) moved.reserve(bytes);
+    glue::copy(moved.raw_mutable_data(), data(), size_bytes(), true, order);
+    bytes_ = std::move(moved);
+  }
+
   Tensor<GPUBackend> bytes_;
   size_t size_ = 0;
 };

@@ -67,6 +67,7 @@ struct Declaration {
   Declaration*& first;  // of its library
   Declaration* next;
   const OpSchema* schema = nullptr;
+  bool is_declared = false;
 
  private:
   static const HeadraceInput* describe(const OpSchema::Input& input, Arena& arena) {
@@ -119,10 +120,12 @@ __attribute__((visibility("hidden"))) inline Declaration* declarations = nullptr
 }  // namespace dali
 
 extern "C" inline HEADRACE_PLUGIN(host, registrar) {
-  ::dali::glue::host_table = host;
+  ::dali::glue::set_host(host);
+  // A static initialiser may look an operator up before later ones have declared theirs.
+  host->ask_again(registrar);
   try {
     for (auto* each = ::dali::glue::declarations; each != nullptr; each = each->next) {
-      each->declare(*each, registrar);
+      if (!std::exchange(each->is_declared, true)) each->declare(*each, registrar);
     }
     return HEADRACE_OK;
   } catch (...) {

@@ -1,11 +1,14 @@
 // Calls into Headrace, and errors on their way to and from it.
 #pragma once
 
+#include <dlfcn.h>
+
 #include <memory>
 #include <new>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 #include "dali/core/error_handling.h"
 #include "dali/glue/host_table.h"
@@ -14,9 +17,26 @@ namespace dali {
 inline namespace HEADRACE_HEADERS {
 namespace glue {
 
+// For code that runs before any entry point, or in a program that has none. By name, since a plugin
+// links to nothing.
+__attribute__((noinline, cold)) inline const HeadraceHost& find_host() {
+  const char* const name = "headrace_plugin_host";
+  void* function = dlsym(RTLD_DEFAULT, name);
+  if (function == nullptr) {
+    void* library = dlopen("libheadrace.so", RTLD_LAZY);
+    if (library == nullptr) fail("this needs Headrace; link with -ldali (%s)", dlerror());
+    function = dlsym(library, name);
+  }
+  const auto get = reinterpret_cast<decltype(&headrace_plugin_host)>(function);
+  const HeadraceHost* table = get == nullptr ? nullptr : get(HEADRACE_PLUGIN_ABI);
+  if (table == nullptr) fail("libheadrace.so is older than the headers of this build");
+  set_host(table);
+  return *table;
+}
+
 inline const HeadraceHost& host() {
-  if (host_table == nullptr) throw DALIException("this works only once the plugin is loaded");
-  return *host_table;
+  const HeadraceHost* table = __atomic_load_n(&host_table, __ATOMIC_ACQUIRE);
+  return table != nullptr ? *table : find_host();
 }
 
 [[noreturn]] __attribute__((noinline, cold)) inline void throw_last_error(HeadraceStatus status) {
@@ -42,6 +62,9 @@ __attribute__((noinline, cold)) inline HeadraceStatus report_exception() noexcep
     return fail(HEADRACE_BAD_VALUE, error.what());
   } catch (const std::out_of_range& error) {
     return fail(HEADRACE_OUT_OF_RANGE, error.what());
+  } catch (const std::system_error& error) {
+    const bool is_missing = error.code() == std::errc::no_such_file_or_directory;
+    return fail(is_missing ? HEADRACE_NOT_FOUND : HEADRACE_IO_ERROR, error.what());
   } catch (const std::exception& error) {
     return fail(HEADRACE_FAILED, error.what());
   } catch (...) {

@@ -1,10 +1,9 @@
 // Loads plugins from C++. Link with -ldali.
 #pragma once
 
-#include <stdexcept>
 #include <string>
 
-#include "dali/glue/config.h"
+#include "dali/core/error_handling.h"
 #include "headrace/headrace.h"
 
 namespace dali {
@@ -28,7 +27,7 @@ class PluginManager {
 
  private:
   static void check(daliResult_t result) {
-    if (result != DALI_SUCCESS) throw std::runtime_error(daliGetLastErrorMessage());
+    if (result != DALI_SUCCESS) throw DALIException(daliGetLastErrorMessage());
   }
 };
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from .. import _native
 from .._base import missing
+from .._base.origin import pass_on_warnings
 from . import catalog
 
 
@@ -48,6 +49,17 @@ class Namespace:
             return None
         return f"{module.removeprefix('headrace.')}.{name}: {missing.not_built(schema.unbuilt)}"
 
+    def _refusals(self, module: str, name: str) -> str:
+        """Tells of the plugins that have that member, or may have, and were refused."""
+        lines = []
+        for library, cause, operators in _native.refused_plugins():
+            paths = (f"{self._root}.{self._path_of(operator)}." for operator in operators)
+            if not operators or any(path.startswith(f"{module}.{name}.") for path in paths):
+                verb = "is" if operators else "may be"
+                lines.append(f"\nIt {verb} in {library}, which was refused: {cause}")
+        pass_on_warnings()
+        return "".join(lines)
+
     def names(self, module: str) -> list[str]:
         written = vars(sys.modules[module]).get("_WRITTEN_BY_HAND", ())
         members = self._members(module).items()
@@ -60,6 +72,8 @@ class Namespace:
         members = {} if name.startswith("__") else self._members(module)
         if name not in members:
             hint = missing.suggestion(name, members) if members else ""
+            if not name.startswith("_"):
+                hint += self._refusals(module, name)
             raise AttributeError(f"module {module!r} has no attribute {name!r}{hint}")
         schema = members[name]
         if schema is None:

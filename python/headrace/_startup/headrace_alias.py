@@ -47,6 +47,9 @@ class AliasFinder:
         # An import yields what it finds in sys.modules afterwards, so the real module keeps its
         # own name and spec.
         sys.modules[module.__name__] = import_module(_real_name(module.__name__))
+        if module.__name__ == ALIAS:
+            # As DALI's import does, for the libraries that link with -ldali and are opened later.
+            import_module("headrace._native").load_dali_libraries()
 
 
 class _NvidiaFolders:

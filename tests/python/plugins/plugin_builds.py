@@ -32,3 +32,15 @@ def compile_plugin(output, *words, compiler="g++", include=None):
 def plain(output, name, *flags):
     words = ["-std=c99", f'-DNAME="{name}"', SOURCES / "plain.c", *flags]
     return compile_plugin(output, *words, compiler="gcc")
+
+
+def compile_object(output, source, *flags):
+    compiler = ["gcc", "-std=c99"] if source.suffix == ".c" else ["g++", "-std=c++17"]
+    run(*compiler, "-c", "-fPIC", *sysconfig.get_include_flags(), *flags, source, "-o", output)
+    return output
+
+
+def link_program(output, *words):
+    libraries = [*sysconfig.get_link_flags(), f"-Wl,-rpath,{sysconfig.get_lib_dir()}"]
+    run("g++", *sysconfig.get_include_flags(), *words, *libraries, "-o", output)
+    return output

@@ -1,6 +1,7 @@
 """Loading is all or nothing, and says what is wrong."""
 
 import os
+import re
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -38,13 +39,30 @@ def refusal(path):
         (['-DALSO_SCHEMA="Lonely"'], "Lonely has no operator"),
         (['-DALSO_OPERATOR="Lonely"'], "Lonely has no schema"),
         (['-DALSO_OPERATOR="Refused"'], "registered twice"),
-        (["-DIMPORTS=nowhere_defined"], "undefined symbol: nowhere_defined"),
+        (["-DIMPORTS=nowhere_defined", "-Wl,-z,now"], "undefined symbol: nowhere_defined"),
         (["-DIMPORTS=_ZN4dali8OpSchema8NumInputEi"], "built for NVIDIA DALI"),
         (["-DNEWER"], "version 1000 of the plugin ABI"),
     ],
 )
 def test_a_faulty_plugin_adds_nothing(tmp_path, flags, words):
     assert words in refusal(plain(tmp_path / "libfaulty.so", "Refused", *flags))
+
+
+def test_an_unresolved_function_is_named_and_the_library_loads(tmp_path):
+    (tmp_path / "more.c").write_text("int absent_too(void); int more(void) {return absent_too();}")
+    words = ["-DIMPORTS=_ZN4dali6absentEi", tmp_path / "more.c", "-Wl,-z,lazy"]
+    with pytest.warns(RuntimeWarning, match="liblazy.so uses functions") as caught:
+        load_library(plain(tmp_path / "liblazy.so", "Lazy", *words), global_symbols=True)
+    (warning,) = caught
+    names = re.search("process: (.*);", str(warning.message))[1]
+    assert sorted(names.split(", ")) == ["absent_too", "dali::absent(int)"]
+    assert passes_on(fn.lazy)
+
+
+def test_a_dependency_that_was_built_for_dali(tmp_path):
+    inner = plain(tmp_path / "libtheirs.so", "Theirs", "-DIMPORTS=_ZN4dali8OpSchema8NumInputEi")
+    outer = plain(tmp_path / "libours.so", "Ours", "-Wl,--no-as-needed", inner)
+    assert "libtheirs.so, and it was built for NVIDIA DALI" in refusal(outer)
 
 
 def test_a_schema_that_throws(tmp_path):
@@ -83,7 +101,7 @@ def test_the_current_folder_is_searched_only_for_a_path(tmp_path, monkeypatch):
 
 
 def test_a_folder_loads_in_order_and_may_share_symbols(tmp_path):
-    plain(tmp_path / "b/libdali_user.so", "tree__User", "-DIMPORTS=tree_symbol")
+    plain(tmp_path / "b/libdali_user.so", "tree__User", "-DIMPORTS=tree_symbol", "-Wl,-z,now")
     plain(tmp_path / "a/libdali_giver.so", "tree__Giver", "-DEXPORTS=tree_symbol")
     plain(tmp_path / "libother.so", "tree__Other")
     with pytest.raises(RuntimeError, match="tree_symbol"):
@@ -147,7 +165,7 @@ int main(int, char** argv) {
     try {
       dali::PluginManager::LoadLibrary(*path);
       std::cout << "loaded\\n";
-    } catch (const std::exception& error) {
+    } catch (const dali::DALIException& error) {
       std::cout << (std::string(error.what()).find("libdali_") + 1 ? "taken\\n" : error.what());
     }
   }
