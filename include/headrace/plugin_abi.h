@@ -137,6 +137,10 @@ typedef struct HeadraceSchema {
   /* If set, replaces `num_outputs`. Called on any thread, for the rest of the process. */
   HeadraceStatus (*count_outputs)(void* context, const HeadraceSpec* spec, int32_t* count);
   void* context;
+
+  /* Since version 2. Makes this another name of that operator; only `doc`, `warning` and `flags`
+   * count beside it. */
+  const char* alias_of;
 } HeadraceSchema;
 
 /* ---- Operators ---- */
@@ -161,6 +165,7 @@ typedef struct HeadraceRun {
   int32_t num_inputs; /* the operator's inputs, and then its arguments that are data nodes */
   const HeadraceBatch* const* inputs;
   void* stream; /* a cudaStream_t for all GPU work, which may outlast the call; null on the CPU */
+  int64_t turn; /* since version 2: for an operator that is fed, as in `plan_turn`; else 0 */
 } HeadraceRun;
 
 /* What framework iterators ask of a reader. */
@@ -173,6 +178,19 @@ typedef struct HeadraceEpoch {
   int32_t pad_last_batch;
   int32_t stick_to_shard;
 } HeadraceEpoch;
+
+/* What an operator wants to be fed. Clients may ask for it; the operator checks what it gets. */
+typedef struct HeadraceFeeding {
+  size_t struct_size;
+  const char* layout; /* may be empty or null */
+  int32_t dtype;      /* negative for any, as is the next */
+  int32_t rank;
+  int32_t no_copy;  /* share the user's memory, unless a feed says otherwise */
+  int32_t blocking; /* clients wait for data instead of failing, and `run` may do so too */
+} HeadraceFeeding;
+
+/* Keeps something as it is, until it is given to `release`. */
+typedef struct HeadraceHold HeadraceHold;
 
 /* One backend of an operator. Calls on one instance never overlap, but come from any thread. */
 typedef struct HeadraceOperator {
@@ -196,6 +214,26 @@ typedef struct HeadraceOperator {
   /* May be null. For operators that read a data set in their own way: null if this one does not,
    * or else memory that lasts until the next call on the instance. Called once, after `create`. */
   HeadraceStatus (*describe_epoch)(void* instance, const HeadraceEpoch** epoch);
+
+  /* ---- Since version 2 ----
+   * An operator that users feed by name has all four of these, and keeps its own queue. Its outputs
+   * may have fewer samples than the run. The last three may overlap with `run`, and must not block.
+   */
+
+  /* Called once, after `create`. The memory lasts until the next call on the instance. */
+  HeadraceStatus (*describe_feeding)(void* instance, const HeadraceFeeding** feeding);
+
+  /* The data is complete, in GPU memory only for a GPU operator, and lasts until `hold` is
+   * released, which the operator must do even if it fails. `data_id.data` may be null. */
+  HeadraceStatus (*feed)(void* instance, const HeadraceBatch* batch, HeadraceHold* hold,
+                         HeadraceText data_id);
+
+  /* Gives the size of an iteration that is to start, or 0 to be asked again after a feed or a run.
+   * Turns count from 1. If the iteration fails elsewhere, `run` may never see its turn. */
+  HeadraceStatus (*plan_turn)(void* instance, int64_t turn, int32_t* batch_size);
+
+  /* Nothing more will be fed: ends any wait in `run`, and all later ones. */
+  void (*stop_waiting)(void* instance);
 } HeadraceOperator;
 
 /* ---- Data sources ---- */
@@ -222,8 +260,16 @@ typedef struct HeadraceSource {
 
 typedef struct HeadraceRegistrar HeadraceRegistrar;
 
-/* Keeps something as it is, until it is given to `release`. */
-typedef struct HeadraceHold HeadraceHold;
+/* What precedes the data in a .npy file. */
+typedef struct HeadraceNpyHeader {
+  size_t struct_size;
+  size_t size; /* in bytes */
+  int64_t extents[8];
+  int32_t rank;
+  int32_t dtype;
+  int32_t is_fortran; /* the first axis varies fastest */
+  int32_t is_swapped; /* the byte order is not this machine's */
+} HeadraceNpyHeader;
 
 /* Lasts for the rest of the process. Safe on any thread, unless a comment says otherwise. */
 typedef struct HeadraceHost {
@@ -291,6 +337,11 @@ typedef struct HeadraceHost {
   /* For an entry point whose static initialisers may not all have run: has it called once more,
    * when an operator is missing. It must then declare only what is new. */
   void (*ask_again)(HeadraceRegistrar* registrar);
+
+  /* `start` is a file's beginning: at least 12 bytes, or all. Sets `size`, and the rest too if
+   * `start` is that long. Fails if the data does not fit the file. The caller sets `struct_size`.
+   */
+  HeadraceStatus (*parse_npy)(HeadraceText start, size_t file_size, HeadraceNpyHeader* header);
 } HeadraceHost;
 
 /* In libheadrace.so: the table, for a program that is no plugin. Null if `abi` is too new. */

@@ -54,6 +54,7 @@ struct EagerPipeline::State {
       : scheduler(make_shared_scheduler(std::move(def))), readers(graph()) {
     for (const Task& task : graph().tasks) {
       if (task.as<Input>() != nullptr) inputs.emplace_back(graph(), task);
+      if (auto* op = task.as<FedOperator>()) op->cancel();  // nobody can feed it here
     }
   }
 

@@ -12,17 +12,42 @@ namespace {
 // How long shutting down waits for a read before it leaves the thread behind.
 constexpr std::chrono::milliseconds kPatienceWithReads{500};
 
+// An operator may feed itself from a thread of its own, and nothing tells of that.
+constexpr std::chrono::milliseconds kPatienceWithFedOperators{5};
+
 // Longer time-outs would overflow the clock.
 constexpr std::chrono::nanoseconds kLongestWait = std::chrono::hours(24 * 365);
+
+// Returns its size.
+int take_batch(InputQueue& input, IterationInputs& next) {
+  const Node& node = input.node();
+  if (input.fed_operator() != nullptr) {
+    try {
+      return input.fed_operator()->take_batch();
+    } catch (const Error& error) {
+      if (!next.error) next.error = blame(node.spec, error);
+      return next.size;
+    }
+  }
+  const FedBatch& batch = next.fed.emplace_back(node.outputs[0], input.take()).second;
+  if (batch.data_id) next.data_ids.emplace(node.spec.name, *batch.data_id);
+  next.traces.push_back({node.spec.name, "depleted", input.is_depleted() ? "true" : "false"});
+  return batch.list.size();
+}
 
 }  // namespace
 
 Executor::Executor(PipelineDef def, int num_captured)
     : scheduler_(std::make_shared<Scheduler>(std::move(def), num_captured)),
       readers_(graph()),
-      output_queue_(params()) {
+      output_queue_(params()),
+      patience_with_inputs_(kLongestWait) {
   for (const Task& task : graph().tasks) {
-    if (task.as<Input>() != nullptr) inputs_.try_emplace(task.node->spec.name, graph(), task);
+    const bool is_fed_operator = task.as<FedOperator>() != nullptr;
+    if (is_fed_operator) patience_with_inputs_ = kPatienceWithFedOperators;
+    if (is_fed_operator || task.as<Input>() != nullptr) {
+      inputs_.try_emplace(task.node->spec.name, graph(), task);
+    }
   }
   for (const auto& [name, reader] : readers_.describe()) {
     if (reader.pad_last_batch) keep_epoch_length();
@@ -209,7 +234,7 @@ IterationInputs Executor::next_inputs() {
     next.replacement = replacement_;
     samples_started_ += next.size;
   } else {
-    if (!next.fed.empty() && next.size != std::ssize(request.keys)) {
+    if (is_fed() && next.size != std::ssize(request.keys)) {
       next.error = Error(ErrorKind::kValue, "a request needs a key for each sample that is fed");
     }
     next.size = static_cast<int>(request.keys.size());
@@ -227,11 +252,8 @@ void Executor::take_fed_batches(IterationInputs& next) {
   std::string_view first;
   for (auto& [name, input] : inputs_) {
     if (!input.description().is_used) continue;
-    const FedBatch& batch = next.fed.emplace_back(input.node().outputs[0], input.take()).second;
-    const int size = batch.list.size();
-    if (batch.data_id) next.data_ids.emplace(name, *batch.data_id);
-    next.traces.push_back({name, "depleted", input.is_depleted() ? "true" : "false"});
-    if (next.fed.size() == 1) {
+    const int size = take_batch(input, next);
+    if (first.empty()) {
       first = name;
       next.size = size;
     } else if (size != next.size && !next.error) {
@@ -290,7 +312,12 @@ std::optional<Outputs> Executor::pop(std::chrono::nanoseconds timeout) {
   }
   std::optional<OutputQueue::Delivery> delivery;
   while (!delivery) {
-    if (!changed_.wait_until(lock, deadline, has_result)) return std::nullopt;
+    const auto look_again = std::chrono::steady_clock::now() + patience_with_inputs_;
+    if (!changed_.wait_until(lock, std::min(deadline, look_again), has_result)) {
+      start_pending(lock);
+      if (deadline <= look_again) return std::nullopt;
+      continue;
+    }
     if (output_queue_.absorb(*results_.front())) results_.pop_front();
     delivery = output_queue_.deliver();
     if (delivery) hand_over(*delivery);

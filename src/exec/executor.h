@@ -76,6 +76,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
   std::map<std::string, InputQueue, std::less<>> inputs_;
   Readers readers_;
   OutputQueue output_queue_;
+  std::chrono::nanoseconds
+      patience_with_inputs_;  // how long `pop` sleeps before it asks them again
   Replacement replacement_ = Replacement::kNextRecord;
   std::optional<Checkpointer> checkpointer_;
   std::optional<PrefetchController> prefetch_;

@@ -7,11 +7,16 @@
 namespace headrace {
 
 InputQueue::InputQueue(const Graph& graph, const Task& task)
-    : node_(*task.node), options_(task.as<Input>()->options()) {
-  const Edge& edge = graph.edges[task.writes[0]];
-  description_ = {node_.spec.name, edge.device,     options_.dtype,
-                  options_.rank,   options_.layout, edge.num_consumers > 0 || node_.spec.preserve};
-  if (edge.device == Device::kGpu) {
+    : node_(*task.node),
+      fed_operator_(task.as<FedOperator>()),
+      options_(fed_operator_ != nullptr ? fed_operator_->options() : task.as<Input>()->options()) {
+  const Device device = node_.backend() == Backend::kGpu ? Device::kGpu : Device::kCpu;
+  const bool is_used = fed_operator_ != nullptr || node_.spec.preserve ||
+                       graph.edges[task.writes[0]].num_consumers > 0;
+  description_ = {node_.spec.name, device, options_.dtype, options_.rank, options_.layout, is_used};
+  if (fed_operator_ != nullptr)
+    options_ = {.no_copy = options_.no_copy, .blocking = options_.blocking};
+  if (device == Device::kGpu) {
     const gpu::DeviceScope scope(node_.device_id);
     copy_stream_ = gpu::make_stream();
   }
@@ -48,6 +53,7 @@ FedBatch InputQueue::admit(const TensorList& batch, const FeedOptions& options,
                                  : !batch.place.on_gpu();
     if (!is_in_place || !options.share.value_or(options_.no_copy)) fed = {copy(fed, memory)};
     fed.data_id = options.data_id;
+    if (fed_operator_ != nullptr && fed.ready) fed.ready->synchronize();
 
     for (Tensor& sample : fed.list.samples) {
       if (options_.layout) fed.list.layout = sample.layout = *options_.layout;
@@ -69,6 +75,20 @@ TensorList InputQueue::copy(const FedBatch& batch, Memory& memory) const {
   TensorList copied = batch.list.clone(to_gpu ? memory.gpu() : memory.host(), stream.get());
   gpu::synchronize(stream.get());
   return copied;
+}
+
+void InputQueue::push(FedBatch batch) {
+  if (fed_operator_ == nullptr) return batches_.push_back(std::move(batch));
+  try {
+    fed_operator_->feed(std::move(batch.list), batch.data_id);
+  } catch (const Error& error) {
+    throw blame(node_.spec, error);
+  }
+}
+
+bool InputQueue::has_batch() const {
+  if (fed_operator_ != nullptr) return fed_operator_->has_batch();
+  return !batches_.empty() || last_.has_value();
 }
 
 FedBatch InputQueue::take() {

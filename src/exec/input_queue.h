@@ -1,4 +1,4 @@
-// The batches that have been fed to one external source.
+// The batches that have been fed to one external source, or the way to an operator's own queue.
 #pragma once
 
 #include <deque>
@@ -8,6 +8,7 @@
 #include "exec/memory.h"
 #include "exec/pipeline.h"
 #include "graph/graph.h"
+#include "op/fed_operator.h"
 #include "op/input.h"
 
 namespace headrace {
@@ -26,12 +27,16 @@ class InputQueue {
   const InputDescription& description() const { return description_; }
   bool is_blocking() const { return options_.blocking; }
 
+  FedOperator* fed_operator() const { return fed_operator_; }  // null for an external source
+
   // Checks a batch, and copies it unless it is to be shared. Safe on any thread.
   FedBatch admit(const TensorList& batch, const FeedOptions& options, Memory& memory) const;
 
   // The owner serialises the rest.
-  void push(FedBatch batch) { batches_.push_back(std::move(batch)); }
-  bool has_batch() const { return !batches_.empty() || last_.has_value(); }
+  void push(FedBatch batch);
+  bool has_batch() const;
+
+  // Only where there is no `fed_operator`.
   bool is_depleted() const { return batches_.empty(); }
   FedBatch take();
 
@@ -40,6 +45,7 @@ class InputQueue {
   TensorList copy(const FedBatch& batch, Memory& memory) const;
 
   const Node& node_;
+  FedOperator* fed_operator_;
   InputOptions options_;
   InputDescription description_;
   std::shared_ptr<CUstream_st> copy_stream_;  // only for a GPU input

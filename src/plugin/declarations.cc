@@ -91,6 +91,7 @@ void read_schema(const HeadraceSchema& from, DeclaredSchema& declared) {
   schema.never_pruned = (from.flags & HEADRACE_SCHEMA_NO_PRUNE) != 0;
   schema.is_hidden = (from.flags & HEADRACE_SCHEMA_INTERNAL) != 0;
   declared.is_abstract = (from.flags & HEADRACE_SCHEMA_ABSTRACT) != 0;
+  schema.alias_of = read_text(from.alias_of);
   declared.warning = read_text(from.warning);
   declared.count_outputs = from.count_outputs;
   declared.context = from.context;
@@ -129,6 +130,12 @@ void Declarations::add(const HeadraceOperator& op) {
   require(op.run != nullptr, "operator {} has no `run`", name);
   require((op.save_state == nullptr) == (op.restore_state == nullptr),
           "operator {} must have both `save_state` and `restore_state`, or neither", name);
+  const int feeding = (op.describe_feeding != nullptr) + (op.feed != nullptr) +
+                      (op.plan_turn != nullptr) + (op.stop_waiting != nullptr);
+  require(feeding == 0 || feeding == 4,
+          "operator {} must have all or none of `describe_feeding`, `feed`, `plan_turn` and "
+          "`stop_waiting`",
+          name);
   add_operator(name, kBackends[op.backend], op);
 }
 

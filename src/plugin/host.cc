@@ -6,6 +6,7 @@
 #include "core/warning.h"
 #include "plugin/boundary.h"
 #include "plugin/declarations.h"
+#include "plugin/npy.h"
 #include "plugin/own_memory.h"
 #include "plugin/readers.h"
 #include "plugin/run.h"
@@ -57,14 +58,14 @@ HeadraceStatus set_trace(HeadraceRun* run, HeadraceText key, HeadraceText value)
 HeadraceStatus retain(HeadraceRun* run, const void* data, HeadraceHold** hold) {
   return serve([&] {
     BufferPtr buffer = run_of(run).retain(data);
-    *hold = buffer ? new HeadraceHold{std::move(buffer)} : nullptr;
+    *hold = buffer ? new HeadraceHold{{std::move(buffer)}} : nullptr;
   });
 }
 
 HeadraceStatus allocate(int32_t memory, size_t bytes, void** data, HeadraceHold** hold) {
   return serve([&] {
-    *hold = new HeadraceHold{OwnMemory::allocate(memory, bytes)};
-    *data = (*hold)->memory->data();
+    *hold = new HeadraceHold{{OwnMemory::allocate(memory, bytes)}};
+    *data = (*hold)->memory[0]->data();
   });
 }
 
@@ -79,7 +80,8 @@ HeadraceStatus use_gpu(int32_t device_id, HeadraceHold** hold) {
 
 void release(HeadraceHold* hold) {
   const std::unique_ptr<HeadraceHold> owned(hold);
-  if (owned) serve([&] { OwnMemory::release(std::move(owned->memory)); });
+  if (!owned) return;
+  for (BufferPtr& buffer : owned->memory) serve([&] { OwnMemory::release(std::move(buffer)); });
 }
 
 HeadraceStatus copy(void* to, const void* from, size_t bytes, void* stream) {
@@ -129,6 +131,7 @@ constexpr HeadraceHost kHost{
     .allocate_field = allocate_field,
     .name_record = name_record,
     .ask_again = [](HeadraceRegistrar* registrar) { registrar->asks_again = true; },
+    .parse_npy = parse_npy,
 };
 
 }  // namespace

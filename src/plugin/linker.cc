@@ -18,6 +18,20 @@ namespace {
 // What DALI calls the arguments that its readers share.
 constexpr std::string_view kReaderParent = "LoaderBase";
 
+// The same for the operators that users feed.
+constexpr std::string_view kInputParent = "InputOperatorBase";
+
+OpSchema input_arguments() {
+  const auto flag = [](const char* name, const char* doc) {
+    return ArgInfo{name, doc, {ArgKind::kBool}, ArgValue(false)};
+  };
+  return {
+      .arguments = {
+          flag("blocking", "Wait for a batch to be fed, instead of failing when there is none."),
+          flag("no_copy",
+               "Use the fed memory itself. It must not change while the pipeline has it.")}};
+}
+
 void add_missing_arguments(OpSchema& schema, const OpSchema& from) {
   for (const ArgInfo& argument : from.arguments) {
     if (schema.find_argument(argument.name) == nullptr) schema.arguments.push_back(argument);
@@ -107,6 +121,35 @@ void check_name_is_free(const std::string& name, const std::string& library) {
        name, taken->library);
 }
 
+// Follows aliases to an operator, which is among `own` or else registered.
+OpSchema make_alias(const DeclaredSchema& alias, const Declarations& declarations,
+                    const std::vector<OpSchema>& own) {
+  const std::string& name = alias.schema.name;
+  require(!declarations.implementations.contains(name),
+          "{} is an alias, so it cannot have an operator of its own", name);
+  std::string target = alias.schema.alias_of;
+  for (size_t steps = 0; declarations.schemas.contains(target); steps++) {
+    const std::string& next = declarations.schemas.at(target).schema.alias_of;
+    if (next.empty()) break;
+    require(steps < declarations.schemas.size(), "the alias {} leads in a circle", name);
+    target = next;
+  }
+  const auto found = std::ranges::find(own, target, &OpSchema::name);
+  const OpSchema* original = found != own.end() ? &*found : registry::find(target);
+  require(original != nullptr, "{} is an alias of {}, which is no operator", name, target);
+
+  OpSchema schema = *original;
+  schema.name = name;
+  schema.is_hidden = alias.schema.is_hidden;
+  if (schema.alias_of.empty()) schema.alias_of = target;
+  if (!alias.schema.doc.empty()) schema.doc = alias.schema.doc;
+  schema.make = [alias, make = original->make](const Node& node) {
+    warn_of_use(alias, node.spec);
+    return make(node);
+  };
+  return schema;
+}
+
 bool is_a_parent(const std::string& name, const Declarations& declarations) {
   return std::any_of(declarations.schemas.begin(), declarations.schemas.end(), [&](auto& entry) {
     const std::vector<std::string>& parents = entry.second.parents;
@@ -128,6 +171,7 @@ std::vector<std::string> Linker::publish(const Declarations& declarations,
   std::vector<std::string> names;
   Parents parents;
   for (const auto& [name, declared] : declarations.schemas) {
+    if (!declared.schema.alias_of.empty()) continue;
     DeclaredSchema whole = inherit(declared, declarations, {});
     whole.schema.library = library;
     const auto implementation = declarations.implementations.find(name);
@@ -142,6 +186,13 @@ std::vector<std::string> Linker::publish(const Declarations& declarations,
       parents.emplace(name, std::move(whole));
     }
   }
+  for (const auto& [name, declared] : declarations.schemas) {
+    if (declared.schema.alias_of.empty()) continue;
+    check_name_is_free(name, library);
+    schemas.push_back(make_alias(declared, declarations, schemas));
+    schemas.back().library = library;
+    names.push_back(name);
+  }
   registry::add(std::move(schemas));
   parents_.merge(parents);
   return names;
@@ -153,6 +204,9 @@ DeclaredSchema Linker::inherit(const DeclaredSchema& child, const Declarations& 
   require(std::find(lineage.begin(), lineage.end(), name) == lineage.end(),
           "schema {} is its own ancestor; remove an AddParent", name);
   lineage.push_back(name);
+
+  if (!child.schema.alias_of.empty())
+    return find_parent(child.schema.alias_of, declarations, lineage);
 
   DeclaredSchema whole = child;
   for (const std::string& parent_name : child.parents) {
@@ -176,6 +230,7 @@ DeclaredSchema Linker::find_parent(const std::string& name, const Declarations& 
                   [](const ArgInfo& argument) { return argument.name == "shuffle_after_epoch"; });
     return shared;
   }
+  if (name == kInputParent) return {input_arguments()};
   const OpSchema* registered = registry::find(name);
   require(registered != nullptr,
           "schema {} has the parent {}, which is unknown; load the plugin that declares it first, "

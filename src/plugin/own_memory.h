@@ -12,7 +12,7 @@
 #include "core/pool.h"
 
 struct HeadraceHold {
-  headrace::BufferPtr memory;
+  std::vector<headrace::BufferPtr> memory;
   std::optional<headrace::gpu::DeviceScope> gpu;
 };
 

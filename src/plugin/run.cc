@@ -25,11 +25,11 @@ void prefetch(const Tensor& tensor) {
   __builtin_prefetch(&tensor.source_info, 1);
 }
 
+}  // namespace
+
 int32_t memory_of(Place place) {
   return place.on_gpu() ? HEADRACE_MEMORY_GPU : HEADRACE_MEMORY_HOST;
 }
-
-}  // namespace
 
 Run::Run(Batch& batch, OwnMemory& memory, std::vector<Input>& arrays)
     : HeadraceRun{.struct_size = sizeof(HeadraceRun), .batch_size = batch.size()},
@@ -111,8 +111,10 @@ BufferPtr Run::allocate_output(int output, size_t bytes) {
 void Run::set_output(int output, const HeadraceBatch& given) {
   const Place place = batch_.workspace().place(output_edge(output));
   try {
-    require(given.num_samples == batch_size, "it has {} samples, but the batch has {}",
-            given.num_samples, batch_size);
+    // The samples that an operator which is fed leaves out are absent from here on.
+    const int fewest = turn == 0 ? batch_size : 1;
+    require(given.num_samples >= fewest && given.num_samples <= batch_size,
+            "it has {} samples, but the batch has {}", given.num_samples, batch_size);
     require(given.memory == memory_of(place), "it must be in {} memory", place.device);
     require(
         given.rank >= 0 && given.data != nullptr && (given.rank == 0 || given.extents != nullptr),
@@ -122,7 +124,7 @@ void Run::set_output(int output, const HeadraceBatch& given) {
     const BufferPtr* owner = nullptr;
     bool is_shared = true;
     Shape shape = Shape::filled(given.rank, 0);
-    for (int i = 0; i < batch_size; i++) {
+    for (int i = 0; i < given.num_samples; i++) {
       if (i + kLookahead < batch_size) prefetch(batch_[i + kLookahead].output(output));
       if (has_failed_[i] != 0) continue;
       for (int axis = 0; axis < given.rank; axis++) {
@@ -139,7 +141,7 @@ void Run::set_output(int output, const HeadraceBatch& given) {
       is_shared = owner != nullptr;
       if (is_shared) tensor.owner = *owner;
     }
-    if (!is_shared) copy_into_own_buffer(output);
+    if (!is_shared) copy_into_own_buffer(output, given.num_samples);
   } catch (const Error& error) {
     fail(error.kind(), "output {}: {}", output, error.what());
   }
@@ -159,12 +161,12 @@ void Run::declare(int output, int sample, const HeadraceBatch& given, const Shap
   }
 }
 
-void Run::copy_into_own_buffer(int output) {
+void Run::copy_into_own_buffer(int output, int num_samples) {
   size_t total = 0;
-  for (int i = 0; i < batch_size; i++) total += batch_[i].output(output).bytes();
+  for (int i = 0; i < num_samples; i++) total += batch_[i].output(output).bytes();
   const BufferPtr buffer = allocate_output(output, total);
   std::byte* next = buffer->data();
-  for (int i = 0; i < batch_size; i++) {
+  for (int i = 0; i < num_samples; i++) {
     Tensor& tensor = batch_[i].output(output);
     if (tensor.bytes() > 0 && buffer->place().on_gpu()) {
       gpu::copy(next, tensor.data, tensor.bytes(), static_cast<gpu::Stream>(stream));

@@ -13,6 +13,8 @@
 
 namespace headrace::plugin {
 
+int32_t memory_of(Place place);
+
 // The methods are those of HeadraceHost.
 class Run : public HeadraceRun {
  public:
@@ -45,7 +47,7 @@ class Run : public HeadraceRun {
   int output_edge(int output) const;
   void declare(int output, int sample, const HeadraceBatch& given, const Shape& shape,
                const Layout& layout);
-  void copy_into_own_buffer(int output);
+  void copy_into_own_buffer(int output, int num_samples);
   const BufferPtr* find_owner(const void* data, size_t bytes);
 
   Batch& batch_;

@@ -168,6 +168,12 @@ void bind_pipeline(nb::module_& module) {
              new (self) PyPipeline(std::move(def), num_captured);
            })
       .def("feed", feed)
+      .def("input_names",
+           [](PyPipeline& self) {
+             nb::list names;
+             for (const auto& input : self.with_gil().inputs()) names.append(to_text(input.name));
+             return names;
+           })
       .def("request", request)
       .def_prop_ro("num_scheduled",
                    [](PyPipeline& self) { return self.with_gil().num_scheduled(); })

@@ -8,10 +8,11 @@
 
 daliPipeline_h open_pipeline(const char* path) {
   static char bytes[1 << 16];
+  const daliPipelineParams_t overrides = {0};
   daliPipeline_h pipeline = NULL;
   FILE* file = fopen(path, "rb");
   if (file == NULL) return NULL;
-  daliPipelineDeserialize(&pipeline, bytes, fread(bytes, 1, sizeof bytes, file), NULL);
+  daliPipelineDeserialize(&pipeline, bytes, fread(bytes, 1, sizeof bytes, file), &overrides);
   fclose(file);
   return pipeline;
 }

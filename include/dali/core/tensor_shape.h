@@ -14,7 +14,7 @@ namespace dali {
 inline namespace HEADRACE_HEADERS {
 
 // All samples have the same number of axes.
-template <int ndim = DynamicDimensions>
+template <int kStaticRank = DynamicDimensions>
 struct TensorListShape {
   TensorListShape() = default;
 
@@ -22,7 +22,7 @@ struct TensorListShape {
   explicit TensorListShape(int samples) { resize(samples); }
   explicit TensorListShape(int samples, int rank) { resize(samples, rank); }
 
-  TensorListShape(const std::vector<TensorShape<ndim>>& samples) { assign(samples); }
+  TensorListShape(const std::vector<TensorShape<kStaticRank>>& samples) { assign(samples); }
   TensorListShape(std::initializer_list<std::vector<int64_t>> samples) { assign(samples); }
 
   template <class Shape, class = glue::IfExtents<const Shape>>
@@ -44,59 +44,60 @@ struct TensorListShape {
 
   template <class Shape>
   static TensorListShape make_uniform(int samples, const Shape& shape) {
-    const TensorShape<ndim> each = shape;
+    const TensorShape<kStaticRank> each = shape;
     TensorListShape list(samples, each.size());
     for (int i = 0; i < samples; i++) list.set_tensor_shape(i, each);
     return list;
   }
 
-  int num_samples() const { return samples_; }
-  int size() const { return samples_; }
-  bool empty() const { return samples_ == 0; }
-  int sample_dim() const { return rank_; }
+  int num_samples() const { return nsamples; }
+  int size() const { return nsamples; }
+  bool empty() const { return nsamples == 0; }
+  int sample_dim() const { return ndim; }
   int64_t* data() { return shapes.data(); }
 
-  span<int64_t> tensor_shape_span(int64_t sample) { return {data() + start_of(sample), rank_}; }
+  span<int64_t> tensor_shape_span(int64_t sample) { return {data() + start_of(sample), ndim}; }
   span<const int64_t> tensor_shape_span(int64_t sample) const {
-    return {shapes.data() + start_of(sample), rank_};
+    return {shapes.data() + start_of(sample), ndim};
   }
 
-  template <int kRank = ndim>
+  template <int kRank = kStaticRank>
   TensorShape<kRank> tensor_shape(int64_t sample) const {
     return tensor_shape_span(sample);
   }
-  TensorShape<ndim> operator[](int64_t sample) const { return tensor_shape(sample); }
+  TensorShape<kStaticRank> operator[](int64_t sample) const { return tensor_shape(sample); }
 
   int64_t tensor_size(int64_t sample) const { return volume(tensor_shape_span(sample)); }
   int64_t num_elements() const {
     int64_t total = 0;
-    for (int i = 0; i < samples_; i++) total += tensor_size(i);
+    for (int i = 0; i < nsamples; i++) total += tensor_size(i);
     return total;
   }
 
-  void set_tensor_shape(int64_t sample, const TensorShape<ndim>& shape) {
-    glue::check_rank(shape.size(), rank_, rank_);
+  void set_tensor_shape(int64_t sample, const TensorShape<kStaticRank>& shape) {
+    glue::check_rank(shape.size(), ndim, ndim);
     std::copy(shape.begin(), shape.end(), tensor_shape_span(sample).begin());
   }
 
-  void resize(int samples) { resize(samples, rank_); }
+  void resize(int samples) { resize(samples, ndim); }
   void resize(int samples, int rank) {
-    glue::check_rank(rank, ndim < 0 ? 0 : ndim, ndim < 0 ? glue::kMaxRank : ndim);
+    glue::check_rank(rank, kStaticRank < 0 ? 0 : kStaticRank,
+                     kStaticRank < 0 ? glue::kMaxRank : kStaticRank);
     if (samples < 0) glue::fail("a batch cannot have %d samples", samples);
     shapes.resize(static_cast<size_t>(samples) * rank);
-    samples_ = samples;
-    rank_ = rank;
+    nsamples = samples;
+    ndim = rank;
   }
 
   void append(const TensorListShape& more) {
-    const int before = samples_, added = more.samples_;
-    if (added > 0) resize(before + added, empty() ? more.rank_ : rank_);
+    const int before = nsamples, added = more.nsamples;
+    if (added > 0) resize(before + added, empty() ? more.ndim : ndim);
     for (int i = 0; i < added; i++) set_tensor_shape(before + i, more[i]);
   }
 
   // The outer or the inner axes of every sample.
   TensorListShape<> first(int count) const { return axes(0, count); }
-  TensorListShape<> last(int count) const { return axes(rank_ - count, count); }
+  TensorListShape<> last(int count) const { return axes(ndim - count, count); }
   template <int kCount>
   TensorListShape<kCount> first() const {
     return first(kCount);
@@ -111,32 +112,31 @@ struct TensorListShape {
   }
 
   std::vector<int64_t> shapes;  // sample after sample
+  int nsamples = 0;
+  int ndim = kStaticRank < 0 ? 0 : kStaticRank;
 
  private:
   int64_t start_of(int64_t sample) const {
-    glue::check_index(sample, samples_, "sample");
-    return sample * rank_;
+    glue::check_index(sample, nsamples, "sample");
+    return sample * ndim;
   }
 
   template <class Samples>
   void assign(const Samples& samples) {
     if (samples.size() == 0) return;
-    resize(static_cast<int>(samples.size()), TensorShape<ndim>(*samples.begin()).size());
+    resize(static_cast<int>(samples.size()), TensorShape<kStaticRank>(*samples.begin()).size());
     int64_t next = 0;
     for (const auto& shape : samples) set_tensor_shape(next++, shape);
   }
 
   TensorListShape<> axes(int start, int count) const {
-    glue::check_rank(count, 0, rank_);
-    TensorListShape<> part(samples_, count);
-    for (int i = 0; i < samples_; i++) {
+    glue::check_rank(count, 0, ndim);
+    TensorListShape<> part(nsamples, count);
+    for (int i = 0; i < nsamples; i++) {
       std::copy_n(tensor_shape_span(i).begin() + start, count, part.tensor_shape_span(i).begin());
     }
     return part;
   }
-
-  int samples_ = 0;
-  int rank_ = ndim < 0 ? 0 : ndim;
 };
 
 template <int kLeft, int kRight>

@@ -88,8 +88,10 @@ class AnyList : public Storage {
     for (Sample& sample : samples_) sample.shape = TensorShape<>::empty_shape(rank);
   }
 
+  // An output that has no samples yet gets empty ones, to be filled one by one.
   void set_type(DALIDataType type) {
-    if (has_data()) return Resize(shape_, type);
+    if (output_ >= 0 && samples_.empty()) SetSize(run_->batch_size);
+    if (has_data() && type != type_.id()) return Resize(shape_, type);
     type_ = TypeInfo(type);
   }
   template <class T>

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "dali/core/device_guard.h"
+#include "dali/core/exec/thread_idx.h"
 
 namespace dali {
 inline namespace HEADRACE_HEADERS {
@@ -41,6 +42,12 @@ class Crew final : public AnyCrew {
   }
   ~Crew() override { stop(); }
 
+  auto thread_ids() const {
+    std::vector<std::thread::id> ids;
+    for (const std::thread& thread : threads_) ids.push_back(thread.get_id());
+    return ids;
+  }
+
   void add(Work work, int64_t priority) override {
     const std::lock_guard lock(mutex_);
     waiting_.emplace(priority, std::move(work));
@@ -56,6 +63,7 @@ class Crew final : public AnyCrew {
 
  private:
   void serve(int thread, int device_id) {
+    thread_index = thread;
     std::unique_lock lock(mutex_);
     while (true) {
       has_work_.wait(lock, [this] { return is_stopping_ || !waiting_.empty(); });

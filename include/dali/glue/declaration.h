@@ -59,6 +59,7 @@ struct Declaration {
     lent.num_outputs = kept.num_outputs_;
     if (kept.count_outputs_ || kept.count_more_outputs_) lent.count_outputs = count_outputs;
     lent.context = &kept;
+    lent.alias_of = kept.alias_of_.c_str();
     check(host_table->add_schema(registrar, &lent));
   }
 
@@ -147,3 +148,5 @@ extern "C" inline HEADRACE_PLUGIN(host, registrar) {
       });                                                                    \
   }                                                                          \
   thread_local ::dali::OpSchema HeadraceSchemaOf##Name::headrace_schema = ::dali::OpSchema(#Name)
+
+#define DALI_SCHEMA_ALIAS(Alias, Name) DALI_SCHEMA(Alias).AliasFor(#Name)

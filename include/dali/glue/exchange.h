@@ -133,10 +133,9 @@ struct Exchange {
     }
   }
 
-  Workspace workspace;
-
- private:
-  static void borrow(const HeadraceBatch& batch, AnyList& list) {
+  // Without an owner, the memory is the run's.
+  static void borrow(const HeadraceBatch& batch, AnyList& list,
+                     const std::shared_ptr<void>& owner = nullptr) {
     list.type_ = TypeInfo(static_cast<DALIDataType>(batch.dtype));
     list.layout_ = batch.layout;
     list.block_ = {};
@@ -148,13 +147,16 @@ struct Exchange {
       sample.set_shape(list.tensor_shape_span(i));
       sample.memory.data = batch.data[i];
       sample.memory.capacity = sample.shape.num_elements() * list.type_.size();
-      sample.memory.owner = nullptr;
+      sample.memory.owner = owner;
       sample.memory.is_shared = true;
       sample.meta.SetLayout(list.layout_);
       sample.meta.SetSourceInfo(read(batch.sources[i]));
     }
   }
 
+  Workspace workspace;
+
+ private:
   static void pick(const AnyList& list, int sample, Tensor<CPUBackend>& tensor) {
     static_cast<Storage&>(tensor) = list;
     if (sample < list.num_samples()) tensor.sample_ = list.samples_[sample];

@@ -32,6 +32,43 @@ template <class T>
 using IfExtents =
     std::enable_if_t<std::is_integral_v<std::decay_t<decltype(*std::begin(std::declval<T&>()))>>>;
 
+// A shape's numbers, which plugins treat as a small vector.
+template <int ndim>
+struct Extents {
+  static constexpr int kCapacity = ndim < 0 ? kMaxRank : ndim;
+
+  DALI_HOST_DEV constexpr int size() const { return ndim < 0 ? rank : ndim; }
+  DALI_HOST_DEV constexpr bool empty() const { return size() == 0; }
+  DALI_HOST_DEV constexpr int64_t& operator[](int axis) { return items[axis]; }
+  DALI_HOST_DEV constexpr const int64_t& operator[](int axis) const { return items[axis]; }
+  DALI_HOST_DEV constexpr int64_t* data() { return items; }
+  DALI_HOST_DEV constexpr const int64_t* data() const { return items; }
+  DALI_HOST_DEV constexpr int64_t* begin() { return items; }
+  DALI_HOST_DEV constexpr int64_t* end() { return items + size(); }
+  DALI_HOST_DEV constexpr const int64_t* begin() const { return items; }
+  DALI_HOST_DEV constexpr const int64_t* end() const { return items + size(); }
+  DALI_HOST_DEV constexpr int64_t front() const { return items[0]; }
+  DALI_HOST_DEV constexpr int64_t back() const { return items[size() - 1]; }
+  std::vector<int64_t> to_vector() const { return {begin(), end()}; }
+
+  void resize(int count, int64_t extent = 0) {
+    const int before = size();
+    set_rank(count);
+    for (int axis = before; axis < count; axis++) items[axis] = extent;
+  }
+  void push_back(int64_t extent) { resize(size() + 1, extent); }
+  void pop_back() { resize(size() - 1); }
+  void clear() { resize(0); }
+
+  DALI_HOST_DEV void set_rank(int count) {
+    check_rank(count, ndim < 0 ? 0 : ndim, kCapacity);
+    rank = count;
+  }
+
+  int64_t items[kCapacity > 0 ? kCapacity : 1] = {};
+  int rank = 0;
+};
+
 }  // namespace glue
 
 template <int ndim = DynamicDimensions>
@@ -47,8 +84,7 @@ struct TensorShape {
             class = std::enable_if_t<(std::is_convertible_v<First, int64_t> && ... &&
                                       std::is_convertible_v<Rest, int64_t>)>>
   DALI_HOST_DEV constexpr TensorShape(First first, Rest... rest)
-      : extents_{static_cast<int64_t>(first), static_cast<int64_t>(rest)...},
-        rank_(1 + sizeof...(Rest)) {
+      : shape{{static_cast<int64_t>(first), static_cast<int64_t>(rest)...}, 1 + sizeof...(Rest)} {
     static_assert(ndim < 0 || ndim == 1 + int{sizeof...(Rest)},
                   "the shape has another number of axes");
   }
@@ -58,9 +94,9 @@ struct TensorShape {
   DALI_HOST_DEV TensorShape(Iterator first, Iterator end) {
     int count = 0;
     for (; first != end; ++first, ++count) {
-      if (count < kCapacity) extents_[count] = *first;
+      if (count < glue::Extents<ndim>::kCapacity) shape.items[count] = *first;
     }
-    set_rank(count);
+    shape.set_rank(count);
   }
 
   template <class Extents, class = glue::IfExtents<const Extents>>
@@ -74,34 +110,29 @@ struct TensorShape {
 
   static TensorShape filled_shape(int rank, int64_t extent) {
     TensorShape filled;
-    filled.set_rank(rank);
+    filled.shape.set_rank(rank);
     for (int64_t& each : filled) each = extent;
     return filled;
   }
   static TensorShape empty_shape(int rank = ndim) { return filled_shape(rank, 0); }
 
-  DALI_HOST_DEV constexpr int size() const { return ndim < 0 ? rank_ : ndim; }
+  DALI_HOST_DEV constexpr int size() const { return shape.size(); }
   DALI_HOST_DEV constexpr int sample_dim() const { return size(); }
   DALI_HOST_DEV constexpr bool empty() const { return size() == 0; }
   DALI_HOST_DEV constexpr int64_t num_elements() const { return volume(begin(), end()); }
 
-  DALI_HOST_DEV constexpr int64_t& operator[](int axis) { return extents_[axis]; }
-  DALI_HOST_DEV constexpr const int64_t& operator[](int axis) const { return extents_[axis]; }
-  DALI_HOST_DEV constexpr int64_t* data() { return extents_; }
-  DALI_HOST_DEV constexpr const int64_t* data() const { return extents_; }
-  DALI_HOST_DEV constexpr int64_t* begin() { return extents_; }
-  DALI_HOST_DEV constexpr int64_t* end() { return extents_ + size(); }
-  DALI_HOST_DEV constexpr const int64_t* begin() const { return extents_; }
-  DALI_HOST_DEV constexpr const int64_t* end() const { return extents_ + size(); }
+  DALI_HOST_DEV constexpr int64_t& operator[](int axis) { return shape.items[axis]; }
+  DALI_HOST_DEV constexpr const int64_t& operator[](int axis) const { return shape.items[axis]; }
+  DALI_HOST_DEV constexpr int64_t* data() { return shape.items; }
+  DALI_HOST_DEV constexpr const int64_t* data() const { return shape.items; }
+  DALI_HOST_DEV constexpr int64_t* begin() { return shape.items; }
+  DALI_HOST_DEV constexpr int64_t* end() { return shape.items + size(); }
+  DALI_HOST_DEV constexpr const int64_t* begin() const { return shape.items; }
+  DALI_HOST_DEV constexpr const int64_t* end() const { return shape.items + size(); }
   DALI_HOST_DEV constexpr const int64_t* cbegin() const { return begin(); }
   DALI_HOST_DEV constexpr const int64_t* cend() const { return end(); }
 
-  // New axes have extent 0.
-  void resize(int rank) {
-    const int before = size();
-    set_rank(rank);
-    for (int axis = before; axis < rank; axis++) extents_[axis] = 0;
-  }
+  void resize(int rank) { shape.resize(rank); }
 
   DALI_HOST_DEV TensorShape<> first(int count) const {
     glue::check_rank(count, 0, size());
@@ -124,16 +155,7 @@ struct TensorShape {
     return *this;
   }
 
- private:
-  static constexpr int kCapacity = ndim < 0 ? glue::kMaxRank : ndim;
-
-  DALI_HOST_DEV void set_rank(int rank) {
-    glue::check_rank(rank, ndim < 0 ? 0 : ndim, kCapacity);
-    rank_ = rank;
-  }
-
-  int64_t extents_[kCapacity > 0 ? kCapacity : 1] = {};
-  int rank_ = 0;
+  glue::Extents<ndim> shape;
 };
 
 template <int kLeft, int kRight>

@@ -4,6 +4,7 @@
 #include <functional>
 #include <initializer_list>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -130,26 +131,49 @@ class OpSchema {
     return AddOptionalArg(name, doc, type);
   }
 
+  // Since 2.0, DALI's ways to deprecate take a version. Both forms work: a version is told from a
+  // name or a message by being one word that begins with a digit.
+
   OpSchema& DeprecateArgInFavorOf(std::string_view old_name, std::string_view name,
-                                  std::string_view /*message*/ = {}) {
+                                  std::string_view version = {}, std::string_view message = {}) {
+    if (message.empty() && !is_version(version)) std::swap(version, message);
     glue::Argument& old = add(old_name, "", HEADRACE_KIND_INT, false, false);
     old.renamed_to = name;
-    old.doc = "Old name of `" + old.renamed_to + "`.";
+    old.doc = "Old name of `";
+    append_notice(old.doc.append(name).append("`"), version, message);
+    if (message.empty()) old.doc += '.';
     return *this;
   }
 
   OpSchema& DeprecateArg(std::string_view name, bool is_unused = true,
                          std::string_view message = {}) {
-    const char* standard = is_unused ? "it is no longer used" : "it is deprecated";
-    const_cast<glue::Argument&>(glue::get_argument(arguments_, name)).warning =
-        message.empty() ? standard : message;
+    return deprecate_argument(name, {}, is_unused, message);
+  }
+
+  // A template, or a string literal would be taken for `is_unused` above.
+  template <class Text, class = std::enable_if_t<std::is_convertible_v<Text, std::string_view>>>
+  OpSchema& DeprecateArg(std::string_view name, const Text& version, bool is_unused = true,
+                         std::string_view message = {}) {
+    return deprecate_argument(name, version, is_unused, message);
+  }
+
+  OpSchema& Deprecate(std::string_view first = {}, std::string_view second = {}) {
+    return is_version(first) ? Deprecate(first, second, {}) : Deprecate({}, first, second);
+  }
+  OpSchema& Deprecate(std::string_view version, std::string_view successor,
+                      std::string_view explanation) {
+    deprecated_in_ = version;
+    successor_ = successor;
+    explanation_ = explanation;
+    append_notice(warning_ = "it is deprecated", version, {});
+    if (!successor.empty()) warning_.append("; use ").append(successor);
+    append_notice(warning_, {}, explanation);
     return *this;
   }
 
-  OpSchema& Deprecate(const std::string& successor = "", const std::string& explanation = "") {
-    warning_ = "it is deprecated";
-    if (!successor.empty()) warning_ += "; use " + successor;
-    if (!explanation.empty()) warning_ += ". " + explanation;
+  // Makes this another name of an operator of this plugin, of an earlier one, or of Headrace.
+  OpSchema& AliasFor(std::string_view name) {
+    alias_of_ = name;
     return *this;
   }
 
@@ -166,6 +190,7 @@ class OpSchema {
 
   // These grant what Headrace grants every operator, or concern only DALI's own documentation.
   OpSchema& AddRandomSeedArg() { return *this; }
+  OpSchema& AddRandomStateArg() { return *this; }
   OpSchema& AllowSequences() { return *this; }
   OpSchema& SequenceOperator() { return *this; }
   OpSchema& SupportVolumetric() { return *this; }
@@ -178,9 +203,36 @@ class OpSchema {
   OpSchema& DisableAutoInputDox() { return *this; }
   OpSchema& MakeDocPartiallyHidden() { return *this; }
 
+  // These only say in advance what the operator's outputs will be, by a value or a function of the
+  // spec. Headrace takes that from the outputs themselves.
+  using OutputDTypeFunc = std::function<std::optional<DALIDataType>(const OpSpec&)>;
+  using OutputNDimFunc = std::function<std::optional<int>(const OpSpec&)>;
+  using OutputLayoutFunc = std::function<std::optional<TensorLayout>(const OpSpec&)>;
+  template <class Forecast = int>
+  OpSchema& OutputDType(int /*output*/, const Forecast&) {
+    return *this;
+  }
+  template <class Forecast = int>
+  OpSchema& OutputNDim(int /*output*/, const Forecast&) {
+    return *this;
+  }
+  template <class Forecast = int>
+  OpSchema& OutputLayout(int /*output*/, const Forecast&) {
+    return *this;
+  }
+  OpSchema& UseDefaultMetadataPolicy(bool /*enable*/ = true) { return *this; }
+  OpSchema& AutoExpandDims(const TensorLayout& /*axes*/ = {}, bool /*by_arguments*/ = false) {
+    return *this;
+  }
+
   // These know what this schema declares itself, without its parents.
   const std::string& name() const { return name_; }
   std::string Dox() const { return doc_; }
+  const std::string& AliasFor() const { return alias_of_; }
+  bool IsDeprecated() const { return !warning_.empty(); }
+  const std::string& DeprecatedInVersion() const { return deprecated_in_; }
+  const std::string& DeprecatedInFavorOf() const { return successor_; }
+  const std::string& DeprecationMessage() const { return explanation_; }
   int MinNumInput() const { return min_inputs_; }
   int MaxNumInput() const { return max_inputs_; }
   int NumOutput() const { return num_outputs_; }
@@ -214,6 +266,26 @@ class OpSchema {
     std::vector<TensorLayout> layouts;
     ::dali::InputDevice device = ::dali::InputDevice::MatchBackend;
   };
+
+  static bool is_version(std::string_view text) {
+    return !text.empty() && text.find_first_not_of("0123456789") != 0 &&
+           text.find(' ') == text.npos;
+  }
+
+  static std::string& append_notice(std::string& text, std::string_view version,
+                                    std::string_view message) {
+    if (!version.empty()) text.append(" since version ").append(version);
+    return message.empty() ? text : text.append(". ").append(message);
+  }
+
+  OpSchema& deprecate_argument(std::string_view name, std::string_view version, bool is_unused,
+                               std::string_view message) {
+    std::string& warning =
+        const_cast<glue::Argument&>(glue::get_argument(arguments_, name)).warning;
+    append_notice(warning = is_unused ? "it is no longer used" : "it is deprecated", version,
+                  message);
+    return *this;
+  }
 
   OpSchema& flag(uint32_t flags) {
     flags_ |= flags;
@@ -264,7 +336,8 @@ class OpSchema {
                static_cast<int>(name.size()), name.data(), glue::type_name(type));
   }
 
-  std::string name_, doc_, call_doc_, warning_;
+  std::string name_, doc_, call_doc_, warning_, alias_of_;
+  std::string deprecated_in_, successor_, explanation_;
   uint32_t flags_ = 0;
   int min_inputs_ = 0, max_inputs_ = 0, num_outputs_ = 0;
   std::vector<Input> inputs_;

@@ -16,7 +16,7 @@ from .. import _native
 from .._base.missing import suggestion
 from .._base.origin import pass_on_warnings, warn
 from .._base.streams import stream_handle
-from .._callbacks.feeder import Delivery
+from .._callbacks.feeder import Delivery, Feeder
 from .._callbacks.server import Server
 from .._profiling import watching
 from .._profiling.counters import FULL_DETAIL
@@ -56,7 +56,12 @@ class Runner:
         self._on_gpu = [node.device == "gpu" for node in parts.outputs]
         self.output_names = parts.output_names
         self._input_names = parts.input_names
-        self._feeders = parts.feeders
+        # Besides the external sources, a plugin may have operators that are fed.
+        self._feeders = parts.feeders | {
+            name: Feeder([name], False, None, None)
+            for name in self.native.input_names()
+            if name not in parts.feeders
+        }
         self._is_limited = options.memory_limit is not None
         self.is_lent = False  # to a Loader, which then schedules the iterations
         self._callers = [
@@ -113,6 +118,8 @@ class Runner:
         self, name: str, data: Any, layout: str | None = None, stream: Any = None
     ) -> list[Delivery]:
         """Nothing for an input that no output needs."""
+        if name not in self._feeders and name.rpartition("[")[0] in self._feeders:
+            name = name.rpartition("[")[0]  # one of its operator's outputs
         feeder = self._feeders.get(name)
         if feeder is None:
             if name in self._input_names:

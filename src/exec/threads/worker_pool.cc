@@ -159,8 +159,10 @@ void WorkerPool::run_and_wait(int64_t iteration, int count, const Work& work) {
     if (--left == 0) ended.notify_one();  // under the lock, or the waiter could destroy it first
   };
   const std::shared_ptr<Job> job(new Job{iteration, count, counted});
-  if (count > 1) queue_->push(job, count - 1);
-  while (job->run_one(std::max(current_thread, 0))) {
+  // Another thread has no number of its own, so it can only work alone.
+  const bool helps = count <= 1 || is_worker();
+  if (count > 1) queue_->push(job, helps ? count - 1 : count);
+  while (helps && job->run_one(is_worker() ? current_thread : 0)) {
   }
 
   std::unique_lock lock(mutex);

@@ -19,8 +19,8 @@ class WorkerPool {
   // Has `work`, which must not throw, called for each index below `count`.
   void submit(int64_t iteration, int count, Work work);
 
-  // The same from a worker, which takes part and returns when all calls have ended. It runs only
-  // this work meanwhile, so it cannot be held up by unrelated work. Rethrows the first exception.
+  // The same, but returns when all calls have ended, and rethrows the first exception. A worker
+  // takes part, and runs only this work meanwhile, so it cannot be held up by unrelated work.
   void run_and_wait(int64_t iteration, int count, const Work& work);
 
   // Whether the calling thread is one of this pool's.

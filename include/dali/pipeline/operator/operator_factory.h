@@ -11,6 +11,10 @@
 
 namespace dali {
 inline namespace HEADRACE_HEADERS {
+
+template <class Backend>
+class InputOperator;
+
 namespace glue {
 
 class Adapter {
@@ -30,10 +34,22 @@ class Adapter {
     table.save_state = save_state;
     table.restore_state = restore_state;
     table.describe_epoch = describe_epoch;
+    add_feeding(static_cast<Op*>(nullptr), table);
     check(host_table->add_operator(registrar, &table));
   }
 
  private:
+  template <class Backend>
+  friend class ::dali::InputOperator;
+
+  template <class Backend>
+  static void add_feeding(InputOperator<Backend>*, HeadraceOperator& table) {
+    InputOperator<Backend>::add_feeding(table);
+  }
+  static void add_feeding(void*, HeadraceOperator&) {}
+
+  static OperatorBase& operator_of(void* instance) { return *static_cast<Adapter*>(instance)->op_; }
+
   using Make = OperatorBase* (*)(const OpSpec&);
 
   Adapter(const Declaration& declaration, const HeadraceSpec& spec, Make make)

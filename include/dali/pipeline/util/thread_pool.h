@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "dali/core/exec/thread_idx.h"
 #include "dali/glue/crew.h"
 #include "dali/glue/host.h"
 
@@ -25,7 +26,7 @@ struct Exchange;
 // A workspace's pool runs its tasks on the pipeline's threads, the caller's among them. A pool that
 // the plugin makes, or that is told to start tasks without waiting for them, has threads of its
 // own.
-class ThreadPool {
+class ThreadPool : public ThisThreadIdx {
  public:
   // Takes a number below NumThreads(), which no task that runs at the same time has.
   using Work = std::function<void(int)>;
@@ -36,15 +37,32 @@ class ThreadPool {
     if (num_threads < 1) glue::fail("a pool cannot have %d threads", num_threads);
     crew_ = std::make_unique<glue::Crew<Task>>(num_threads, device_id);
   }
+  virtual ~ThreadPool() = default;  // an OldThreadPool may be owned as one of these
   DISABLE_COPY_MOVE_ASSIGN(ThreadPool);
 
   int NumThreads() const { return num_threads_; }
+
+  // By thread number. A workspace's pool borrows whichever threads are free, and has no such list.
+  template <class Task = Work>
+  std::vector<std::thread::id> GetThreadIds() const {
+    if (run_ != nullptr || !crew_) {
+      glue::fail("a workspace's pool has no fixed threads; use this_thread_idx()");
+    }
+    return static_cast<const glue::Crew<Task>&>(*crew_).thread_ids();
+  }
 
   // Tasks of higher priority start first, once RunAll is called.
   void AddWork(Work work, int64_t priority = 0) {
     const std::lock_guard lock(mutex_);
     if (is_started_) return crew_->add(std::move(work), priority);
     waiting_.push_back({std::move(work), priority});
+  }
+
+  // For a task that does not need its thread's number.
+  template <class Task, class = std::enable_if_t<!std::is_invocable_v<Task&, int>>,
+            class = decltype(std::declval<Task&>()())>
+  void AddWork(Task task, int64_t priority = 0) {
+    AddWork([task = std::move(task)](int) mutable { task(); }, priority);
   }
 
   template <class Task = Work>
@@ -121,6 +139,7 @@ class ThreadPool {
   static HeadraceStatus run_task(void* self, int32_t index, int32_t thread) {
     ThreadPool& pool = *static_cast<ThreadPool*>(self);
     try {
+      const glue::ThreadIndexScope scope(thread);
       static_cast<Waiting*>(pool.order_[index])->work(thread);
     } catch (...) {
       const std::lock_guard lock(pool.mutex_);
@@ -146,6 +165,14 @@ class ThreadPool {
   std::exception_ptr failure_;
   bool is_started_ = false;  // tasks go straight to the crew
   std::unique_ptr<glue::AnyCrew> crew_;
+};
+
+// Since DALI 2.1, the name of the pool that a plugin makes for itself.
+class OldThreadPool : public ThreadPool {
+ public:
+  using Work = std::function<void()>;
+  using WorkWithThreadIdx = ThreadPool::Work;
+  using ThreadPool::ThreadPool;
 };
 
 }  // namespace HEADRACE_HEADERS
