@@ -7,6 +7,9 @@ from .._callbacks.operators import PythonFunction as PythonFunction
 from .._graph import catalog as _catalog
 from .._graph import namespace as _namespace
 from .._graph import wrappers as _wrappers
+from .._graph.catalog import cpu_ops as cpu_ops
+from .._graph.catalog import gpu_ops as gpu_ops
+from .._graph.catalog import mixed_ops as mixed_ops
 from .._graph.compose import Compose as Compose
 from ..external_source import ExternalSource as ExternalSource
 
@@ -21,19 +24,6 @@ _WRITTEN_BY_HAND = (
     "mixed_ops",
 )
 _operators = _namespace.Namespace(__name__, _catalog.class_path, _wrappers.make_class)
-
-
-def cpu_ops() -> set[str]:
-    """The schema names of the operators that run on the CPU, such as "readers__File"."""
-    return _catalog.names_on("cpu")
-
-
-def gpu_ops() -> set[str]:
-    return _catalog.names_on("gpu")
-
-
-def mixed_ops() -> set[str]:
-    return _catalog.names_on("mixed")
 
 
 def __getattr__(name: str) -> _Any:

@@ -18,11 +18,11 @@ from . import segmentation as segmentation
 from . import transforms as transforms
 from headrace._callbacks.operators import DLTensorPythonFunction as DLTensorPythonFunction
 from headrace._callbacks.operators import PythonFunction as PythonFunction
+from headrace._graph.catalog import cpu_ops as cpu_ops
+from headrace._graph.catalog import gpu_ops as gpu_ops
+from headrace._graph.catalog import mixed_ops as mixed_ops
 from headrace._graph.compose import Compose as Compose
 from headrace.external_source import ExternalSource as ExternalSource
-from headrace.ops import cpu_ops as cpu_ops
-from headrace.ops import gpu_ops as gpu_ops
-from headrace.ops import mixed_ops as mixed_ops
 import headrace.ops.decoders as _ops_decoders
 import headrace.ops.random as _ops_random
 import headrace.ops.readers as _ops_readers
