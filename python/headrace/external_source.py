@@ -137,7 +137,7 @@ def external_source(
 
     names = [op.name for op in ops]
     scope.current_graph().input_names.update(names)
-    feeder = Feeder(names, num_outputs is not None, callback, cuda_stream, layouts)
+    feeder = Feeder(names, num_outputs is not None, callback, cuda_stream, layouts, batched)
     for op in ops:
         op.feeder = feeder
     scope.current_graph().evaluator.inputs_added(ops)

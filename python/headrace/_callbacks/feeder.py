@@ -28,8 +28,10 @@ class Feeder:
         callback: Callback | None,
         stream: Any,
         layouts: Sequence[str | None] = (),
+        takes_batches: bool = True,
     ) -> None:
         self.callback = callback
+        self.takes_batches = takes_batches  # as declared; only a TensorFlow data set asks
         self._names = names
         self._is_multiple = is_multiple  # the source gives a tuple, even for one input
         self._layouts = dict(

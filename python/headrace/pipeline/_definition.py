@@ -1,6 +1,7 @@
 """From output nodes and options to the definition that the engine is built from."""
 
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 from .. import _native
@@ -36,6 +37,13 @@ class Parts(NamedTuple):
 
     def callbacks(self) -> dict[Feeder, Callback]:
         return {f: f.callback for f in self.feeders.values() if f.callback is not None}
+
+    def with_new_sources(self) -> "Parts":
+        """For another pipeline, whose sources start over and are called in its own process."""
+        new = {feeder: copy(feeder) for feeder in self.feeders.values()}
+        for feeder, callback in self.callbacks().items():
+            new[feeder].callback = Callback(*callback.arguments)
+        return self._replace(feeders={name: new[old] for name, old in self.feeders.items()})
 
 
 def _checked_keys(outputs: Mapping[Any, Any]) -> list[str]:

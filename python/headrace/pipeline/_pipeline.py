@@ -230,7 +230,7 @@ class Pipeline(PipelineNames):
                         state.outputs, state.output_names = output_nodes(listed)
         return state.outputs
 
-    def __parts(self) -> Parts:
+    def _headrace_parts(self) -> Parts:
         state = self._headrace
         return state.loaded or Parts.of(state.graph, self.__defined_outputs(), state.output_names)
 
@@ -246,7 +246,7 @@ class Pipeline(PipelineNames):
         return self._headrace.runner is not None
 
     def __make_runner(self) -> Runner:
-        state, parts = self._headrace, self.__parts()
+        state, parts = self._headrace, self._headrace_parts()
         self.__start_workers(parts)
         runner = Runner(state.options, parts, state.workers)
         if state.checkpoint is not None:
@@ -259,7 +259,9 @@ class Pipeline(PipelineNames):
         Any method that needs a built pipeline builds it. If a reader has `lazy_init=True`, this
         one only defines the graph and starts the workers, and leaves the rest to the others.
         """
-        if self._headrace.runner is None and any(spec.is_lazy for spec in self.__parts().specs):
+        if self._headrace.runner is None and any(
+            spec.is_lazy for spec in self._headrace_parts().specs
+        ):
             self.start_py_workers()
         else:
             self._headrace_runner()
@@ -271,7 +273,7 @@ class Pipeline(PipelineNames):
         """
         with self._headrace.lock:
             if self._headrace.runner is None:
-                self.__start_workers(self.__parts())
+                self.__start_workers(self._headrace_parts())
 
     def __start_workers(self, parts: Parts) -> None:
         state, options = self._headrace, self._headrace.options
@@ -513,7 +515,7 @@ class Pipeline(PipelineNames):
             with self:
                 outputs = define_graph()
             self.set_outputs(*(outputs if isinstance(outputs, tuple) else [outputs]))
-        parts = self.__parts()
+        parts = self._headrace_parts()
         if parts.functions:
             raise Error("a pipeline that calls a Python function cannot be serialized")
         definition = make_definition(self._headrace.options, parts)
@@ -545,6 +547,14 @@ class Pipeline(PipelineNames):
             for own, default in zip(state.options, defaults, strict=True)
         )
         self.__adopt(parts)
+
+    @staticmethod
+    def _headrace_from(parts: Parts, options: Options, checkpoint: bytes | None) -> Pipeline:
+        """One more pipeline of a finished graph, built."""
+        pipeline = Pipeline()
+        pipeline._headrace = State(options, checkpoint)
+        pipeline.__adopt(parts)
+        return pipeline
 
     def __adopt(self, parts: Parts) -> None:
         self._headrace.loaded = parts

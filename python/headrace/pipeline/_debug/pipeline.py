@@ -204,5 +204,8 @@ class DebugPipeline(Pipeline):
     def serialize(self, define_graph: Any = None, filename: Any = None) -> NoReturn:
         raise _needs_graph("`serialize`")
 
+    def _headrace_parts(self) -> NoReturn:
+        raise _needs_graph("a TensorFlow data set or a proxy")
+
     def _headrace_runner(self) -> NoReturn:
         raise _needs_graph("a Loader, a checkpoint or a report on the stages")
