@@ -8,6 +8,7 @@ from .. import _native
 from .._base.arrays import import_batch, import_sample
 from .._base.streams import LEGACY_DEFAULT
 from ..errors import BadValueError
+from ..tensors._batch import wrap_output
 
 
 class Arrays:
@@ -16,12 +17,25 @@ class Arrays:
     def wrap(self, sample: _native.Tensor) -> Any:
         return sample.to_dlpack(False, False)
 
+    def wrap_any(self, sample: _native.Tensor) -> Any:
+        return _native.Batch.of([sample]).strings()[0] if sample.is_text else self.wrap(sample)
+
+    def wrap_batch(self, batch: _native.Batch) -> Any:
+        return [self.wrap_any(batch.sample(i)) for i in range(len(batch))]
+
     def unwrap(self, result: Any) -> Any:
         return result
 
     def use_stream(self, gpu_id: int) -> tuple[int, AbstractContextManager[Any]]:
         """The handle of the stream for the function's work, and a scope that makes it current."""
         return LEGACY_DEFAULT, nullcontext()
+
+
+class TensorLists(Arrays):
+    """For a function of whole batches, with their layouts."""
+
+    def wrap_batch(self, batch: _native.Batch) -> Any:
+        return wrap_output(batch, batch.gpu_id is not None)
 
 
 class Function(NamedTuple):
@@ -33,22 +47,16 @@ class Function(NamedTuple):
     layouts: Sequence[str | None]  # for each output
 
     def on_sample(self, inputs: list[_native.Tensor], stream: int) -> list[_native.Tensor]:
-        results = self._split(self.call(*map(self._wrap, inputs)))
+        results = self._split(self.call(*map(self.arrays.wrap_any, inputs)))
         return [import_sample(self.arrays.unwrap(result), stream) for result in results]
 
     def on_batch(self, inputs: list[_native.Batch], stream: int) -> list[_native.Batch]:
-        wrap, unwrap = self._wrap, self.arrays.unwrap
-        lists = ([wrap(batch.sample(i)) for i in range(len(batch))] for batch in inputs)
+        unwrap = self.arrays.unwrap
         results = (
             [*map(unwrap, result)] if isinstance(result, list | tuple) else unwrap(result)
-            for result in self._split(self.call(*lists))
+            for result in self._split(self.call(*map(self.arrays.wrap_batch, inputs)))
         )
         return [import_batch(result, stream) for result in results]
-
-    def _wrap(self, sample: _native.Tensor) -> Any:
-        if sample.is_text:
-            return _native.Batch.of([sample]).strings()[0]
-        return self.arrays.wrap(sample)
 
     def _split(self, result: Any) -> Sequence[Any]:
         count = len(self.layouts)

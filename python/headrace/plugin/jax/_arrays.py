@@ -7,7 +7,7 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec, Sharding
 
-from ...errors import BadValueError
+from ...errors import BadTypeError, BadValueError
 from ...tensors._batch import TensorList
 
 
@@ -60,6 +60,12 @@ class Pieces:
                 array = array[(slice(None), *rest)]
             shards.append(jax.device_put(array, device))
         return jax.make_array_from_single_device_arrays(shape, self._sharding, shards)
+
+
+def pieces_of(sharding: Any) -> Pieces:
+    if not isinstance(sharding, Sharding):
+        raise BadTypeError(f"`sharding` must be a jax.sharding.Sharding, not {sharding!r:.80}")
+    return Pieces(sharding)
 
 
 def _piece_of_each_device(sharding: Sharding) -> dict[Any, int]:

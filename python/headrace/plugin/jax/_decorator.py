@@ -10,7 +10,8 @@ from jax.sharding import Sharding
 from ...errors import BadValueError
 from ...pipeline import pipeline_def
 from ..base_iterator import LastBatchPolicy
-from ._iterator import DALIGenericIterator, pieces_of
+from ._arrays import pieces_of
+from ._iterator import DALIGenericIterator
 
 _DEFAULT_THREADS = 4
 
@@ -65,6 +66,7 @@ def data_iterator(
     prepare_first_batch: bool = True,
     sharding: Sharding | None = None,
     devices: Sequence[Any] | None = None,
+    pmap_compatible: bool | None = None,
 ) -> Any:
     """Turns a function that defines a graph into one that returns a `DALIGenericIterator`.
 
@@ -74,6 +76,29 @@ def data_iterator(
     With `sharding`, or with the `devices` of a `jax.pmap`, each shard gets a pipeline. The
     function must then take `num_shards` and `shard_id`, and `batch_size` counts all shards.
     """
+    return iterator_factory(
+        DALIGenericIterator,
+        pipeline_fn,
+        sharding,
+        devices,
+        output_map=output_map,
+        size=size,
+        reader_name=reader_name,
+        auto_reset=auto_reset,
+        last_batch_padded=last_batch_padded,
+        last_batch_policy=last_batch_policy,
+        prepare_first_batch=prepare_first_batch,
+        pmap_compatible=pmap_compatible,
+    )
+
+
+def iterator_factory(
+    kind: type[DALIGenericIterator],
+    pipeline_fn: Callable[..., Any] | None,
+    sharding: Sharding | None,
+    devices: Sequence[Any] | None,
+    **options: Any,
+) -> Any:
     placement = _placement(sharding, devices)
 
     def decorate(function: Callable[..., Any]) -> Callable[..., DALIGenericIterator]:
@@ -90,17 +115,8 @@ def data_iterator(
                     )
                 for arguments, checkpoint in zip(each, checkpoints, strict=True):
                     arguments["checkpoint"] = checkpoint
-            iterator = DALIGenericIterator(
-                [pipeline_def(function)(*args, **arguments) for arguments in each],
-                output_map,
-                size,
-                reader_name,
-                auto_reset,
-                last_batch_padded,
-                last_batch_policy,
-                prepare_first_batch,
-                sharding,
-            )
+            pipelines = [pipeline_def(function)(*args, **arguments) for arguments in each]
+            iterator = kind(pipelines, sharding=sharding, **options)
             if placement:
                 iterator._devices = list(placement.local.values())
             return iterator

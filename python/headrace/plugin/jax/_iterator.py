@@ -11,7 +11,7 @@ from ...pipeline import Pipeline
 from ...pipeline._runner import Outputs
 from .._output_map import by_name, checked_names
 from ..base_iterator import LastBatchPolicy, _DaliBaseIterator
-from ._arrays import Pieces, stack, to_jax
+from ._arrays import pieces_of, stack, to_jax
 
 
 class DALIGenericIterator(_DaliBaseIterator):
@@ -19,7 +19,8 @@ class DALIGenericIterator(_DaliBaseIterator):
 
     With `sharding`, there is one pipeline for each piece of the batch axis that this process
     holds, in order, and the arrays are global. Without it, several pipelines' batches are stacked
-    for `jax.pmap`. The other arguments are as for PyTorch's iterator, but there is no PARTIAL.
+    for `jax.pmap`, and with `pmap_compatible` a single one's get that axis too. The other arguments
+    are as for PyTorch's iterator, but there is no PARTIAL.
     """
 
     _devices: Sequence[Any] | None = None  # where `data_iterator` wants the batches
@@ -35,11 +36,13 @@ class DALIGenericIterator(_DaliBaseIterator):
         last_batch_policy: LastBatchPolicy = LastBatchPolicy.FILL,
         prepare_first_batch: bool = True,
         sharding: Sharding | None = None,
+        pmap_compatible: bool | None = None,
     ) -> None:
         if last_batch_policy is LastBatchPolicy.PARTIAL:
             raise BadValueError("the JAX iterator keeps shapes fixed, so it has no PARTIAL policy")
         self.output_map = checked_names(output_map)
         self._sharding = sharding
+        self._pmap_compatible = bool(pmap_compatible)
         self.__pieces = None if sharding is None else pieces_of(sharding)
         _DaliBaseIterator.__init__(
             self,
@@ -68,14 +71,8 @@ class DALIGenericIterator(_DaliBaseIterator):
                 raise BadTypeError("a JAX array cannot hold text; the Loader gives it as a list")
             if self.__pieces:
                 return self.__pieces.join(batches)
-            if len(batches) > 1:
+            if len(batches) > 1 or self._pmap_compatible:
                 return stack(batches, self._devices)
             return to_jax(batches[0], self._devices[0] if self._devices else None)
 
         return by_name(self.output_map, by_pipeline[0], convert)
-
-
-def pieces_of(sharding: Any) -> Pieces:
-    if not isinstance(sharding, Sharding):
-        raise BadTypeError(f"`sharding` must be a jax.sharding.Sharding, not {sharding!r:.80}")
-    return Pieces(sharding)

@@ -1,0 +1,5 @@
+"""The older place of `NumbaFunction`."""
+
+from ._operator import NumbaFunction
+
+__all__ = ["NumbaFunction"]

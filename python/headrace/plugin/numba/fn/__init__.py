@@ -1,0 +1,6 @@
+"""Operators that need Numba."""
+
+from .._operator import numba_function
+from . import experimental
+
+__all__ = ["experimental", "numba_function"]
