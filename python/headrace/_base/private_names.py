@@ -53,7 +53,7 @@ class PipelineNames:
         self._headrace_runner().fill_queue(self.iter_setup)
 
     def _run_once(self: Any) -> None:
-        self._headrace_runner().schedule_one(self.iter_setup)
+        self._headrace_runner().schedule_one(self.iter_setup, {})
 
     def _outputs(self: Any, cuda_stream: Any = None) -> Any:
         return self.outputs(cuda_stream)

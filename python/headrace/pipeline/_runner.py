@@ -131,6 +131,9 @@ class Runner:
             raise Error(f'external source "{name}" has a `source`, so it cannot be fed')
         return [feeder.deliver(name, data, layout, stream)]
 
+    def _deliver_all(self, inputs: Mapping[str, Any]) -> tuple[Delivery, ...]:
+        return tuple(each for name, data in inputs.items() for each in self._deliver(name, data))
+
     def _call_sources(self) -> None:
         # Nothing is fed until all have answered, since any of them may end the epoch. The rest
         # are asked even then, so that sources of one length start over together.
@@ -182,9 +185,9 @@ class Runner:
         with self._scheduling:
             self._schedule(1 if self._is_primed else max(1, self._room()), iter_setup)
 
-    def schedule_one(self, iter_setup: Callable[[], None]) -> None:
+    def schedule_one(self, iter_setup: Callable[[], None], inputs: Mapping[str, Any]) -> None:
         with self._scheduling:
-            self._schedule(1, iter_setup)
+            self._schedule(1, iter_setup, self._deliver_all(inputs))
 
     def fill_queue(self, iter_setup: Callable[[], None]) -> None:
         with self._scheduling:
@@ -193,7 +196,7 @@ class Runner:
     def run(
         self, inputs: Mapping[str, Any], iter_setup: Callable[[], None], stream: Any
     ) -> Outputs:
-        given = tuple(each for name, data in inputs.items() for each in self._deliver(name, data))
+        given = self._deliver_all(inputs)
 
         def prepare() -> None:
             if inputs and self._is_answer_owed:

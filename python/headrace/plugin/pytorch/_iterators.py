@@ -6,22 +6,15 @@ from typing import Any
 from ...errors import BadValueError
 from ...pipeline import Pipeline
 from ...pipeline._runner import Outputs
-from ...tensors._batch import TensorList
 from ...tensors._torch import Receiver
 from .._output_map import by_name, checked_names
 from ..base_iterator import LastBatchPolicy, _DaliBaseIterator
-from ._tensors import to_torch_coo
+from ._tensors import to_dense, to_torch_coo
 
 
 def _receivers(pipelines: Sequence[Pipeline]) -> list[Receiver]:
     runners = (pipeline._headrace.runner for pipeline in pipelines)  # None with debug=True
     return [Receiver(runner.native if runner else None) for runner in runners]
-
-
-def _dense(receiver: Receiver, batch: TensorList[Any], count: int | None) -> Any:
-    if batch._handle.is_text:
-        return batch.as_strings()[:count]
-    return receiver.dense(batch) if count is None else receiver.dense(batch)[:count]
 
 
 class DALIGenericIterator(_DaliBaseIterator):
@@ -86,7 +79,7 @@ class DALIGenericIterator(_DaliBaseIterator):
 
     def __convert(self, receiver: Receiver, step: tuple[Outputs, int | None]) -> dict[str, Any]:
         outputs, count = step
-        return by_name(self.output_map, outputs, lambda i: _dense(receiver, outputs[i], count))
+        return by_name(self.output_map, outputs, lambda i: to_dense(receiver, outputs[i], count))
 
 
 class DALIClassificationIterator(DALIGenericIterator):
@@ -175,6 +168,6 @@ class DALIRaggedIterator(_DaliBaseIterator):
                 return receiver.ragged(outputs[i])[:count]
             if self.__tags[i] == self.SPARSE_COO_TAG:
                 return to_torch_coo(receiver.ragged(outputs[i]), count)
-            return _dense(receiver, outputs[i], count)
+            return to_dense(receiver, outputs[i], count)
 
         return by_name(self.output_map, outputs, convert)

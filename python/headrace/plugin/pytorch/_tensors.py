@@ -9,7 +9,13 @@ from ..._base.streams import LEGACY_DEFAULT, stream_handle
 from ...errors import BadTypeError, BadValueError
 from ...tensors._batch import TensorList
 from ...tensors._sample import Tensor
-from ...tensors._torch import share, to_torch_type
+from ...tensors._torch import Receiver, share, to_torch_type
+
+
+def to_dense(receiver: Receiver, batch: TensorList[Any], count: int | None = None) -> Any:
+    if batch._handle.is_text:
+        return batch.as_strings()[:count]
+    return receiver.dense(batch) if count is None else receiver.dense(batch)[:count]
 
 
 def to_torch_coo(samples: list[torch.Tensor], count: int | None = None) -> torch.Tensor:
