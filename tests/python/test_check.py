@@ -141,14 +141,14 @@ def test_framework_plugins(check, monkeypatch):
     monkeypatch.delattr("headrace.plugin.jax", raising=False)
     monkeypatch.setitem(sys.modules, "jax", None)
     found = check("""
-        import nvidia.dali.plugin.tf as dali_tf
+        import nvidia.dali.reducers as reducers
         from nvidia.dali.plugin.jax import DALIGenericIterator
         from nvidia.dali.plugin.base_iterator import LastBatchPolicy, _DaliBaseIterator
-        dali_tf.DALIDataset(), LastBatchPolicy.DROP, LastBatchPolicy.KEEP
+        reducers.pickle(), LastBatchPolicy.DROP, LastBatchPolicy.KEEP
         _DaliBaseIterator([], reader_name="r")._size
     """)
     assert problems(found) == [
-        ("unsupported", "plugin.tf", None, "a.py:1"),
+        ("unsupported", "reducers", None, "a.py:1"),
         ("unchecked", "plugin.jax", None, "a.py:2"),
         ("unsupported", "plugin.base_iterator.LastBatchPolicy.KEEP", None, "a.py:4"),
     ]
@@ -203,7 +203,7 @@ def test_exit_status_and_nothing_is_run(tmp_path, capsys):
     assert "absent: No such file" in capsys.readouterr().err
     (tmp_path / "a.py").write_text(f"import nvidia.dali\nopen({str(tmp_path / 'ran')!r}, 'w')")
     (tmp_path / ".venv").mkdir()
-    (tmp_path / ".venv/skipped.py").write_text("import nvidia.dali.plugin.tf")
+    (tmp_path / ".venv/skipped.py").write_text("import nvidia.dali.reducers")
     assert status(tmp_path, "--strict") == 0
     assert not (tmp_path / "ran").exists()
 

@@ -102,8 +102,8 @@ def test_saved_operators_that_are_not_built_say_so():
 def test_what_else_is_missing_says_so():
     with pytest.raises(AttributeError, match="Headrace does not have DALI's `reducers`"):
         _ = headrace.reducers
-    with pytest.raises(ImportError, match=r"Headrace does not have DALI's module `plugin\.tf`"):
-        exec("import headrace.plugin.tf")
+    with pytest.raises(ImportError, match=r"Headrace does not have DALI's module `reducers`"):
+        exec("import headrace.reducers")
     with pytest.raises(AttributeError, match="did you mean `flip`"):
         _ = fn.flipp
 

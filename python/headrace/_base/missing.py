@@ -7,11 +7,7 @@ from typing import Any, TypeVar
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Operators of this kind are in the registry, with `unbuilt` set.
-DALI_MODULES = frozenset(
-    """plugin.jax.clu plugin.jax.fn
-    plugin.numba plugin.paddle plugin.pytorch.experimental plugin.tf reducers
-    """.split()  # noqa: SIM905
-)
+DALI_MODULES = frozenset(["reducers"])
 
 
 def not_built(feature: str) -> NotImplementedError:

@@ -12,7 +12,10 @@ from unittest import mock
 import surface_records
 
 # Their absence, like a plugin's presence, must not change the record.
-OPTIONAL_PACKAGES = ("jax", "jax.numpy", "jax.sharding", "torch", "torch.utils.dlpack")
+OPTIONAL_PACKAGES = (
+    *("jax", "jax.numpy", "jax.sharding", "numba", "paddle", "tensorflow", "torch"),
+    *("torch.utils", "torch.utils.data", "torch.utils.data._utils.collate", "torch.utils.dlpack"),
+)
 
 
 def c_symbols():
@@ -124,6 +127,8 @@ def main():
     args = parser.parse_args()
     os.environ["DALI_PRELOAD_PLUGINS"] = ""
     sys.modules.update({name: mock.MagicMock() for name in OPTIONAL_PACKAGES})
+    # A class that inherits from a mock would be a mock too.
+    sys.modules["tensorflow"].data.Dataset = sys.modules["torch"].utils.data.DataLoader = object
 
     refused = []
     for describe in (c_symbols, commands, operators, python):
