@@ -36,6 +36,11 @@ HEADRACE_PLUGIN(host, registrar) {
   schema.name = ALSO_SCHEMA;
   host->add_schema(registrar, &schema);
 #endif
+#ifdef ALIAS_OF
+  schema.name = ALIAS;
+  schema.alias_of = ALIAS_OF;
+  host->add_schema(registrar, &schema);
+#endif
 #ifdef ALSO_OPERATOR
   op.schema = ALSO_OPERATOR;
   host->add_operator(registrar, &op);

@@ -4,6 +4,7 @@
 #include <array>
 #include <sstream>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "dali/glue/config.h"
@@ -44,11 +45,24 @@ void print_delim([[maybe_unused]] std::ostream& out, [[maybe_unused]] const Sepa
   (static_cast<void>((printed++ == 0 ? out : out << separator) << parts), ...);
 }
 
+namespace glue {
+
+// String literals of all lengths count as one type, so that messages share their compiled code.
+template <class Part>
+using PartType = std::conditional_t<std::is_array_v<Part>, std::decay_t<const Part>, Part>;
+
 template <class... Parts>
-std::string make_string(const Parts&... parts) {
+__attribute__((noinline)) std::string print_to_string(const Parts&... parts) {
   std::ostringstream text;
   ::dali::print(text, parts...);
   return text.str();
+}
+
+}  // namespace glue
+
+template <class... Parts>
+std::string make_string(const Parts&... parts) {
+  return glue::print_to_string<glue::PartType<Parts>...>(parts...);
 }
 
 template <class Separator, class... Parts>

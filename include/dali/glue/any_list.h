@@ -161,6 +161,7 @@ class AnyList : public Storage {
   friend struct Exchange;
 
   explicit AnyList(bool on_gpu) : Storage(on_gpu) {}
+  __attribute__((noinline)) ~AnyList() = default;
   AnyList(const AnyList&) = delete;
   AnyList& operator=(const AnyList&) = delete;
 

@@ -13,6 +13,14 @@ namespace dali {
 inline namespace HEADRACE_HEADERS {
 namespace glue {
 
+// Takes the result of the calls after DALI_SCHEMA. Copying it would be slow to compile.
+struct MadeSchema {
+  MadeSchema(OpSchema&& made) : MadeSchema(made) {}
+  __attribute__((noinline, cold)) MadeSchema(OpSchema& made)
+      : schema(new OpSchema(std::move(made))) {}
+  std::unique_ptr<OpSchema> schema;
+};
+
 // One use of DALI_SCHEMA or of a registering macro. Making it cannot fail: an exception in a static
 // initialiser would end the process, so the work waits for the entry point.
 struct Declaration {
@@ -33,8 +41,8 @@ struct Declaration {
   }
 
   // Takes the schema, which stays for the rest of the process.
-  __attribute__((noinline, cold)) void add_schema(OpSchema& made, HeadraceRegistrar* registrar) {
-    OpSchema& kept = *new OpSchema(std::move(made));
+  __attribute__((noinline, cold)) void add_schema(MadeSchema& made, HeadraceRegistrar* registrar) {
+    OpSchema& kept = *made.schema.release();
     schema = &kept;
     if (!kept.call_doc_.empty()) kept.doc_.append("\n\n").append(kept.call_doc_);
 
@@ -136,17 +144,18 @@ extern "C" inline HEADRACE_PLUGIN(host, registrar) {
 
 // The calls that follow this macro initialise a thread_local variable. They therefore run when the
 // entry point first touches it, where an exception can be caught, and not while the library loads.
-#define DALI_SCHEMA(Name)                                                    \
-  namespace {                                                                \
-  struct HeadraceSchemaOf##Name {                                            \
-    static thread_local ::dali::OpSchema headrace_schema;                    \
-  };                                                                         \
-  ::dali::glue::Declaration headrace_schema_of_##Name(                       \
-      ::dali::glue::declarations, #Name,                                     \
-      [](::dali::glue::Declaration& self, HeadraceRegistrar* registrar) {    \
-        self.add_schema(HeadraceSchemaOf##Name::headrace_schema, registrar); \
-      });                                                                    \
-  }                                                                          \
-  thread_local ::dali::OpSchema HeadraceSchemaOf##Name::headrace_schema = ::dali::OpSchema(#Name)
+#define DALI_SCHEMA(Name)                                                         \
+  namespace {                                                                     \
+  struct HeadraceSchemaOf##Name {                                                 \
+    static thread_local ::dali::glue::MadeSchema headrace_schema;                 \
+  };                                                                              \
+  ::dali::glue::Declaration headrace_schema_of_##Name(                            \
+      ::dali::glue::declarations, #Name,                                          \
+      [](::dali::glue::Declaration& self, HeadraceRegistrar* registrar) {         \
+        self.add_schema(HeadraceSchemaOf##Name::headrace_schema, registrar);      \
+      });                                                                         \
+  }                                                                               \
+  thread_local ::dali::glue::MadeSchema HeadraceSchemaOf##Name::headrace_schema = \
+      ::dali::OpSchema(#Name)
 
 #define DALI_SCHEMA_ALIAS(Alias, Name) DALI_SCHEMA(Alias).AliasFor(#Name)

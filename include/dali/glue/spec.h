@@ -1,6 +1,7 @@
 // One use of an operator: its arguments, and the number of its inputs and outputs.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -22,6 +23,23 @@ class OpSpec {
     return *schema_;
   }
   const OpSchema& GetSchemaOrDefault() const { return GetSchema(); }
+
+  // For the functions that describe outputs in advance. Only the device is known here. Templates,
+  // so that other plugins do not compile them.
+  template <class Rank, class Type, class Layout>
+  struct EdgeDesc {
+    std::string name;
+    StorageDevice device;
+    std::optional<Rank> ndim;
+    std::optional<Type> dtype;
+    std::optional<Layout> layout;
+    bool has_metadata() const { return ndim || dtype || layout; }
+  };
+  using InOutDesc = EdgeDesc<int, DALIDataType, TensorLayout>;
+  template <class Desc = InOutDesc>
+  const Desc InputDesc(int i) const {
+    return {{}, InputDevice(i), {}, {}, {}};
+  }
 
   // Arguments that are data nodes count as inputs, after the regular ones.
   int NumInput() const { return NumRegularInput() + num_nodes_; }

@@ -93,7 +93,7 @@ def test_the_same_source_on_dali(tmp_path):
 
 
 def test_the_manual_quotes_code_that_is_built():
-    built = "".join(path.read_text() for path in [*EXAMPLE.glob("naive_*"), SOURCES / "kit.cc"])
+    built = "".join(path.read_text() for path in [*EXAMPLE.glob("naive_*"), *SOURCES.glob("*.cc")])
     quotes = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.S)
     assert quotes
     assert [quote for quote in quotes if quote not in built] == []

@@ -41,6 +41,9 @@ def refusal(path):
         (['-DALSO_OPERATOR="Refused"'], "registered twice"),
         (["-DIMPORTS=nowhere_defined", "-Wl,-z,now"], "undefined symbol: nowhere_defined"),
         (["-DIMPORTS=_ZN4dali8OpSchema8NumInputEi"], "built for NVIDIA DALI"),
+        (['-DALIAS="Flip"', '-DALIAS_OF="Refused"'], "built-in operator named Flip"),
+        (['-DALIAS="Other"', '-DALIAS_OF="Nothing"'], "alias of Nothing, which is no operator"),
+        (['-DALIAS="Other"', '-DALIAS_OF="Other"'], "alias Other leads in a circle"),
         (["-DNEWER"], "version 1000 of the plugin ABI"),
     ],
 )
