@@ -1,7 +1,7 @@
 # Everyday commands. Run scripts/setup once before them.
 
 PYTHON := .venv/bin/python
-SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.cc' '*.h' '*.cu' '*.cuh')
+SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.cc' '*.h' '*.hpp' '*.cu' '*.cuh')
 
 # Lets the emulator's build take its host code from the cache.
 export CCACHE_BASEDIR := $(CURDIR)

@@ -1,5 +1,6 @@
 /* Times rounds of feed, run, pop, get and destroy, one sample each, through the C API alone.
- * c_client.sh builds it against Headrace and against DALI.
+ * With -DLEGACY a round is a request as Triton makes it through the legacy API, with the copy of
+ * its output. c_client.sh builds both against Headrace and against DALI.
  *
  *   c_client PIPELINE ROUNDS [PHOTO]
  *
@@ -10,14 +11,19 @@
 #include <string.h>
 #include <time.h>
 
+#ifdef LEGACY
+#include "dali/c_api.h"
+#else
 #include "dali/dali.h"
+#endif
 #include "dali/operators.h"
 
-static void check(daliResult_t result) {
-  if (result >= 0) return;
-  fprintf(stderr, "%s: %s\n", daliGetErrorName(result), daliGetLastErrorMessage());
-  exit(EXIT_FAILURE);
-}
+typedef struct {
+  const char *input, *layout;
+  void* data;
+  int ndim;
+  int64_t shape[3];
+} Request;
 
 static void* read_file(const char* path, int64_t* size) {
   enum { kLargestFile = 1 << 26 };
@@ -49,10 +55,57 @@ static int ascending(const void* left, const void* right) {
   return (a > b) - (a < b);
 }
 
-static void run_round(daliPipeline_h pipeline, const char* input, daliTensorList_h batch) {
+#ifdef LEGACY
+
+static daliPipelineHandle pipeline;
+
+static void start(const void* saved, int64_t size, const Request* request) {
+  (void)request;
+  daliInitialize();
+  daliCreatePipeline(&pipeline, saved, (int)size, -1, -1, -1, 0, 1, 0, 0, 0);
+}
+
+static void run_round(const Request* request) {
+  static char response[1 << 22];
+  daliSetExternalInputDataId(&pipeline, request->input, "request");
+  daliSetExternalInputBatchSize(&pipeline, request->input, 1);
+  daliSetExternalInput(&pipeline, request->input, CPU, request->data, DALI_UINT8, request->shape,
+                       request->ndim, request->layout, DALI_ext_force_no_copy);
+  daliOutputRelease(&pipeline);
+  daliRun(&pipeline);
+  daliOutput(&pipeline);
+  free(daliShapeAtSample(&pipeline, 0, 0));
+  if (!daliHasOperatorTrace(&pipeline, request->input, "depleted")) abort();
+  if (daliTensorSize(&pipeline, 0) > sizeof response) abort();
+  daliOutputCopy(&pipeline, response, 0, CPU, NULL, DALI_ext_default);
+}
+
+static void finish(void) { daliDeletePipeline(&pipeline); }
+
+#else
+
+static daliPipeline_h pipeline;
+static daliTensorList_h batch;
+
+static void check(daliResult_t result) {
+  if (result >= 0) return;
+  fprintf(stderr, "%s: %s\n", daliGetErrorName(result), daliGetLastErrorMessage());
+  exit(EXIT_FAILURE);
+}
+
+static void start(const void* saved, int64_t size, const Request* request) {
+  const daliPipelineParams_t as_saved = {0};
+  check(daliPipelineDeserialize(&pipeline, saved, size, &as_saved));
+  check(daliPipelineBuild(pipeline));
+  check(daliTensorListCreate(&batch, (daliBufferPlacement_t){DALI_STORAGE_CPU}));
+  check(daliTensorListAttachBuffer(batch, 1, request->ndim, request->shape, DALI_UINT8,
+                                   request->layout, request->data, NULL, (daliDeleter_t){0}));
+}
+
+static void run_round(const Request* request) {
   daliPipelineOutputs_h outputs = NULL;
   daliTensorList_h first = NULL;
-  check(daliPipelineFeedInput(pipeline, input, batch, NULL, 0, NULL));
+  check(daliPipelineFeedInput(pipeline, request->input, batch, NULL, 0, NULL));
   check(daliPipelineRun(pipeline));
   check(daliPipelinePopOutputs(pipeline, &outputs));
   check(daliPipelineOutputsGet(outputs, &first, 0));
@@ -60,37 +113,37 @@ static void run_round(daliPipeline_h pipeline, const char* input, daliTensorList
   check(daliPipelineOutputsDestroy(outputs));
 }
 
+static void finish(void) {
+  check(daliTensorListDecRef(batch, NULL));
+  check(daliPipelineDestroy(pipeline));
+}
+
+#endif
+
 int main(int argc, char** argv) {
   const long rounds = argc > 2 ? atol(argv[2]) : 0;
   if (rounds < 1) return fprintf(stderr, "usage: %s PIPELINE ROUNDS [PHOTO]\n", argv[0]), 2;
   daliInitOperators();
 
+  Request request = {"images", "HWC", calloc(32 * 32, 3), 3, {32, 32, 3}};
+  if (argc > 3) {
+    request = (Request){"jpegs", NULL, NULL, 1};
+    request.data = read_file(argv[3], request.shape);
+  }
   int64_t size = 0;
   const void* saved = read_file(argv[1], &size);
-  const daliPipelineParams_t as_saved = {0};
-  daliPipeline_h pipeline = NULL;
-  check(daliPipelineDeserialize(&pipeline, saved, size, &as_saved));
-  check(daliPipelineBuild(pipeline));
-
-  const int has_photo = argc > 3;
-  const char* input = has_photo ? "jpegs" : "images";
-  int64_t shape[] = {32, 32, 3};
-  void* data = has_photo ? read_file(argv[3], shape) : calloc(32 * 32, 3);
-  daliTensorList_h batch = NULL;
-  check(daliTensorListCreate(&batch, (daliBufferPlacement_t){DALI_STORAGE_CPU}));
-  check(daliTensorListAttachBuffer(batch, 1, has_photo ? 1 : 3, shape, DALI_UINT8,
-                                   has_photo ? NULL : "HWC", data, NULL, (daliDeleter_t){0}));
+  start(saved, size, &request);
 
   double* times = malloc(rounds * sizeof(double));
   memset(times, 1, rounds * sizeof(double)); /* resident before memory is measured */
-  for (int i = 0; i < 100; i++) run_round(pipeline, input, batch);
+  for (int i = 0; i < 100; i++) run_round(&request);
   const long memory_before = resident_kilobytes();
   const double cpu_before = microseconds(CLOCK_PROCESS_CPUTIME_ID);
   double total = 0;
   for (long i = 0; i < rounds; i++) {
-    const double start = microseconds(CLOCK_MONOTONIC);
-    run_round(pipeline, input, batch);
-    total += times[i] = microseconds(CLOCK_MONOTONIC) - start;
+    const double before = microseconds(CLOCK_MONOTONIC);
+    run_round(&request);
+    total += times[i] = microseconds(CLOCK_MONOTONIC) - before;
   }
   const double cpu = microseconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_before;
   const long growth = resident_kilobytes() - memory_before;
@@ -99,7 +152,6 @@ int main(int argc, char** argv) {
   printf("%9.0f rounds/s  median %7.1f us  p99 %7.1f us  CPU %7.1f us  memory %+ld kB\n",
          (double)rounds / total * 1e6, times[rounds / 2], times[rounds * 99 / 100],
          cpu / (double)rounds, growth);
-  check(daliTensorListDecRef(batch, NULL));
-  check(daliPipelineDestroy(pipeline));
+  finish();
   return 0;
 }

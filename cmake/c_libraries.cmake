@@ -11,25 +11,35 @@ else()
 endif()
 
 # Adds `library`, with the functions that some headers declare. The other arguments are pairs of a
-# header and the symbol version of its functions.
+# header and its functions' symbol versions, separated by commas. New clients link to the first.
 function(headrace_c_library library)
   set(source "")
-  set(versions "")
+  set(all_versions "")
   set(aliases "")
   while(ARGN)
-    list(POP_FRONT ARGN header version)
+    list(POP_FRONT ARGN header header_versions)
+    string(REPLACE "," ";" header_versions ${header_versions})
+    list(APPEND all_versions ${header_versions})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/${header})
     file(READ include/${header} text)
     string(REGEX MATCHALL "\n(DALI_API|DLL_PUBLIC) [^(]+" names "${text}")
     list(TRANSFORM names REPLACE ".*[ \n*]" "")
-    string(APPEND versions "${version} { global: ${names}; };\n")
     foreach(name IN LISTS names)
       string(REPLACE NAME ${name}_impl body "${jump}")
-      string(APPEND source "asm(\".text; .globl ${name}; .type ${name}, %function; "
-                           "${name}: ${body}; .size ${name}, . - ${name}\");\n")
       string(APPEND aliases "--defsym=${name}_impl=${name}\n")
+      set(at @@)
+      foreach(version IN LISTS header_versions)
+        string(MAKE_C_IDENTIFIER jump_${name}_${version} label)
+        string(APPEND source "asm(\".text; .globl ${label}; .type ${label}, %function; "
+                             "${label}: ${body}; .size ${label}, . - ${label}; "
+                             ".symver ${label}, ${name}${at}${version}, remove\");\n")
+        set(at @)
+      endforeach()
     endforeach()
   endwhile()
+  list(REMOVE_DUPLICATES all_versions)
+  list(JOIN all_versions " {};\n" versions)
+  string(APPEND versions " {};\n")
 
   set(stem ${PROJECT_BINARY_DIR}/c_libraries/${library})
   file(CONFIGURE OUTPUT ${stem}.cc CONTENT "\${source}")
@@ -47,12 +57,13 @@ function(headrace_c_library library)
   set_target_properties(${library} PROPERTIES INSTALL_RPATH $ORIGIN LINK_DEPENDS ${stem}.map)
 endfunction()
 
-headrace_c_library(dali dali/dali.h DALI_1.53.0 headrace/headrace.h HEADRACE_0.1)
+headrace_c_library(dali dali/dali.h DALI_1.53.0,DALI_2.4.0 dali/c_api.h DALI_1.53.0,DALI_2.4.0
+                   headrace/headrace.h HEADRACE_0.1)
 # A linker exports from a program only what its libraries mention, so libdali.so mentions the entry
 # point of plugins. Operators that are compiled into a client are then found as any others are.
 target_sources(dali PRIVATE cmake/mention_entry_points.cc)
 target_include_directories(dali PRIVATE include)
-headrace_c_library(dali_operators dali/operators.h DALI_OPERATORS_1.53.0)
+headrace_c_library(dali_operators dali/operators.h DALI_OPERATORS_1.53.0,DALI_OPERATORS_2.4.0)
 
 # Builds that were written for DALI often link these too. What plugins call is in their headers.
 foreach(library dali_core dali_kernels)

@@ -7,6 +7,7 @@ template <>
 void example::NaiveHistogram<dali::CPUBackend>::RunImpl(dali::Workspace& ws) {
   const auto& images = ws.Input<dali::CPUBackend>(0);
   auto& histograms = ws.Output<dali::CPUBackend>(0);
+  ws.SetOperatorTrace("bins", std::to_string(bins_));  // a note that comes with the outputs
   for (int i = 0; i < images.num_samples(); i++) {
     const int64_t size = images.shape().tensor_size(i);
     const auto count = [&, i, size](int /*thread*/) {

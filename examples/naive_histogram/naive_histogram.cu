@@ -22,6 +22,7 @@ template <>
 void example::NaiveHistogram<dali::GPUBackend>::RunImpl(dali::Workspace& ws) {
   const auto& images = ws.Input<dali::GPUBackend>(0);
   auto& histograms = ws.Output<dali::GPUBackend>(0);
+  ws.SetOperatorTrace("bins", std::to_string(bins_));  // a note that comes with the outputs
   for (int i = 0; i < images.num_samples(); i++) {
     int32_t* counts = histograms.mutable_tensor<int32_t>(i);
     CUDA_CALL(cudaMemsetAsync(counts, 0, bins_ * sizeof(int32_t), ws.stream()));

@@ -1,4 +1,4 @@
-/* Headrace's C API: the names, numbers and struct layouts of DALI's (1.53, "v2").
+/* Headrace's C API: the names, numbers and struct layouts of DALI's (1.53 and 2.4, "v2").
  *
  * Link with -ldali -ldali_operators. It is C99 or C++14, and needs no CUDA toolkit.
  * docs/c-api.md has the rules of ownership, threads and streams; headrace/headrace.h has more
@@ -18,17 +18,7 @@
 
 #include "dali/core/api_helper.h"
 #include "dali/core/dali_data_type.h"
-
-/* Clients may count on this header for CUDA's, so it is included wherever it can be found. */
-#if defined(__has_include) && !defined(HEADRACE_NO_CUDA_HEADERS)
-#if __has_include(<cuda_runtime_api.h>)
-#include <cuda_runtime_api.h>
-#endif
-#endif
-#ifndef __DRIVER_TYPES_H__
-typedef struct CUstream_st* cudaStream_t;
-typedef struct CUevent_st* cudaEvent_t;
-#endif
+#include "dali/glue/c_types.h"
 
 #define DALI_API DLL_PUBLIC
 
@@ -87,6 +77,7 @@ DALI_API daliResult_t daliPreallocatePinnedMemory2(size_t bytes);
 DALI_API daliResult_t daliReleaseUnusedMemory2(void);
 
 /* The legacy API took the plain names as symbols, hence the three above. */
+#ifndef DALI_C_API_H_
 static inline daliResult_t daliPreallocateDeviceMemory(size_t bytes, int device_id) {
   return daliPreallocateDeviceMemory2(bytes, device_id);
 }
@@ -94,6 +85,7 @@ static inline daliResult_t daliPreallocatePinnedMemory(size_t bytes) {
   return daliPreallocatePinnedMemory2(bytes);
 }
 static inline daliResult_t daliReleaseUnusedMemory(void) { return daliReleaseUnusedMemory2(); }
+#endif
 
 /* ---- Tensors and lists of them ---- */
 
@@ -238,18 +230,6 @@ DALI_API daliResult_t daliTensorCopyOut(daliTensor_h tensor, void* to,
 
 typedef struct _DALIPipeline* daliPipeline_h;
 
-/* Headrace has one executor, which keeps the promises of DALI_EXEC_DYNAMIC under every type. */
-typedef enum _DALIExecType {
-  DALI_EXEC_SIMPLE = 0,
-  DALI_EXEC_IS_PIPELINED = 1,
-  DALI_EXEC_IS_ASYNC = 2,
-  DALI_EXEC_ASYNC_PIPELINED = 3,
-  DALI_EXEC_IS_SEPARATED = 4,
-  DALI_EXEC_IS_DYNAMIC = 8,
-  DALI_EXEC_DYNAMIC = 11,
-  DALI_EXEC_FORCE_INT32 = INT32_MAX
-} daliExecType_t;
-
 /* Hints that tune DALI's executors. */
 typedef enum _DALIExecFlags {
   DALI_EXEC_FLAGS_SET_AFFINITY = 0x01,
@@ -328,7 +308,7 @@ typedef enum _DALIFeedInputFlags {
 DALI_API daliResult_t daliPipelineDeserialize(daliPipeline_h* out, const void* bytes, size_t size,
                                               const daliPipelineParams_t* overrides);
 
-/* An empty pipeline; it needs max_batch_size. As in DALI 1.53, no call adds operators to it. */
+/* An empty pipeline, for the calls under "Defining a graph". It needs max_batch_size. */
 DALI_API daliResult_t daliPipelineCreate(daliPipeline_h* out, const daliPipelineParams_t* params);
 
 /* Abandons the iterations in flight. Outputs that were popped stay valid. */
@@ -361,6 +341,64 @@ DALI_API daliResult_t daliPipelineRun(daliPipeline_h pipeline);
 DALI_API daliResult_t daliPipelinePrefetch(daliPipeline_h pipeline);
 DALI_API daliResult_t daliPipelineGetFeedCount(daliPipeline_h pipeline, int* count,
                                                const char* name);
+
+/* ---- Defining a graph ---- */
+
+/* An edge of the graph. Operators are joined by these names, and data is copied wherever a consumer
+ * names another device than its producer. */
+typedef struct _DALIIODesc {
+  const char* name;
+  daliStorageDevice_t device_type;
+} daliIODesc_t;
+
+/* An argument that takes a value for each sample from an edge. */
+typedef struct _DALIArgInputDesc {
+  const char* arg_name;
+  const char* input_name;
+} daliArgInputDesc_t;
+
+/* A constant argument. `dtype` says which member holds it. Enums are DALI_INT32. */
+typedef struct _DALIArgDesc {
+  const char* name;
+  daliDataType_t dtype;
+  __extension__ union {
+    int64_t ivalue;  /* DALI_INT8 to DALI_INT64, and DALI_BOOL */
+    uint64_t uvalue; /* DALI_UINT8 to DALI_UINT64 */
+    float fvalue;    /* DALI_FLOAT */
+    double dvalue;   /* reserved; DALI_FLOAT64 is refused */
+    const char* str; /* DALI_STRING */
+    /* An array of int, int64_t, float, bool or const char*, for DALI_INT_VEC, DALI_INT64_VEC,
+     * DALI_FLOAT_VEC, DALI_BOOL_VEC and DALI_STRING_VEC. */
+    __extension__ struct {
+      int64_t size;
+      const void* arr;
+    };
+  };
+} daliArgDesc_t;
+
+typedef struct _DALIOperatorDesc {
+  const char* schema_name;   /* such as "decoders__Image" for fn.decoders.image */
+  const char* instance_name; /* NULL or "" to have one made up */
+  daliBackend_t backend;
+  int num_inputs, num_outputs, num_args, num_arg_inputs;
+  const daliIODesc_t* inputs;
+  const daliIODesc_t* outputs;
+  const daliArgDesc_t* args;
+  const daliArgInputDesc_t* arg_inputs;
+} daliOperatorDesc_t;
+
+/* These three come before daliPipelineBuild, and copy all that they are given. An operator is added
+ * after those that make its inputs. */
+DALI_API daliResult_t daliPipelineAddOperator(daliPipeline_h pipeline,
+                                              const daliOperatorDesc_t* desc);
+
+/* An input for daliPipelineFeedInput, and an edge of the same name. */
+DALI_API daliResult_t daliPipelineAddExternalInput(daliPipeline_h pipeline,
+                                                   const daliPipelineIODesc_t* desc);
+
+/* Replaces the outputs, unless `count` is 0. The build checks that there are such edges. */
+DALI_API daliResult_t daliPipelineSetOutputs(daliPipeline_h pipeline, int count,
+                                             const daliPipelineIODesc_t* outputs);
 
 /* ---- Outputs ---- */
 
@@ -432,15 +470,9 @@ DALI_API daliResult_t daliCheckpointDestroy(daliCheckpoint_h checkpoint);
 #ifdef __cplusplus
 } /* extern "C" */
 
-/* Flags that are combined keep their type. */
-#define HEADRACE_FLAG_OPERATORS(Flags)                                                 \
-  constexpr Flags operator|(Flags left, Flags right) { return Flags(+left | +right); } \
-  constexpr Flags operator&(Flags left, Flags right) { return Flags(+left & +right); }
 HEADRACE_FLAG_OPERATORS(daliCopyFlags_t)
 HEADRACE_FLAG_OPERATORS(daliExecFlags_t)
-HEADRACE_FLAG_OPERATORS(daliExecType_t)
 HEADRACE_FLAG_OPERATORS(daliFeedInputFlags_t)
-#undef HEADRACE_FLAG_OPERATORS
 #endif
 
 #endif /* DALI_DALI_H_ */

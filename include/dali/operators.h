@@ -1,4 +1,4 @@
-/* The one function of libdali_operators.so. */
+/* The one function of libdali_operators.so, and its name in C++. */
 #ifndef DALI_OPERATORS_H_
 #define DALI_OPERATORS_H_
 
@@ -14,6 +14,10 @@ DLL_PUBLIC void daliInitOperators(void);
 
 #ifdef __cplusplus
 }
+
+namespace dali {
+inline void InitOperatorsLib() { daliInitOperators(); }
+}  // namespace dali
 #endif
 
 #endif /* DALI_OPERATORS_H_ */

@@ -27,7 +27,49 @@ DALI_API daliResult_t headraceLoadDirectory(const char* path, daliBool global_sy
  * each value of that variable, and only warns of failures. daliInit calls it. */
 DALI_API daliResult_t headraceLoadDefaultPlugins(void);
 
+/* ---- Defining a graph ---- */
+
+/* Start from zeros, and set `struct_size` to the struct's size. */
+typedef struct headraceOperatorOptions {
+  size_t struct_size;
+  daliBool infer_backend; /* use the GPU if an input is there, in place of the given backend */
+  const char* seed_group; /* operators of one group draw the same random numbers; may be NULL */
+
+  /* For error messages, and all optional: the operator as its user calls it, and where. */
+  const char* display_name;
+  const char* file;
+  int line;
+  const char* function;
+} headraceOperatorOptions_t;
+
+/* daliPipelineAddOperator for front ends. If `desc` lists no outputs, they are counted and named,
+ * and an input on the GPU is refused where the operator reads from the host. `outputs` lasts until
+ * the next operator is added. It and `num_outputs` may be NULL. */
+DALI_API daliResult_t headracePipelineAddOperator(daliPipeline_h pipeline,
+                                                  const daliOperatorDesc_t* desc,
+                                                  const headraceOperatorOptions_t* options,
+                                                  const daliIODesc_t** outputs, int* num_outputs);
+
+/* Before the build. It changes those that are set. */
+DALI_API daliResult_t headracePipelineSetParams(daliPipeline_h pipeline,
+                                                const daliPipelineParams_t* params);
+
+/* Before the build. Samples that cannot be read or decoded are then replaced, until more than
+ * `max_skipped` have failed. */
+DALI_API daliResult_t headracePipelineSkipBadSamples(daliPipeline_h pipeline, int max_skipped);
+
+/* For daliPipelineDeserialize. The bytes last until this is next called on the pipeline. */
+DALI_API daliResult_t headracePipelineSerialize(daliPipeline_h pipeline, const char** bytes,
+                                                size_t* size);
+
+/* Whether the bytes have the form of a saved pipeline. Its operators need not be known. */
+DALI_API daliBool headraceIsSavedPipeline(const void* bytes, size_t size);
+
 /* ---- Pipelines ---- */
+
+/* The parameters that are set. After the build the seed is, and the device if a GPU is used. */
+DALI_API daliResult_t headracePipelineGetParams(daliPipeline_h pipeline,
+                                                daliPipelineParams_t* params);
 
 /* daliPipelinePopOutputs, or with a stream daliPipelinePopOutputsAsync, that waits no longer than
  * `seconds`. After DALI_ERROR_TIMEOUT the iteration is still there to be popped. */
@@ -57,6 +99,62 @@ DALI_API daliResult_t headracePipelineGetReaderDescByIdx(daliPipeline_h pipeline
                                                          headraceReaderDesc_t* desc, int index);
 DALI_API daliResult_t headracePipelineGetReaderDesc(daliPipeline_h pipeline,
                                                     headraceReaderDesc_t* desc, const char* name);
+
+/* ---- Loaders ---- */
+
+/* Runs a pipeline in exact epochs, which ranks share so that each sample comes once. It gives the
+ * batches of Python's headrace.Loader, and has the same state. Use it on one thread at a time. */
+typedef struct headraceLoader* headraceLoader_h;
+
+typedef enum headraceChoice {
+  HEADRACE_DEFAULT = 0,
+  HEADRACE_YES = 1,
+  HEADRACE_NO = 2,
+  HEADRACE_CHOICE_FORCE_INT32 = INT32_MAX
+} headraceChoice_t;
+
+/* Start from zeros, and set `struct_size` to the struct's size. */
+typedef struct headraceLoaderParams {
+  size_t struct_size;
+  uint64_t seed;            /* the same on all ranks */
+  headraceChoice_t shuffle; /* by default, if the reader asks to or samples are weighted */
+
+  /* All ranks take the same number of steps, and a skipped sample is replaced. Otherwise no sample
+   * is ever repeated. By default, if samples are shuffled. */
+  headraceChoice_t training;
+  daliBool drop_last; /* leave out the samples that do not fill a step on all ranks */
+  int rank;
+  int world_size; /* 0 counts as 1 */
+
+  /* Draws samples with replacement: so that all classes are equally likely, or by these weights. */
+  daliBool balanced;
+  const double* weights;
+  int64_t num_weights;
+} headraceLoaderParams_t;
+
+/* The pipeline must be built, not yet run, and have readers that are not sharded. From now on only
+ * this loader runs it. The two may be destroyed in any order. */
+DALI_API daliResult_t headraceLoaderCreate(headraceLoader_h* out, daliPipeline_h pipeline,
+                                           const headraceLoaderParams_t* params);
+DALI_API daliResult_t headraceLoaderDestroy(headraceLoader_h loader);
+
+/* This rank's steps in a whole epoch. */
+DALI_API daliResult_t headraceLoaderGetNumSteps(headraceLoader_h loader, int64_t* count);
+
+/* The next step's outputs, with `stream` as for daliPipelinePopOutputsAsync. A step that fails
+ * counts as taken. At the end of an epoch it gives DALI_NO_DATA and NULL, and moves to the next. */
+DALI_API daliResult_t headraceLoaderNext(headraceLoader_h loader, daliPipelineOutputs_h* out,
+                                         const cudaStream_t* stream);
+
+/* The epoch under way. SetEpoch goes to the start of one, unless a state has just been loaded that
+ * is in it. */
+DALI_API daliResult_t headraceLoaderGetEpoch(headraceLoader_h loader, int64_t* epoch);
+DALI_API daliResult_t headraceLoaderSetEpoch(headraceLoader_h loader, int64_t epoch);
+
+/* Where the loader is after its last step, as a JSON object that lasts until the next GetState. It
+ * is the same on all ranks, and may be loaded with other ranks, batch sizes and threads. */
+DALI_API daliResult_t headraceLoaderGetState(headraceLoader_h loader, const char** json);
+DALI_API daliResult_t headraceLoaderSetState(headraceLoader_h loader, const char* json);
 
 /* ---- Checkpoints in files ---- */
 

@@ -220,6 +220,19 @@ def plan_of(native: Pipeline, /) -> dict[str, Any]: ...
 def profiler_of(native: Pipeline, /) -> Profiler: ...
 def captured_samples_of(native: Pipeline, /) -> list[list[Tensor | None]]: ...
 
+class EpochSharding:
+    def __init__(
+        self,
+        samples: int,
+        batch_size: int,
+        rank: int,
+        world_size: int,
+        drop_last: bool,
+        equal_steps: bool,
+    ) -> None: ...
+    def step_from(self, start: int) -> tuple[int, int, int] | None: ...
+    def num_steps(self) -> int: ...
+
 class EpochOrder:
     size: int
     fingerprint: int

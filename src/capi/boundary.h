@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <iterator>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -85,6 +86,30 @@ auto& item_at(Items& items, int index, std::string_view what) {
          index, items.size());
   }
   return *std::next(items.begin(), index);
+}
+
+template <class T>
+std::span<const T> array_of(const T* items, int64_t count, std::string_view name) {
+  if (count < 0) fail(ErrorKind::kValue, "`{}` cannot have {} items", name, count);
+  return {count == 0 ? items : not_null(items, name), static_cast<size_t>(count)};
+}
+
+// A struct that begins with its size. What an older client's lacks is zero.
+template <class Struct>
+Struct sized_struct(const Struct* given, std::string_view name) {
+  const size_t size = not_null(given, name)->struct_size;
+  if (size < sizeof(size_t) || size > sizeof(Struct)) {
+    fail(ErrorKind::kValue, "`{}.struct_size` is {}, but this release's struct has {} bytes", name,
+         size, sizeof(Struct));
+  }
+  Struct whole{};
+  __builtin_memcpy(&whole, given, size);
+  return whole;
+}
+
+template <class T>
+void set_if_wanted(T* out, T value) {
+  if (out != nullptr) *out = value;
 }
 
 inline std::optional<gpu::Stream> optional_stream(const cudaStream_t* stream) {

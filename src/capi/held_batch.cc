@@ -85,8 +85,8 @@ void HeldBatch::inherit_from(const HeldBatch& parent) {
 
 daliTensorDesc_t HeldBatch::describe(int sample) const {
   const Tensor& tensor = item_at(list_.samples, sample, "sample");
-  return {list_.rank, tensor.shape.begin(), static_cast<daliDataType_t>(list_.dtype),
-          text_or_null(list_.layout), tensor.data};
+  return {list_.rank, extents() + ptrdiff_t{sample} * list_.rank,
+          static_cast<daliDataType_t>(list_.dtype), text_or_null(list_.layout), tensor.data};
 }
 
 // A list of that form with no memory yet.
@@ -206,22 +206,39 @@ void HeldBatch::set_source_info(int sample, const char* source) {
       is_given ? std::make_shared<const std::string>(source) : nullptr;
 }
 
-void HeldBatch::copy_out(void* to, Place to_place, std::optional<gpu::Stream> stream,
-                         bool synchronize) {
+template <class Copy>
+void HeldBatch::read_in_order(Place to_place, std::optional<gpu::Stream> stream, bool synchronize,
+                              Copy copy) {
   if (!list_.place.on_gpu() && !to_place.on_gpu()) {
     order_.make_wait(std::nullopt);
     // Queued work may still use a pinned destination.
     if (stream && to_place.is_pinned()) StreamOrder(to_place, stream).make_wait(std::nullopt);
-    return list_.copy_to(to, to_place);
+    return copy(nullptr);
   }
 
   if (!stream) stream = order_.stream();
   const gpu::DeviceScope scope(list_.place.on_gpu() ? list_.place.gpu_id : to_place.gpu_id);
   const gpu::Stream queue = stream.value_or(nullptr);
   order_.make_wait(queue);
-  list_.copy_to(to, to_place, queue);
+  copy(queue);
   if (synchronize || !stream) return gpu::synchronize(queue);
   order_.note_read(queue);
+}
+
+void HeldBatch::copy_out(void* to, Place to_place, std::optional<gpu::Stream> stream,
+                         bool synchronize) {
+  read_in_order(to_place, stream, synchronize,
+                [&](gpu::Stream queue) { list_.copy_to(to, to_place, queue); });
+}
+
+void HeldBatch::scatter_out(void* const* to, Place to_place, std::optional<gpu::Stream> stream,
+                            bool synchronize) {
+  read_in_order(to_place, stream, synchronize, [&](gpu::Stream queue) {
+    for (int i = 0; i < list_.size(); i++) {
+      if (to[i] == nullptr) continue;
+      TensorList::of(list_.place, {list_.samples[i]}).copy_to(to[i], to_place, queue);
+    }
+  });
 }
 
 }  // namespace headrace::capi

@@ -50,10 +50,18 @@ class HeldBatch {
 
   void copy_out(void* to, Place to_place, std::optional<gpu::Stream> stream, bool synchronize);
 
+  // The same with a place for each sample. One whose place is null is left out.
+  void scatter_out(void* const* to, Place to_place, std::optional<gpu::Stream> stream,
+                   bool synchronize);
+
   // Of a view that shares `parent`'s memory.
   void inherit_from(const HeldBatch& parent);
 
  private:
+  template <class Copy>
+  void read_in_order(Place to_place, std::optional<gpu::Stream> stream, bool synchronize,
+                     Copy copy);
+
   TensorList shaped(const BatchForm& form) const;
   void place_in_old_samples(TensorList& next) const;
   void replace(TensorList next, std::span<std::byte> room, bool is_attached);

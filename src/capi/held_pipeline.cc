@@ -6,6 +6,7 @@
 
 #include "capi/boundary.h"
 #include "graph/checks.h"
+#include "graph/serialization/serialization.h"
 
 using namespace headrace;
 using namespace headrace::capi;
@@ -72,20 +73,48 @@ void BuiltPipeline::trim_all() {
 }
 
 _DALIPipeline::_DALIPipeline(PipelineDef def, const daliPipelineParams_t& overrides)
-    : def_(std::move(def)) {
-  apply(overrides, def_.params);
-  check_params(def_.params);
+    : definition_(std::move(def)) {
+  set_params(overrides);
+}
+
+void _DALIPipeline::set_params(const daliPipelineParams_t& overrides) {
+  define([&](Definition& definition) {
+    PipelineParams params = definition.params();
+    apply(overrides, params);
+    check_params(params);
+    definition.params() = params;
+  });
+}
+
+PipelineParams _DALIPipeline::params() {
+  const std::lock_guard lock(mutex_);
+  return is_built_ ? built_->engine.params() : definition_.params();
+}
+
+const std::string& _DALIPipeline::serialize() {
+  const std::lock_guard lock(mutex_);
+  return serialized_ = serialize_pipeline(definition_.get());
 }
 
 void _DALIPipeline::build() {
-  const std::lock_guard lock(build_mutex_);
+  const std::lock_guard lock(mutex_);
   require(!is_built_, "the pipeline is built already");
-  check_executor_type(def_.params.executor_type);
-  built_ = std::make_unique<BuiltPipeline>(def_);
+  check_executor_type(definition_.params().executor_type);
+  built_ = std::make_shared<BuiltPipeline>(definition_.get());
   is_built_ = true;
 }
 
 BuiltPipeline& _DALIPipeline::built() const {
   require(is_built_, "the pipeline is not built yet; call daliPipelineBuild first");
   return *built_;
+}
+
+Pipeline& _DALIPipeline::engine_to_run() const {
+  require(!built().has_loader, "a loader runs this pipeline; take the batches from that");
+  return built_->engine;
+}
+
+std::shared_ptr<BuiltPipeline> _DALIPipeline::share() const {
+  built();
+  return built_;
 }

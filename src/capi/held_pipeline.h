@@ -8,8 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "core/error.h"
 #include "dali/dali.h"
 #include "exec/pipeline.h"
+#include "graph/definition.h"
 
 namespace headrace::capi {
 
@@ -24,6 +26,7 @@ struct BuiltPipeline {
   Pipeline engine;
   const std::vector<InputDescription> inputs;
   const std::map<std::string, ReaderMeta> readers;
+  std::atomic<bool> has_loader = false;
 };
 
 }  // namespace headrace::capi
@@ -35,16 +38,34 @@ struct _DALIPipeline {
 
   _DALIPipeline(headrace::PipelineDef def, const daliPipelineParams_t& overrides);
 
-  const std::vector<headrace::OutputSpec>& outputs() const { return def_.outputs; }
+  const std::vector<headrace::OutputSpec>& outputs() const { return definition_.get().outputs; }
+  headrace::PipelineParams params();  // as built, once it is
+
+  void set_params(const daliPipelineParams_t& overrides);
+
+  // Calls `edit(Definition&)`. Throws after `build`.
+  template <class Edit>
+  void define(Edit edit) {
+    const std::lock_guard lock(mutex_);
+    headrace::require(!is_built_, "the pipeline is built, so its definition cannot change");
+    edit(definition_);
+  }
+
+  const std::string& serialize();  // lasts until the next call
 
   void build();
   bool is_built() const { return is_built_; }
   headrace::capi::BuiltPipeline& built() const;  // throws before `build`
   headrace::Pipeline& engine() const { return built().engine; }
+  headrace::Pipeline& engine_to_run() const;                     // throws if a loader runs it
+  std::shared_ptr<headrace::capi::BuiltPipeline> share() const;  // throws before `build`
+
+  std::vector<daliIODesc_t> newest_outputs;  // of the operator that was added last
 
  private:
-  headrace::PipelineDef def_;
-  std::mutex build_mutex_;
-  std::unique_ptr<headrace::capi::BuiltPipeline> built_;
+  std::mutex mutex_;
+  headrace::Definition definition_;
+  std::string serialized_;
+  std::shared_ptr<headrace::capi::BuiltPipeline> built_;
   std::atomic<bool> is_built_ = false;
 };

@@ -100,6 +100,26 @@ daliResult_t daliPipelineBuild(daliPipeline_h pipeline) {
   return guarded([&] { object_of(pipeline).build(); });
 }
 
+daliResult_t headracePipelineSetParams(daliPipeline_h pipeline,
+                                       const daliPipelineParams_t* params) {
+  return guarded([&] { object_of(pipeline).set_params(*not_null(params, "params")); });
+}
+
+daliResult_t headracePipelineGetParams(daliPipeline_h pipeline, daliPipelineParams_t* out) {
+  return guarded([&] {
+    const PipelineParams own = object_of(pipeline).params();
+    daliPipelineParams_t& params = *not_null(out, "params") = {};
+    DALI_SET_PARAM(params, max_batch_size, own.max_batch_size);
+    DALI_SET_PARAM(params, num_threads, own.num_threads);
+    if (own.device_id) DALI_SET_PARAM(params, device_id, *own.device_id);
+    if (own.seed) DALI_SET_PARAM(params, seed, *own.seed);
+    DALI_SET_PARAM(params, exec_type, static_cast<daliExecType_t>(own.executor_type & INT32_MAX));
+    DALI_SET_PARAM(params, prefetch_queue_depths,
+                   daliPrefetchQueueSizes_t{own.prefetch_depth, own.prefetch_depth});
+    DALI_SET_PARAM(params, enable_checkpointing, own.enable_checkpointing);
+  });
+}
+
 daliResult_t daliPipelineGetOutputCount(daliPipeline_h pipeline, int* count) {
   return guarded([&] { *not_null(count, "count") = std::ssize(object_of(pipeline).outputs()); });
 }
@@ -178,12 +198,12 @@ daliResult_t daliPipelineFeedInput(daliPipeline_h pipeline, const char* name,
 }
 
 daliResult_t daliPipelineRun(daliPipeline_h pipeline) {
-  return guarded([&] { object_of(pipeline).engine().schedule(); });
+  return guarded([&] { object_of(pipeline).engine_to_run().schedule(); });
 }
 
 daliResult_t daliPipelinePrefetch(daliPipeline_h pipeline) {
   return guarded([&] {
-    Pipeline& engine = object_of(pipeline).engine();
+    Pipeline& engine = object_of(pipeline).engine_to_run();
     for (int i = 0; i < engine.params().prefetch_depth; i++) engine.schedule();
   });
 }

@@ -43,17 +43,22 @@ const cudaStream_t* last_user(Place place, std::span<const gpu::Stream> users) n
 
 }  // namespace
 
-Place place_of(const daliBufferPlacement_t& placement) {
-  const int type = number_in(placement.device_type);
+Device device_of(const daliStorageDevice_t& storage) {
+  const int type = number_in(storage);
   if (type != DALI_STORAGE_CPU && type != DALI_STORAGE_GPU) {
     fail(ErrorKind::kValue, "`device_type` must be DALI_STORAGE_CPU or DALI_STORAGE_GPU, got {}",
          type);
   }
-  if (type == DALI_STORAGE_CPU && !is_true(placement.pinned)) return Place::host();
+  return type == DALI_STORAGE_GPU ? Device::kGpu : Device::kCpu;
+}
+
+Place place_of(const daliBufferPlacement_t& placement) {
+  const bool on_gpu = device_of(placement.device_type) == Device::kGpu;
+  if (!on_gpu && !is_true(placement.pinned)) return Place::host();
 
   const int gpu_id = placement.device_id < 0 ? gpu::current_device() : placement.device_id;
   gpu::require_device(gpu_id);
-  return type == DALI_STORAGE_GPU ? Place::gpu(gpu_id) : Place::pinned(gpu_id);
+  return on_gpu ? Place::gpu(gpu_id) : Place::pinned(gpu_id);
 }
 
 daliBufferPlacement_t placement_of(Place place) {

@@ -9,6 +9,8 @@
 
 namespace headrace::capi {
 
+Device device_of(const daliStorageDevice_t& storage);
+
 // Throws unless the GPU that it names can be used.
 Place place_of(const daliBufferPlacement_t& placement);
 daliBufferPlacement_t placement_of(Place place);

@@ -14,11 +14,6 @@ using namespace headrace::capi;
 // These serve both kinds of handle.
 namespace {
 
-template <class T>
-void set_if_wanted(T* out, T value) {
-  if (out != nullptr) *out = value;
-}
-
 daliResult_t inc_ref(auto* handle, int* new_count) {
   return guarded([&] { set_if_wanted(new_count, object_of(handle).add_reference()); });
 }

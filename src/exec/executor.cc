@@ -251,7 +251,10 @@ IterationInputs Executor::next_inputs() {
 void Executor::take_fed_batches(IterationInputs& next) {
   std::string_view first;
   for (auto& [name, input] : inputs_) {
-    if (!input.description().is_used) continue;
+    if (!input.description().is_used) {
+      next.traces.push_back({name, "depleted", "true"});  // servers ask each input that they feed
+      continue;
+    }
     const int size = take_batch(input, next);
     if (first.empty()) {
       first = name;

@@ -23,23 +23,29 @@ std::string new_seed_group() {
 }  // namespace
 
 void Builder::complete(OpSpec& spec, const OpSpec* draws_like) {
-  if (spec.name.empty()) {
-    const size_t modules = spec.schema.rfind("__");
-    const std::string stem = spec.schema.substr(modules == std::string::npos ? 0 : modules + 2);
-    spec.name = fmt::format("__{}_{}{}", stem, name_infix_, num_named_++);
-  }
+  if (spec.name.empty()) spec.name = new_name(spec.schema);
   spec.seed_group = draws_like != nullptr ? draws_like->seed_group : new_seed_group();
 
   const OpSchema& schema = registry::get(spec.schema);
   try {
     schema.normalize(spec);
-    const int count = schema.num_outputs(spec);
-    for (int i = 0; i < count; i++) {
-      spec.outputs.push_back({count == 1 ? spec.name : fmt::format("{}[{}]", spec.name, i),
-                              output_device(spec.backend)});
-    }
+    add_outputs(schema, spec);
   } catch (const Error& error) {
     fail(error.kind(), "{}: {}", spec.display_name, error.what());
+  }
+}
+
+std::string Builder::new_name(std::string_view schema) {
+  const size_t modules = schema.rfind("__");
+  const std::string_view stem = schema.substr(modules == std::string::npos ? 0 : modules + 2);
+  return fmt::format("__{}_{}{}", stem, name_infix_, num_named_++);
+}
+
+void add_outputs(const OpSchema& schema, OpSpec& spec) {
+  const int count = schema.num_outputs(spec);
+  for (int i = 0; i < count; i++) {
+    spec.outputs.push_back({count == 1 ? spec.name : fmt::format("{}[{}]", spec.name, i),
+                            output_device(spec.backend)});
   }
 }
 

@@ -24,10 +24,16 @@ class Builder {
   // schema, and adds its outputs. It will draw the same random numbers as `draws_like`, if given.
   void complete(OpSpec& spec, const OpSpec* draws_like = nullptr);
 
+  // For an operator that its user did not name.
+  std::string new_name(std::string_view schema);
+
  private:
   std::string name_infix_;
   int64_t num_named_ = 0;
 };
+
+// Counts and names the outputs of a normalized spec.
+void add_outputs(const OpSchema& schema, OpSpec& spec);
 
 // For a call that names no backend: the GPU if any input is there.
 Backend infer_backend(std::span<const Device> inputs);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "exec/sampling/epoch_order.h"
+#include "exec/sampling/epoch_sharding.h"
 #include "python/bindings.h"
 #include "python/py_pipeline.h"
 
@@ -56,6 +57,18 @@ class PyEpochOrder {
 }  // namespace
 
 void bind_sampling(nb::module_& module) {
+  nb::class_<EpochSharding>(module, "EpochSharding")
+      .def(nb::init<int64_t, int64_t, int64_t, int64_t, bool, bool>(), nb::arg("samples"),
+           nb::arg("batch_size"), nb::arg("rank"), nb::arg("world_size"), nb::arg("drop_last"),
+           nb::arg("equal_steps"))
+      .def("step_from",
+           [](const EpochSharding& self, int64_t start) -> nb::object {
+             const auto step = self.step_from(start);
+             return step ? nb::object(nb::make_tuple(step->first, step->size, step->end))
+                         : nb::none();
+           })
+      .def("num_steps", &EpochSharding::num_steps);
+
   nb::class_<PyEpochOrder>(module, "EpochOrder")
       .def(nb::init<PyPipeline&>(), nb::keep_alive<1, 2>())
       .def(nb::init<int64_t>())

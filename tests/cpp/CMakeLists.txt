@@ -20,7 +20,7 @@ add_test(NAME headrace_tests COMMAND headrace_tests)
 
 # The part that scripts/sanitize runs.
 if(HEADRACE_SANITIZE)
-  headrace_glob(engine_sources capi core exec)
+  headrace_glob(engine_sources capi core cpp_api exec)
   headrace_join(engine_sources)
   headrace_test_program(headrace_engine_tests EXCLUDE_FROM_ALL ${engine_sources})
 endif()

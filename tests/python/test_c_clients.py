@@ -64,10 +64,15 @@ def test_the_example_prints_dalis_means(example, photos):
 
 def test_the_library_has_every_function_and_only_it_has_dalis_names():
     root = Path(config("--cmake-dir")).parent
-    names = re.findall(r"^DALI_API [^(]*?(\w+)\(", (root / "include/dali/dali.h").read_text(), re.M)
-    assert len(names) == 77
+    declared = [
+        re.findall(r"^(?:DALI_API|DLL_PUBLIC) [^(]*?(\w+)\(", header.read_text(), re.M)
+        for header in (root / "include/dali/dali.h", root / "include/dali/c_api.h")
+    ]
+    assert list(map(len, declared)) == [80, 61]
+    names = [*declared[0], *declared[1]]
     exported = run("nm", "-D", "--defined-only", root / "libdali.so")
-    assert [name for name in names if f" {name}@@DALI_1.53.0" not in exported] == []
+    for version in ("@@DALI_1.53.0", "@DALI_2.4.0"):
+        assert [name for name in names if f" {name}{version}" not in exported] == []
     engine = ctypes.CDLL(str(root / "libheadrace.so"))
     assert [name for name in names if hasattr(engine, name)] == []
 
@@ -81,3 +86,17 @@ def test_the_library_exports_little_beyond_what_is_used():
     used = symbols("--undefined-only", *root.glob("libdali*.so"), *root.glob("_native*.so"))
     exported = symbols("--defined-only", root / "libheadrace.so")
     assert len(exported - used) < len(exported) / 4
+
+
+@pytest.mark.parametrize("headers", [("c_api.h", "dali.h"), ("dali.h", "c_api.h")])
+@pytest.mark.parametrize("language", ["c", "c++"])
+def test_a_client_may_use_both_apis(headers, language, tmp_path):
+    source = tmp_path / "both.c"
+    source.write_text(
+        "".join(f"#include <dali/{name}>\n" for name in headers)
+        + "int main(void) { daliInitialize(); daliReleaseUnusedMemory(); return daliShutdown(); }\n"
+    )
+    compiler = ["cc", "-std=c99"] if language == "c" else ["c++", "-std=c++14"]
+    flags = ["-pedantic", "-Wall", "-Werror", *shlex.split(config("--cflags", "--libs"))]
+    run(*compiler, "-x", language, source, *flags, "-o", tmp_path / "both")
+    run(tmp_path / "both")

@@ -49,6 +49,7 @@ typedef enum _DALIDataType {
   DALI_PYTHON_OBJECT,
   DALI_TENSOR_LAYOUT_VEC,
   DALI_DATA_TYPE_VEC,
+  DALI_INT64_VEC,
 
   DALI_NUM_BUILTIN_TYPES,
   DALI_CUSTOM_TYPE_START = 1001,
@@ -65,7 +66,8 @@ HEADRACE_HEADER_FUNCTION const char* daliDataTypeName(daliDataType_t type) {
       "string", "list of bool", "list of int", "list of string", "list of float",
       "TFUtil::Feature", "list of TFUtil::Feature", "dictionary of TFUtil::Feature",
       "DALIImageType", "DALIDataType", "DALIInterpType",
-      "TensorLayout", "Python object", "list of TensorLayout", "list of DALIDataType"};
+      "TensorLayout", "Python object", "list of TensorLayout", "list of DALIDataType",
+      "list of int64"};
   /* clang-format on */
   return type >= DALI_NO_TYPE && type < DALI_NUM_BUILTIN_TYPES ? names[type + 1] : NULL;
 }

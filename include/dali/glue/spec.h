@@ -15,8 +15,78 @@
 namespace dali {
 inline namespace HEADRACE_HEADERS {
 
+inline StorageDevice ParseStorageDevice(std::string_view name) {
+  if (name == "cpu" || name == "gpu")
+    return name == "gpu" ? StorageDevice::GPU : StorageDevice::CPU;
+  glue::fail("data is on \"cpu\" or \"gpu\", not \"%.*s\"", static_cast<int>(name.size()),
+             name.data());
+}
+
+namespace glue {
+class OperatorDesc;
+}  // namespace glue
+
 class OpSpec {
  public:
+  // ---- For a program that makes a spec, and gives it to Pipeline::AddOperator. ----
+
+  explicit OpSpec(std::string_view schema_name = {}) : schema_name_(schema_name) {}
+
+  template <class T>
+  OpSpec& SetArg(std::string_view name, const T& value) {
+    glue::Argument& argument = new_argument(name, HEADRACE_ARGUMENT_GIVEN);
+    argument.kind = glue::kind_of<T>();
+    argument.append(value);
+    return *this;
+  }
+  template <class T>
+  OpSpec& AddArg(std::string_view name, const T& value) {
+    check_is_new(name);
+    return SetArg(name, value);
+  }
+  template <class T>
+  OpSpec& AddArgIfNotExisting(std::string_view name, const T& value) {
+    return ArgumentDefined(name) ? *this : SetArg(name, value);
+  }
+
+  // The argument takes a value for each sample from the edge `input`.
+  OpSpec& AddArgumentInput(std::string_view name, std::string_view input) {
+    check_is_new(name);
+    new_argument(name, HEADRACE_ARGUMENT_NODE).packed = input;
+    num_nodes_++;
+    return *this;
+  }
+
+  OpSpec& AddInput(std::string name, StorageDevice device) {
+    input_names_.push_back(std::move(name));
+    input_memory_ += memory_of(device);
+    return *this;
+  }
+  OpSpec& AddOutput(std::string name, StorageDevice device) {
+    output_names_.push_back(std::move(name));
+    output_memory_ += memory_of(device);
+    num_outputs_++;
+    return *this;
+  }
+  OpSpec& AddInput(std::string name, std::string_view device) {
+    return AddInput(std::move(name), ParseStorageDevice(device));
+  }
+  OpSpec& AddOutput(std::string name, std::string_view device) {
+    return AddOutput(std::move(name), ParseStorageDevice(device));
+  }
+
+  // Only such a spec knows its edges' names.
+  const std::string& InputName(int i) const {
+    glue::check_index(i, input_names_.size(), "named input");
+    return input_names_[i];
+  }
+  const std::string& OutputName(int i) const {
+    glue::check_index(i, output_names_.size(), "named output");
+    return output_names_[i];
+  }
+
+  // ---- For operators too. ----
+
   const std::string& SchemaName() const { return schema_name_; }
   const OpSchema& GetSchema() const {
     if (schema_ == nullptr) glue::fail("the schema is declared in another library");
@@ -53,8 +123,10 @@ class OpSpec {
     const bool on_gpu = !IsArgumentInput(i) && input_memory_[i] == HEADRACE_MEMORY_GPU;
     return on_gpu ? StorageDevice::GPU : StorageDevice::CPU;
   }
-  StorageDevice OutputDevice(int /*output*/) const {
-    return backend_ == HEADRACE_BACKEND_CPU ? StorageDevice::CPU : StorageDevice::GPU;
+  StorageDevice OutputDevice(int i) const {
+    const bool on_gpu = output_memory_.empty() ? backend_ != HEADRACE_BACKEND_CPU
+                                               : output_memory_.at(i) == HEADRACE_MEMORY_GPU;
+    return on_gpu ? StorageDevice::GPU : StorageDevice::CPU;
   }
 
   // Whether the user gave a constant, a data node, or either.
@@ -110,6 +182,7 @@ class OpSpec {
  private:
   friend struct glue::Declaration;
   friend struct glue::Exchange;
+  friend class glue::OperatorDesc;
 
   __attribute__((noinline, cold)) OpSpec(const HeadraceSpec& spec, const OpSchema* schema)
       : schema_(schema),
@@ -138,6 +211,26 @@ class OpSpec {
     }
   }
 
+  static char memory_of(StorageDevice device) {
+    return device == StorageDevice::GPU ? HEADRACE_MEMORY_GPU : HEADRACE_MEMORY_HOST;
+  }
+
+  void check_is_new(std::string_view name) const {
+    if (!ArgumentDefined(name)) return;
+    glue::fail("argument `%.*s` is given twice", static_cast<int>(name.size()), name.data());
+  }
+
+  // In place of any that has the name.
+  glue::Argument& new_argument(std::string_view name, uint32_t flag) {
+    auto* argument = const_cast<glue::Argument*>(glue::find_argument(arguments_, name));
+    if (argument == nullptr) argument = &arguments_.emplace_back();
+    num_nodes_ -= argument->has(HEADRACE_ARGUMENT_NODE);
+    *argument = {};
+    argument->name = name;
+    argument->flags = flag;
+    return *argument;
+  }
+
   bool has(std::string_view name, uint32_t flag) const {
     const glue::Argument* argument = glue::find_argument(arguments_, name);
     return argument != nullptr && argument->has(flag);
@@ -161,11 +254,15 @@ class OpSpec {
     return true;
   }
 
-  const OpSchema* schema_;
+  const OpSchema* schema_ = nullptr;
   std::string schema_name_, name_;
-  int backend_, num_outputs_, num_nodes_ = 0;
+  int backend_ = HEADRACE_BACKEND_CPU, num_outputs_ = 0, num_nodes_ = 0;
   std::string input_memory_;  // a byte for each input
   std::vector<glue::Argument> arguments_;
+
+  // Of a spec that a program makes.
+  std::vector<std::string> input_names_, output_names_;
+  std::string output_memory_;
 };
 
 }  // namespace HEADRACE_HEADERS

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from .. import _native
+
 
 class Step(NamedTuple):
     epoch: int
@@ -23,24 +25,14 @@ class EpochSharding:
 
     def steps(self, epoch: int, start: int = 0) -> Iterator[Step]:
         """This rank's steps for the positions from `start` on."""
-        whole = self.batch_size * self.world_size
-        while (left := self.samples - start) >= (whole if self.drop_last else 1):
-            taken = min(left, whole)
-            # Leave a sample for each rank in the last step, rather than repeat any.
-            is_last_short = not self.drop_last and 0 < left - taken < self.world_size
-            if self.equal_steps and is_last_short and left >= 2 * self.world_size:
-                taken = left - self.world_size
-
-            each, extra = divmod(taken, self.world_size)
-            size = each + (self.rank < extra)
-            if size > 0:
-                first = start + self.rank * each + min(self.rank, extra)
-                yield Step(epoch, first, size, start + taken)
-            elif self.equal_steps:
-                yield Step(epoch, start + self.rank, 1, start + taken)  # wraps around
-            start += taken
+        rule = self._rule
+        while step := rule.step_from(start):
+            yield Step(epoch, *step)
+            start = step[-1]
 
     def __len__(self) -> int:
-        whole, left = divmod(self.samples, self.batch_size * self.world_size)
-        has_last = left > (0 if self.equal_steps else self.rank) and not self.drop_last
-        return whole + has_last
+        return self._rule.num_steps()
+
+    @property
+    def _rule(self) -> _native.EpochSharding:
+        return _native.EpochSharding(**vars(self))

@@ -3,11 +3,11 @@
 #include <utility>
 
 #include "graph/checks.h"
+#include "graph/serialization/dali_spec.h"
 #include "graph/serialization/fields.h"
 #include "graph/serialization/serialization.h"
 #include "io/formats/protobuf.h"
 #include "io/formats/tf_feature.h"
-#include "op/registry.h"
 
 namespace headrace {
 namespace {
@@ -161,41 +161,6 @@ SavedEdge read_edge(std::string_view bytes) {
   return edge;
 }
 
-template <class T>
-T take_argument(OpSpec& spec, std::string_view name, T fallback = {}) {
-  const auto found = spec.arguments.find(name);
-  if (found == spec.arguments.end()) return fallback;
-  const ArgValue value = std::move(spec.arguments.extract(found).mapped());
-  return ArgTraits<T>::from_value(convert_argument(value, ArgTraits<T>::kType));
-}
-
-// The format keeps what describes the node among its arguments.
-void take_description(OpSpec& spec) {
-  const auto device = take_argument<std::string>(spec, kDevice, "cpu");
-  require(device == "cpu" || device == "gpu" || device == "mixed",
-          "operator \"{}\" is on the unknown device \"{}\"", spec.name, device);
-  spec.backend = device == "cpu"   ? Backend::kCpu
-                 : device == "gpu" ? Backend::kGpu
-                                   : Backend::kMixed;
-  spec.preserve = take_argument<bool>(spec, kPreserve);
-  spec.named_by_user = take_argument<bool>(spec, kNamedByUser);
-
-  auto module = take_argument<std::string>(spec, kModule);
-  if (module.starts_with(kPackagePrefix)) module.erase(0, kPackagePrefix.size());
-  spec.display_name = take_argument<std::string>(spec, kDisplayName);
-  if (!module.empty() && !spec.display_name.empty()) spec.display_name.insert(0, module + ".");
-
-  using Strings = std::vector<std::string>;
-  const auto files = take_argument<Strings>(spec, kOriginFiles);
-  auto lines = take_argument<std::vector<int>>(spec, kOriginLines);
-  auto functions = take_argument<Strings>(spec, kOriginFunctions);
-  auto code = take_argument<Strings>(spec, kOriginCode);
-  lines.resize(files.size()), functions.resize(files.size()), code.resize(files.size());
-  for (size_t i = 0; i < files.size(); i++) {
-    spec.origin.push_back({files[i], lines[i], functions[i], code[i]});
-  }
-}
-
 OpSpec read_op(std::string_view bytes, size_t position) {
   OpSpec spec;
   std::optional<std::string_view> schema;
@@ -217,18 +182,18 @@ OpSpec read_op(std::string_view bytes, size_t position) {
   });
 
   // Before the arguments, whose types an unknown operator may have to itself.
-  const OpSchema& known = registry::get(required(schema, "an operator's name"));
+  const OpSchema& known = schema_for(required(schema, "an operator's name"));
   require(known.unbuilt.empty(), "operator {}: Headrace does not have {} yet", known.name,
           known.unbuilt);
   require(known.can_be_saved, "operator {} runs Python code, and a file never may", known.name);
-  spec.schema = known.name;
+  spec.schema = *schema;
   if (spec.name.empty()) spec.name = fmt::format("__{}_unnamed_{}", spec.schema, position);
   for (const std::string_view saved : arguments) {
     const std::string_view name = name_of_argument(saved);
     require(spec.arguments.emplace(name, read_value(known, saved)).second,
             "argument `{}` is given twice", name);
   }
-  take_description(spec);
+  translate_from_dali(spec);
   return spec;
 }
 
@@ -303,6 +268,21 @@ PipelineDef read_pipeline(std::string_view bytes) {
 }
 
 }  // namespace
+
+bool is_saved_pipeline(std::string_view bytes) {
+  bool has_batch_size = false;
+  try {
+    Message<PipelineField> message(bytes);
+    message.for_each_field([&](PipelineField field) {
+      if (field != PipelineField::kBatchSize) return;
+      message.integer();
+      has_batch_size = true;
+    });
+  } catch (const Error&) {
+    return false;
+  }
+  return has_batch_size;
+}
 
 PipelineDef parse_pipeline(std::string_view bytes) {
   try {

@@ -11,6 +11,9 @@ namespace headrace {
 // Leaves out the operators that no output needs.
 std::string serialize_pipeline(PipelineDef def);
 
+// Whether the bytes have the outer form of one, whatever its operators are.
+bool is_saved_pipeline(std::string_view bytes);
+
 // The bytes are only data: nothing in them is run or loaded. The graph is checked; the parameters,
 // which the caller may still override, only when the pipeline is built.
 PipelineDef parse_pipeline(std::string_view bytes);

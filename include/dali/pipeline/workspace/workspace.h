@@ -1,6 +1,8 @@
 // What an operator sees of one iteration. Nothing in it may be used after RunImpl has returned.
+// A program that runs a Pipeline makes a workspace of its own, to receive the outputs.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -16,7 +18,11 @@ struct OutputDesc {
   DALIDataType type = DALI_NO_TYPE;
 };
 
+using operator_trace_map_t = std::map<std::string, std::string, std::less<>>;
+
 namespace glue {
+
+struct PoppedOutputs;
 
 // One input or output. Only the list for its device is used.
 struct Slot {
@@ -70,7 +76,9 @@ class ArgumentWorkspace {
   }
 
   // Every input and output has this many samples. It may change from one iteration to the next.
-  int GetRequestedBatchSize(int /*output*/) const { return run_->batch_size; }
+  int GetRequestedBatchSize(int /*output*/) const {
+    return run_ != nullptr ? run_->batch_size : output(0).any().num_samples();
+  }
   int GetInputBatchSize(int i) const { return input(i).any().num_samples(); }
   DALIDataType GetInputDataType(int i) const { return input(i).any().type(); }
   TensorLayout GetInputLayout(int i) const { return input(i).any().GetLayout(); }
@@ -81,7 +89,7 @@ class ArgumentWorkspace {
     if (!has_stream()) glue::fail("an operator that runs on the CPU has no stream");
     return static_cast<cudaStream_t>(run_->stream);
   }
-  bool has_stream() const { return run_->stream != nullptr; }
+  bool has_stream() const { return run_ != nullptr && run_->stream != nullptr; }
   AccessOrder output_order() const {
     return has_stream() ? AccessOrder(stream(), device_id_) : AccessOrder::host();
   }
@@ -116,6 +124,12 @@ class ArgumentWorkspace {
 
 class Workspace : public ArgumentWorkspace {
  public:
+  // These three are for a program's own workspace, and need dali/pipeline/pipeline.h. With a stream
+  // as the order, outputs may be dropped while that still works on them.
+  Workspace() : Workspace(1, CPU_ONLY_DEVICE_ID) {}
+  void set_output_order(AccessOrder order) { wanted_order_ = order; }
+  inline const operator_trace_map_t& GetOperatorTraces(std::string_view operator_name) const;
+
   template <class Backend>
   const TensorList<Backend>& Input(int i, Backend = {}) const {
     return input(i).as<Backend>("input", i);
@@ -145,10 +159,13 @@ class Workspace : public ArgumentWorkspace {
 
  private:
   friend struct glue::Exchange;
+  friend class Pipeline;
 
   Workspace(int num_threads, int device_id) : pool_(num_threads, device_id) {}
 
   mutable ThreadPool pool_;
+  std::shared_ptr<const glue::PoppedOutputs> popped_;
+  AccessOrder wanted_order_;
 };
 
 // Spellings of earlier releases of DALI.
