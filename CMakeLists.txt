@@ -29,9 +29,10 @@ pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(CODECS REQUIRED libopenjp2>=2.5 libtiff-4>=4.5 libwebp libwebpdemux sndfile>=1.1
                   libmpg123>=1.27)
-# Only its headers: the libraries are loaded on first use.
+# Only their headers: the libraries are loaded on first use.
 pkg_check_modules(FFMPEG REQUIRED libavformat>=59.27 libavcodec libavutil)
-list(APPEND CODECS_INCLUDE_DIRS ${FFMPEG_INCLUDE_DIRS})
+pkg_check_modules(CFITSIO REQUIRED cfitsio>=4.2)
+list(APPEND CODECS_INCLUDE_DIRS ${FFMPEG_INCLUDE_DIRS} ${CFITSIO_INCLUDE_DIRS})
 
 headrace_glob(sources src/core src/kernels src/codecs src/io src/op src/ops src/graph src/exec
               src/plugin src/capi)

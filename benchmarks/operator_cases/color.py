@@ -12,6 +12,12 @@ TWIST = partial(fn.color_twist, hue=20, saturation=1.2, contrast=0.8, brightness
 FROM_RGB = partial(fn.color_space_conversion, image_type=types.RGB)
 DEBAYER = partial(fn.experimental.debayer, blue_position=[0, 0])
 
+
+def clahe(images, **options):
+    """Not a partial, so that DALI 1.53 can run the other cases."""
+    return fn.clahe(images, tiles_x=8, tiles_y=8, clip_limit=2, **options)
+
+
 CASES = [
     Case("brightness", partial(fn.brightness, brightness=1.2), (IMAGE,)),
     Case("contrast", partial(fn.contrast, contrast=1.2), (IMAGE,)),
@@ -31,6 +37,8 @@ CASES = [
     Case("lookup_table", partial(fn.lookup_table, dtype=types.UINT8, **TABLE), (IMAGE,)),
     Case("lookup_table to float", partial(fn.lookup_table, **TABLE), (IMAGE,)),
     Case("equalize", fn.experimental.equalize, (IMAGE,)),
+    Case("clahe", clahe, (IMAGE,), is_common=False),
+    Case("clahe of each channel", partial(clahe, luma_only=False), (IMAGE,), is_common=False),
     Case("jpeg_compression_distortion", fn.jpeg_compression_distortion, (IMAGE,), is_common=False),
     Case("debayer", DEBAYER, (MOSAIC,), is_common=False),
     *(

@@ -80,7 +80,7 @@ def __getattr__(name: str) -> Any:
     if name == "__version__":
         # Scripts that know this module as nvidia.dali compare its version with DALI's releases.
         aliased = sys.modules.get("nvidia.dali") is sys.modules[__name__]
-        return version.DALI if aliased else version.HEADRACE
+        return version._chosen_dali() if aliased else version.HEADRACE
     raise missing.no_attribute(__name__, name)
 
 

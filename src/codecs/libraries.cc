@@ -8,6 +8,7 @@
 #include <webp/decode.h>
 
 #include "codecs/ffmpeg/library.h"
+#include "codecs/fits/fits.h"
 #include "codecs/jpeg/reader.h"
 
 namespace headrace::codecs {
@@ -26,7 +27,8 @@ std::vector<std::pair<std::string, std::string>> describe_libraries() {
           {"BMP, PNM", "built in"},
           {"WAV, FLAC, Ogg", sf_version_string()},
           {"MP3", "libmpg123"},
-          {"AAC, ALAC", ffmpeg::describe_library()}};
+          {"AAC, ALAC", ffmpeg::describe_library()},
+          {"FITS", FitsFile::describe_library()}};
 }
 
 }  // namespace headrace::codecs

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <limits>
 
+#include "graph/dali_2.h"
 #include "op/registry.h"
 
 namespace headrace {
@@ -25,6 +26,7 @@ std::string new_seed_group() {
 void Builder::complete(OpSpec& spec, const OpSpec* draws_like) {
   if (spec.name.empty()) spec.name = new_name(spec.schema);
   spec.seed_group = draws_like != nullptr ? draws_like->seed_group : new_seed_group();
+  dali_2::follow_if_chosen(spec);
 
   const OpSchema& schema = registry::get(spec.schema);
   try {

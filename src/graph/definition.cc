@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "graph/dali_2.h"
 #include "op/blame.h"
 #include "op/registry.h"
 
@@ -34,6 +35,7 @@ void Definition::complete(OpSpec& spec) {
   // Saved groups are numbers, and must not meet a client's.
   spec.seed_group = spec.seed_group.empty() ? "of " + spec.name : "named " + spec.seed_group;
 
+  dali_2::follow_if_chosen(spec);
   schema.normalize(spec);
   if (spec.outputs.empty()) {
     for (int i = 0; EdgeRef & input : spec.inputs) {

@@ -1,6 +1,10 @@
 // How a reader's records are to be sharded and shuffled.
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <vector>
+
 namespace headrace {
 
 struct SamplingOptions {
@@ -11,6 +15,13 @@ struct SamplingOptions {
 
   // With random_shuffle, first shuffle the whole list once, in the same way on every rank.
   bool shuffle_list_first = false;
+
+  // With shuffle_after_epoch, it chooses among the sequences of orders. All ranks share it.
+  std::optional<int64_t> epoch_seed;
+
+  // If records are packed into files, how many there are up to the end of each. Then
+  // shuffle_after_epoch moves only whole files, and may be combined with random_shuffle.
+  std::vector<int64_t> file_ends;
 };
 
 }  // namespace headrace

@@ -107,4 +107,8 @@ struct OpSchema {
   void normalize(OpSpec& spec) const;
 };
 
+inline const std::string& current_name(const OpSchema& schema) {
+  return schema.alias_of.empty() ? schema.name : schema.alias_of;
+}
+
 }  // namespace headrace

@@ -6,6 +6,7 @@
 
 #include "codecs/jpeg/encoder.h"
 #include "codecs/libraries.h"
+#include "core/dali_version.h"
 #include "kernels/common/simd_target.h"
 #include "python/bindings.h"
 
@@ -16,6 +17,7 @@ void bind_about(nb::module_& module) {
   module.attr("cuda_version") = HEADRACE_CUDA_VERSION;
   module.def("simd_target", kernels::simd_target);
   module.def("codec_libraries", codecs::describe_libraries);
+  module.def("follows_dali_2", [] { return chosen_dali_version() == DaliVersion::k2_4; });
 
   using Image = nb::ndarray<const uint8_t, nb::shape<-1, -1, 3>, nb::c_contig, nb::device::cpu>;
   module.def("encode_jpeg", [](const Image& image, int quality) {

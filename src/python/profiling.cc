@@ -56,9 +56,9 @@ nb::object node_fields(const Node* node) {
                                          : "operator";
   return record(
       "name"_a = to_text(spec.name), "is_named"_a = spec.named_by_user,
-      "schema"_a = to_text(schema.alias_of.empty() ? schema.name : schema.alias_of),
-      "function"_a = to_text(spec.display_name), "device"_a = to_text(to_string(spec.backend)),
-      "role"_a = role, "inputs"_a = list_of(node->inputs), "argument_inputs"_a = argument_edges,
+      "schema"_a = to_text(current_name(schema)), "function"_a = to_text(spec.display_name),
+      "device"_a = to_text(to_string(spec.backend)), "role"_a = role,
+      "inputs"_a = list_of(node->inputs), "argument_inputs"_a = argument_edges,
       "outputs"_a = list_of(node->outputs), "switches"_a = switches_of(spec),
       "file"_a = to_text(place.file), "line"_a = place.line, "code"_a = to_text(place.code));
 }

@@ -24,6 +24,8 @@ def pytest_configure(config):
     # A shell starts background jobs with Ctrl-C ignored, and their children would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "gpu: needs a GPU")
+    # It comes once in a process, so any test with a rotated file could be the one to get it.
+    config.addinivalue_line("filterwarnings", "ignore:.* has an orientation tag")
 
 
 def pytest_collection_modifyitems(items):

@@ -135,6 +135,7 @@ def test_codecs_are_reached_only_through_their_front_headers():
         "image.h",
         "gpu_image.h",
         "audio/audio.h",
+        "fits/fits.h",
         "jpeg/distortion/distortion.h",
         "jpeg/encoder.h",
         "libraries.h",

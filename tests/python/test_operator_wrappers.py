@@ -78,7 +78,6 @@ def test_modules_behave_as_written_ones():
         ("ops.VideoReader", "video readers"),
         ("fn.experimental.decoders.video", "video decoders"),
         ("ops.experimental.inputs.Video", "video inputs"),
-        ("fn.experimental.readers.fits", "a FITS reader"),
         ("ops.OpticalFlow", "optical flow"),
     ],
 )

@@ -246,6 +246,29 @@ inline Node cat(std::vector<Node> inputs, const CatOptions& o = {}, Origin origi
       o.device, o.name, origin);
 }
 
+struct ClaheOptions {
+  // The bins of a histogram, a power of two. More than 256 are the same as 256.
+  Option<int64_t> bins = {};
+  // No bin of a tile's histogram counts for more than this many times the average; often 2. With 0 or less there
+  // is no limit.
+  Option<float, kRequired> clip_limit;
+  std::optional<Device> device = {};
+  // Changes only the lightness of RGB images, which is L of CIE Lab. Otherwise each channel is equalised by
+  // itself.
+  Option<bool> luma_only = {};
+  std::string name = {};
+  // How many tiles lie across the image; often 8.
+  Option<int64_t, kRequired> tiles_x;
+  // How many tiles lie down the image.
+  Option<int64_t, kRequired> tiles_y;
+};
+// Raises local contrast by contrast-limited adaptive histogram equalisation (CLAHE). Both devices give the bytes
+// of OpenCV's `createCLAHE(clip_limit, (tiles_x, tiles_y))`.
+inline Node clahe(const Node& images, const ClaheOptions& o, Origin origin = {}) {
+  return detail::call_builtin("Clahe", "fn::clahe", {images}, {{"tiles_x", o.tiles_x}, {"tiles_y", o.tiles_y},
+      {"clip_limit", o.clip_limit}, {"bins", o.bins}, {"luma_only", o.luma_only}}, o.device, o.name, origin);
+}
+
 struct ColorSpaceConversionOptions {
   std::optional<Device> device = {};
   // Colour space of the input.
@@ -394,8 +417,9 @@ struct CropOptions {
   // Output values for padding: one in all, or one for each channel of the output.
   Option<float, kList> fill_values = {};
   std::string name = {};
-  // For a window that leaves the input: "error" fails, "pad" puts `fill_values` where there is no data, and
-  // "trim_to_shape" shrinks the window.
+  // For a window that leaves the input: "error" fails, "pad" or "constant" puts `fill_values` where there is no
+  // data, and "trim_to_shape" shrinks the window. Others pad with the input itself. Before abcd, "edge" or "clamp"
+  // puts aaa, "reflect" or "reflect_1001" cba, "reflect_101" dcb and "wrap" bcd.
   Option<std::string> out_of_bounds_policy = {};
   // How the window's start becomes whole: "round" (halves go away from zero), "truncate", or "even" (halves go to
   // the even number, as in torchvision's CenterCrop; DALI lacks it).
@@ -434,8 +458,8 @@ struct CropMirrorNormalizeOptions {
   // Nonzero swaps left and right, after cropping.
   Option<int64_t, kPerSample> mirror = {};
   std::string name = {};
-  // For a window that leaves the input: "error" fails, "pad" puts `fill_values` where there is no data, and
-  // "trim_to_shape" shrinks the window.
+  // For a window that leaves the input: "error" fails, "pad" or "constant" puts `fill_values` where there is no
+  // data, and "trim_to_shape" shrinks the window.
   Option<std::string> out_of_bounds_policy = {};
   // The input's axes in the order wanted; empty keeps their order.
   Option<std::string> output_layout = {};
@@ -481,6 +505,23 @@ inline std::array<Node, 2> cutmix(const Node& images, const Node& labels, const 
       {"num_classes", o.num_classes}, {"probability", o.probability}}, o.device, o.name, origin).outputs<2>();
 }
 
+struct DebayerOptions {
+  // "bilinear_ocv", the CPU's default, averages the nearest sites. "edgeaware_ocv" takes green along edges, which
+  // it finds in green; "default_npp", the GPU's default, finds them in red and blue. "vng_ocv" weighs eight
+  // gradients, for uint8 only. "gray_ocv" gives one channel of luma. All run on both devices.
+  Option<std::string> algorithm = {};
+  // Row and column of blue in the 2x2 square that starts at row 1 and column 1, as OpenCV counts. So the mosaic's
+  // top left square is RGGB for (0, 0), GRBG for (0, 1), GBRG for (1, 0) and BGGR for (1, 1).
+  Option<int64_t, kList | kPerSample | kRequired> blue_position;
+  std::optional<Device> device = {};
+  std::string name = {};
+};
+// Turns a Bayer mosaic into an RGB image of the same type, with its channels last.
+inline Node debayer(const Node& input, const DebayerOptions& o, Origin origin = {}) {
+  return detail::call_builtin("Debayer", "fn::debayer", {input}, {{"blue_position", o.blue_position},
+      {"algorithm", o.algorithm}}, o.device, o.name, origin);
+}
+
 struct DumpImageOptions {
   std::optional<Device> device = {};
   // "HWC" or "CHW", for an input that has no layout.
@@ -505,6 +546,16 @@ struct ElementExtractOptions {
 inline Node element_extract(const Node& input, const ElementExtractOptions& o, Origin origin = {}) {
   return detail::call_builtin("ElementExtract", "fn::element_extract", {input}, {{"element_map", o.element_map}},
       o.device, o.name, origin);
+}
+
+struct EqualizeOptions {
+  std::optional<Device> device = {};
+  std::string name = {};
+};
+// Equalises the histogram of each channel of each frame, as OpenCV does. A channel with only one level stays as
+// it is.
+inline Node equalize(const Node& input, const EqualizeOptions& o = {}, Origin origin = {}) {
+  return detail::call_builtin("Equalize", "fn::equalize", {input}, {}, o.device, o.name, origin);
 }
 
 struct EraseOptions {
@@ -632,6 +683,32 @@ inline Node fast_resize_crop_mirror(const Node& images, const FastResizeCropMirr
       {"crop_pos_z", o.crop_pos_z}, {"rounding", o.rounding}, {"mirror", o.mirror}}, o.device, o.name, origin);
 }
 
+struct FilterOptions {
+  // The index of the weight that lies over the element being made, outermost axis first. -1 is half the filter's
+  // extent, rounded down. It plays no part in mode "valid".
+  Option<int64_t, kList | kPerSample> anchor = {};
+  // What comes before abcd: dcb for "reflect_101", cba for "reflect_1001", bcd for "wrap", aaa for "clamp" and
+  // `fill_value` for "constant".
+  Option<std::string> border = {};
+  std::optional<Device> device = {};
+  // The output's type, by default the input's. Sums are taken in float32, and then rounded and clamped to it.
+  Option<DType> dtype = {};
+  // "same" keeps the shape. "valid" keeps only the places where the whole filter fits.
+  Option<std::string> mode = {};
+  std::string name = {};
+};
+// Replaces each element with a weighted sum of its neighbours in the same channel. This is a correlation: the
+// filter is not flipped.
+inline Node filter(const Node& data, const Node& filter, const FilterOptions& o = {}, Origin origin = {}) {
+  return detail::call_builtin("Filter", "fn::filter", {data, filter}, {{"dtype", o.dtype}, {"anchor", o.anchor},
+      {"border", o.border}, {"mode", o.mode}}, o.device, o.name, origin);
+}
+inline Node filter(const Node& data, const Node& filter, const Node& fill_value, const FilterOptions& o = {},
+    Origin origin = {}) {
+  return detail::call_builtin("Filter", "fn::filter", {data, filter, fill_value}, {{"dtype", o.dtype},
+      {"anchor", o.anchor}, {"border", o.border}, {"mode", o.mode}}, o.device, o.name, origin);
+}
+
 struct FlipOptions {
   // Nonzero swaps the front and back of a volume.
   Option<int64_t, kPerSample> depthwise = {};
@@ -650,23 +727,30 @@ inline Node flip(const Node& input, const FlipOptions& o = {}, Origin origin = {
 
 struct FullOptions {
   std::optional<Device> device = {};
+  // A letter for each axis of the output.
+  Option<std::string> layout = {};
   std::string name = {};
   // Shape of the output; by default a scalar.
   Option<int64_t, kList | kPerSample> shape = {};
 };
 // Makes tensors that repeat a value, and have its type.
 inline Node full(const Node& fill_value, const FullOptions& o = {}, Origin origin = {}) {
-  return detail::call_builtin("Full", "fn::full", {fill_value}, {{"shape", o.shape}}, o.device, o.name, origin);
+  return detail::call_builtin("Full", "fn::full", {fill_value}, {{"shape", o.shape}, {"layout", o.layout}}, o.device,
+      o.name, origin);
 }
 
 struct FullLikeOptions {
   std::optional<Device> device = {};
+  // Gives the output the layout of `data_like`. True by default if DALI 2.4 is chosen, which does that and has no
+  // such argument.
+  Option<bool> keep_layout = {};
   std::string name = {};
 };
 // Makes tensors that repeat a value, with the shape and type of others.
 inline Node full_like(const Node& data_like, const Node& fill_value, const FullLikeOptions& o = {},
     Origin origin = {}) {
-  return detail::call_builtin("FullLike", "fn::full_like", {data_like, fill_value}, {}, o.device, o.name, origin);
+  return detail::call_builtin("FullLike", "fn::full_like", {data_like, fill_value}, {{"keep_layout", o.keep_layout}},
+      o.device, o.name, origin);
 }
 
 struct GaussianBlurOptions {
@@ -1041,25 +1125,31 @@ struct OnesOptions {
   std::optional<Device> device = {};
   // Type of the output.
   Option<DType> dtype = {};
+  // A letter for each axis of the output.
+  Option<std::string> layout = {};
   std::string name = {};
   // Shape of the output; by default a scalar.
   Option<int64_t, kList | kPerSample> shape = {};
 };
 // Makes tensors of ones.
 inline Node ones(const OnesOptions& o = {}, Origin origin = {}) {
-  return detail::call_builtin("Ones", "fn::ones", {}, {{"shape", o.shape}, {"dtype", o.dtype}}, o.device, o.name,
-      origin);
+  return detail::call_builtin("Ones", "fn::ones", {}, {{"shape", o.shape}, {"layout", o.layout}, {"dtype", o.dtype}},
+      o.device, o.name, origin);
 }
 
 struct OnesLikeOptions {
   std::optional<Device> device = {};
   // Type of the output; by default the input's.
   Option<DType> dtype = {};
+  // Gives the output the layout of `data_like`. True by default if DALI 2.4 is chosen, which does that and has no
+  // such argument.
+  Option<bool> keep_layout = {};
   std::string name = {};
 };
 // Makes tensors of ones, with the shape of others.
 inline Node ones_like(const Node& data_like, const OnesLikeOptions& o = {}, Origin origin = {}) {
-  return detail::call_builtin("OnesLike", "fn::ones_like", {data_like}, {{"dtype", o.dtype}}, o.device, o.name, origin);
+  return detail::call_builtin("OnesLike", "fn::ones_like", {data_like}, {{"keep_layout", o.keep_layout},
+      {"dtype", o.dtype}}, o.device, o.name, origin);
 }
 
 struct PadOptions {
@@ -1145,15 +1235,20 @@ inline Node paste(const Node& input, const PasteOptions& o, Origin origin = {}) 
 }
 
 struct PeekImageShapeOptions {
+  // Swaps height and width where the image's EXIF or TIFF tag turns it on its side.
+  Option<bool> adjust_orientation = {};
   std::optional<Device> device = {};
   // Type of the three numbers: any of 32 or 64 bits.
   Option<DType> dtype = {};
+  // The colour space, which decides the number of channels.
+  Option<ImageType> image_type = {};
   std::string name = {};
 };
-// Gives the height, width and stored channels of images without decoding them.
+// Gives the height, width and channels of images without decoding them. By default they are as stored, but if
+// DALI 2.4 is chosen, upright and in RGB.
 inline Node peek_image_shape(const Node& encoded, const PeekImageShapeOptions& o = {}, Origin origin = {}) {
-  return detail::call_builtin("PeekImageShape", "fn::peek_image_shape", {encoded}, {{"dtype", o.dtype}}, o.device,
-      o.name, origin);
+  return detail::call_builtin("PeekImageShape", "fn::peek_image_shape", {encoded}, {{"dtype", o.dtype},
+      {"adjust_orientation", o.adjust_orientation}, {"image_type", o.image_type}}, o.device, o.name, origin);
 }
 
 struct PerFrameOptions {
@@ -1238,6 +1333,8 @@ struct RandomBBoxCropOptions {
   Option<int64_t> num_attempts = {};
   // Adds a last output: where each remaining box was in the input.
   Option<bool> output_bbox_indices = {};
+  // Gives no warning when no window meets the conditions.
+  Option<bool> quiet = {};
   // The range of each side of the window, as a share of the image's.
   Option<float, kList> scaling = {};
   // Fixes this operator's numbers; if -1, they follow the pipeline's seed.
@@ -1261,8 +1358,8 @@ inline std::array<Node, 3> random_bbox_crop(const Node& boxes, const RandomBBoxC
       {"scaling", o.scaling}, {"aspect_ratio", o.aspect_ratio}, {"crop_shape", o.crop_shape},
       {"input_shape", o.input_shape}, {"shape_layout", o.shape_layout}, {"num_attempts", o.num_attempts},
       {"total_num_attempts", o.total_num_attempts}, {"bbox_prune_threshold", o.bbox_prune_threshold},
-      {"bbox_layout", o.bbox_layout}, {"ltrb", o.ltrb}, {"output_bbox_indices", o.output_bbox_indices}}, o.device,
-      o.name, origin).outputs<3>();
+      {"bbox_layout", o.bbox_layout}, {"ltrb", o.ltrb}, {"quiet", o.quiet},
+      {"output_bbox_indices", o.output_bbox_indices}}, o.device, o.name, origin).outputs<3>();
 }
 inline std::array<Node, 4> random_bbox_crop(const Node& boxes, const Node& labels, const RandomBBoxCropOptions& o = {},
     Origin origin = {}) {
@@ -1272,8 +1369,8 @@ inline std::array<Node, 4> random_bbox_crop(const Node& boxes, const Node& label
       {"scaling", o.scaling}, {"aspect_ratio", o.aspect_ratio}, {"crop_shape", o.crop_shape},
       {"input_shape", o.input_shape}, {"shape_layout", o.shape_layout}, {"num_attempts", o.num_attempts},
       {"total_num_attempts", o.total_num_attempts}, {"bbox_prune_threshold", o.bbox_prune_threshold},
-      {"bbox_layout", o.bbox_layout}, {"ltrb", o.ltrb}, {"output_bbox_indices", o.output_bbox_indices}}, o.device,
-      o.name, origin).outputs<4>();
+      {"bbox_layout", o.bbox_layout}, {"ltrb", o.ltrb}, {"quiet", o.quiet},
+      {"output_bbox_indices", o.output_bbox_indices}}, o.device, o.name, origin).outputs<4>();
 }
 
 struct RandomCropGeneratorOptions {
@@ -1673,8 +1770,9 @@ struct SliceOptions {
   Option<bool> normalized_anchor = {};
   // Whether a floating-point `shape` input is a fraction of the input's size.
   Option<bool> normalized_shape = {};
-  // For a window that leaves the input: "error" fails, "pad" puts `fill_values` where there is no data, and
-  // "trim_to_shape" shrinks the window.
+  // For a window that leaves the input: "error" fails, "pad" or "constant" puts `fill_values` where there is no
+  // data, and "trim_to_shape" shrinks the window. Others pad with the input itself. Before abcd, "edge" or "clamp"
+  // puts aaa, "reflect" or "reflect_1001" cba, "reflect_101" dcb and "wrap" bcd.
   Option<std::string> out_of_bounds_policy = {};
   // `end` as a fraction of the input's size.
   Option<float, kList | kPerSample> rel_end = {};
@@ -1803,6 +1901,59 @@ inline Node stack(std::vector<Node> inputs, const StackOptions& o = {}, Origin o
       o.device, o.name, origin);
 }
 
+struct TensorResizeOptions {
+  // The point of the region that stays in place when `subpixel_scale` trims or extends it, from its start (0) to
+  // its end (1).
+  Option<float, kList | kPerSample> alignment = {};
+  // Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
+  Option<bool> antialias = {};
+  // The axes to resize, which the other lists follow; all by default.
+  Option<int64_t, kList> axes = {};
+  // In place of `axes`: their letters in the layout.
+  Option<std::string> axis_names = {};
+  std::optional<Device> device = {};
+  // Type of the result: the input's, which is the default, or FLOAT.
+  Option<DType> dtype = {};
+  // The filter. INTERP_TRIANGULAR is another name for INTERP_LINEAR.
+  Option<Interpolation, kPerSample> interp_type = {};
+  // If given, replaces `interp_type` along axes that do not shrink.
+  Option<Interpolation, kPerSample> mag_filter = {};
+  // Upper limit for each spatial axis, or one for all. Where the proportions are to be kept, it shrinks all axes;
+  // otherwise only those that exceed it.
+  Option<float, kList> max_size = {};
+  // If given, replaces `interp_type` along axes that shrink.
+  Option<Interpolation, kPerSample> min_filter = {};
+  // How the sizes are read. "default" scales an axis without one as it does the others, and "stretch" leaves it as
+  // it is. "not_larger" and "not_smaller" keep the proportions, and fit the result inside or around the sizes.
+  Option<std::string> mode = {};
+  std::string name = {};
+  // Where the region ends. Outside the input, its edge repeats.
+  Option<float, kList | kPerSample> roi_end = {};
+  // The region is given in shares of the input's size, not in pixels.
+  Option<bool> roi_relative = {};
+  // Where the region to resize begins along each spatial axis. An axis on which it ends before it begins is
+  // mirrored.
+  Option<float, kList | kPerSample> roi_start = {};
+  // In place of `sizes`: factors for the whole input's extents.
+  Option<float, kList | kPerSample> scales = {};
+  // How a size becomes whole: "round", "truncate" or "ceil".
+  Option<std::string> size_rounding = {};
+  // Size of the result along each axis, or one for all. `mode` fills in a zero, and a negative size mirrors the
+  // axis.
+  Option<float, kList | kPerSample> sizes = {};
+  // Where a size has to be rounded, keeps the exact scale and trims or extends the region instead.
+  Option<bool> subpixel_scale = {};
+};
+// Resizes tensors along any of their axes.
+inline Node tensor_resize(const Node& input, const TensorResizeOptions& o = {}, Origin origin = {}) {
+  return detail::call_builtin("TensorResize", "fn::tensor_resize", {input}, {{"sizes", o.sizes}, {"scales", o.scales},
+      {"axes", o.axes}, {"axis_names", o.axis_names}, {"size_rounding", o.size_rounding}, {"alignment", o.alignment},
+      {"mode", o.mode}, {"max_size", o.max_size}, {"subpixel_scale", o.subpixel_scale}, {"roi_start", o.roi_start},
+      {"roi_end", o.roi_end}, {"roi_relative", o.roi_relative}, {"interp_type", o.interp_type},
+      {"min_filter", o.min_filter}, {"mag_filter", o.mag_filter}, {"antialias", o.antialias}, {"dtype", o.dtype}},
+      o.device, o.name, origin);
+}
+
 struct ToDecibelsOptions {
   // Fainter values are raised to this level.
   Option<float> cutoff_db = {};
@@ -1897,26 +2048,31 @@ struct ZerosOptions {
   std::optional<Device> device = {};
   // Type of the output.
   Option<DType> dtype = {};
+  // A letter for each axis of the output.
+  Option<std::string> layout = {};
   std::string name = {};
   // Shape of the output; by default a scalar.
   Option<int64_t, kList | kPerSample> shape = {};
 };
 // Makes tensors of zeros.
 inline Node zeros(const ZerosOptions& o = {}, Origin origin = {}) {
-  return detail::call_builtin("Zeros", "fn::zeros", {}, {{"shape", o.shape}, {"dtype", o.dtype}}, o.device, o.name,
-      origin);
+  return detail::call_builtin("Zeros", "fn::zeros", {}, {{"shape", o.shape}, {"layout", o.layout}, {"dtype", o.dtype}},
+      o.device, o.name, origin);
 }
 
 struct ZerosLikeOptions {
   std::optional<Device> device = {};
   // Type of the output; by default the input's.
   Option<DType> dtype = {};
+  // Gives the output the layout of `data_like`. True by default if DALI 2.4 is chosen, which does that and has no
+  // such argument.
+  Option<bool> keep_layout = {};
   std::string name = {};
 };
 // Makes tensors of zeros, with the shape of others.
 inline Node zeros_like(const Node& data_like, const ZerosLikeOptions& o = {}, Origin origin = {}) {
-  return detail::call_builtin("ZerosLike", "fn::zeros_like", {data_like}, {{"dtype", o.dtype}}, o.device, o.name,
-      origin);
+  return detail::call_builtin("ZerosLike", "fn::zeros_like", {data_like}, {{"keep_layout", o.keep_layout},
+      {"dtype", o.dtype}}, o.device, o.name, origin);
 }
 
 }  // namespace fn
@@ -1944,20 +2100,30 @@ inline std::array<Node, 2> audio(const Node& encoded, const AudioOptions& o = {}
 }
 
 struct ImageOptions {
+  // Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed. True by default if DALI
+  // 2.4 is chosen.
+  Option<bool> adjust_orientation = {};
   std::optional<Device> device = {};
+  // Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but UINT8 is made from all
+  // the bits of a 16-bit file.
+  Option<DType> dtype = {};
   std::string name = {};
   // Colour space of the result. ANY_DATA keeps the channels that the file has.
   Option<ImageType> output_type = {};
   // Trades a little accuracy for speed in JPEGs that are decoded on the CPU.
   Option<bool> use_fast_idct = {};
 };
-// Decodes images to uint8 HWC. EXIF orientation is not applied.
+// Decodes images to HWC.
 inline Node image(const Node& encoded, const ImageOptions& o = {}, Origin origin = {}) {
   return detail::call_builtin("decoders__Image", "fn::decoders::image", {encoded}, {{"output_type", o.output_type},
-      {"use_fast_idct", o.use_fast_idct}}, o.device, o.name, origin);
+      {"use_fast_idct", o.use_fast_idct}, {"adjust_orientation", o.adjust_orientation}, {"dtype", o.dtype}}, o.device,
+      o.name, origin);
 }
 
 struct ImageCropOptions {
+  // Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed. True by default if DALI
+  // 2.4 is chosen.
+  Option<bool> adjust_orientation = {};
   // Size of the window: (height, width) or (depth, height, width). Zero keeps a whole axis.
   Option<float, kList | kPerSample> crop = {};
   // Depth of the window in a volume, or its number of frames in a video.
@@ -1973,6 +2139,9 @@ struct ImageCropOptions {
   // Width of the window, in place of `crop`.
   Option<float, kPerSample> crop_w = {};
   std::optional<Device> device = {};
+  // Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but UINT8 is made from all
+  // the bits of a 16-bit file.
+  Option<DType> dtype = {};
   std::string name = {};
   // Colour space of the result. ANY_DATA keeps the channels that the file has.
   Option<ImageType> output_type = {};
@@ -1985,13 +2154,20 @@ struct ImageCropOptions {
 // Decodes a window of a given size, and skips what it can of the rest of the image.
 inline Node image_crop(const Node& encoded, const ImageCropOptions& o = {}, Origin origin = {}) {
   return detail::call_builtin("decoders__ImageCrop", "fn::decoders::image_crop", {encoded},
-      {{"output_type", o.output_type}, {"use_fast_idct", o.use_fast_idct}, {"crop", o.crop}, {"crop_w", o.crop_w},
-      {"crop_h", o.crop_h}, {"crop_d", o.crop_d}, {"crop_pos_x", o.crop_pos_x}, {"crop_pos_y", o.crop_pos_y},
-      {"crop_pos_z", o.crop_pos_z}, {"rounding", o.rounding}}, o.device, o.name, origin);
+      {{"output_type", o.output_type}, {"use_fast_idct", o.use_fast_idct}, {"adjust_orientation", o.adjust_orientation},
+      {"dtype", o.dtype}, {"crop", o.crop}, {"crop_w", o.crop_w}, {"crop_h", o.crop_h}, {"crop_d", o.crop_d},
+      {"crop_pos_x", o.crop_pos_x}, {"crop_pos_y", o.crop_pos_y}, {"crop_pos_z", o.crop_pos_z},
+      {"rounding", o.rounding}}, o.device, o.name, origin);
 }
 
 struct ImageRandomCropOptions {
+  // Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed. True by default if DALI
+  // 2.4 is chosen.
+  Option<bool> adjust_orientation = {};
   std::optional<Device> device = {};
+  // Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but UINT8 is made from all
+  // the bits of a 16-bit file.
+  Option<DType> dtype = {};
   // Draws as torchvision's `RandomResizedCrop` does. A window is not refused for how its sides were rounded, and
   // if none fits, the middle is taken. DALI has no such argument.
   Option<bool> match_torchvision = {};
@@ -2012,18 +2188,25 @@ struct ImageRandomCropOptions {
 // Decodes a window of random place, area and aspect ratio.
 inline Node image_random_crop(const Node& encoded, const ImageRandomCropOptions& o = {}, Origin origin = {}) {
   return detail::call_builtin("decoders__ImageRandomCrop", "fn::decoders::image_random_crop", {encoded},
-      {{"output_type", o.output_type}, {"use_fast_idct", o.use_fast_idct}, {"seed", o.seed},
-      {"random_area", o.random_area}, {"random_aspect_ratio", o.random_aspect_ratio}, {"num_attempts", o.num_attempts},
+      {{"output_type", o.output_type}, {"use_fast_idct", o.use_fast_idct}, {"adjust_orientation", o.adjust_orientation},
+      {"dtype", o.dtype}, {"seed", o.seed}, {"random_area", o.random_area},
+      {"random_aspect_ratio", o.random_aspect_ratio}, {"num_attempts", o.num_attempts},
       {"match_torchvision", o.match_torchvision}}, o.device, o.name, origin);
 }
 
 struct ImageSliceOptions {
+  // Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed. True by default if DALI
+  // 2.4 is chosen.
+  Option<bool> adjust_orientation = {};
   // The axes that coordinates refer to. Negative ones count from the end; empty means all.
   Option<int64_t, kList | kPerSample> axes = {};
   // Chooses the axes by their letters in the layout. An input without one counts as HW, HWC or DHWC. Without H and
   // W, the default of `axes` applies.
   Option<std::string> axis_names = {};
   std::optional<Device> device = {};
+  // Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but UINT8 is made from all
+  // the bits of a 16-bit file.
+  Option<DType> dtype = {};
   // Where the window ends; by default with the input.
   Option<int64_t, kList | kPerSample> end = {};
   std::string name = {};
@@ -2049,25 +2232,54 @@ struct ImageSliceOptions {
 // Decodes a window that is given as for `slice`, and skips what it can of the rest.
 inline Node image_slice(const Node& encoded, const ImageSliceOptions& o = {}, Origin origin = {}) {
   return detail::call_builtin("decoders__ImageSlice", "fn::decoders::image_slice", {encoded},
-      {{"output_type", o.output_type}, {"use_fast_idct", o.use_fast_idct}, {"axes", o.axes},
-      {"axis_names", o.axis_names}, {"start", o.start}, {"rel_start", o.rel_start}, {"end", o.end},
-      {"rel_end", o.rel_end}, {"shape", o.shape}, {"rel_shape", o.rel_shape},
-      {"normalized_anchor", o.normalized_anchor}, {"normalized_shape", o.normalized_shape}}, o.device, o.name, origin);
+      {{"output_type", o.output_type}, {"use_fast_idct", o.use_fast_idct}, {"adjust_orientation", o.adjust_orientation},
+      {"dtype", o.dtype}, {"axes", o.axes}, {"axis_names", o.axis_names}, {"start", o.start},
+      {"rel_start", o.rel_start}, {"end", o.end}, {"rel_end", o.rel_end}, {"shape", o.shape},
+      {"rel_shape", o.rel_shape}, {"normalized_anchor", o.normalized_anchor}, {"normalized_shape", o.normalized_shape}},
+      o.device, o.name, origin);
 }
 inline Node image_slice(const Node& encoded, const Node& anchor, const ImageSliceOptions& o = {}, Origin origin = {}) {
   return detail::call_builtin("decoders__ImageSlice", "fn::decoders::image_slice", {encoded, anchor},
-      {{"output_type", o.output_type}, {"use_fast_idct", o.use_fast_idct}, {"axes", o.axes},
-      {"axis_names", o.axis_names}, {"start", o.start}, {"rel_start", o.rel_start}, {"end", o.end},
-      {"rel_end", o.rel_end}, {"shape", o.shape}, {"rel_shape", o.rel_shape},
-      {"normalized_anchor", o.normalized_anchor}, {"normalized_shape", o.normalized_shape}}, o.device, o.name, origin);
+      {{"output_type", o.output_type}, {"use_fast_idct", o.use_fast_idct}, {"adjust_orientation", o.adjust_orientation},
+      {"dtype", o.dtype}, {"axes", o.axes}, {"axis_names", o.axis_names}, {"start", o.start},
+      {"rel_start", o.rel_start}, {"end", o.end}, {"rel_end", o.rel_end}, {"shape", o.shape},
+      {"rel_shape", o.rel_shape}, {"normalized_anchor", o.normalized_anchor}, {"normalized_shape", o.normalized_shape}},
+      o.device, o.name, origin);
 }
 inline Node image_slice(const Node& encoded, const Node& anchor, const Node& shape, const ImageSliceOptions& o = {},
     Origin origin = {}) {
   return detail::call_builtin("decoders__ImageSlice", "fn::decoders::image_slice", {encoded, anchor, shape},
-      {{"output_type", o.output_type}, {"use_fast_idct", o.use_fast_idct}, {"axes", o.axes},
-      {"axis_names", o.axis_names}, {"start", o.start}, {"rel_start", o.rel_start}, {"end", o.end},
-      {"rel_end", o.rel_end}, {"shape", o.shape}, {"rel_shape", o.rel_shape},
-      {"normalized_anchor", o.normalized_anchor}, {"normalized_shape", o.normalized_shape}}, o.device, o.name, origin);
+      {{"output_type", o.output_type}, {"use_fast_idct", o.use_fast_idct}, {"adjust_orientation", o.adjust_orientation},
+      {"dtype", o.dtype}, {"axes", o.axes}, {"axis_names", o.axis_names}, {"start", o.start},
+      {"rel_start", o.rel_start}, {"end", o.end}, {"rel_end", o.rel_end}, {"shape", o.shape},
+      {"rel_shape", o.rel_shape}, {"normalized_anchor", o.normalized_anchor}, {"normalized_shape", o.normalized_shape}},
+      o.device, o.name, origin);
+}
+
+struct InflateOptions {
+  // Only "LZ4": raw blocks, with no frame around them and no size before them.
+  Option<std::string> algorithm = {};
+  // Where each chunk starts in the input; by default where the one before it ends.
+  Option<int64_t, kList | kPerSample> chunk_offsets = {};
+  // The bytes of each chunk; by default all up to the next one, or to the input's end.
+  Option<int64_t, kList | kPerSample> chunk_sizes = {};
+  std::optional<Device> device = {};
+  // Type of the output.
+  Option<DType> dtype = {};
+  // Layout of the output, or of each chunk in it.
+  Option<std::string> layout = {};
+  std::string name = {};
+  // The letter that goes before `layout` for the axis of chunks.
+  Option<std::string> sequence_axis_name = {};
+  // Shape of the output, or of each chunk in it.
+  Option<int64_t, kList | kPerSample | kRequired> shape;
+};
+// Decompresses a tensor, or with `chunk_offsets` or `chunk_sizes` a sequence of tensors of one shape. Each must
+// fill its shape exactly.
+inline Node inflate(const Node& data, const InflateOptions& o, Origin origin = {}) {
+  return detail::call_builtin("decoders__Inflate", "fn::decoders::inflate", {data}, {{"shape", o.shape},
+      {"dtype", o.dtype}, {"chunk_offsets", o.chunk_offsets}, {"chunk_sizes", o.chunk_sizes}, {"layout", o.layout},
+      {"sequence_axis_name", o.sequence_axis_name}, {"algorithm", o.algorithm}}, o.device, o.name, origin);
 }
 
 struct NumpyOptions {
@@ -2099,23 +2311,6 @@ inline Node text(const Node& encoded, const TextOptions& o = {}, Origin origin =
 
 namespace fn::experimental {
 
-struct DebayerOptions {
-  // "bilinear_ocv", the CPU's default, averages the nearest sites. "edgeaware_ocv" takes green along edges, which
-  // it finds in green; "default_npp", the GPU's default, finds them in red and blue. "vng_ocv" weighs eight
-  // gradients, for uint8 only. "gray_ocv" gives one channel of luma. All run on both devices.
-  Option<std::string> algorithm = {};
-  // Row and column of blue in the 2x2 square that starts at row 1 and column 1, as OpenCV counts. So the mosaic's
-  // top left square is RGGB for (0, 0), GRBG for (0, 1), GBRG for (1, 0) and BGGR for (1, 1).
-  Option<int64_t, kList | kPerSample | kRequired> blue_position;
-  std::optional<Device> device = {};
-  std::string name = {};
-};
-// Turns a Bayer mosaic into an RGB image of the same type, with its channels last.
-inline Node debayer(const Node& input, const DebayerOptions& o, Origin origin = {}) {
-  return detail::call_builtin("experimental__Debayer", "fn::experimental::debayer", {input},
-      {{"blue_position", o.blue_position}, {"algorithm", o.algorithm}}, o.device, o.name, origin);
-}
-
 struct DilateOptions {
   // The x and y in the rectangle that lie over the pixel being made. -1 is the middle.
   Option<int64_t, kList | kPerSample> anchor = {};
@@ -2135,17 +2330,6 @@ inline Node dilate(const Node& input, const DilateOptions& o = {}, Origin origin
       {"anchor", o.anchor}, {"iterations", o.iterations}, {"border_mode", o.border_mode}}, o.device, o.name, origin);
 }
 
-struct EqualizeOptions {
-  std::optional<Device> device = {};
-  std::string name = {};
-};
-// Equalises the histogram of each channel of each frame, as OpenCV does. A channel with only one level stays as
-// it is.
-inline Node equalize(const Node& input, const EqualizeOptions& o = {}, Origin origin = {}) {
-  return detail::call_builtin("experimental__Equalize", "fn::experimental::equalize", {input}, {}, o.device, o.name,
-      origin);
-}
-
 struct ErodeOptions {
   // The x and y in the rectangle that lie over the pixel being made. -1 is the middle.
   Option<int64_t, kList | kPerSample> anchor = {};
@@ -2163,58 +2347,6 @@ struct ErodeOptions {
 inline Node erode(const Node& input, const ErodeOptions& o = {}, Origin origin = {}) {
   return detail::call_builtin("experimental__Erode", "fn::experimental::erode", {input}, {{"mask_size", o.mask_size},
       {"anchor", o.anchor}, {"iterations", o.iterations}, {"border_mode", o.border_mode}}, o.device, o.name, origin);
-}
-
-struct FilterOptions {
-  // The index of the weight that lies over the element being made, outermost axis first. -1 is half the filter's
-  // extent, rounded down. It plays no part in mode "valid".
-  Option<int64_t, kList | kPerSample> anchor = {};
-  // What comes before abcd: dcb for "reflect_101", cba for "reflect_1001", bcd for "wrap", aaa for "clamp" and
-  // `fill_value` for "constant".
-  Option<std::string> border = {};
-  std::optional<Device> device = {};
-  // The output's type, by default the input's. Sums are taken in float32, and then rounded and clamped to it.
-  Option<DType> dtype = {};
-  // "same" keeps the shape. "valid" keeps only the places where the whole filter fits.
-  Option<std::string> mode = {};
-  std::string name = {};
-};
-// Replaces each element with a weighted sum of its neighbours in the same channel. This is a correlation: the
-// filter is not flipped.
-inline Node filter(const Node& data, const Node& filter, const FilterOptions& o = {}, Origin origin = {}) {
-  return detail::call_builtin("experimental__Filter", "fn::experimental::filter", {data, filter}, {{"dtype", o.dtype},
-      {"anchor", o.anchor}, {"border", o.border}, {"mode", o.mode}}, o.device, o.name, origin);
-}
-inline Node filter(const Node& data, const Node& filter, const Node& fill_value, const FilterOptions& o = {},
-    Origin origin = {}) {
-  return detail::call_builtin("experimental__Filter", "fn::experimental::filter", {data, filter, fill_value},
-      {{"dtype", o.dtype}, {"anchor", o.anchor}, {"border", o.border}, {"mode", o.mode}}, o.device, o.name, origin);
-}
-
-struct InflateOptions {
-  // Only "LZ4": raw blocks, with no frame around them and no size before them.
-  Option<std::string> algorithm = {};
-  // Where each chunk starts in the input; by default where the one before it ends.
-  Option<int64_t, kList | kPerSample> chunk_offsets = {};
-  // The bytes of each chunk; by default all up to the next one, or to the input's end.
-  Option<int64_t, kList | kPerSample> chunk_sizes = {};
-  std::optional<Device> device = {};
-  // Type of the output.
-  Option<DType> dtype = {};
-  // Layout of the output, or of each chunk in it.
-  Option<std::string> layout = {};
-  std::string name = {};
-  // The letter that goes before `layout` for the axis of chunks.
-  Option<std::string> sequence_axis_name = {};
-  // Shape of the output, or of each chunk in it.
-  Option<int64_t, kList | kPerSample | kRequired> shape;
-};
-// Decompresses a tensor, or with `chunk_offsets` or `chunk_sizes` a sequence of tensors of one shape. Each must
-// fill its shape exactly.
-inline Node inflate(const Node& data, const InflateOptions& o, Origin origin = {}) {
-  return detail::call_builtin("experimental__Inflate", "fn::experimental::inflate", {data}, {{"shape", o.shape},
-      {"dtype", o.dtype}, {"chunk_offsets", o.chunk_offsets}, {"chunk_sizes", o.chunk_sizes}, {"layout", o.layout},
-      {"sequence_axis_name", o.sequence_axis_name}, {"algorithm", o.algorithm}}, o.device, o.name, origin);
 }
 
 struct MedianBlurOptions {
@@ -2326,59 +2458,6 @@ inline Node resize(const Node& images, const ResizeOptions& o = {}, Origin origi
       o.name, origin);
 }
 
-struct TensorResizeOptions {
-  // The point of the region that stays in place when `subpixel_scale` trims or extends it, from its start (0) to
-  // its end (1).
-  Option<float, kList | kPerSample> alignment = {};
-  // Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
-  Option<bool> antialias = {};
-  // The axes to resize, which the other lists follow; all by default.
-  Option<int64_t, kList> axes = {};
-  // In place of `axes`: their letters in the layout.
-  Option<std::string> axis_names = {};
-  std::optional<Device> device = {};
-  // Type of the result: the input's, which is the default, or FLOAT.
-  Option<DType> dtype = {};
-  // The filter. INTERP_TRIANGULAR is another name for INTERP_LINEAR.
-  Option<Interpolation, kPerSample> interp_type = {};
-  // If given, replaces `interp_type` along axes that do not shrink.
-  Option<Interpolation, kPerSample> mag_filter = {};
-  // Upper limit for each spatial axis, or one for all. Where the proportions are to be kept, it shrinks all axes;
-  // otherwise only those that exceed it.
-  Option<float, kList> max_size = {};
-  // If given, replaces `interp_type` along axes that shrink.
-  Option<Interpolation, kPerSample> min_filter = {};
-  // How the sizes are read. "default" scales an axis without one as it does the others, and "stretch" leaves it as
-  // it is. "not_larger" and "not_smaller" keep the proportions, and fit the result inside or around the sizes.
-  Option<std::string> mode = {};
-  std::string name = {};
-  // Where the region ends. Outside the input, its edge repeats.
-  Option<float, kList | kPerSample> roi_end = {};
-  // The region is given in shares of the input's size, not in pixels.
-  Option<bool> roi_relative = {};
-  // Where the region to resize begins along each spatial axis. An axis on which it ends before it begins is
-  // mirrored.
-  Option<float, kList | kPerSample> roi_start = {};
-  // In place of `sizes`: factors for the whole input's extents.
-  Option<float, kList | kPerSample> scales = {};
-  // How a size becomes whole: "round", "truncate" or "ceil".
-  Option<std::string> size_rounding = {};
-  // Size of the result along each axis, or one for all. `mode` fills in a zero, and a negative size mirrors the
-  // axis.
-  Option<float, kList | kPerSample> sizes = {};
-  // Where a size has to be rounded, keeps the exact scale and trims or extends the region instead.
-  Option<bool> subpixel_scale = {};
-};
-// Resizes tensors along any of their axes.
-inline Node tensor_resize(const Node& input, const TensorResizeOptions& o = {}, Origin origin = {}) {
-  return detail::call_builtin("experimental__TensorResize", "fn::experimental::tensor_resize", {input},
-      {{"sizes", o.sizes}, {"scales", o.scales}, {"axes", o.axes}, {"axis_names", o.axis_names},
-      {"size_rounding", o.size_rounding}, {"alignment", o.alignment}, {"mode", o.mode}, {"max_size", o.max_size},
-      {"subpixel_scale", o.subpixel_scale}, {"roi_start", o.roi_start}, {"roi_end", o.roi_end},
-      {"roi_relative", o.roi_relative}, {"interp_type", o.interp_type}, {"min_filter", o.min_filter},
-      {"mag_filter", o.mag_filter}, {"antialias", o.antialias}, {"dtype", o.dtype}}, o.device, o.name, origin);
-}
-
 struct WarpPerspectiveOptions {
   // What lies outside the input: `fill_value` ("constant"), its edge ("replicate"), its mirror image with the edge
   // twice ("reflect") or once ("reflect_101"), or its other side ("wrap").
@@ -2430,7 +2509,7 @@ struct ImageOptions {
   // Trades a little accuracy for speed in JPEGs that are decoded on the CPU.
   Option<bool> use_fast_idct = {};
 };
-// Decodes images to HWC, upright and in any type.
+// Decodes images to HWC, and by default turns them upright.
 inline Node image(const Node& encoded, const ImageOptions& o = {}, Origin origin = {}) {
   return detail::call_builtin("experimental__decoders__Image", "fn::experimental::decoders::image", {encoded},
       {{"output_type", o.output_type}, {"use_fast_idct", o.use_fast_idct}, {"adjust_orientation", o.adjust_orientation},
@@ -2571,6 +2650,56 @@ inline Node image_slice(const Node& encoded, const Node& anchor, const Node& sha
 }
 
 }  // namespace fn::experimental::decoders
+
+namespace fn::experimental::readers {
+
+struct FitsOptions {
+  std::optional<Device> device = {};
+  // The type of each output: a float, or an integer that holds all values of the image's own type. That is the
+  // default, and takes BSCALE and BZERO into account.
+  Option<DType, kList> dtypes = {};
+  // A shell pattern that picks the files in folders. Lists are not filtered.
+  Option<std::string> file_filter = {};
+  // A text file with a name on each line. Without `file_root`, names are relative to the folder that it is in.
+  Option<std::string> file_list = {};
+  // The folder to look in, one level deep, or that listed names are relative to.
+  Option<std::string> file_root = {};
+  // The paths to read.
+  Option<std::string, kList> files = {};
+  // The HDU of each output. The primary one is 1, so the default is the first extension.
+  Option<int64_t, kList> hdu_indices = {};
+  // How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory.
+  Option<int64_t> initial_fill = {};
+  std::string name = {};
+  // Splits the data set into this many consecutive parts, usually one for each rank.
+  Option<int64_t> num_shards = {};
+  // Repeats a shard's last sample until all shards have the same number of full batches.
+  Option<bool> pad_last_batch = {};
+  // Draws each sample at random from the next `initial_fill` of its shard.
+  Option<bool> random_shuffle = {};
+  // Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+  Option<int64_t> seed = {};
+  // The part to begin with, counted from 0.
+  Option<int64_t> shard_id = {};
+  // Shuffles the whole list anew for each epoch, before it is split into shards. Implies `stick_to_shard` and
+  // excludes `random_shuffle`.
+  Option<bool> shuffle_after_epoch = {};
+  // Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
+  Option<int64_t> shuffle_after_epoch_seed = {};
+  // Reads the same shard in every epoch, instead of going on to the next one.
+  Option<bool> stick_to_shard = {};
+};
+// Reads images from FITS files, and gives one HDU to each output.
+inline Node fits(const FitsOptions& o = {}, Origin origin = {}) {
+  return detail::call_builtin("experimental__readers__Fits", "fn::experimental::readers::fits", {},
+      {{"file_root", o.file_root}, {"file_list", o.file_list}, {"files", o.files}, {"file_filter", o.file_filter},
+      {"hdu_indices", o.hdu_indices}, {"dtypes", o.dtypes}, {"shuffle_after_epoch", o.shuffle_after_epoch},
+      {"shuffle_after_epoch_seed", o.shuffle_after_epoch_seed}, {"seed", o.seed}, {"num_shards", o.num_shards},
+      {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch},
+      {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}}, o.device, o.name, origin);
+}
+
+}  // namespace fn::experimental::readers
 
 namespace fn::io::file {
 
@@ -2885,9 +3014,11 @@ struct COCOOptions {
   Option<int64_t> seed = {};
   // The part to begin with, counted from 0.
   Option<int64_t> shard_id = {};
-  // Shuffles the whole list anew for each epoch, in the same way for any seed, before it is split into shards.
-  // Implies `stick_to_shard` and excludes `random_shuffle`.
+  // Shuffles the whole list anew for each epoch, before it is split into shards. Implies `stick_to_shard` and
+  // excludes `random_shuffle`.
   Option<bool> shuffle_after_epoch = {};
+  // Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
+  Option<int64_t> shuffle_after_epoch_seed = {};
   // Leaves out objects whose box is narrower or lower than this many pixels.
   Option<float> size_threshold = {};
   // Leaves out images that have no object left.
@@ -2905,9 +3036,10 @@ inline std::array<Node, 3> coco(const COCOOptions& o, Origin origin = {}) {
       {"preprocessed_annotations", o.preprocessed_annotations},
       {"save_preprocessed_annotations", o.save_preprocessed_annotations},
       {"save_preprocessed_annotations_dir", o.save_preprocessed_annotations_dir},
-      {"shuffle_after_epoch", o.shuffle_after_epoch}, {"seed", o.seed}, {"num_shards", o.num_shards},
-      {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch},
-      {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}}, o.device, o.name, origin).outputs<3>();
+      {"shuffle_after_epoch", o.shuffle_after_epoch}, {"shuffle_after_epoch_seed", o.shuffle_after_epoch_seed},
+      {"seed", o.seed}, {"num_shards", o.num_shards}, {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard},
+      {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}},
+      o.device, o.name, origin).outputs<3>();
 }
 
 struct FileOptions {
@@ -2931,7 +3063,7 @@ struct FileOptions {
   Option<std::string, kList> files = {};
   // How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory.
   Option<int64_t> initial_fill = {};
-  // The labels' type: INT32 (the default), INT64 or FLOAT. DALI has no such argument.
+  // The labels' type: INT32 (the default), INT64 or FLOAT. DALI 2.4 has no such argument.
   Option<DType> label_dtype = {};
   // A label for each of `files`; by default its index. An array with a row for each file gives rows as labels.
   Option<int64_t, kList> labels = {};
@@ -2949,9 +3081,11 @@ struct FileOptions {
   Option<int64_t> seed = {};
   // The part to begin with, counted from 0.
   Option<int64_t> shard_id = {};
-  // Shuffles the whole list anew for each epoch, in the same way for any seed, before it is split into shards.
-  // Implies `stick_to_shard` and excludes `random_shuffle`.
+  // Shuffles the whole list anew for each epoch, before it is split into shards. Implies `stick_to_shard` and
+  // excludes `random_shuffle`.
   Option<bool> shuffle_after_epoch = {};
+  // Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
+  Option<int64_t> shuffle_after_epoch_seed = {};
   // Reads the same shard in every epoch, instead of going on to the next one.
   Option<bool> stick_to_shard = {};
 };
@@ -2961,9 +3095,10 @@ inline std::array<Node, 2> file(const FileOptions& o = {}, Origin origin = {}) {
       {"file_list", o.file_list}, {"files", o.files}, {"labels", o.labels}, {"label_dtype", o.label_dtype},
       {"columns", o.columns}, {"file_filters", o.file_filters}, {"dir_filters", o.dir_filters},
       {"case_sensitive_filter", o.case_sensitive_filter}, {"recursive", o.recursive},
-      {"shuffle_after_epoch", o.shuffle_after_epoch}, {"seed", o.seed}, {"num_shards", o.num_shards},
-      {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch},
-      {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}}, o.device, o.name, origin).outputs<2>();
+      {"shuffle_after_epoch", o.shuffle_after_epoch}, {"shuffle_after_epoch_seed", o.shuffle_after_epoch_seed},
+      {"seed", o.seed}, {"num_shards", o.num_shards}, {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard},
+      {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}},
+      o.device, o.name, origin).outputs<2>();
 }
 
 struct MXNetOptions {
@@ -2985,15 +3120,21 @@ struct MXNetOptions {
   Option<int64_t> seed = {};
   // The part to begin with, counted from 0.
   Option<int64_t> shard_id = {};
+  // Shuffles the order of the files anew for each epoch, before the records are split into shards. Each file is
+  // still read in order, unless `random_shuffle` is set too. Implies `stick_to_shard`.
+  Option<bool> shuffle_after_epoch = {};
+  // Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
+  Option<int64_t> shuffle_after_epoch_seed = {};
   // Reads the same shard in every epoch, instead of going on to the next one.
   Option<bool> stick_to_shard = {};
 };
 // Reads MXNet's RecordIO files. Gives each image's bytes, and its labels as float32.
 inline std::array<Node, 2> mxnet(const MXNetOptions& o, Origin origin = {}) {
   return detail::call_builtin("readers__MXNet", "fn::readers::mxnet", {}, {{"path", o.path},
-      {"index_path", o.index_path}, {"seed", o.seed}, {"num_shards", o.num_shards}, {"shard_id", o.shard_id},
-      {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle},
-      {"initial_fill", o.initial_fill}}, o.device, o.name, origin).outputs<2>();
+      {"index_path", o.index_path}, {"shuffle_after_epoch", o.shuffle_after_epoch},
+      {"shuffle_after_epoch_seed", o.shuffle_after_epoch_seed}, {"seed", o.seed}, {"num_shards", o.num_shards},
+      {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch},
+      {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}}, o.device, o.name, origin).outputs<2>();
 }
 
 struct NemoAsrOptions {
@@ -3031,9 +3172,11 @@ struct NemoAsrOptions {
   Option<int64_t> seed = {};
   // The part to begin with, counted from 0.
   Option<int64_t> shard_id = {};
-  // Shuffles the whole list anew for each epoch, in the same way for any seed, before it is split into shards.
-  // Implies `stick_to_shard` and excludes `random_shuffle`.
+  // Shuffles the whole list anew for each epoch, before it is split into shards. Implies `stick_to_shard` and
+  // excludes `random_shuffle`.
   Option<bool> shuffle_after_epoch = {};
+  // Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
+  Option<int64_t> shuffle_after_epoch_seed = {};
   // Reads the same shard in every epoch, instead of going on to the next one.
   Option<bool> stick_to_shard = {};
 };
@@ -3044,10 +3187,10 @@ inline std::array<Node, 3> nemo_asr(const NemoAsrOptions& o, Origin origin = {})
       {{"manifest_filepaths", o.manifest_filepaths}, {"dtype", o.dtype}, {"downmix", o.downmix},
       {"sample_rate", o.sample_rate}, {"quality", o.quality}, {"min_duration", o.min_duration},
       {"max_duration", o.max_duration}, {"read_sample_rate", o.read_sample_rate}, {"read_text", o.read_text},
-      {"read_idxs", o.read_idxs}, {"shuffle_after_epoch", o.shuffle_after_epoch}, {"seed", o.seed},
-      {"num_shards", o.num_shards}, {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard},
-      {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}},
-      o.device, o.name, origin).outputs<3>();
+      {"read_idxs", o.read_idxs}, {"shuffle_after_epoch", o.shuffle_after_epoch},
+      {"shuffle_after_epoch_seed", o.shuffle_after_epoch_seed}, {"seed", o.seed}, {"num_shards", o.num_shards},
+      {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch},
+      {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}}, o.device, o.name, origin).outputs<3>();
 }
 
 struct NumpyOptions {
@@ -3092,9 +3235,11 @@ struct NumpyOptions {
   Option<int64_t> seed = {};
   // The part to begin with, counted from 0.
   Option<int64_t> shard_id = {};
-  // Shuffles the whole list anew for each epoch, in the same way for any seed, before it is split into shards.
-  // Implies `stick_to_shard` and excludes `random_shuffle`.
+  // Shuffles the whole list anew for each epoch, before it is split into shards. Implies `stick_to_shard` and
+  // excludes `random_shuffle`.
   Option<bool> shuffle_after_epoch = {};
+  // Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
+  Option<int64_t> shuffle_after_epoch_seed = {};
   // Reads the same shard in every epoch, instead of going on to the next one.
   Option<bool> stick_to_shard = {};
 };
@@ -3105,9 +3250,10 @@ inline Node numpy(const NumpyOptions& o = {}, Origin origin = {}) {
       {"roi_end", o.roi_end}, {"roi_shape", o.roi_shape}, {"rel_roi_start", o.rel_roi_start},
       {"rel_roi_end", o.rel_roi_end}, {"rel_roi_shape", o.rel_roi_shape}, {"roi_axes", o.roi_axes},
       {"out_of_bounds_policy", o.out_of_bounds_policy}, {"fill_value", o.fill_value},
-      {"shuffle_after_epoch", o.shuffle_after_epoch}, {"seed", o.seed}, {"num_shards", o.num_shards},
-      {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch},
-      {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}}, o.device, o.name, origin);
+      {"shuffle_after_epoch", o.shuffle_after_epoch}, {"shuffle_after_epoch_seed", o.shuffle_after_epoch_seed},
+      {"seed", o.seed}, {"num_shards", o.num_shards}, {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard},
+      {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}},
+      o.device, o.name, origin);
 }
 
 struct SequenceOptions {
@@ -3170,6 +3316,11 @@ struct TFRecordOptions {
   Option<int64_t> seed = {};
   // The part to begin with, counted from 0.
   Option<int64_t> shard_id = {};
+  // Shuffles the order of the files anew for each epoch, before the records are split into shards. Each file is
+  // still read in order, unless `random_shuffle` is set too. Implies `stick_to_shard`.
+  Option<bool> shuffle_after_epoch = {};
+  // Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
+  Option<int64_t> shuffle_after_epoch_seed = {};
   // Reads the same shard in every epoch, instead of going on to the next one.
   Option<bool> stick_to_shard = {};
 };
@@ -3177,8 +3328,9 @@ struct TFRecordOptions {
 // A string comes as its bytes, in uint8.
 inline Node tfrecord(const TFRecordOptions& o, Origin origin = {}) {
   return detail::call_builtin("readers__TFRecord", "fn::readers::tfrecord", {}, {{"path", o.path},
-      {"index_path", o.index_path}, {"features", o.features}, {"feature_names", o.feature_names}, {"seed", o.seed},
-      {"num_shards", o.num_shards}, {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard},
+      {"index_path", o.index_path}, {"features", o.features}, {"feature_names", o.feature_names},
+      {"shuffle_after_epoch", o.shuffle_after_epoch}, {"shuffle_after_epoch_seed", o.shuffle_after_epoch_seed},
+      {"seed", o.seed}, {"num_shards", o.num_shards}, {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard},
       {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}},
       o.device, o.name, origin);
 }
@@ -3212,6 +3364,11 @@ struct WebdatasetOptions {
   Option<int64_t> seed = {};
   // The part to begin with, counted from 0.
   Option<int64_t> shard_id = {};
+  // Shuffles the order of the files anew for each epoch, before the records are split into shards. Each file is
+  // still read in order, unless `random_shuffle` is set too. Implies `stick_to_shard`.
+  Option<bool> shuffle_after_epoch = {};
+  // Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
+  Option<int64_t> shuffle_after_epoch_seed = {};
   // Reads the same shard in every epoch, instead of going on to the next one.
   Option<bool> stick_to_shard = {};
 };
@@ -3220,7 +3377,8 @@ inline Node webdataset(const WebdatasetOptions& o, Origin origin = {}) {
   return detail::call_builtin("readers__Webdataset", "fn::readers::webdataset", {}, {{"paths", o.paths}, {"ext", o.ext},
       {"index_paths", o.index_paths}, {"dtypes", o.dtypes},
       {"missing_component_behavior", o.missing_component_behavior},
-      {"case_sensitive_extensions", o.case_sensitive_extensions}, {"seed", o.seed}, {"num_shards", o.num_shards},
+      {"case_sensitive_extensions", o.case_sensitive_extensions}, {"shuffle_after_epoch", o.shuffle_after_epoch},
+      {"shuffle_after_epoch_seed", o.shuffle_after_epoch_seed}, {"seed", o.seed}, {"num_shards", o.num_shards},
       {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch},
       {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}}, o.device, o.name, origin);
 }

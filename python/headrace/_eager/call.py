@@ -58,6 +58,7 @@ class Call(NamedTuple):
             resources.num_threads,
             self.gpu_id(resources),
             self.device != "cpu" and cpu_is_forced(),
+            _native.follows_dali_2(),
         )
 
     def with_seed(self, seed: int) -> Call:

@@ -53,7 +53,10 @@ def input_image(form: Form, on_gpu: bool) -> Image:
     if form.kind == "path":
         node = fn.io.file.read(node)
     decoders = fn.experimental.decoders if form.upright else fn.decoders
-    return Image(decoders.image(node, device="mixed" if on_gpu else "cpu"), form.probe())
+    node = decoders.image(
+        node, device="mixed" if on_gpu else "cpu", adjust_orientation=form.upright
+    )
+    return Image(node, form.probe())
 
 
 class Segment:

@@ -23,6 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--cpu", action="store_true", help="run pipelines written for the GPU on the CPU"
     )
     parser.add_argument(
+        "--dali-version",
+        choices=compat._DALI_VERSIONS,
+        help="take the defaults and the __version__ of this release of DALI",
+    )
+    parser.add_argument(
         "-m", dest="is_module", action="store_true", help="run a module, as python -m does"
     )
     parser.add_argument(
@@ -82,7 +87,7 @@ class Script:
 
     def run(self, watcher: watching.Watcher) -> int:
         """Returns the script's exit status, which is 0 if it was stopped."""
-        compat.install()
+        compat.install(self._args.dali_version)
         if self._args.cpu:
             os.environ["HEADRACE_DEVICE"] = "cpu"
         try:

@@ -44,7 +44,7 @@ def _gather() -> dict[str, Any]:
     driver, cards = _ask_driver()
     return {
         "version": version.HEADRACE,
-        "dali_version": version.DALI,
+        "dali_version": version._chosen_dali(),
         "folder": sysconfig.get_lib_dir(),
         "python": platform.python_version(),
         "cores": available_cores(),
@@ -73,7 +73,7 @@ def _as_text(facts: dict[str, Any]) -> Iterator[str]:
     plugins = [f"{p['path']}: {counted(len(p['operators']), 'operator')}" for p in facts["plugins"]]
     sections = {
         "Headrace": [
-            f"{facts['version']}, with the interfaces of DALI {facts['dali_version']}",
+            f"{facts['version']}, with the defaults of DALI {facts['dali_version']}",
             f"in {facts['folder']}, on Python {facts['python']}",
         ],
         "CPU": [f"{counted(facts['cores'], 'core')}, SIMD target {facts['simd']}"],

@@ -16,7 +16,7 @@ _CANNOT_EXECUTE, _NOT_FOUND = 126, 127
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     _script.add_arguments(parser)
-    parser.usage = "%(prog)s [--cpu] (SCRIPT | -m MODULE | COMMAND) [ARGUMENT ...]"
+    parser.usage = "%(prog)s [OPTION ...] (SCRIPT | -m MODULE | COMMAND) [ARGUMENT ...]"
 
 
 def _command_line(target: str) -> list[str] | None:
@@ -41,7 +41,7 @@ def main(args: argparse.Namespace) -> int:
         print(f"headrace run: {target}: no such script or command", file=sys.stderr)
         return _NOT_FOUND
 
-    compat.install()
+    compat.install(args.dali_version)
     if args.cpu:
         os.environ["HEADRACE_DEVICE"] = "cpu"
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, which exec would keep

@@ -226,6 +226,23 @@ def cat(input: list[DataNode], /, *more_inputs: _t.Input, device: str | None = N
         preserve: bool = False, axis: _t.Int = 0, axis_name: _t.Str = None, bytes_per_sample_hint: _t.Ints = ...,
         seed: _t.Int = -1) -> list[DataNode]: ...
 
+@overload
+def clahe(images: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bins: _t.Int = 256, bytes_per_sample_hint: _t.Ints = ..., clip_limit: _t.Float, luma_only: _t.Bool = True,
+        seed: _t.Int = -1, tiles_x: _t.Int, tiles_y: _t.Int) -> DataNode:
+    """Raises local contrast by contrast-limited adaptive histogram equalisation (CLAHE). Both devices give the bytes of OpenCV's `createCLAHE(clip_limit, (tiles_x, tiles_y))`.
+
+    - images: Grey or RGB images or videos of uint8.
+    - tiles_x: How many tiles lie across the image; often 8.
+    - tiles_y: How many tiles lie down the image.
+    - clip_limit: No bin of a tile's histogram counts for more than this many times the average; often 2. With 0 or less there is no limit.
+    - bins: The bins of a histogram, a power of two. More than 256 are the same as 256.
+    - luma_only: Changes only the lightness of RGB images, which is L of CIE Lab. Otherwise each channel is equalised by itself."""
+@overload
+def clahe(images: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bins: _t.Int = 256, bytes_per_sample_hint: _t.Ints = ..., clip_limit: _t.Float, luma_only: _t.Bool = True,
+        seed: _t.Int = -1, tiles_x: _t.Int, tiles_y: _t.Int) -> list[DataNode]: ...
+
 coco_reader = _fn_readers.coco
 
 coin_flip = _fn_random.coin_flip
@@ -356,7 +373,7 @@ def crop(input: _t.Input, /, *, device: str | None = None, name: str | None = No
     - crop_pos_y: Places the window from top (0) to bottom (1).
     - crop_pos_z: Places the window from front (0) to back (1).
     - rounding: How the window's start becomes whole: "round" (halves go away from zero), "truncate", or "even" (halves go to the even number, as in torchvision's CenterCrop; DALI lacks it).
-    - out_of_bounds_policy: For a window that leaves the input: "error" fails, "pad" puts `fill_values` where there is no data, and "trim_to_shape" shrinks the window.
+    - out_of_bounds_policy: For a window that leaves the input: "error" fails, "pad" or "constant" puts `fill_values` where there is no data, and "trim_to_shape" shrinks the window. Others pad with the input itself. Before abcd, "edge" or "clamp" puts aaa, "reflect" or "reflect_1001" cba, "reflect_101" dcb and "wrap" bcd.
     - fill_values: Output values for padding: one in all, or one for each channel of the output.
     - dtype: Type of the output; by default the input's.
     - output_dtype: Old name of `dtype`."""
@@ -389,7 +406,7 @@ def crop_mirror_normalize(input: _t.Input, /, *, device: str | None = None, name
     - crop_pos_y: Places the window from top (0) to bottom (1).
     - crop_pos_z: Places the window from front (0) to back (1).
     - rounding: How the window's start becomes whole: "round" (halves go away from zero), "truncate", or "even" (halves go to the even number, as in torchvision's CenterCrop; DALI lacks it).
-    - out_of_bounds_policy: For a window that leaves the input: "error" fails, "pad" puts `fill_values` where there is no data, and "trim_to_shape" shrinks the window.
+    - out_of_bounds_policy: For a window that leaves the input: "error" fails, "pad" or "constant" puts `fill_values` where there is no data, and "trim_to_shape" shrinks the window.
     - fill_values: Output values for padding: one in all, or one for each channel of the output.
     - mirror: Nonzero swaps left and right, after cropping.
     - mean: Subtracted first: one value, or one for each channel.
@@ -424,6 +441,20 @@ def cutmix(images: _t.Input, labels: _t.Input, /, *, device: str | None = None, 
     - probability: The chance that a sample is mixed at all."""
 
 @overload
+def debayer(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        algorithm: _t.Str = None, blue_position: _t.Ints | _t.Node, bytes_per_sample_hint: _t.Ints = ...,
+        seed: _t.Int = -1) -> DataNode:
+    """Turns a Bayer mosaic into an RGB image of the same type, with its channels last.
+
+    - input: Mosaics of uint8 or uint16, with one channel and an even height and width.
+    - blue_position: Row and column of blue in the 2x2 square that starts at row 1 and column 1, as OpenCV counts. So the mosaic's top left square is RGGB for (0, 0), GRBG for (0, 1), GBRG for (1, 0) and BGGR for (1, 1).
+    - algorithm: "bilinear_ocv", the CPU's default, averages the nearest sites. "edgeaware_ocv" takes green along edges, which it finds in green; "default_npp", the GPU's default, finds them in red and blue. "vng_ocv" weighs eight gradients, for uint8 only. "gray_ocv" gives one channel of luma. All run on both devices."""
+@overload
+def debayer(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        algorithm: _t.Str = None, blue_position: _t.Ints | _t.Node, bytes_per_sample_hint: _t.Ints = ...,
+        seed: _t.Int = -1) -> list[DataNode]: ...
+
+@overload
 def dump_image(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., input_layout: _t.Str = 'HWC', seed: _t.Int = -1,
         suffix: _t.Str = '') -> DataNode:
@@ -443,6 +474,16 @@ def element_extract(input: _t.Input, /, *, device: str | None = None, name: str 
 
     - input: Sequences, whose first axis is their frames.
     - element_map: The frame for each output."""
+
+@overload
+def equalize(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1) -> DataNode:
+    """Equalises the histogram of each channel of each frame, as OpenCV does. A channel with only one level stays as it is.
+
+    - input: Images or videos of uint8."""
+@overload
+def equalize(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1) -> list[DataNode]: ...
 
 @overload
 def erase(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -546,6 +587,26 @@ def fast_resize_crop_mirror(images: list[DataNode], /, *, device: str | None = N
 file_reader = _fn_readers.file
 
 @overload
+def filter(data: _t.Input, filter: _t.Input, fill_value: _t.Input = None, /, *, device: str | None = None,
+        name: str | None = None, preserve: bool = False, anchor: _t.Ints | _t.Node = ...,
+        border: _t.Str = 'reflect_101', bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
+        mode: _t.Str = 'same', seed: _t.Int = -1) -> DataNode:
+    """Replaces each element with a weighted sum of its neighbours in the same channel. This is a correlation: the filter is not flipped.
+
+    - data: Images, volumes or sequences of them, with any channels first or last.
+    - filter: The weights, with as many axes as `data` has spatial ones. May be per frame.
+    - fill_value: The scalar that a constant border has, by default 0. May be per frame.
+    - dtype: The output's type, by default the input's. Sums are taken in float32, and then rounded and clamped to it.
+    - anchor: The index of the weight that lies over the element being made, outermost axis first. -1 is half the filter's extent, rounded down. It plays no part in mode "valid".
+    - border: What comes before abcd: dcb for "reflect_101", cba for "reflect_1001", bcd for "wrap", aaa for "clamp" and `fill_value` for "constant".
+    - mode: "same" keeps the shape. "valid" keeps only the places where the whole filter fits."""
+@overload
+def filter(data: list[DataNode], filter: _t.Input, fill_value: _t.Input = None, /, *, device: str | None = None,
+        name: str | None = None, preserve: bool = False, anchor: _t.Ints | _t.Node = ...,
+        border: _t.Str = 'reflect_101', bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
+        mode: _t.Str = 'same', seed: _t.Int = -1) -> list[DataNode]: ...
+
+@overload
 def flip(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., depthwise: _t.Int | _t.Node = 0, horizontal: _t.Int | _t.Node = 1,
         seed: _t.Int = -1, vertical: _t.Int | _t.Node = 0) -> DataNode:
@@ -562,25 +623,31 @@ def flip(input: list[DataNode], /, *, device: str | None = None, name: str | Non
 
 @overload
 def full(fill_value: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1, shape: _t.Ints | _t.Node = None) -> DataNode:
+        bytes_per_sample_hint: _t.Ints = ..., layout: _t.Str = None, seed: _t.Int = -1,
+        shape: _t.Ints | _t.Node = None) -> DataNode:
     """Makes tensors that repeat a value, and have its type.
 
     - fill_value: A number, or a tensor that broadcasts to the output as in NumPy.
-    - shape: Shape of the output; by default a scalar."""
+    - shape: Shape of the output; by default a scalar.
+    - layout: A letter for each axis of the output."""
 @overload
 def full(fill_value: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1, shape: _t.Ints | _t.Node = None) -> list[DataNode]: ...
+        bytes_per_sample_hint: _t.Ints = ..., layout: _t.Str = None, seed: _t.Int = -1,
+        shape: _t.Ints | _t.Node = None) -> list[DataNode]: ...
 
 @overload
 def full_like(data_like: _t.Input, fill_value: _t.Input, /, *, device: str | None = None, name: str | None = None,
-        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1) -> DataNode:
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., keep_layout: _t.Bool = False,
+        seed: _t.Int = -1) -> DataNode:
     """Makes tensors that repeat a value, with the shape and type of others.
 
     - data_like: Tensors of the wanted shape and type, on either device.
-    - fill_value: A number, or a tensor that broadcasts to the output as in NumPy."""
+    - fill_value: A number, or a tensor that broadcasts to the output as in NumPy.
+    - keep_layout: Gives the output the layout of `data_like`. True by default if DALI 2.4 is chosen, which does that and has no such argument."""
 @overload
 def full_like(data_like: list[DataNode], fill_value: _t.Input, /, *, device: str | None = None, name: str | None = None,
-        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1) -> list[DataNode]: ...
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., keep_layout: _t.Bool = False,
+        seed: _t.Int = -1) -> list[DataNode]: ...
 
 @overload
 def gaussian_blur(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -903,24 +970,27 @@ def one_hot(input: list[DataNode], /, *, device: str | None = None, name: str | 
         seed: _t.Int = -1) -> list[DataNode]: ...
 
 def ones(*, device: str | None = None, name: str | None = None, preserve: bool = False,
-        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1,
+        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., layout: _t.Str = None, seed: _t.Int = -1,
         shape: _t.Ints | _t.Node = None) -> DataNode:
     """Makes tensors of ones.
 
     - shape: Shape of the output; by default a scalar.
+    - layout: A letter for each axis of the output.
     - dtype: Type of the output."""
 
 @overload
 def ones_like(data_like: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1) -> DataNode:
+        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., keep_layout: _t.Bool = False,
+        seed: _t.Int = -1) -> DataNode:
     """Makes tensors of ones, with the shape of others.
 
     - data_like: Tensors of the wanted shape and type, on either device.
+    - keep_layout: Gives the output the layout of `data_like`. True by default if DALI 2.4 is chosen, which does that and has no such argument.
     - dtype: Type of the output; by default the input's."""
 @overload
 def ones_like(data_like: list[DataNode], /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ...,
-        seed: _t.Int = -1) -> list[DataNode]: ...
+        keep_layout: _t.Bool = False, seed: _t.Int = -1) -> list[DataNode]: ...
 
 @overload
 def pad(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -996,16 +1066,19 @@ def paste(input: list[DataNode], /, *, device: str | None = None, name: str | No
 
 @overload
 def peek_image_shape(encoded: _t.Input, /, *, device: str | None = None, name: str | None = None,
-        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1,
-        type: _t.DType = ...) -> DataNode:
-    """Gives the height, width and stored channels of images without decoding them.
+        preserve: bool = False, adjust_orientation: _t.Bool = False, bytes_per_sample_hint: _t.Ints = ...,
+        dtype: _t.DType = ..., image_type: _t.ImageType = ..., seed: _t.Int = -1, type: _t.DType = ...) -> DataNode:
+    """Gives the height, width and channels of images without decoding them. By default they are as stored, but if DALI 2.4 is chosen, upright and in RGB.
 
     - encoded: The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.
     - dtype: Type of the three numbers: any of 32 or 64 bits.
-    - type: Old name of `dtype`."""
+    - type: Old name of `dtype`.
+    - adjust_orientation: Swaps height and width where the image's EXIF or TIFF tag turns it on its side.
+    - image_type: The colour space, which decides the number of channels."""
 @overload
 def peek_image_shape(encoded: list[DataNode], /, *, device: str | None = None, name: str | None = None,
-        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1,
+        preserve: bool = False, adjust_orientation: _t.Bool = False, bytes_per_sample_hint: _t.Ints = ...,
+        dtype: _t.DType = ..., image_type: _t.ImageType = ..., seed: _t.Int = -1,
         type: _t.DType = ...) -> list[DataNode]: ...
 
 @overload
@@ -1066,8 +1139,9 @@ def random_bbox_crop(boxes: _t.Input, labels: _t.Input = None, /, *, device: str
         aspect_ratio: _t.Floats = ..., bbox_layout: _t.Str = None, bbox_prune_threshold: _t.Float = None,
         bytes_per_sample_hint: _t.Ints = ..., crop_shape: _t.Ints | _t.Node = None,
         input_shape: _t.Ints | _t.Node = None, ltrb: _t.Bool = True, num_attempts: _t.Int = 1,
-        output_bbox_indices: _t.Bool = False, scaling: _t.Floats = ..., seed: _t.Int = -1, shape_layout: _t.Str = None,
-        threshold_type: _t.Str = 'iou', thresholds: _t.Floats = ..., total_num_attempts: _t.Int = -1) -> Any:
+        output_bbox_indices: _t.Bool = False, quiet: _t.Bool = False, scaling: _t.Floats = ..., seed: _t.Int = -1,
+        shape_layout: _t.Str = None, threshold_type: _t.Str = 'iou', thresholds: _t.Floats = ...,
+        total_num_attempts: _t.Int = -1) -> Any:
     """Picks a random window that overlaps the boxes well enough and keeps at least one.
 
     Returns the window's anchor and shape, ready for `slice` or `decoders.image_slice`, then the boxes that remain, relative to the window, then their labels if there are any. Anchor and shape are floats in the order x, y, z: shares of the image's size, or pixels if `crop_shape` is given.
@@ -1089,6 +1163,7 @@ def random_bbox_crop(boxes: _t.Input, labels: _t.Input = None, /, *, device: str
     - bbox_prune_threshold: Keeps the boxes that have at least this share of their area in the window. By default those stay whose centre is in it.
     - bbox_layout: The columns of a box: xyz are starts, XYZ ends and WHD sizes. The default is "xyXY" or "xyzXYZ".
     - ltrb: The old way to choose "xyXY" (true) or "xyWH" (false).
+    - quiet: Gives no warning when no window meets the conditions.
     - output_bbox_indices: Adds a last output: where each remaining box was in the input."""
 
 def random_crop_generator(shape: _t.Input, /, *, device: str | None = None, name: str | None = None,
@@ -1403,7 +1478,7 @@ def slice(data: _t.Input, anchor: _t.Input = None, shape_input: _t.Input = None,
     - rel_shape: `shape` as a fraction of the input's size.
     - normalized_anchor: Whether a floating-point `anchor` input is a fraction of the input's size.
     - normalized_shape: Whether a floating-point `shape` input is a fraction of the input's size.
-    - out_of_bounds_policy: For a window that leaves the input: "error" fails, "pad" puts `fill_values` where there is no data, and "trim_to_shape" shrinks the window.
+    - out_of_bounds_policy: For a window that leaves the input: "error" fails, "pad" or "constant" puts `fill_values` where there is no data, and "trim_to_shape" shrinks the window. Others pad with the input itself. Before abcd, "edge" or "clamp" puts aaa, "reflect" or "reflect_1001" cba, "reflect_101" dcb and "wrap" bcd.
     - fill_values: Output values for padding: one in all, or one for each channel of the output.
     - dtype: Type of the output; by default the input's.
     - output_dtype: Old name of `dtype`."""
@@ -1493,6 +1568,47 @@ def stack(input: list[DataNode], /, *more_inputs: _t.Input, device: str | None =
         preserve: bool = False, axis: _t.Int = 0, axis_name: _t.Str = None, bytes_per_sample_hint: _t.Ints = ...,
         seed: _t.Int = -1) -> list[DataNode]: ...
 
+@overload
+def tensor_resize(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        alignment: _t.Floats | _t.Node = ..., antialias: _t.Bool = True, axes: _t.Ints = None,
+        axis_names: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
+        interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
+        max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32,
+        mode: _t.Str = 'default', roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False,
+        roi_start: _t.Floats | _t.Node = None, scales: _t.Floats | _t.Node = None, seed: _t.Int = -1,
+        size_rounding: _t.Str = 'round', sizes: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
+        temp_buffer_hint: _t.Int = 0) -> DataNode:
+    """Resizes tensors along any of their axes.
+
+    - input: Of uint8, uint16, int16 or float32.
+    - sizes: Size of the result along each axis, or one for all. `mode` fills in a zero, and a negative size mirrors the axis.
+    - scales: In place of `sizes`: factors for the whole input's extents.
+    - axes: The axes to resize, which the other lists follow; all by default.
+    - axis_names: In place of `axes`: their letters in the layout.
+    - size_rounding: How a size becomes whole: "round", "truncate" or "ceil".
+    - alignment: The point of the region that stays in place when `subpixel_scale` trims or extends it, from its start (0) to its end (1).
+    - mode: How the sizes are read. "default" scales an axis without one as it does the others, and "stretch" leaves it as it is. "not_larger" and "not_smaller" keep the proportions, and fit the result inside or around the sizes.
+    - max_size: Upper limit for each spatial axis, or one for all. Where the proportions are to be kept, it shrinks all axes; otherwise only those that exceed it.
+    - subpixel_scale: Where a size has to be rounded, keeps the exact scale and trims or extends the region instead.
+    - roi_start: Where the region to resize begins along each spatial axis. An axis on which it ends before it begins is mirrored.
+    - roi_end: Where the region ends. Outside the input, its edge repeats.
+    - roi_relative: The region is given in shares of the input's size, not in pixels.
+    - interp_type: The filter. INTERP_TRIANGULAR is another name for INTERP_LINEAR.
+    - min_filter: If given, replaces `interp_type` along axes that shrink.
+    - mag_filter: If given, replaces `interp_type` along axes that do not shrink.
+    - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
+    - dtype: Type of the result: the input's, which is the default, or FLOAT."""
+@overload
+def tensor_resize(input: list[DataNode], /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, alignment: _t.Floats | _t.Node = ..., antialias: _t.Bool = True, axes: _t.Ints = None,
+        axis_names: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
+        interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
+        max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32,
+        mode: _t.Str = 'default', roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False,
+        roi_start: _t.Floats | _t.Node = None, scales: _t.Floats | _t.Node = None, seed: _t.Int = -1,
+        size_rounding: _t.Str = 'round', sizes: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
+        temp_buffer_hint: _t.Int = 0) -> list[DataNode]: ...
+
 tfrecord_reader = _fn_readers.tfrecord
 
 @overload
@@ -1579,23 +1695,26 @@ def water(input: list[DataNode], /, *, device: str | None = None, name: str | No
         phase_y: _t.Float = 0.0, seed: _t.Int = -1) -> list[DataNode]: ...
 
 def zeros(*, device: str | None = None, name: str | None = None, preserve: bool = False,
-        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1,
+        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., layout: _t.Str = None, seed: _t.Int = -1,
         shape: _t.Ints | _t.Node = None) -> DataNode:
     """Makes tensors of zeros.
 
     - shape: Shape of the output; by default a scalar.
+    - layout: A letter for each axis of the output.
     - dtype: Type of the output."""
 
 @overload
 def zeros_like(data_like: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1) -> DataNode:
+        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., keep_layout: _t.Bool = False,
+        seed: _t.Int = -1) -> DataNode:
     """Makes tensors of zeros, with the shape of others.
 
     - data_like: Tensors of the wanted shape and type, on either device.
+    - keep_layout: Gives the output the layout of `data_like`. True by default if DALI 2.4 is chosen, which does that and has no such argument.
     - dtype: Type of the output; by default the input's."""
 @overload
 def zeros_like(data_like: list[DataNode], /, *, device: str | None = None, name: str | None = None,
         preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ...,
-        seed: _t.Int = -1) -> list[DataNode]: ...
+        keep_layout: _t.Bool = False, seed: _t.Int = -1) -> list[DataNode]: ...
 
 def __getattr__(name: str) -> Any: ...  # the operators of plugins

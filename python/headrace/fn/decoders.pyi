@@ -21,25 +21,29 @@ def audio(encoded: _t.Input, /, *, device: str | None = None, name: str | None =
 
 @overload
 def image(encoded: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., cache_batch_copy: _t.Bool = True,
-        cache_debug: _t.Bool = False, cache_size: _t.Int = 0, cache_threshold: _t.Int = 0, cache_type: _t.Str = '',
-        device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0,
-        host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
+        adjust_orientation: _t.Bool = False, affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
+        cache_batch_copy: _t.Bool = True, cache_debug: _t.Bool = False, cache_size: _t.Int = 0,
+        cache_threshold: _t.Int = 0, cache_type: _t.Str = '', device_memory_padding: _t.Int = 16777216,
+        device_memory_padding_jpeg2k: _t.Int = 0, dtype: _t.DType = ..., host_memory_padding: _t.Int = 8388608,
+        host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
         hybrid_huffman_threshold: _t.Int = 1000000, jpeg_fancy_upsampling: _t.Bool = False,
         memory_stats: _t.Bool = False, output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0,
         preallocate_width_hint: _t.Int = 0, seed: _t.Int = -1, split_stages: _t.Bool = False,
         use_chunk_allocator: _t.Bool = False, use_fast_idct: _t.Bool = False) -> DataNode:
-    """Decodes images to uint8 HWC. EXIF orientation is not applied.
+    """Decodes images to HWC.
 
     - encoded: The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.
     - output_type: Colour space of the result. ANY_DATA keeps the channels that the file has.
-    - use_fast_idct: Trades a little accuracy for speed in JPEGs that are decoded on the CPU."""
+    - use_fast_idct: Trades a little accuracy for speed in JPEGs that are decoded on the CPU.
+    - adjust_orientation: Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed. True by default if DALI 2.4 is chosen.
+    - dtype: Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but UINT8 is made from all the bits of a 16-bit file."""
 @overload
 def image(encoded: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., cache_batch_copy: _t.Bool = True,
-        cache_debug: _t.Bool = False, cache_size: _t.Int = 0, cache_threshold: _t.Int = 0, cache_type: _t.Str = '',
-        device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0,
-        host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
+        adjust_orientation: _t.Bool = False, affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
+        cache_batch_copy: _t.Bool = True, cache_debug: _t.Bool = False, cache_size: _t.Int = 0,
+        cache_threshold: _t.Int = 0, cache_type: _t.Str = '', device_memory_padding: _t.Int = 16777216,
+        device_memory_padding_jpeg2k: _t.Int = 0, dtype: _t.DType = ..., host_memory_padding: _t.Int = 8388608,
+        host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
         hybrid_huffman_threshold: _t.Int = 1000000, jpeg_fancy_upsampling: _t.Bool = False,
         memory_stats: _t.Bool = False, output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0,
         preallocate_width_hint: _t.Int = 0, seed: _t.Int = -1, split_stages: _t.Bool = False,
@@ -47,10 +51,11 @@ def image(encoded: list[DataNode], /, *, device: str | None = None, name: str | 
 
 @overload
 def image_crop(encoded: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., crop: _t.Floats | _t.Node = None,
-        crop_d: _t.Float | _t.Node = 0.0, crop_h: _t.Float | _t.Node = 0.0, crop_pos_x: _t.Float | _t.Node = 0.5,
-        crop_pos_y: _t.Float | _t.Node = 0.5, crop_pos_z: _t.Float | _t.Node = 0.5, crop_w: _t.Float | _t.Node = 0.0,
-        device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0,
+        adjust_orientation: _t.Bool = False, affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
+        crop: _t.Floats | _t.Node = None, crop_d: _t.Float | _t.Node = 0.0, crop_h: _t.Float | _t.Node = 0.0,
+        crop_pos_x: _t.Float | _t.Node = 0.5, crop_pos_y: _t.Float | _t.Node = 0.5,
+        crop_pos_z: _t.Float | _t.Node = 0.5, crop_w: _t.Float | _t.Node = 0.0,
+        device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0, dtype: _t.DType = ...,
         host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
         hybrid_huffman_threshold: _t.Int = 1000000, jpeg_fancy_upsampling: _t.Bool = False,
         memory_stats: _t.Bool = False, output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0,
@@ -62,6 +67,8 @@ def image_crop(encoded: _t.Input, /, *, device: str | None = None, name: str | N
     - encoded: The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.
     - output_type: Colour space of the result. ANY_DATA keeps the channels that the file has.
     - use_fast_idct: Trades a little accuracy for speed in JPEGs that are decoded on the CPU.
+    - adjust_orientation: Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed. True by default if DALI 2.4 is chosen.
+    - dtype: Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but UINT8 is made from all the bits of a 16-bit file.
     - crop: Size of the window: (height, width) or (depth, height, width). Zero keeps a whole axis.
     - crop_w: Width of the window, in place of `crop`.
     - crop_h: Height of the window, in place of `crop`.
@@ -72,11 +79,11 @@ def image_crop(encoded: _t.Input, /, *, device: str | None = None, name: str | N
     - rounding: How the window's start becomes whole: "round" (halves go away from zero), "truncate", or "even" (halves go to the even number, as in torchvision's CenterCrop; DALI lacks it)."""
 @overload
 def image_crop(encoded: list[DataNode], /, *, device: str | None = None, name: str | None = None,
-        preserve: bool = False, affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
-        crop: _t.Floats | _t.Node = None, crop_d: _t.Float | _t.Node = 0.0, crop_h: _t.Float | _t.Node = 0.0,
-        crop_pos_x: _t.Float | _t.Node = 0.5, crop_pos_y: _t.Float | _t.Node = 0.5,
+        preserve: bool = False, adjust_orientation: _t.Bool = False, affine: _t.Bool = True,
+        bytes_per_sample_hint: _t.Ints = ..., crop: _t.Floats | _t.Node = None, crop_d: _t.Float | _t.Node = 0.0,
+        crop_h: _t.Float | _t.Node = 0.0, crop_pos_x: _t.Float | _t.Node = 0.5, crop_pos_y: _t.Float | _t.Node = 0.5,
         crop_pos_z: _t.Float | _t.Node = 0.5, crop_w: _t.Float | _t.Node = 0.0,
-        device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0,
+        device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0, dtype: _t.DType = ...,
         host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
         hybrid_huffman_threshold: _t.Int = 1000000, jpeg_fancy_upsampling: _t.Bool = False,
         memory_stats: _t.Bool = False, output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0,
@@ -86,9 +93,10 @@ def image_crop(encoded: list[DataNode], /, *, device: str | None = None, name: s
 
 @overload
 def image_random_crop(encoded: _t.Input, /, *, device: str | None = None, name: str | None = None,
-        preserve: bool = False, affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
-        device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0,
-        host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
+        preserve: bool = False, adjust_orientation: _t.Bool = False, affine: _t.Bool = True,
+        bytes_per_sample_hint: _t.Ints = ..., device_memory_padding: _t.Int = 16777216,
+        device_memory_padding_jpeg2k: _t.Int = 0, dtype: _t.DType = ..., host_memory_padding: _t.Int = 8388608,
+        host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
         hybrid_huffman_threshold: _t.Int = 1000000, jpeg_fancy_upsampling: _t.Bool = False,
         match_torchvision: _t.Bool = False, memory_stats: _t.Bool = False, num_attempts: _t.Int = 10,
         output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0, preallocate_width_hint: _t.Int = 0,
@@ -100,6 +108,8 @@ def image_random_crop(encoded: _t.Input, /, *, device: str | None = None, name: 
     - encoded: The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.
     - output_type: Colour space of the result. ANY_DATA keeps the channels that the file has.
     - use_fast_idct: Trades a little accuracy for speed in JPEGs that are decoded on the CPU.
+    - adjust_orientation: Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed. True by default if DALI 2.4 is chosen.
+    - dtype: Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but UINT8 is made from all the bits of a 16-bit file.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - random_area: Least and greatest share of the image's area that the window covers; drawn uniformly.
     - random_aspect_ratio: Least and greatest width / height of the window; its logarithm is drawn uniformly.
@@ -107,9 +117,10 @@ def image_random_crop(encoded: _t.Input, /, *, device: str | None = None, name: 
     - match_torchvision: Draws as torchvision's `RandomResizedCrop` does. A window is not refused for how its sides were rounded, and if none fits, the middle is taken. DALI has no such argument."""
 @overload
 def image_random_crop(encoded: list[DataNode], /, *, device: str | None = None, name: str | None = None,
-        preserve: bool = False, affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
-        device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0,
-        host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
+        preserve: bool = False, adjust_orientation: _t.Bool = False, affine: _t.Bool = True,
+        bytes_per_sample_hint: _t.Ints = ..., device_memory_padding: _t.Int = 16777216,
+        device_memory_padding_jpeg2k: _t.Int = 0, dtype: _t.DType = ..., host_memory_padding: _t.Int = 8388608,
+        host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
         hybrid_huffman_threshold: _t.Int = 1000000, jpeg_fancy_upsampling: _t.Bool = False,
         match_torchvision: _t.Bool = False, memory_stats: _t.Bool = False, num_attempts: _t.Int = 10,
         output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0, preallocate_width_hint: _t.Int = 0,
@@ -119,14 +130,15 @@ def image_random_crop(encoded: list[DataNode], /, *, device: str | None = None, 
 
 @overload
 def image_slice(encoded: _t.Input, anchor: _t.Input = None, shape_input: _t.Input = None, /, *,
-        device: str | None = None, name: str | None = None, preserve: bool = False, affine: _t.Bool = True,
-        axes: _t.Ints | _t.Node = ..., axis_names: _t.Str = 'WH', bytes_per_sample_hint: _t.Ints = ...,
-        device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0,
-        end: _t.Ints | _t.Node = None, host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0,
-        hw_decoder_load: _t.Float = 0.65, hybrid_huffman_threshold: _t.Int = 1000000,
-        jpeg_fancy_upsampling: _t.Bool = False, memory_stats: _t.Bool = False, normalized_anchor: _t.Bool = True,
-        normalized_shape: _t.Bool = True, output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0,
-        preallocate_width_hint: _t.Int = 0, rel_end: _t.Floats | _t.Node = None, rel_shape: _t.Floats | _t.Node = None,
+        device: str | None = None, name: str | None = None, preserve: bool = False, adjust_orientation: _t.Bool = False,
+        affine: _t.Bool = True, axes: _t.Ints | _t.Node = ..., axis_names: _t.Str = 'WH',
+        bytes_per_sample_hint: _t.Ints = ..., device_memory_padding: _t.Int = 16777216,
+        device_memory_padding_jpeg2k: _t.Int = 0, dtype: _t.DType = ..., end: _t.Ints | _t.Node = None,
+        host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
+        hybrid_huffman_threshold: _t.Int = 1000000, jpeg_fancy_upsampling: _t.Bool = False,
+        memory_stats: _t.Bool = False, normalized_anchor: _t.Bool = True, normalized_shape: _t.Bool = True,
+        output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0, preallocate_width_hint: _t.Int = 0,
+        rel_end: _t.Floats | _t.Node = None, rel_shape: _t.Floats | _t.Node = None,
         rel_start: _t.Floats | _t.Node = None, seed: _t.Int = -1, shape: _t.Ints | _t.Node = None,
         split_stages: _t.Bool = False, start: _t.Ints | _t.Node = None, use_chunk_allocator: _t.Bool = False,
         use_fast_idct: _t.Bool = False) -> DataNode:
@@ -137,6 +149,8 @@ def image_slice(encoded: _t.Input, anchor: _t.Input = None, shape_input: _t.Inpu
     - shape: The window's size on each chosen axis; goes with `anchor`.
     - output_type: Colour space of the result. ANY_DATA keeps the channels that the file has.
     - use_fast_idct: Trades a little accuracy for speed in JPEGs that are decoded on the CPU.
+    - adjust_orientation: Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed. True by default if DALI 2.4 is chosen.
+    - dtype: Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but UINT8 is made from all the bits of a 16-bit file.
     - axes: The axes that coordinates refer to. Negative ones count from the end; empty means all.
     - axis_names: Chooses the axes by their letters in the layout. An input without one counts as HW, HWC or DHWC. Without H and W, the default of `axes` applies.
     - start: Where the window starts; by default at 0.
@@ -149,17 +163,40 @@ def image_slice(encoded: _t.Input, anchor: _t.Input = None, shape_input: _t.Inpu
     - normalized_shape: Whether a floating-point `shape` input is a fraction of the input's size."""
 @overload
 def image_slice(encoded: list[DataNode], anchor: _t.Input = None, shape_input: _t.Input = None, /, *,
-        device: str | None = None, name: str | None = None, preserve: bool = False, affine: _t.Bool = True,
-        axes: _t.Ints | _t.Node = ..., axis_names: _t.Str = 'WH', bytes_per_sample_hint: _t.Ints = ...,
-        device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0,
-        end: _t.Ints | _t.Node = None, host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0,
-        hw_decoder_load: _t.Float = 0.65, hybrid_huffman_threshold: _t.Int = 1000000,
-        jpeg_fancy_upsampling: _t.Bool = False, memory_stats: _t.Bool = False, normalized_anchor: _t.Bool = True,
-        normalized_shape: _t.Bool = True, output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0,
-        preallocate_width_hint: _t.Int = 0, rel_end: _t.Floats | _t.Node = None, rel_shape: _t.Floats | _t.Node = None,
+        device: str | None = None, name: str | None = None, preserve: bool = False, adjust_orientation: _t.Bool = False,
+        affine: _t.Bool = True, axes: _t.Ints | _t.Node = ..., axis_names: _t.Str = 'WH',
+        bytes_per_sample_hint: _t.Ints = ..., device_memory_padding: _t.Int = 16777216,
+        device_memory_padding_jpeg2k: _t.Int = 0, dtype: _t.DType = ..., end: _t.Ints | _t.Node = None,
+        host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
+        hybrid_huffman_threshold: _t.Int = 1000000, jpeg_fancy_upsampling: _t.Bool = False,
+        memory_stats: _t.Bool = False, normalized_anchor: _t.Bool = True, normalized_shape: _t.Bool = True,
+        output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0, preallocate_width_hint: _t.Int = 0,
+        rel_end: _t.Floats | _t.Node = None, rel_shape: _t.Floats | _t.Node = None,
         rel_start: _t.Floats | _t.Node = None, seed: _t.Int = -1, shape: _t.Ints | _t.Node = None,
         split_stages: _t.Bool = False, start: _t.Ints | _t.Node = None, use_chunk_allocator: _t.Bool = False,
         use_fast_idct: _t.Bool = False) -> list[DataNode]: ...
+
+@overload
+def inflate(data: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        algorithm: _t.Str = 'LZ4', bytes_per_sample_hint: _t.Ints = ..., check_output_size: _t.Bool = False,
+        chunk_offsets: _t.Ints | _t.Node = None, chunk_sizes: _t.Ints | _t.Node = None, dtype: _t.DType = ...,
+        layout: _t.Str = '', seed: _t.Int = -1, sequence_axis_name: _t.Str = 'F', shape: _t.Ints | _t.Node) -> DataNode:
+    """Decompresses a tensor, or with `chunk_offsets` or `chunk_sizes` a sequence of tensors of one shape. Each must fill its shape exactly.
+
+    - data: Compressed bytes, as uint8 with one axis.
+    - shape: Shape of the output, or of each chunk in it.
+    - dtype: Type of the output.
+    - chunk_offsets: Where each chunk starts in the input; by default where the one before it ends.
+    - chunk_sizes: The bytes of each chunk; by default all up to the next one, or to the input's end.
+    - layout: Layout of the output, or of each chunk in it.
+    - sequence_axis_name: The letter that goes before `layout` for the axis of chunks.
+    - algorithm: Only "LZ4": raw blocks, with no frame around them and no size before them."""
+@overload
+def inflate(data: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        algorithm: _t.Str = 'LZ4', bytes_per_sample_hint: _t.Ints = ..., check_output_size: _t.Bool = False,
+        chunk_offsets: _t.Ints | _t.Node = None, chunk_sizes: _t.Ints | _t.Node = None, dtype: _t.DType = ...,
+        layout: _t.Str = '', seed: _t.Int = -1, sequence_axis_name: _t.Str = 'F',
+        shape: _t.Ints | _t.Node) -> list[DataNode]: ...
 
 @overload
 def numpy(encoded: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,

@@ -63,8 +63,9 @@ def coco(*, device: str | None = None, name: str | None = None, preserve: bool =
         preprocessed_annotations: _t.Str = '', random_shuffle: _t.Bool = False, ratio: _t.Bool = False,
         read_ahead: _t.Bool = False, save_img_ids: _t.Bool = False, save_preprocessed_annotations: _t.Bool = False,
         save_preprocessed_annotations_dir: _t.Str = '', seed: _t.Int = -1, shard_id: _t.Int = 0,
-        shuffle_after_epoch: _t.Bool = False, size_threshold: _t.Float = 0.1, skip_cached_images: _t.Bool = False,
-        skip_empty: _t.Bool = False, stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576) -> Any:
+        shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None, size_threshold: _t.Float = 0.1,
+        skip_cached_images: _t.Bool = False, skip_empty: _t.Bool = False, stick_to_shard: _t.Bool = False,
+        tensor_init_bytes: _t.Int = 1048576) -> Any:
     """Reads a COCO data set, in order of image id. For an image with M objects it gives:
 
     - the bytes of the image's file;
@@ -93,7 +94,8 @@ def coco(*, device: str | None = None, name: str | None = None, preserve: bool =
     - meta_files_path: Old name of `preprocessed_annotations`.
     - dump_meta_files: Old name of `save_preprocessed_annotations`.
     - dump_meta_files_path: Old name of `save_preprocessed_annotations_dir`.
-    - shuffle_after_epoch: Shuffles the whole list anew for each epoch, in the same way for any seed, before it is split into shards. Implies `stick_to_shard` and excludes `random_shuffle`.
+    - shuffle_after_epoch: Shuffles the whole list anew for each epoch, before it is split into shards. Implies `stick_to_shard` and excludes `random_shuffle`.
+    - shuffle_after_epoch_seed: Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
     - shard_id: The part to begin with, counted from 0.
@@ -109,7 +111,8 @@ def file(*, device: str | None = None, name: str | None = None, preserve: bool =
         label_dtype: _t.DType = None, labels: _t.Ints = None, lazy_init: _t.Bool = False, num_shards: _t.Int = 1,
         pad_last_batch: _t.Bool = False, prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False,
         read_ahead: _t.Bool = False, recursive: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
-        shuffle_after_epoch: _t.Bool = False, skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
+        shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
+        skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
         tensor_init_bytes: _t.Int = 1048576) -> Any:
     """Reads whole files. Gives each one's bytes, and its label: by default an int32 of shape [1].
 
@@ -119,13 +122,14 @@ def file(*, device: str | None = None, name: str | None = None, preserve: bool =
     - file_list: A text file with a name, a space and an integer label on each line. Without `file_root`, names are relative to the folder that it is in. With `label_dtype` or `columns` it is a table, such as a CSV file, with any number of labels in a row.
     - files: The paths to read.
     - labels: A label for each of `files`; by default its index. An array with a row for each file gives rows as labels.
-    - label_dtype: The labels' type: INT32 (the default), INT64 or FLOAT. DALI has no such argument.
+    - label_dtype: The labels' type: INT32 (the default), INT64 or FLOAT. DALI 2.4 has no such argument.
     - columns: The headings of the columns to read from `file_list`: first that of the file names, and then those of the labels. By default, names come first and all other columns are labels. DALI has no such argument.
     - file_filters: Shell patterns that pick the files in class folders. Lists are not filtered.
     - dir_filters: Shell patterns that pick the class folders. Only those picked are numbered.
     - case_sensitive_filter: Makes both kinds of pattern tell upper from lower case.
     - recursive: Also takes the files in a class folder's subfolders, at any depth, unless those are hidden. DALI has no such argument.
-    - shuffle_after_epoch: Shuffles the whole list anew for each epoch, in the same way for any seed, before it is split into shards. Implies `stick_to_shard` and excludes `random_shuffle`.
+    - shuffle_after_epoch: Shuffles the whole list anew for each epoch, before it is split into shards. Implies `stick_to_shard` and excludes `random_shuffle`.
+    - shuffle_after_epoch_seed: Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
     - shard_id: The part to begin with, counted from 0.
@@ -139,12 +143,15 @@ def mxnet(*, device: str | None = None, name: str | None = None, preserve: bool 
         initial_fill: _t.Int = 1024, lazy_init: _t.Bool = False, num_shards: _t.Int = 1,
         pad_last_batch: _t.Bool = False, path: _t.Strs, prefetch_queue_depth: _t.Int = 1,
         random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
+        shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
         skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
         tensor_init_bytes: _t.Int = 1048576) -> Any:
     """Reads MXNet's RecordIO files. Gives each image's bytes, and its labels as float32.
 
     - path: The .rec files.
     - index_path: An .idx file for each of them, or one whose offsets run through them all. Without any, the files are scanned.
+    - shuffle_after_epoch: Shuffles the order of the files anew for each epoch, before the records are split into shards. Each file is still read in order, unless `random_shuffle` is set too. Implies `stick_to_shard`.
+    - shuffle_after_epoch_seed: Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
     - shard_id: The part to begin with, counted from 0.
@@ -161,7 +168,7 @@ def nemo_asr(*, device: str | None = None, name: str | None = None, preserve: bo
         quality: _t.Float = 50.0, random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False,
         read_idxs: _t.Bool = False, read_sample_rate: _t.Bool = True, read_text: _t.Bool = True,
         sample_rate: _t.Float = -1.0, seed: _t.Int = -1, shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False,
-        skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
+        shuffle_after_epoch_seed: _t.Int = None, skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
         tensor_init_bytes: _t.Int = 1048576) -> Any:
     """Reads and decodes speech. Gives the audio, and then whichever are asked for of its rate (a float32), its transcript (UTF-8 as uint8) and its index (int64 of shape [1]).
 
@@ -177,7 +184,8 @@ def nemo_asr(*, device: str | None = None, name: str | None = None, preserve: bo
     - read_sample_rate: Gives the output's rate.
     - read_text: Gives the transcript.
     - read_idxs: Gives the entry's index among those that are not left out.
-    - shuffle_after_epoch: Shuffles the whole list anew for each epoch, in the same way for any seed, before it is split into shards. Implies `stick_to_shard` and excludes `random_shuffle`.
+    - shuffle_after_epoch: Shuffles the whole list anew for each epoch, before it is split into shards. Implies `stick_to_shard` and excludes `random_shuffle`.
+    - shuffle_after_epoch_seed: Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
     - shard_id: The part to begin with, counted from 0.
@@ -195,8 +203,8 @@ def numpy(*, device: str | None = None, name: str | None = None, preserve: bool 
         rel_roi_end: _t.Floats | _t.Node = None, rel_roi_shape: _t.Floats | _t.Node = None,
         rel_roi_start: _t.Floats | _t.Node = None, roi_axes: _t.Ints = ..., roi_end: _t.Ints | _t.Node = None,
         roi_shape: _t.Ints | _t.Node = None, roi_start: _t.Ints | _t.Node = None, seed: _t.Int = -1,
-        shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False, skip_cached_images: _t.Bool = False,
-        stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576,
+        shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
+        skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576,
         use_o_direct: _t.Bool = False) -> DataNode:
     """Reads arrays from .npy files, in C order and in this machine's byte order.
 
@@ -215,7 +223,8 @@ def numpy(*, device: str | None = None, name: str | None = None, preserve: bool 
     - roi_axes: The axes that those numbers are for; by default all. Other axes are read whole.
     - out_of_bounds_policy: For a region that leaves the array: "error" fails, "pad" puts `fill_value` where there is no data, and "trim_to_shape" shrinks the region.
     - fill_value: The value for padding.
-    - shuffle_after_epoch: Shuffles the whole list anew for each epoch, in the same way for any seed, before it is split into shards. Implies `stick_to_shard` and excludes `random_shuffle`.
+    - shuffle_after_epoch: Shuffles the whole list anew for each epoch, before it is split into shards. Implies `stick_to_shard` and excludes `random_shuffle`.
+    - shuffle_after_epoch_seed: Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
     - shard_id: The part to begin with, counted from 0.
@@ -253,6 +262,7 @@ def tfrecord(*, device: str | None = None, name: str | None = None, preserve: bo
         index_path: _t.Strs = None, initial_fill: _t.Int = 1024, lazy_init: _t.Bool = False, num_shards: _t.Int = 1,
         pad_last_batch: _t.Bool = False, path: _t.Strs, prefetch_queue_depth: _t.Int = 1,
         random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
+        shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
         skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576,
         use_o_direct: _t.Bool = False) -> Any:
     """Reads TensorFlow's Example messages from TFRecord files, and gives a dict with a node for each of `features`. A string comes as its bytes, in uint8.
@@ -262,6 +272,8 @@ def tfrecord(*, device: str | None = None, name: str | None = None, preserve: bo
     - path: The files, which must not be compressed.
     - index_path: An index from `tfrecord2idx` for each file. Without them the files are scanned.
     - features: A `tfrecord.FixedLenFeature` or `tfrecord.VarLenFeature` for each name to read.
+    - shuffle_after_epoch: Shuffles the order of the files anew for each epoch, before the records are split into shards. Each file is still read in order, unless `random_shuffle` is set too. Implies `stick_to_shard`.
+    - shuffle_after_epoch_seed: Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
     - shard_id: The part to begin with, counted from 0.
@@ -276,6 +288,7 @@ def webdataset(*, device: str | None = None, name: str | None = None, preserve: 
         lazy_init: _t.Bool = False, missing_component_behavior: _t.Str = '', num_shards: _t.Int = 1,
         pad_last_batch: _t.Bool = False, paths: _t.Strs, prefetch_queue_depth: _t.Int = 1,
         random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
+        shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
         skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
         tensor_init_bytes: _t.Int = 1048576) -> Any:
     """Reads samples from tar archives, and gives one of their components to each output.
@@ -288,6 +301,8 @@ def webdataset(*, device: str | None = None, name: str | None = None, preserve: 
     - dtypes: The type that each output's bytes are taken as; by default uint8.
     - missing_component_behavior: For a sample that lacks a component: "empty" or "" gives an empty tensor, "skip" leaves the sample out, and "error" refuses the archive.
     - case_sensitive_extensions: Tells upper from lower case in extensions.
+    - shuffle_after_epoch: Shuffles the order of the files anew for each epoch, before the records are split into shards. Each file is still read in order, unless `random_shuffle` is set too. Implies `stick_to_shard`.
+    - shuffle_after_epoch_seed: Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
     - shard_id: The part to begin with, counted from 0.

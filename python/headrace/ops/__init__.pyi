@@ -121,6 +121,12 @@ class Cat(_Operator):
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False, axis: _t.Int = 0,
             axis_name: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1) -> None: ...
 
+class Clahe(_Operator):
+    """Raises local contrast by contrast-limited adaptive histogram equalisation (CLAHE). Both devices give the bytes of OpenCV's `createCLAHE(clip_limit, (tiles_x, tiles_y))`."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bins: _t.Int = 256, bytes_per_sample_hint: _t.Ints = ..., clip_limit: _t.Float = None,
+            luma_only: _t.Bool = True, seed: _t.Int = -1, tiles_x: _t.Int = None, tiles_y: _t.Int = None) -> None: ...
+
 COCOReader = _ops_readers.COCO
 
 CoinFlip = _ops_random.CoinFlip
@@ -196,6 +202,12 @@ class Cutmix(_Operator):
             alpha: _t.Float | _t.Node = 1.0, bytes_per_sample_hint: _t.Ints = ..., num_classes: _t.Int = None,
             probability: _t.Float | _t.Node = 1.0, seed: _t.Int = -1) -> None: ...
 
+class Debayer(_Operator):
+    """Turns a Bayer mosaic into an RGB image of the same type, with its channels last."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            algorithm: _t.Str = None, blue_position: _t.Ints | _t.Node = None, bytes_per_sample_hint: _t.Ints = ...,
+            seed: _t.Int = -1) -> None: ...
+
 class DumpImage(_Operator):
     """Passes images on, and for debugging writes sample `i` of each batch to `i-SUFFIX-0.ppm` in the working folder."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -206,6 +218,11 @@ class ElementExtract(_Operator):
     """Takes frames out of a sequence, and gives each as an output of its own."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., element_map: _t.Ints = None, seed: _t.Int = -1) -> None: ...
+
+class Equalize(_Operator):
+    """Equalises the histogram of each channel of each frame, as OpenCV does. A channel with only one level stays as it is."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1) -> None: ...
 
 class Erase(_Operator):
     """Fills one or more boxes with a value. What lies outside the input is ignored."""
@@ -239,6 +256,12 @@ class FastResizeCropMirror(_Operator):
 
 FileReader = _ops_readers.File
 
+class Filter(_Operator):
+    """Replaces each element with a weighted sum of its neighbours in the same channel. This is a correlation: the filter is not flipped."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            anchor: _t.Ints | _t.Node = ..., border: _t.Str = 'reflect_101', bytes_per_sample_hint: _t.Ints = ...,
+            dtype: _t.DType = None, mode: _t.Str = 'same', seed: _t.Int = -1) -> None: ...
+
 class Flip(_Operator):
     """Mirrors images, videos or volumes."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -248,12 +271,13 @@ class Flip(_Operator):
 class Full(_Operator):
     """Makes tensors that repeat a value, and have its type."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1, shape: _t.Ints | _t.Node = None) -> None: ...
+            bytes_per_sample_hint: _t.Ints = ..., layout: _t.Str = None, seed: _t.Int = -1,
+            shape: _t.Ints | _t.Node = None) -> None: ...
 
 class FullLike(_Operator):
     """Makes tensors that repeat a value, with the shape and type of others."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1) -> None: ...
+            bytes_per_sample_hint: _t.Ints = ..., keep_layout: _t.Bool = False, seed: _t.Int = -1) -> None: ...
 
 class GaussianBlur(_Operator):
     """Blurs signals, images, volumes or sequences of them. Give `sigma`, `window_size` or both, as one value or as one for each axis other than F and C, outermost first. The input is mirrored about its outermost elements."""
@@ -388,13 +412,14 @@ class OneHot(_Operator):
 class Ones(_Operator):
     """Makes tensors of ones."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1,
+            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., layout: _t.Str = None, seed: _t.Int = -1,
             shape: _t.Ints | _t.Node = None) -> None: ...
 
 class OnesLike(_Operator):
     """Makes tensors of ones, with the shape of others."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1) -> None: ...
+            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., keep_layout: _t.Bool = False,
+            seed: _t.Int = -1) -> None: ...
 
 class Pad(_Operator):
     """Pads samples at the end of their axes, by default to the largest in the batch."""
@@ -423,10 +448,10 @@ class Paste(_Operator):
             paste_y: _t.Float | _t.Node = 0.5, ratio: _t.Float | _t.Node = None, seed: _t.Int = -1) -> None: ...
 
 class PeekImageShape(_Operator):
-    """Gives the height, width and stored channels of images without decoding them."""
+    """Gives the height, width and channels of images without decoding them. By default they are as stored, but if DALI 2.4 is chosen, upright and in RGB."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1,
-            type: _t.DType = ...) -> None: ...
+            adjust_orientation: _t.Bool = False, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ...,
+            image_type: _t.ImageType = ..., seed: _t.Int = -1, type: _t.DType = ...) -> None: ...
 
 class PerFrame(_Operator):
     """Marks a node as having one value for each frame, along its first axis. Pass the result as an argument of an operator whose input is a sequence."""
@@ -457,9 +482,9 @@ class RandomBBoxCrop(_Operator):
             all_boxes_above_threshold: _t.Bool = True, allow_no_crop: _t.Bool = True, aspect_ratio: _t.Floats = ...,
             bbox_layout: _t.Str = None, bbox_prune_threshold: _t.Float = None, bytes_per_sample_hint: _t.Ints = ...,
             crop_shape: _t.Ints | _t.Node = None, input_shape: _t.Ints | _t.Node = None, ltrb: _t.Bool = True,
-            num_attempts: _t.Int = 1, output_bbox_indices: _t.Bool = False, scaling: _t.Floats = ..., seed: _t.Int = -1,
-            shape_layout: _t.Str = None, threshold_type: _t.Str = 'iou', thresholds: _t.Floats = ...,
-            total_num_attempts: _t.Int = -1) -> None: ...
+            num_attempts: _t.Int = 1, output_bbox_indices: _t.Bool = False, quiet: _t.Bool = False,
+            scaling: _t.Floats = ..., seed: _t.Int = -1, shape_layout: _t.Str = None, threshold_type: _t.Str = 'iou',
+            thresholds: _t.Floats = ..., total_num_attempts: _t.Int = -1) -> None: ...
 
 class RandomCropGenerator(_Operator):
     """Draws a window of random place, area and aspect ratio. The outputs are its (y, x) and its (height, width), as int32."""
@@ -600,6 +625,18 @@ class Stack(_Operator):
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False, axis: _t.Int = 0,
             axis_name: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1) -> None: ...
 
+class TensorResize(_Operator):
+    """Resizes tensors along any of their axes."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            alignment: _t.Floats | _t.Node = ..., antialias: _t.Bool = True, axes: _t.Ints = None,
+            axis_names: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
+            interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
+            max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32,
+            mode: _t.Str = 'default', roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False,
+            roi_start: _t.Floats | _t.Node = None, scales: _t.Floats | _t.Node = None, seed: _t.Int = -1,
+            size_rounding: _t.Str = 'round', sizes: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
+            temp_buffer_hint: _t.Int = 0) -> None: ...
+
 TFRecordReader = _ops_readers.TFRecord
 
 class ToDecibels(_Operator):
@@ -636,12 +673,13 @@ class Water(_Operator):
 class Zeros(_Operator):
     """Makes tensors of zeros."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1,
+            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., layout: _t.Str = None, seed: _t.Int = -1,
             shape: _t.Ints | _t.Node = None) -> None: ...
 
 class ZerosLike(_Operator):
     """Makes tensors of zeros, with the shape of others."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., seed: _t.Int = -1) -> None: ...
+            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., keep_layout: _t.Bool = False,
+            seed: _t.Int = -1) -> None: ...
 
 def __getattr__(name: str) -> Any: ...  # the operators of plugins

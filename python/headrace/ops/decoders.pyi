@@ -15,52 +15,52 @@ class Audio(_Operator):
             quality: _t.Float = 50.0, sample_rate: _t.Float | _t.Node = 0.0, seed: _t.Int = -1) -> None: ...
 
 class Image(_Operator):
-    """Decodes images to uint8 HWC. EXIF orientation is not applied."""
+    """Decodes images to HWC."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., cache_batch_copy: _t.Bool = True,
-            cache_debug: _t.Bool = False, cache_size: _t.Int = 0, cache_threshold: _t.Int = 0, cache_type: _t.Str = '',
-            device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0,
-            host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0,
-            hw_decoder_load: _t.Float = 0.65, hybrid_huffman_threshold: _t.Int = 1000000,
-            jpeg_fancy_upsampling: _t.Bool = False, memory_stats: _t.Bool = False, output_type: _t.ImageType = ...,
-            preallocate_height_hint: _t.Int = 0, preallocate_width_hint: _t.Int = 0, seed: _t.Int = -1,
-            split_stages: _t.Bool = False, use_chunk_allocator: _t.Bool = False,
-            use_fast_idct: _t.Bool = False) -> None: ...
+            adjust_orientation: _t.Bool = False, affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
+            cache_batch_copy: _t.Bool = True, cache_debug: _t.Bool = False, cache_size: _t.Int = 0,
+            cache_threshold: _t.Int = 0, cache_type: _t.Str = '', device_memory_padding: _t.Int = 16777216,
+            device_memory_padding_jpeg2k: _t.Int = 0, dtype: _t.DType = ..., host_memory_padding: _t.Int = 8388608,
+            host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
+            hybrid_huffman_threshold: _t.Int = 1000000, jpeg_fancy_upsampling: _t.Bool = False,
+            memory_stats: _t.Bool = False, output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0,
+            preallocate_width_hint: _t.Int = 0, seed: _t.Int = -1, split_stages: _t.Bool = False,
+            use_chunk_allocator: _t.Bool = False, use_fast_idct: _t.Bool = False) -> None: ...
 
 class ImageCrop(_Operator):
     """Decodes a window of a given size, and skips what it can of the rest of the image."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., crop: _t.Floats | _t.Node = None,
-            crop_d: _t.Float | _t.Node = 0.0, crop_h: _t.Float | _t.Node = 0.0, crop_pos_x: _t.Float | _t.Node = 0.5,
-            crop_pos_y: _t.Float | _t.Node = 0.5, crop_pos_z: _t.Float | _t.Node = 0.5,
-            crop_w: _t.Float | _t.Node = 0.0, device_memory_padding: _t.Int = 16777216,
-            device_memory_padding_jpeg2k: _t.Int = 0, host_memory_padding: _t.Int = 8388608,
-            host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
-            hybrid_huffman_threshold: _t.Int = 1000000, jpeg_fancy_upsampling: _t.Bool = False,
-            memory_stats: _t.Bool = False, output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0,
-            preallocate_width_hint: _t.Int = 0, rounding: _t.Str = 'round', seed: _t.Int = -1,
-            split_stages: _t.Bool = False, use_chunk_allocator: _t.Bool = False,
+            adjust_orientation: _t.Bool = False, affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
+            crop: _t.Floats | _t.Node = None, crop_d: _t.Float | _t.Node = 0.0, crop_h: _t.Float | _t.Node = 0.0,
+            crop_pos_x: _t.Float | _t.Node = 0.5, crop_pos_y: _t.Float | _t.Node = 0.5,
+            crop_pos_z: _t.Float | _t.Node = 0.5, crop_w: _t.Float | _t.Node = 0.0,
+            device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0, dtype: _t.DType = ...,
+            host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0,
+            hw_decoder_load: _t.Float = 0.65, hybrid_huffman_threshold: _t.Int = 1000000,
+            jpeg_fancy_upsampling: _t.Bool = False, memory_stats: _t.Bool = False, output_type: _t.ImageType = ...,
+            preallocate_height_hint: _t.Int = 0, preallocate_width_hint: _t.Int = 0, rounding: _t.Str = 'round',
+            seed: _t.Int = -1, split_stages: _t.Bool = False, use_chunk_allocator: _t.Bool = False,
             use_fast_idct: _t.Bool = False) -> None: ...
 
 class ImageRandomCrop(_Operator):
     """Decodes a window of random place, area and aspect ratio."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ..., device_memory_padding: _t.Int = 16777216,
-            device_memory_padding_jpeg2k: _t.Int = 0, host_memory_padding: _t.Int = 8388608,
-            host_memory_padding_jpeg2k: _t.Int = 0, hw_decoder_load: _t.Float = 0.65,
-            hybrid_huffman_threshold: _t.Int = 1000000, jpeg_fancy_upsampling: _t.Bool = False,
-            match_torchvision: _t.Bool = False, memory_stats: _t.Bool = False, num_attempts: _t.Int = 10,
-            output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0, preallocate_width_hint: _t.Int = 0,
-            random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ..., seed: _t.Int = -1,
-            split_stages: _t.Bool = False, use_chunk_allocator: _t.Bool = False,
+            adjust_orientation: _t.Bool = False, affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
+            device_memory_padding: _t.Int = 16777216, device_memory_padding_jpeg2k: _t.Int = 0, dtype: _t.DType = ...,
+            host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0,
+            hw_decoder_load: _t.Float = 0.65, hybrid_huffman_threshold: _t.Int = 1000000,
+            jpeg_fancy_upsampling: _t.Bool = False, match_torchvision: _t.Bool = False, memory_stats: _t.Bool = False,
+            num_attempts: _t.Int = 10, output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0,
+            preallocate_width_hint: _t.Int = 0, random_area: _t.Floats = ..., random_aspect_ratio: _t.Floats = ...,
+            seed: _t.Int = -1, split_stages: _t.Bool = False, use_chunk_allocator: _t.Bool = False,
             use_fast_idct: _t.Bool = False) -> None: ...
 
 class ImageSlice(_Operator):
     """Decodes a window that is given as for `slice`, and skips what it can of the rest."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            affine: _t.Bool = True, axes: _t.Ints | _t.Node = ..., axis_names: _t.Str = 'WH',
-            bytes_per_sample_hint: _t.Ints = ..., device_memory_padding: _t.Int = 16777216,
-            device_memory_padding_jpeg2k: _t.Int = 0, end: _t.Ints | _t.Node = None,
+            adjust_orientation: _t.Bool = False, affine: _t.Bool = True, axes: _t.Ints | _t.Node = ...,
+            axis_names: _t.Str = 'WH', bytes_per_sample_hint: _t.Ints = ..., device_memory_padding: _t.Int = 16777216,
+            device_memory_padding_jpeg2k: _t.Int = 0, dtype: _t.DType = ..., end: _t.Ints | _t.Node = None,
             host_memory_padding: _t.Int = 8388608, host_memory_padding_jpeg2k: _t.Int = 0,
             hw_decoder_load: _t.Float = 0.65, hybrid_huffman_threshold: _t.Int = 1000000,
             jpeg_fancy_upsampling: _t.Bool = False, memory_stats: _t.Bool = False, normalized_anchor: _t.Bool = True,
@@ -69,6 +69,14 @@ class ImageSlice(_Operator):
             rel_shape: _t.Floats | _t.Node = None, rel_start: _t.Floats | _t.Node = None, seed: _t.Int = -1,
             shape: _t.Ints | _t.Node = None, split_stages: _t.Bool = False, start: _t.Ints | _t.Node = None,
             use_chunk_allocator: _t.Bool = False, use_fast_idct: _t.Bool = False) -> None: ...
+
+class Inflate(_Operator):
+    """Decompresses a tensor, or with `chunk_offsets` or `chunk_sizes` a sequence of tensors of one shape. Each must fill its shape exactly."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            algorithm: _t.Str = 'LZ4', bytes_per_sample_hint: _t.Ints = ..., check_output_size: _t.Bool = False,
+            chunk_offsets: _t.Ints | _t.Node = None, chunk_sizes: _t.Ints | _t.Node = None, dtype: _t.DType = ...,
+            layout: _t.Str = '', seed: _t.Int = -1, sequence_axis_name: _t.Str = 'F',
+            shape: _t.Ints | _t.Node = None) -> None: ...
 
 class Numpy(_Operator):
     """Decodes .npy files into arrays in C order and in this machine's byte order."""

@@ -50,8 +50,9 @@ class COCO(_Operator):
             ratio: _t.Bool = False, read_ahead: _t.Bool = False, save_img_ids: _t.Bool = False,
             save_preprocessed_annotations: _t.Bool = False, save_preprocessed_annotations_dir: _t.Str = '',
             seed: _t.Int = -1, shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False,
-            size_threshold: _t.Float = 0.1, skip_cached_images: _t.Bool = False, skip_empty: _t.Bool = False,
-            stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576) -> None: ...
+            shuffle_after_epoch_seed: _t.Int = None, size_threshold: _t.Float = 0.1,
+            skip_cached_images: _t.Bool = False, skip_empty: _t.Bool = False, stick_to_shard: _t.Bool = False,
+            tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
 class File(_Operator):
     """Reads whole files. Gives each one's bytes, and its label: by default an int32 of shape [1].
@@ -64,7 +65,8 @@ class File(_Operator):
             label_dtype: _t.DType = None, labels: _t.Ints = None, lazy_init: _t.Bool = False, num_shards: _t.Int = 1,
             pad_last_batch: _t.Bool = False, prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False,
             read_ahead: _t.Bool = False, recursive: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
-            shuffle_after_epoch: _t.Bool = False, skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
+            shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
+            skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
             tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
 class MXNet(_Operator):
@@ -74,6 +76,7 @@ class MXNet(_Operator):
             initial_fill: _t.Int = 1024, lazy_init: _t.Bool = False, num_shards: _t.Int = 1,
             pad_last_batch: _t.Bool = False, path: _t.Strs = None, prefetch_queue_depth: _t.Int = 1,
             random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
+            shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
             skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
             tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
@@ -89,7 +92,8 @@ class NemoAsr(_Operator):
             prefetch_queue_depth: _t.Int = 1, quality: _t.Float = 50.0, random_shuffle: _t.Bool = False,
             read_ahead: _t.Bool = False, read_idxs: _t.Bool = False, read_sample_rate: _t.Bool = True,
             read_text: _t.Bool = True, sample_rate: _t.Float = -1.0, seed: _t.Int = -1, shard_id: _t.Int = 0,
-            shuffle_after_epoch: _t.Bool = False, skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
+            shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
+            skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
             tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
 class Numpy(_Operator):
@@ -106,8 +110,9 @@ class Numpy(_Operator):
             rel_roi_shape: _t.Floats | _t.Node = None, rel_roi_start: _t.Floats | _t.Node = None,
             roi_axes: _t.Ints = ..., roi_end: _t.Ints | _t.Node = None, roi_shape: _t.Ints | _t.Node = None,
             roi_start: _t.Ints | _t.Node = None, seed: _t.Int = -1, shard_id: _t.Int = 0,
-            shuffle_after_epoch: _t.Bool = False, skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
-            tensor_init_bytes: _t.Int = 1048576, use_o_direct: _t.Bool = False) -> None: ...
+            shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
+            skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576,
+            use_o_direct: _t.Bool = False) -> None: ...
 
 class Sequence(_Operator):
     """Reads clips from videos that are folders of images, and decodes them as FHWC uint8.
@@ -130,6 +135,7 @@ class TFRecord(_Operator):
             index_path: _t.Strs = None, initial_fill: _t.Int = 1024, lazy_init: _t.Bool = False, num_shards: _t.Int = 1,
             pad_last_batch: _t.Bool = False, path: _t.Strs = None, prefetch_queue_depth: _t.Int = 1,
             random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
+            shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
             skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576,
             use_o_direct: _t.Bool = False) -> None: ...
 
@@ -143,7 +149,8 @@ class Webdataset(_Operator):
             initial_fill: _t.Int = 1024, lazy_init: _t.Bool = False, missing_component_behavior: _t.Str = '',
             num_shards: _t.Int = 1, pad_last_batch: _t.Bool = False, paths: _t.Strs = None,
             prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False,
-            seed: _t.Int = -1, shard_id: _t.Int = 0, skip_cached_images: _t.Bool = False,
+            seed: _t.Int = -1, shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False,
+            shuffle_after_epoch_seed: _t.Int = None, skip_cached_images: _t.Bool = False,
             stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
 def __getattr__(name: str) -> Any: ...  # the operators of plugins

@@ -133,6 +133,10 @@ class TensorCPU(Tensor, _native.BufferExporter):
     def __array_interface__(self) -> dict[str, Any]:
         return self._interface()
 
+    def as_array(self) -> NDArray[Any]:
+        """A NumPy array that shares the tensor's memory."""
+        return self.__array__()
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         import numpy as np
 

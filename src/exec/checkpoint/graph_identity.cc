@@ -7,7 +7,7 @@
 #include "core/hash.h"
 #include "op/blame.h"
 #include "op/reader.h"
-#include "op/schema.h"
+#include "op/registry.h"
 
 namespace headrace {
 namespace {
@@ -33,9 +33,11 @@ uint64_t hash_argument(const ArgValue& value) {
 }
 
 uint64_t hash_sampling(const SamplingOptions& o) {
-  return hash_value(1, std::vector<int>{o.shard_id, o.num_shards, o.stick_to_shard,
-                                        o.pad_last_batch, o.random_shuffle, o.shuffle_after_epoch,
-                                        o.random_shuffle ? o.initial_fill : 0});
+  const uint64_t hash =
+      hash_value(1, std::vector<int>{o.shard_id, o.num_shards, o.stick_to_shard, o.pad_last_batch,
+                                     o.random_shuffle, o.shuffle_after_epoch,
+                                     o.random_shuffle ? o.initial_fill : 0});
+  return o.shuffle_after_epoch && o.epoch_seed ? hash_value(hash, *o.epoch_seed) : hash;
 }
 
 // What the given arguments mean to today's schema, which may have renamed or added some.
@@ -68,8 +70,9 @@ void check_arguments(const OpSchema& schema, const Hashes& saved, const Hashes& 
 
 void check_operator(const OpSchema& schema, const Checkpoint::Operator& saved,
                     const Checkpoint::Operator& built) {
-  require(saved.schema == built.schema, "it is of another graph, which has {} in this place",
-          saved.schema);
+  const OpSchema* known = registry::find(saved.schema);  // it may have been renamed since
+  require(known != nullptr && current_name(*known) == built.schema,
+          "it is of another graph, which has {} in this place", saved.schema);
   require(saved.wiring == built.wiring, "it is of another graph, where this has other inputs");
   check_arguments(schema, saved.arguments, built.arguments);
   require(saved.records == built.records, "it is of another data set, of {} samples and not {}",
@@ -110,7 +113,7 @@ GraphIdentity::GraphIdentity(const Graph& graph) {
 
     nodes_.push_back(&node);
     Checkpoint::Operator& op = blank_.operators.emplace_back();
-    op.schema = schema.alias_of.empty() ? schema.name : schema.alias_of;
+    op.schema = current_name(schema);
     op.seed = node.seed;
     for (const int edge : node.inputs) op.wiring = mix_seed(op.wiring, edges[edge]);
     for (const auto& [name, edge] : node.argument_edges) op.arguments[name] = edges[edge];

@@ -1,9 +1,11 @@
-// A shuffled order of 0 to size - 1 that needs no table.
+// Shuffled orders of 0 to size - 1 that need no table of that size.
 #pragma once
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <span>
+#include <vector>
 
 #include "core/random.h"
 
@@ -41,6 +43,31 @@ class Permutation {
 
   uint64_t size_, key_;
   int low_bits_, high_bits_;
+};
+
+// Shuffles runs of consecutive numbers, and keeps the order within each.
+class RunPermutation {
+ public:
+  // A run starts where the one before it ends, and may be empty.
+  RunPermutation(std::span<const int64_t> ends, uint64_t key) {
+    const Permutation order(std::ssize(ends), key);
+    int64_t placed = 0;
+    for (int64_t i = 0; i < std::ssize(ends); i++) {
+      const int64_t run = order(i);
+      placed += ends[run] - (run > 0 ? ends[run - 1] : 0);
+      runs_.push_back({placed, ends[run] - placed});
+    }
+  }
+
+  int64_t operator()(int64_t index) const {
+    return index + std::ranges::upper_bound(runs_, index, {}, &Run::end)->shift;
+  }
+
+ private:
+  struct Run {
+    int64_t end, shift;
+  };
+  std::vector<Run> runs_;  // in their new order
 };
 
 }  // namespace headrace

@@ -14,7 +14,7 @@ void check(const SamplingOptions& options, int64_t size, int batch_size) {
   require(options.shard_id >= 0 && options.shard_id < options.num_shards,
           "`shard_id` must be from 0 to {} as `num_shards` is {}, got {}", options.num_shards - 1,
           options.num_shards, options.shard_id);
-  require(!options.random_shuffle || !options.shuffle_after_epoch,
+  require(!options.random_shuffle || !options.shuffle_after_epoch || !options.file_ends.empty(),
           "`random_shuffle` and `shuffle_after_epoch` cannot both be set");
   require(!options.random_shuffle || options.initial_fill > 0,
           "`initial_fill` must be positive, got {}", options.initial_fill);
@@ -34,6 +34,7 @@ Sampler::Sampler(const SamplingOptions& options, int64_t size, int batch_size, u
 int64_t Sampler::next() {
   if (left_ == 0) start(epoch_ + 1);
   advance();
+  if (file_order_) return (*file_order_)(place_);
   return list_order_ ? (*list_order_)(place_) : place_;
 }
 
@@ -70,7 +71,13 @@ void Sampler::start(int64_t epoch) {
   left_ = length_of(epoch);
   unread_ = shard_of(epoch);
   if (options_.shuffle_after_epoch) {
-    list_order_.emplace(size_, mix_seed(kListSeed, epoch));
+    const std::optional<int64_t>& own = options_.epoch_seed;
+    const uint64_t key = mix_seed(own ? mix_seed(kListSeed, *own) : kListSeed, epoch);
+    if (options_.file_ends.empty()) {
+      list_order_.emplace(size_, key);
+    } else {
+      file_order_.emplace(options_.file_ends, key);
+    }
   } else if (options_.random_shuffle && options_.shuffle_list_first) {
     list_order_.emplace(size_, kListSeed);
   }

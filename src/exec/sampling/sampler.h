@@ -49,6 +49,7 @@ class Sampler {
   int64_t epoch_ = 0;
   int64_t left_ = 0;  // in this epoch, padding included
   std::optional<Permutation> list_order_;
+  std::optional<RunPermutation> file_order_;
   Range unread_;
   std::vector<int64_t> window_;  // the places that the next draw chooses from
   Random random_;

@@ -29,7 +29,8 @@ enum class PipelineField : uint32_t {
   kEnd = 1001,
   kMaxSkipped = 1002,  // present if bad samples are skipped
   kMemoryLimit = 1003,
-  kOutputName = 1004,  // one for each output, in order, if they have names
+  kOutputName = 1004,     // one for each output, in order, if they have names
+  kDali2Defaults = 1005,  // arguments that are left out have DALI 2.4's defaults
 };
 
 enum class OpField : uint32_t { kSchema = 1, kInput, kOutput, kArgument, kName, kLogicalId };
@@ -56,7 +57,8 @@ enum class ArgumentField : uint32_t {
 };
 
 // A file has the lowest version that holds it, so that older releases load what they can.
-constexpr int kFirstVersion = 1, kVersionWithNames = 2, kNewestVersion = kVersionWithNames;
+constexpr int kFirstVersion = 1, kVersionWithNames = 2, kVersionForDali2 = 3;
+constexpr int kNewestVersion = kVersionForDali2;
 constexpr int64_t kAffinityFlag = 1, kOtherExecutorFlags = 0x7E;
 
 // Arguments that describe the node itself.

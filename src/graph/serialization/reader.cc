@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "graph/checks.h"
+#include "graph/dali_2.h"
 #include "graph/serialization/dali_spec.h"
 #include "graph/serialization/fields.h"
 #include "graph/serialization/serialization.h"
@@ -208,6 +209,12 @@ void add_old_inputs(PipelineDef& def, const std::vector<std::string>& names) {
   def.ops = std::move(ops);
 }
 
+// DALI's files name no version. The user's choice decides where the operators do not show it.
+bool is_from_dali_2(const PipelineDef& def) {
+  const std::optional<DaliVersion> evident = dali_2::evident_version(def.ops);
+  return (evident ? evident : chosen_dali_version()) == DaliVersion::k2_4;
+}
+
 PipelineDef read_pipeline(std::string_view bytes) {
   require(!bytes.empty(), "it is empty");
   PipelineDef def{{.num_threads = 4, .device_id = 0}};
@@ -215,7 +222,7 @@ PipelineDef read_pipeline(std::string_view bytes) {
   std::optional<int> batch_size;
   std::vector<std::string> old_inputs, output_names;
   int cpu_depth = 2, gpu_depth = 2;
-  bool is_open = false;
+  bool is_open = false, is_ours = false, has_dali_2_defaults = false;
 
   Message<PipelineField> message(bytes);
   const auto number = [&] { return narrow_to_int(message.integer()); };
@@ -223,8 +230,9 @@ PipelineDef read_pipeline(std::string_view bytes) {
     switch (field) {
       case PipelineField::kFormatVersion:
         require(number() <= kNewestVersion, "a newer Headrace saved it; upgrade to load it");
-        is_open = true;
+        is_open = is_ours = true;
         break;
+      case PipelineField::kDali2Defaults: has_dali_2_defaults = message.boolean(); break;
       case PipelineField::kEnd: is_open = !message.boolean(); break;
       case PipelineField::kMaxSkipped:
         params.skip_bad_samples = true;
@@ -262,6 +270,9 @@ PipelineDef read_pipeline(std::string_view bytes) {
   params.prefetch_depth = std::max(cpu_depth, gpu_depth);
   if (params.device_id == kNoDevice) params.device_id.reset();
   if (params.seed == -1) params.seed.reset();
+  if (is_ours ? has_dali_2_defaults : is_from_dali_2(def)) {
+    std::ranges::for_each(def.ops, dali_2::add_defaults);
+  }
   add_old_inputs(def, old_inputs);
   check_definition(def);
   return def;

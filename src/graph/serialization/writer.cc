@@ -1,10 +1,12 @@
 #include <protozero/pbf_builder.hpp>
 
+#include <algorithm>
 #include <map>
 #include <type_traits>
 #include <utility>
 
 #include "graph/checks.h"
+#include "graph/dali_2.h"
 #include "graph/serialization/fields.h"
 #include "graph/serialization/serialization.h"
 #include "io/formats/tf_feature.h"
@@ -168,9 +170,17 @@ std::string serialize_pipeline(PipelineDef def) {
   std::string bytes;
   pbf_builder<PipelineField> message(bytes);
   const bool has_names = !def.outputs.front().name.empty();
-  message.add_int32(PipelineField::kFormatVersion, has_names ? kVersionWithNames : kFirstVersion);
+  // What 1.53 could not load anyway is written for 2.4.
+  const bool for_dali_2 = chosen_dali_version() == DaliVersion::k2_4 ||
+                          dali_2::evident_version(def.ops) == DaliVersion::k2_4;
+  const int plain_version = has_names ? kVersionWithNames : kFirstVersion;
+  message.add_int32(PipelineField::kFormatVersion, for_dali_2 ? kVersionForDali2 : plain_version);
   message.add_int64(PipelineField::kNumThreads, params.num_threads);
   message.add_int32(PipelineField::kBatchSize, params.max_batch_size);
+  if (for_dali_2) {
+    message.add_bool(PipelineField::kDali2Defaults, true);
+    std::ranges::for_each(def.ops, dali_2::prepare_to_save);
+  }
   std::map<std::string, int> groups;
   for (int i = 0; i < std::ssize(def.ops); i++) {
     OpSpec& spec = def.ops[i];

@@ -35,6 +35,7 @@ class ShardSet {
   ShardSet(std::vector<std::string> paths, const List& list);
 
   int64_t size() const { return ends_.back(); }
+  const std::vector<int64_t>& ends() const { return ends_; }
   uint64_t fingerprint() const { return fingerprint_; }
   const std::string& path(size_t shard) const { return paths_[shard]; }
   Position locate(int64_t record) const;
@@ -69,6 +70,7 @@ class RecordShards {
   RecordShards(std::vector<std::string> paths, const List& list);
 
   int64_t size() const { return shards_.size(); }
+  const std::vector<int64_t>& ends() const { return shards_.ends(); }
   uint64_t fingerprint() const { return shards_.fingerprint(); }
 
   // "<path> at index <offset>", which is what `source_info` gives in DALI.

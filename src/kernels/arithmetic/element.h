@@ -101,11 +101,11 @@ HEADRACE_HOST_DEVICE T apply_to_integers(T a, T b) {
   if constexpr (kFunction == kBitXor) result = x ^ y;
   if constexpr (kFunction == kShiftLeft) result = y < kWidth ? x << y : 0;
   if constexpr (kFunction == kShiftRight) result = y < kWidth ? a >> y : 0 - Bits{a_is_negative};
-  if constexpr (kFunction == kDiv || kFunction == kMod) {
+  if constexpr (kFunction == kDiv || kFunction == kMod || kFunction == kRem) {
     const Bits whole = widen<Bits>(quotient(a, b == 0 || by_minus_one ? T{1} : b));
     const Bits ratio = by_minus_one ? 0 - whole : whole, rest = x - ratio * y;
     const Bits modulus = rest != 0 && a_is_negative != b_is_negative ? rest + y : rest;
-    result = b == 0 ? 0 : kFunction == kDiv ? ratio : modulus;
+    result = b == 0 ? 0 : kFunction == kDiv ? ratio : kFunction == kRem ? rest : modulus;
   }
   if constexpr (kFunction == kPow) {
     // A negative power truncates to zero, unless the base is 1 or -1.
@@ -149,6 +149,7 @@ HEADRACE_HOST_DEVICE T apply_to_floats(T a, [[maybe_unused]] T b) {
   if constexpr (kFunction == kAsinh) return std::asinh(a);
   if constexpr (kFunction == kAcosh) return std::acosh(a);
   if constexpr (kFunction == kAtanh) return std::atanh(a);
+  if constexpr (kFunction == kRem) return std::fmod(a, b);
   if constexpr (kFunction == kMod) {
     const T rest = std::fmod(a, b);
     return rest == 0 ? std::copysign(rest, b) : (rest < 0) != (b < 0) ? rest + b : rest;

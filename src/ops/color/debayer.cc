@@ -33,6 +33,7 @@ struct Debayer {
 
   static void describe(Schema<Debayer>& s) {
     s.doc("Turns a Bayer mosaic into an RGB image of the same type, with its channels last.");
+    s.alias("experimental__Debayer");
     s.input("input", "Mosaics of uint8 or uint16, with one channel and an even height and width.")
         .layouts("HW", "HWC", "FHW", "FHWC");
     s.required(
@@ -85,7 +86,7 @@ struct Debayer {
 };
 
 const auto registered = register_op<Debayer, kernels::DebayerParams>(
-    "experimental__Debayer", kernels::debayer, HEADRACE_IF_CUDA(kernels::debayer_batch));
+    "Debayer", kernels::debayer, HEADRACE_IF_CUDA(kernels::debayer_batch));
 
 }  // namespace
 }  // namespace headrace

@@ -13,6 +13,7 @@ struct Equalize {
     s.doc(
         "Equalises the histogram of each channel of each frame, as OpenCV does. A channel with "
         "only one level stays as it is.");
+    s.alias("experimental__Equalize");
     s.input("input", "Images or videos of uint8.")
         .layouts("HW", "HWC", "CHW", "FHW", "FHWC", "FCHW");
   }
@@ -34,7 +35,7 @@ struct Equalize {
 };
 
 const auto registered = register_op<Equalize, kernels::EqualizeParams>(
-    "experimental__Equalize", kernels::equalize, HEADRACE_IF_CUDA(kernels::equalize_batch));
+    "Equalize", kernels::equalize, HEADRACE_IF_CUDA(kernels::equalize_batch));
 
 }  // namespace
 }  // namespace headrace

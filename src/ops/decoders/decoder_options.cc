@@ -1,18 +1,35 @@
 #include "ops/decoders/decoder_options.h"
 
+#include <algorithm>
+#include <atomic>
 #include <utility>
 
+#include "core/dali_version.h"
+#include "core/warning.h"
 #include "ops/decoders/encoded_input.h"
 
 namespace headrace {
 namespace {
 
-codecs::DecodeParams stored_image(const Sample& sample, const DecoderOptions& options) {
-  const codecs::ImageInfo info = codecs::probe_image(encoded_input(sample));
-  return {info, {0, 0, info.height, info.width}, options.output_type, options.use_fast_idct};
-}
+constexpr const char* kUprightDoc =
+    "Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed.";
 
 }  // namespace
+
+bool leaves_orientation_open(const Node& node) {
+  return !node.has_argument("adjust_orientation") && !chosen_dali_version();
+}
+
+void warn_of_orientation(const Sample& sample) {
+  static std::atomic<bool> has_warned = false;
+  if (has_warned.exchange(true)) return;
+  const auto& source = sample.input(0).source_info;
+  warn(fmt::format(
+      "{} has an orientation tag, which is not applied, as in DALI 1.53. DALI 2.2 and later turn "
+      "such images upright. Choose with `adjust_orientation`, with `headrace run --dali-version "
+      "2.4` or with HEADRACE_DALI_VERSION",
+      source ? fmt::format("\"{}\"", *source) : "an image"));
+}
 
 void DecoderOptions::describe(Schema<DecoderOptions>& s) {
   s.schema().is_decoder = true;
@@ -25,6 +42,11 @@ void DecoderOptions::describe(Schema<DecoderOptions>& s) {
         "Colour space of the result. ANY_DATA keeps the channels that the file has.");
   s.arg(&DecoderOptions::use_fast_idct, "use_fast_idct", false,
         "Trades a little accuracy for speed in JPEGs that are decoded on the CPU.");
+  s.arg(&DecoderOptions::adjust_orientation, "adjust_orientation", false, kUprightDoc).doc +=
+      " True by default if DALI 2.4 is chosen.";
+  s.arg(&DecoderOptions::dtype, "dtype", DType::kUint8,
+        "Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but "
+        "UINT8 is made from all the bits of a 16-bit file.");
 
   s.hint("jpeg_fancy_upsampling", false, "No effect: both devices always smooth JPEG chroma.");
   constexpr const char* kNoTuning = "No effect: this decoder needs no tuning.";
@@ -40,40 +62,34 @@ void DecoderOptions::describe(Schema<DecoderOptions>& s) {
   s.hint("preallocate_width_hint", 0, kNoTuning);
   s.hint("split_stages", false, kNoTuning);
   s.hint("use_chunk_allocator", false, kNoTuning);
+  s.init(&DecoderOptions::init);
+}
+
+void DecoderOptions::init(const Node& node) {
+  if (dtype == DType::kBool || size_of(dtype) == 0 || size_of(dtype) > 4) {
+    fail(ErrorKind::kValue, "`dtype` must be a number of up to 32 bits, and is {}", dtype);
+  }
+  warns = !adjust_orientation && leaves_orientation_open(node);
+  takes_floats = node.has_argument("dtype");
 }
 
 codecs::DecodeParams DecoderOptions::whole_image(const Sample& sample) const {
-  const codecs::DecodeParams params = stored_image(sample, *this);
-  require(!is_floating(params.info.dtype),
-          "the image has floating-point samples, which bytes may not hold; use "
-          "`experimental.decoders` and its `dtype`");
-  return params;
+  const codecs::ImageInfo info = codecs::probe_image(encoded_input(sample));
+  require(takes_floats || !is_floating(info.dtype),
+          "the image has floating-point samples, which bytes may not hold; give a `dtype`");
+  if (warns && info.orientation != codecs::Orientation()) warn_of_orientation(sample);
+
+  codecs::Window window{0, 0, info.height, info.width};
+  if (adjust_orientation && info.orientation.transpose) std::swap(window.height, window.width);
+  return {info, window, output_type, use_fast_idct, dtype, adjust_orientation};
 }
 
 void ExperimentalDecoderOptions::describe(Schema<ExperimentalDecoderOptions>& s) {
   s.include(&ExperimentalDecoderOptions::common);
-  s.arg(&ExperimentalDecoderOptions::adjust_orientation, "adjust_orientation", true,
-        "Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed.");
-  s.arg(&ExperimentalDecoderOptions::dtype, "dtype", DType::kUint8,
-        "Type of the result. White is its greatest value, or 1 for FLOAT and FLOAT16. Any but "
-        "UINT8 is made from all the bits of a 16-bit file.");
+  ArgInfo& upright = *std::ranges::find(s.schema().arguments, "adjust_orientation", &ArgInfo::name);
+  upright.default_value = true;
+  upright.doc = kUprightDoc;
   s.init(&ExperimentalDecoderOptions::init);
-}
-
-void ExperimentalDecoderOptions::init(const Node& /*node*/) const {
-  if (dtype == DType::kBool || size_of(dtype) == 0 || size_of(dtype) > 4) {
-    fail(ErrorKind::kValue, "`dtype` must be a number of up to 32 bits, and is {}", dtype);
-  }
-}
-
-codecs::DecodeParams ExperimentalDecoderOptions::whole_image(const Sample& sample) const {
-  codecs::DecodeParams params = stored_image(sample, common);
-  params.dtype = dtype;
-  params.upright = adjust_orientation;
-  if (params.upright && params.info.orientation.transpose) {
-    std::swap(params.window.height, params.window.width);
-  }
-  return params;
 }
 
 codecs::DecodeParams declare_image(Sample& sample, const codecs::DecodeParams& params) {

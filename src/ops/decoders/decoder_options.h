@@ -10,31 +10,42 @@ namespace headrace {
 constexpr const char* kEncodedImage =
     "The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.";
 
+// Whether nobody has said what becomes of a rotated image, which DALI 1.53 and 2.4 treat
+// differently.
+bool leaves_orientation_open(const Node& node);
+
+// For a rotated image that such a node leaves as it is stored. It warns once in a process.
+void warn_of_orientation(const Sample& sample);
+
 // Include it before declaring further inputs. A decoder's `plan` calls `whole_image`, narrows the
 // window and returns `declare_image`.
 struct DecoderOptions {
   static constexpr bool kExperimental = false;
 
   ImageType output_type = ImageType::kRgb;
-  bool use_fast_idct = false;
+  bool use_fast_idct = false, adjust_orientation = false;
+  DType dtype = DType::kUint8;
+
+  bool warns = false, takes_floats = false;
 
   static void describe(Schema<DecoderOptions>& s);
+  void init(const Node& node);
 
   // Reads the header of the image that is the sample's first input.
   codecs::DecodeParams whole_image(const Sample& sample) const;
 };
 
-// Takes the place of DecoderOptions in `experimental.decoders`.
+// Takes the place of DecoderOptions in `experimental.decoders`, which has other defaults.
 struct ExperimentalDecoderOptions {
   static constexpr bool kExperimental = true;
 
   DecoderOptions common;
-  bool adjust_orientation = true;
-  DType dtype = DType::kUint8;
 
   static void describe(Schema<ExperimentalDecoderOptions>& s);
-  void init(const Node& node) const;
-  codecs::DecodeParams whole_image(const Sample& sample) const;
+  void init(const Node& /*node*/) { common.takes_floats = true; }
+  codecs::DecodeParams whole_image(const Sample& sample) const {
+    return common.whole_image(sample);
+  }
 };
 
 // Declares the output and returns `params`, whose window must be inside the image and not empty.

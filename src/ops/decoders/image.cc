@@ -10,8 +10,8 @@ struct DecodeImage {
   Options options;
 
   static void describe(Schema<DecodeImage>& s) {
-    s.doc(Options::kExperimental ? "Decodes images to HWC, upright and in any type."
-                                 : "Decodes images to uint8 HWC. EXIF orientation is not applied.");
+    s.doc(Options::kExperimental ? "Decodes images to HWC, and by default turns them upright."
+                                 : "Decodes images to HWC.");
     if (!Options::kExperimental) s.alias("ImageDecoder");
     s.include(&DecodeImage::options);
 

@@ -21,7 +21,7 @@ struct RandomBBoxCrop {
   std::optional<Layout> bbox_layout, shape_layout;
   std::optional<float> bbox_prune_threshold;
   int num_attempts, total_num_attempts;
-  bool allow_no_crop, all_boxes_above_threshold, ltrb, output_bbox_indices;
+  bool allow_no_crop, all_boxes_above_threshold, ltrb, output_bbox_indices, quiet;
   std::shared_ptr<std::atomic<bool>> has_warned = std::make_shared<std::atomic<bool>>(false);
 
   static void describe(Schema<Self>& s) {
@@ -66,6 +66,7 @@ struct RandomBBoxCrop {
           "The columns of a box: xyz are starts, XYZ ends and WHD sizes. The default is \"xyXY\" "
           "or \"xyzXYZ\".");
     s.arg(&Self::ltrb, "ltrb", true, "The old way to choose \"xyXY\" (true) or \"xyWH\" (false).");
+    s.arg(&Self::quiet, "quiet", false, "Gives no warning when no window meets the conditions.");
     s.arg(&Self::output_bbox_indices, "output_bbox_indices", false,
           "Adds a last output: where each remaining box was in the input.");
     s.schema().num_outputs = [](const OpSpec& spec) {
@@ -165,7 +166,7 @@ struct RandomBBoxCrop {
       space.fixed_window = in_xyz_order(crop_shape(sample), axes, "crop_shape");
     }
     const auto crop = kernels::search_crop(rules, space, boxes, sample.random());
-    if (!crop.meets_rules && !has_warned->exchange(true)) {
+    if (!crop.meets_rules && !quiet && !has_warned->exchange(true)) {
       warn(
           fmt::format("random_bbox_crop found no window that meets its conditions in {} attempts. "
                       "Such samples get the best one that was tried.",

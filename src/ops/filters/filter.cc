@@ -1,4 +1,4 @@
-// experimental.filter: correlates images or volumes with any window of weights.
+// Filter: correlates images or volumes with any window of weights.
 #include <algorithm>
 #include <cctype>
 #include <string>
@@ -40,6 +40,7 @@ struct Filter {
     s.doc(
         "Replaces each element with a weighted sum of its neighbours in the same channel. This is "
         "a correlation: the filter is not flipped.");
+    s.alias("experimental__Filter");
     s.input("data", "Images, volumes or sequences of them, with any channels first or last.");
     s.input("filter",
             "The weights, with as many axes as `data` has spatial ones. May be per frame.")
@@ -111,7 +112,7 @@ struct Filter {
   }
 };
 
-const auto registered = register_linear_filter<Filter>("experimental__Filter");
+const auto registered = register_linear_filter<Filter>("Filter");
 
 }  // namespace
 }  // namespace headrace

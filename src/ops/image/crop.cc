@@ -1,14 +1,14 @@
 // Crop: cuts a window of a given size out of images, videos or volumes.
 #include "op/op.h"
 #include "ops/image/crop_window.h"
-#include "ops/tensor/out_of_bounds.h"
+#include "ops/tensor/extending.h"
 
 namespace headrace {
 namespace {
 
 struct Crop {
   CropWindow window;
-  OutOfBounds bounds;
+  OutOfBoundsOrBorder bounds;
   DType dtype = DType::kNone;
 
   static void describe(Schema<Crop>& s) {
@@ -30,7 +30,7 @@ struct Crop {
   }
 };
 
-const auto registered = register_op<Crop>("Crop");
+const auto registered = register_extending<Crop>("Crop");
 
 }  // namespace
 }  // namespace headrace

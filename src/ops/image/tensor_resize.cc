@@ -1,4 +1,4 @@
-// experimental.tensor_resize: resamples any axes of any tensor, as ONNX's Resize does.
+// TensorResize: resamples any axes of any tensor, as ONNX's Resize does.
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +22,7 @@ struct TensorResize {
   static void describe(Schema<TensorResize>& s) {
     using Op = TensorResize;
     s.doc("Resizes tensors along any of their axes.");
+    s.alias("experimental__TensorResize");
     s.input("input", "Of uint8, uint16, int16 or float32.");
     s.types(like_input);
     s.arg(&Op::sizes, "sizes",
@@ -93,7 +94,7 @@ struct TensorResize {
   }
 };
 
-const auto registered = register_op<TensorResize>("experimental__TensorResize");
+const auto registered = register_op<TensorResize>("TensorResize");
 
 }  // namespace
 }  // namespace headrace

@@ -41,6 +41,7 @@ struct Arithmetic {
 
   static void describe(Schema<Arithmetic>& s) {
     s.doc("Applies a function element by element, with broadcasting.");
+    s.alias("_ArithmeticGenericOp");
     s.input("operands", "Any tensors.");
     s.schema().max_inputs = kMaxOperands;
     s.schema().is_hidden = true;
@@ -52,6 +53,11 @@ struct Arithmetic {
 
   void init(const Node& node) {
     expression = Expression::parse(text, node.inputs.size(), integers, reals);
+    // The alias is DALI 2's name. Its `%` has the sign of the dividend, and ours the divisor's.
+    using kernels::arithmetic::Function;
+    if (expression.function == Function::kMod && !node.schema->alias_of.empty()) {
+      expression.function = Function::kRem;
+    }
   }
 
   // Declares the output. The job's constants are in host memory.

@@ -11,7 +11,7 @@
 namespace headrace {
 namespace {
 
-struct CaffeReader : RecordReader {
+struct CaffeReader : RecordReader<ReaderOptions> {
   std::vector<std::string> paths;
   bool has_image, has_label;
 

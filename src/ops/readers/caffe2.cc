@@ -71,7 +71,7 @@ void give_image(Sample& sample, const TensorProto& image) {
   keep_only(sample, 0, image.bytes, shape);
 }
 
-struct Caffe2Reader : RecordReader {
+struct Caffe2Reader : RecordReader<ReaderOptions> {
   std::vector<std::string> paths;
   bool has_image, has_box;
   int label_type, num_labels, num_additional;

@@ -91,7 +91,7 @@ struct FileReader {
           "A label for each of `files`; by default its index. An array with a row for each file "
           "gives rows as labels.");
     s.arg(&FileReader::label_dtype, "label_dtype",
-          "The labels' type: INT32 (the default), INT64 or FLOAT. DALI has no such argument.");
+          "The labels' type: INT32 (the default), INT64 or FLOAT. DALI 2.4 has no such argument.");
     s.arg(&FileReader::columns, "columns",
           "The headings of the columns to read from `file_list`: first that of the file names, and "
           "then those of the labels. By default, names come first and all other columns are "

@@ -9,16 +9,18 @@ class ListOptions {
  public:
   static void describe(Schema<ListOptions>& s) {
     s.arg(&ListOptions::shuffle_after_epoch_, "shuffle_after_epoch", false,
-          "Shuffles the whole list anew for each epoch, in the same way for any seed, before it is "
+          "Shuffles the whole list anew for each epoch, before it is "
           "split into shards. Implies `stick_to_shard` and excludes `random_shuffle`.");
+    s.arg(&ListOptions::epoch_seed_, "shuffle_after_epoch_seed", kEpochSeedDoc);
     s.include(&ListOptions::sampling_);
-    s.picks_data({"shuffle_after_epoch"});
+    s.picks_data({"shuffle_after_epoch", "shuffle_after_epoch_seed"});
     s.init(&ListOptions::init);
   }
 
   void init(const Node& /*node*/) {
     sampling_.shuffle_list_first = true;
     sampling_.shuffle_after_epoch = shuffle_after_epoch_;
+    sampling_.epoch_seed = epoch_seed_;
     sampling_.stick_to_shard |= shuffle_after_epoch_;
   }
 
@@ -27,6 +29,7 @@ class ListOptions {
  private:
   ReaderOptions sampling_;
   bool shuffle_after_epoch_ = false;
+  std::optional<int64_t> epoch_seed_;
 };
 
 }  // namespace headrace

@@ -5,6 +5,7 @@
 
 #include "io/formats/recordio.h"
 #include "op/op.h"
+#include "ops/readers/packed_options.h"
 #include "ops/readers/record_output.h"
 #include "ops/readers/record_reader.h"
 
@@ -30,7 +31,7 @@ io::RecordShards open_with_one_index(const Strings& paths, const std::string& in
           }};
 }
 
-struct MxNetReader : RecordReader {
+struct MxNetReader : RecordReader<PackedOptions> {
   Strings paths;
   std::optional<Strings> index_paths;
 
@@ -46,25 +47,27 @@ struct MxNetReader : RecordReader {
     s.arg(&MxNetReader::index_paths, "index_path",
           "An .idx file for each of them, or one whose offsets run through them all. Without "
           "any, the files are scanned.");
-    s.include<ReaderOptions>(&MxNetReader::options);
+    s.include<PackedOptions>(&MxNetReader::options);
     s.picks_data({"path", "index_path"});
     s.init(&MxNetReader::init);
   }
 
   void init(const Node& /*node*/) {
+    records = list_records();
+    options.set_files(records.ends());
+  }
+
+  io::RecordShards list_records() const {
     const Strings indexes = index_paths.value_or(Strings());
-    if (indexes.size() == 1 && paths.size() > 1) {
-      records = open_with_one_index(paths, indexes[0]);
-      return;
-    }
+    if (indexes.size() == 1 && paths.size() > 1) return open_with_one_index(paths, indexes[0]);
     require(indexes.empty() || indexes.size() == paths.size(),
             "`index_path` has {} values, and must have one or as many as `path`, which has {}",
             indexes.size(), paths.size());
-    records = {paths, [&](size_t shard, const io::ByteSource& file, io::ParseWarning& warning) {
-                 if (indexes.empty()) return recordio::scan(file);
-                 const auto offsets = recordio::read_index(io::lines_of(indexes[shard]));
-                 return recordio::records_at(offsets, 0, file, warning);
-               }};
+    return {paths, [&](size_t shard, const io::ByteSource& file, io::ParseWarning& warning) {
+              if (indexes.empty()) return recordio::scan(file);
+              const auto offsets = recordio::read_index(io::lines_of(indexes[shard]));
+              return recordio::records_at(offsets, 0, file, warning);
+            }};
   }
 
   void load(int64_t record, Sample& sample) const {

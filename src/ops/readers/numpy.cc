@@ -1,19 +1,17 @@
 // readers.numpy: arrays, or regions of them, from .npy files.
 #include <algorithm>
-#include <optional>
 #include <string>
 
 #include "core/limits.h"
 #include "core/pool.h"
-#include "io/datasets/class_folders.h"
-#include "io/datasets/file_list.h"
 #include "io/formats/array_file.h"
 #include "io/formats/npy.h"
 #include "io/fs/about_file.h"
-#include "io/fs/path.h"
+#include "io/fs/file_system.h"
 #include "op/op.h"
 #include "ops/readers/array_region.h"
 #include "ops/readers/list_options.h"
+#include "ops/readers/unlabelled_files.h"
 #include "ops/tensor/out_of_bounds.h"
 
 namespace headrace {
@@ -31,17 +29,16 @@ io::NpyHeader read_header(const io::File& file, const std::string& path) {
   return io::about_file(path, [&] { return io::parse_npy_header(start, file.size()); });
 }
 
+constexpr std::string_view kNumpyFilter = "*.npy";
+
 struct NumpyReader {
   ListOptions options;
-  std::optional<std::string> file_root, file_list;
-  std::optional<std::vector<std::string>> files;
-  std::string file_filter, policy;
+  UnlabelledFiles<kNumpyFilter> files;
+  std::string policy;
   ArrayRegion region;
   float fill_value;
 
   OutOfBounds bounds;
-  std::string root;
-  io::LabelledFiles entries;
 
   static void describe(Schema<NumpyReader>& s) {
     s.doc(
@@ -51,14 +48,7 @@ struct NumpyReader {
         "on the host and then copied.");
     s.alias("NumpyReader");
     s.backends({Backend::kCpu, Backend::kGpu});
-    s.arg(&NumpyReader::file_root, "file_root",
-          "The folder to look in, one level deep, or that listed names are relative to.");
-    s.arg(&NumpyReader::file_list, "file_list",
-          "A text file with a name on each line. Without `file_root`, names are relative to the "
-          "folder that it is in.");
-    s.arg(&NumpyReader::files, "files", "The paths to read.");
-    s.arg(&NumpyReader::file_filter, "file_filter", "*.npy",
-          "A shell pattern that picks the files in folders. Lists are not filtered.");
+    s.include(&NumpyReader::files);
     s.include(&NumpyReader::region);
     s.arg(&NumpyReader::policy, "out_of_bounds_policy", "error",
           "For a region that leaves the array: \"error\" fails, \"pad\" puts `fill_value` where "
@@ -68,34 +58,18 @@ struct NumpyReader {
     s.hint("cache_header_information", false, "Unused: a header is read along with its data.");
     s.hint("register_buffers", true, "Unused: files are read through host memory.");
     s.hint("use_o_direct", false, "Unused: files are read through the page cache.");
-    s.picks_data({"file_root", "file_list", "files", "file_filter"});
     s.init(&NumpyReader::init);
   }
 
-  void init(const Node& /*node*/) {
-    require(!files || !file_list, "`files` and `file_list` cannot both be given");
-    bounds = OutOfBounds(policy);
-    root = file_root.value_or("");
-    if (files) {
-      require(!files->empty(), "`files` is empty");
-      for (const std::string& name : *files) entries.add(name, 0);
-      files.reset();
-    } else if (file_list) {
-      if (!file_root) root = io::folder_of(*file_list);
-      entries = io::read_name_list(*file_list);
-    } else {
-      require(!root.empty(), "one of `file_root`, `file_list` and `files` is required");
-      entries = io::scan_folder_and_subfolders(root, {{file_filter}, /*case_sensitive=*/true});
-    }
-  }
+  void init(const Node& /*node*/) { bounds = OutOfBounds(policy); }
 
   const SamplingOptions& sampling() const { return options.sampling(); }
-  int64_t size() const { return entries.size(); }
-  uint64_t fingerprint() const { return entries.fingerprint(); }
-  std::string_view name(int64_t record) const { return entries.name(record); }
+  int64_t size() const { return files.entries().size(); }
+  uint64_t fingerprint() const { return files.entries().fingerprint(); }
+  std::string_view name(int64_t record) const { return files.entries().name(record); }
 
   void load(int64_t record, Sample& sample) const {
-    const std::string path = io::join_path(root, name(record));
+    const std::string path = files.path(record);
     const auto file = io::open_file(path);
     const io::NpyHeader header = read_header(*file, path);
     kernels::CopyParams copy = io::about_file(path, [&] { return plan_output(header, sample); });

@@ -7,10 +7,15 @@
 namespace headrace {
 
 // Declares the sharding, shuffling and padding arguments. Only some of DALI's readers have
-// `shuffle_after_epoch`, so a reader declares that one itself.
+// `shuffle_after_epoch`, so that one is left to ListOptions and PackedOptions.
 struct ReaderOptions : SamplingOptions {
   static void describe(Schema<ReaderOptions>& s);
+  const SamplingOptions& sampling() const { return *this; }
 };
+
+constexpr const char* kEpochSeedDoc =
+    "Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same "
+    "one.";
 
 // For counting outputs, which happens before there is an operator.
 template <class T>

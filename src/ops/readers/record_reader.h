@@ -8,11 +8,12 @@
 
 namespace headrace {
 
+template <class Options>
 struct RecordReader {
-  ReaderOptions options;
+  Options options;
   io::RecordShards records;
 
-  const SamplingOptions& sampling() const { return options; }
+  const SamplingOptions& sampling() const { return options.sampling(); }
   int64_t size() const { return records.size(); }
   uint64_t fingerprint() const { return records.fingerprint(); }
   std::string name(int64_t record) const { return records.name(record); }

@@ -9,6 +9,7 @@
 #include "io/formats/tf_example.h"
 #include "io/formats/tf_feature.h"
 #include "op/op.h"
+#include "ops/readers/packed_options.h"
 #include "ops/readers/record_output.h"
 #include "ops/readers/record_reader.h"
 
@@ -105,7 +106,7 @@ void infer_feature_types(Types& types) {
   }
 }
 
-struct TfRecordReader : RecordReader {
+struct TfRecordReader : RecordReader<PackedOptions> {
   Strings paths, names, feature_texts;
   std::optional<Strings> index_paths;
 
@@ -135,7 +136,7 @@ struct TfRecordReader : RecordReader {
         .saved.type = "TFRecord";
     s.required(&TfRecordReader::names, "feature_names", "The keys of `features`.");
     s.hint("use_o_direct", false, "Unused: reads go through the system's cache.");
-    s.include<ReaderOptions>(&TfRecordReader::options);
+    s.include<PackedOptions>(&TfRecordReader::options);
     s.picks_data({"path", "index_path"});
     s.init(&TfRecordReader::init);
   }
@@ -156,6 +157,7 @@ struct TfRecordReader : RecordReader {
                  if (indexes.empty()) return io::tfrecord::scan(file);
                  return io::tfrecord::read_index(io::lines_of(indexes[shard]), file, warning);
                }};
+    options.set_files(records.ends());
   }
 
   void load(int64_t record, Sample& sample) const {

@@ -11,7 +11,7 @@
 #include "io/datasets/shard_set.h"
 #include "io/formats/text.h"
 #include "op/op.h"
-#include "ops/readers/reader_options.h"
+#include "ops/readers/packed_options.h"
 
 namespace headrace {
 namespace {
@@ -58,7 +58,7 @@ struct Listing {
 };
 
 struct WebDatasetReader {
-  ReaderOptions options;
+  PackedOptions options;
   Strings paths, ext;
   std::optional<Strings> index_paths;
   std::optional<std::vector<DType>> given_dtypes;
@@ -126,6 +126,7 @@ struct WebDatasetReader {
         paths, [&](size_t shard, const io::ByteSource& archive, io::ParseWarning& warning) {
           return list(shard, archive, warning);
         });
+    options.set_files(shards.ends());
   }
 
   io::ShardSet::Summary list(size_t shard, const io::ByteSource& archive,
@@ -220,7 +221,7 @@ struct WebDatasetReader {
     return found == ext.size();
   }
 
-  const SamplingOptions& sampling() const { return options; }
+  const SamplingOptions& sampling() const { return options.sampling(); }
   int64_t size() const { return shards.size(); }
   uint64_t fingerprint() const { return shards.fingerprint(); }
 

@@ -26,6 +26,7 @@ struct Inflate {
     s.doc(
         "Decompresses a tensor, or with `chunk_offsets` or `chunk_sizes` a sequence of tensors of "
         "one shape. Each must fill its shape exactly.");
+    s.alias("experimental__Inflate");
     s.input("data", "Compressed bytes, as uint8 with one axis.").on(InputDevice::kHost);
     s.schema().is_decoder = true;
     s.required(&Inflate::shape, "shape", "Shape of the output, or of each chunk in it.");
@@ -39,6 +40,7 @@ struct Inflate {
           "The letter that goes before `layout` for the axis of chunks.");
     s.arg(&Inflate::algorithm, "algorithm", "LZ4",
           "Only \"LZ4\": raw blocks, with no frame around them and no size before them.");
+    s.hint("check_output_size", false, "No effect: the size is always checked, at no cost.");
     s.init(&Inflate::init);
   }
 
@@ -170,7 +172,7 @@ class InflateOnGpu final : public MixedOperator {
 };
 
 const auto registered =
-    register_wrapped<Inflate>("experimental__Inflate", {Backend::kCpu, Backend::kGpu},
+    register_wrapped<Inflate>("decoders__Inflate", {Backend::kCpu, Backend::kGpu},
                               [](Inflate op, const Node& node) -> std::unique_ptr<Operator> {
                                 if (node.backend() == Backend::kCpu)
                                   return wrap_in<AsSampleOperator>(std::move(op), node);

@@ -1,9 +1,35 @@
 #include "ops/tensor/out_of_bounds.h"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 
 namespace headrace {
+namespace {
+
+using kernels::Border;
+
+struct Padding {
+  std::string_view name;
+  Border border;
+};
+
+constexpr Padding kPaddings[] = {
+    {"pad", Border::kConstant},        {"constant", Border::kConstant},
+    {"const", Border::kConstant},      {"fill", Border::kConstant},
+    {"edge", Border::kClamp},          {"clamp", Border::kClamp},
+    {"reflect", Border::kReflect},     {"reflect_1001", Border::kReflect},
+    {"reflect1001", Border::kReflect}, {"reflect_101", Border::kMirror},
+    {"reflect101", Border::kMirror},   {"wrap", Border::kWrap},
+};
+
+constexpr const char* kPolicyDoc =
+    R"(For a window that leaves the input: "error" fails, "pad" or "constant" puts `fill_values` )"
+    R"(where there is no data, and "trim_to_shape" shrinks the window.)";
+constexpr const char* kFillValuesDoc =
+    "Output values for padding: one in all, or one for each channel of the output.";
+
+}  // namespace
 
 int64_t to_coordinate(double value, std::string_view what) {
   require(std::abs(value) < 0x1p40, "{} is {:g}, which is out of range", what, value);
@@ -20,22 +46,39 @@ void require_inside(const Box& window, const Shape& shape, std::string_view advi
 }
 
 void OutOfBounds::describe(Schema<OutOfBounds>& s) {
-  s.arg(&OutOfBounds::policy_name_, "out_of_bounds_policy", "error",
-        "For a window that leaves the input: \"error\" fails, \"pad\" puts `fill_values` where "
-        "there is no data, and \"trim_to_shape\" shrinks the window.");
-  s.arg(&OutOfBounds::fill_values_, "fill_values", {0},
-        "Output values for padding: one in all, or one for each channel of the output.");
+  s.arg(&OutOfBounds::policy_name_, "out_of_bounds_policy", "error", kPolicyDoc);
+  s.arg(&OutOfBounds::fill_values_, "fill_values", {0}, kFillValuesDoc);
   s.init(&OutOfBounds::init);
 }
 
-void OutOfBounds::init(const Node& /*node*/) { policy_ = parse_policy(policy_name_); }
+void OutOfBounds::init(const Node& /*node*/) { set_policy(policy_name_, false); }
 
-OutOfBounds::Policy OutOfBounds::parse_policy(std::string_view name) {
-  if (name == "error") return Policy::kError;
-  if (name == "pad") return Policy::kPad;
-  if (name == "trim_to_shape") return Policy::kTrim;
-  fail(ErrorKind::kValue,
-       R"(`out_of_bounds_policy` is "{}", and must be "error", "pad" or "trim_to_shape")", name);
+void OutOfBoundsOrBorder::describe(Schema<OutOfBoundsOrBorder>& s) {
+  using Self = OutOfBoundsOrBorder;
+  s.arg<std::string>(&Self::policy_name_, "out_of_bounds_policy", "error", kPolicyDoc).doc +=
+      R"( Others pad with the input itself. Before abcd, "edge" or "clamp" puts aaa, "reflect" )"
+      R"(or "reflect_1001" cba, "reflect_101" dcb and "wrap" bcd.)";
+  s.arg<std::vector<float>>(&Self::fill_values_, "fill_values", {0}, kFillValuesDoc);
+  s.init(&Self::init);
+}
+
+void OutOfBoundsOrBorder::init(const Node& /*node*/) { set_policy(policy_name_, true); }
+
+void OutOfBounds::set_policy(std::string_view name, bool may_extend) {
+  std::string word(name);
+  std::ranges::transform(word, word.begin(), [](unsigned char c) { return std::tolower(c); });
+  const auto* padding = std::ranges::find(kPaddings, word, &Padding::name);
+  if (word == "error" || word == "trim_to_shape") {
+    policy_ = word == "error" ? Policy::kError : Policy::kTrim;
+  } else if (padding != std::end(kPaddings) &&
+             (may_extend || padding->border == Border::kConstant)) {
+    policy_ = Policy::kPad;
+    border_ = padding->border;
+  } else {
+    fail(ErrorKind::kValue,
+         R"(`out_of_bounds_policy` is "{}", and must be "error", "pad"{} or "trim_to_shape")", name,
+         may_extend ? R"(, "edge", "reflect", "reflect_101", "wrap")" : "");
+  }
 }
 
 kernels::CopyParams OutOfBounds::cut(Box& window, const Shape& shape) const {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/common/border.h"
 #include "kernels/copy/copy.h"
 #include "op/fusable.h"
 #include "op/schema_builder.h"
@@ -22,7 +23,7 @@ class OutOfBounds {
   OutOfBounds() = default;
 
   // For an operator that declares the arguments by itself, and only needs `cut`.
-  explicit OutOfBounds(std::string_view policy) : policy_(parse_policy(policy)) {}
+  explicit OutOfBounds(std::string_view policy) { set_policy(policy, false); }
 
   static void describe(Schema<OutOfBounds>& s);
   void init(const Node& node);
@@ -31,6 +32,10 @@ class OutOfBounds {
   CopyTraits traits(DType dtype) const {
     return {.pads = pads(), .converts = dtype != DType::kNone || fills_by_channel()};
   }
+
+  // Whether the padding is to be the input's own elements, and which.
+  bool extends() const { return border_ != kernels::Border::kConstant; }
+  kernels::Border border() const { return border_; }
 
   bool pads() const { return policy_ == Policy::kPad; }
   bool fills_by_channel() const { return pads() && fill_values_.size() > 1; }
@@ -43,14 +48,23 @@ class OutOfBounds {
   // Declares the sample's output as `window` of its input, and returns the copy that makes it.
   kernels::CopyParams plan(Sample& sample, Box window, DType dtype, Layout layout) const;
 
+ protected:
+  void set_policy(std::string_view name, bool may_extend);
+
+  std::string policy_name_;
+  std::vector<float> fill_values_;
+
  private:
   enum class Policy { kError, kPad, kTrim };
 
-  static Policy parse_policy(std::string_view name);
-
-  std::string policy_name_;
   Policy policy_ = Policy::kError;
-  std::vector<float> fill_values_;
+  kernels::Border border_ = kernels::Border::kConstant;
+};
+
+// Also takes the policies that extend the input, for `register_extending`.
+struct OutOfBoundsOrBorder : OutOfBounds {
+  static void describe(Schema<OutOfBoundsOrBorder>& s);
+  void init(const Node& node);
 };
 
 }  // namespace headrace

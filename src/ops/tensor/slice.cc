@@ -1,6 +1,6 @@
 // Slice: cuts a box out of any tensor.
 #include "op/op.h"
-#include "ops/tensor/out_of_bounds.h"
+#include "ops/tensor/extending.h"
 #include "ops/tensor/slice_window.h"
 
 namespace headrace {
@@ -8,7 +8,7 @@ namespace {
 
 struct Slice {
   SliceWindow window;
-  OutOfBounds bounds;
+  OutOfBoundsOrBorder bounds;
   DType dtype = DType::kNone;
 
   static void describe(Schema<Slice>& s) {
@@ -31,7 +31,7 @@ struct Slice {
   }
 };
 
-const auto registered = register_op<Slice>("Slice");
+const auto registered = register_extending<Slice>("Slice");
 
 }  // namespace
 }  // namespace headrace

@@ -81,6 +81,7 @@ struct TensorSubscript {
 
   static void describe(Schema<TensorSubscript>& s) {
     s.doc("Picks elements and ranges along axes, as NumPy's basic indexing does.");
+    s.alias("_TensorSubscript");
     s.input("data", "Any tensors.");
     s.schema().is_hidden = true;
     s.arg(&TensorSubscript::num_subscripts, "num_subscripts", 0, "The input needs as many axes.");
@@ -153,6 +154,7 @@ struct SubscriptDimCheck {
 
   static void describe(Schema<SubscriptDimCheck>& s) {
     s.doc("Passes the data on, if it has enough axes for its subscripts.");
+    s.alias("_SubscriptDimCheck");
     s.backends({Backend::kCpu, Backend::kGpu});
     s.input("data", "Any tensors.");
     s.schema().is_hidden = s.schema().shares_inputs = true;

@@ -17,10 +17,9 @@ Registered register_unbuilt(const char* lacking, const char* name, const char* o
     register_unbuilt("video readers", "readers__Video", "VideoReader"),
     register_unbuilt("video readers", "readers__VideoResize", "VideoReaderResize"),
     register_unbuilt("video readers", "experimental__readers__Video"),
-    register_unbuilt("video decoders", "experimental__decoders__Video"),
+    register_unbuilt("video decoders", "decoders__Video", "experimental__decoders__Video"),
     register_unbuilt("video inputs", "experimental__inputs__Video"),
     register_unbuilt("optical flow", "OpticalFlow"),
-    register_unbuilt("a FITS reader", "experimental__readers__Fits"),
 };
 
 }  // namespace

@@ -165,7 +165,7 @@ def test_empty_samples_stay_empty(device):
         ({"crop": (2, 2), "crop_pos_x": 1.5}, "`crop_pos_x` is 1.5"),
         ({"crop": (2, 2), "crop_pos_y": float("nan")}, "`crop_pos_y` is nan"),
         ({"rounding": "up"}, '`rounding` is "up"'),
-        ({"out_of_bounds_policy": "wrap"}, '`out_of_bounds_policy` is "wrap"'),
+        ({"out_of_bounds_policy": "tile"}, '`out_of_bounds_policy` is "tile"'),
         ({"out_of_bounds_policy": "pad", "fill_values": [1, 2]}, "has 2 values for 3 channels"),
     ],
 )

@@ -222,7 +222,7 @@ def test_a_file_that_is_cut_short_is_refused_wherever_the_window_lies(name, capf
 @pytest.mark.parametrize(
     ("file", "cause"),
     [
-        (by_tifffile(np.zeros((4, 4), np.float32)), "use `experimental.decoders`"),
+        (by_tifffile(np.zeros((4, 4), np.float32)), "give a `dtype`"),
         (by_tifffile(np.zeros((4, 4), np.float64)), "64-bit floating-point"),
         (by_tifffile(np.zeros((4, 4), np.int32)), "32-bit signed"),
         (

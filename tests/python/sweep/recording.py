@@ -4,6 +4,8 @@ After adding or changing a case, record them again with a Python that has DALI:
 
     python tests/python/sweep/recording.py
 
+DALI 2.4 records the family `dali_2`, and 1.53 all others. Each has a file of its own.
+
 An output that must be exact is kept as a digest. Of one that has a tolerance, the mean of each
 sample and some of the values are kept.
 """
@@ -16,9 +18,10 @@ import lzma
 from pathlib import Path
 
 import numpy as np
-from sweep_case import FAMILIES, cases_of, run_case
+from sweep_case import DALI_2, FAMILIES, cases_of, run_case
 
-PATH = Path(__file__).resolve().parents[2] / "data/dali_sweep.json.xz"
+DATA = Path(__file__).resolve().parents[2] / "data"
+PATHS = {"1.53": DATA / "dali_sweep.json.xz", "2.4": DATA / "dali_2_sweep.json.xz"}
 VALUES_KEPT = 96
 
 
@@ -41,22 +44,31 @@ def summarize(layout, samples, case):
     return {"form": form, "values": [float(str(value + 0)) for value in kept], "means": means}
 
 
+def version_for(family):
+    return "2.4" if family == DALI_2 else "1.53"
+
+
 @functools.cache
-def load():
-    return json.loads(lzma.decompress(PATH.read_bytes()))
+def load(version):
+    return json.loads(lzma.decompress(PATHS[version].read_bytes()))
 
 
 def record():
     dali = importlib.import_module("nvidia.dali")
+    version = dali.__version__.rpartition(".")[0]
     results = {
         f"{family}-{case.name}": [summarize(*output, case) for output in run_case(case, dali)]
         for family in FAMILIES
+        if version_for(family) == version
         for case in cases_of(family, dali)
         if case.on_dali
     }
-    schemas = importlib.import_module("dali_schemas").documented()
-    content = {"version": dali.__version__, "schemas": schemas, "results": results}
-    PATH.write_bytes(lzma.compress(json.dumps(content, sort_keys=True).encode(), preset=9))
+    schemas = importlib.import_module("dali_schemas")
+    content = {"version": dali.__version__, "schemas": schemas.documented(), "results": results}
+    content["names"] = schemas.names()
+    PATHS[version].write_bytes(
+        lzma.compress(json.dumps(content, sort_keys=True).encode(), preset=9)
+    )
 
 
 if __name__ == "__main__":

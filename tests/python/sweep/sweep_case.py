@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 FAMILIES = sorted(path.stem[6:] for path in Path(__file__).parent.glob("cases_*.py"))
+DALI_2 = "dali_2"  # the family that needs DALI 2.4, or Headrace with that version chosen
 
 
 @dataclass
@@ -65,7 +66,7 @@ def run_case(case, dali, device="cpu"):
 
 def record(family, path):
     dali = importlib.import_module("nvidia.dali")
-    results = {}
+    results = {"__version__": dali.__version__}
     for case in cases_of(family, dali):
         try:
             results[case.name] = run_case(case, dali) if case.on_dali else None

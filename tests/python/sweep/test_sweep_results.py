@@ -61,14 +61,17 @@ def assert_as_recorded(outputs, recorded, case):
             assert abs(mean - wanted) <= case.atol + (case.rtol + case.outliers) * largest
 
 
-def test_the_recording_has_exactly_these_cases():
+def test_the_recordings_have_exactly_these_cases():
     names = {f"{family}-{case.name}" for family, case in CASES if case.on_dali}
-    assert names == recording.load()["results"].keys(), recording.__doc__
+    recorded = {name for version in recording.PATHS for name in recording.load(version)["results"]}
+    assert names == recorded, recording.__doc__
 
 
 @each_case(lambda case: case.on_dali)
-def test_results_are_as_recorded_from_dali(family, case):
-    recorded = recording.load()["results"][f"{family}-{case.name}"]
+def test_results_are_as_recorded_from_dali(family, case, monkeypatch):
+    version = recording.version_for(family)
+    monkeypatch.setenv("HEADRACE_DALI_VERSION", version)
+    recorded = recording.load(version)["results"][f"{family}-{case.name}"]
     assert_as_recorded(run_case(case, headrace), recorded, case)
 
 
@@ -84,9 +87,15 @@ def test_a_recording_notices_other_results(atol):
 
 
 @each_case(lambda case: case.on_dali)
-def test_results_are_dalis_in_full(family, case):
-    expected = results_on_dali(family)[case.name]
+def test_results_are_dalis_in_full(family, case, monkeypatch):
+    version, expected = (results_on_dali(family)[key] for key in ("__version__", case.name))
+    if family == sweep_case.DALI_2 and version.startswith("1."):
+        pytest.skip("it needs DALI 2")
+    if case.name == "slice mel bands" and not version.startswith("1."):
+        pytest.skip("DALI 2 refuses it")
     assert not isinstance(expected, str), f"DALI failed: {expected}"
+    monkeypatch.setenv("HEADRACE_DALI_VERSION", version)
+    expected = [(layout.replace("**", ""), samples) for layout, samples in expected]  # of matrices
     assert_same(run_case(case, headrace), expected, case)
 
 

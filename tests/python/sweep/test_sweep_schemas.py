@@ -1,7 +1,8 @@
-"""Every operator of DALI's is there, under each of its names, and is declared as DALI's is."""
+"""Each operator of DALI 1.53 and 2.4 is there, under all its names, and is declared as DALI's."""
 
 import functools
 import importlib
+import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -16,7 +17,7 @@ CATALOGUE = [
     for line in (Path(__file__).parents[2] / "data/dali_operators.txt").read_text().splitlines()
     if not line.startswith("#")
 ]
-LEFT_FOR_LATER = ["*video*", "optical_flow", "experimental.readers.fits"]
+LEFT_FOR_LATER = ["*video*", "optical_flow"]
 WRITTEN_IN_PYTHON = {
     "ExternalSource": "ExternalSource",
     "PythonFunction": "PythonFunction",
@@ -26,6 +27,11 @@ WRITTEN_IN_PYTHON = {
 # Operators, by their current names; an argument; what differs; and why. Names may have a `*`.
 # Further devices, and no limit where DALI allows 99 inputs or more, need no entry.
 DELIBERATE = [
+    ("decoders__Image* PeekImageShape", "adjust_orientation", "default", "the version decides"),
+    ("PeekImageShape", "image_type", "default", "the version decides"),
+    ("*Like", "keep_layout", "exists", "the version decides, and DALI has no argument for it"),
+    ("ExpandDims", "axes", "per_sample", "as in 1.53"),
+    ("PeekImageShape", "type", "exists", "as in 1.53"),
     ("readers__TFRecord readers__MXNet", "index_path", "required", "the index is made if absent"),
     ("readers__TFRecord", "features", "is_list", "Python turns the dict into two lists"),
     ("readers__TFRecord", "feature_names", "exists", "Python turns the dict into two lists"),
@@ -40,6 +46,7 @@ DELIBERATE = [
     ("*Resize*", "match_pillow", "exists", "our addition"),
     ("*Resize*", "pillow_version", "exists", "our addition"),
     ("*Random*Crop*", "match_torchvision", "exists", "our addition"),
+    ("experimental__MedianBlur", "window_size", "per_frame", "our addition"),
     ("JpegCompressionDistortion", "quality", "per_frame", "our addition"),
     ("MultiPaste", "*", "is_list", "a constant may list the regions"),
     ("BatchPermutation", "_scope", "exists", "DALI has it too, and does not list it"),
@@ -61,6 +68,23 @@ def test_the_operator_is_there(function, class_, devices):
         assert callable(getattr(importlib.import_module(module), name))
         schema = _native.find_schema(WRITTEN_IN_PYTHON.get(class_, class_.replace(".", "__")))
         assert set(devices.split(",")) <= set(schema.backends)
+
+
+def test_all_schemas_of_dali_2_are_known():
+    assert [
+        n for n in recording.load("2.4")["names"]["schemas"] if not _native.find_schema(n)
+    ] == []
+
+
+def test_all_functions_and_classes_of_dali_2_are_there():
+    paths = recording.load("2.4")["names"]["python"]
+    assert {"fn.clahe", "ops.decoders.Inflate", "fn.file_reader"} <= set(paths)
+    for path in paths:
+        module, _, name = f"headrace.{path}".rpartition(".")
+        try:
+            assert callable(getattr(importlib.import_module(module), name))
+        except AttributeError as error:
+            assert re.search("does not have (video .*|optical flow) yet", str(error))
 
 
 def same_default(ours, theirs):
@@ -95,14 +119,24 @@ def differences(schema, dali):
 
 
 @functools.cache
-def all_differences():
+def differences_from(version):
     found = []
-    for name, dali in recording.load()["schemas"].items():
+    for name, dali in recording.load(version)["schemas"].items():
         schema = _native.find_schema(name)
         assert schema is not None, f"there is no {name}"
         if not schema.unbuilt and name not in WRITTEN_IN_PYTHON:
             found += [(schema.alias_of or name, *item) for item in differences(schema, dali)]
     return found
+
+
+def all_differences():
+    """An argument that one version lacks is no difference if the other has it."""
+    newer = recording.load("2.4")["schemas"]
+
+    def is_in_dali_2(operator, argument, field, *_):
+        return field == "exists" and argument in newer.get(operator, {}).get("arguments", ())
+
+    return [d for d in differences_from("1.53") if not is_in_dali_2(*d)] + differences_from("2.4")
 
 
 def covers(entry, difference):

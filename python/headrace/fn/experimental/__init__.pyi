@@ -8,23 +8,13 @@ from headrace._graph import annotations as _t
 from headrace._graph.wrappers import Operator as _Operator
 from headrace.data_node import DataNode
 from . import decoders as decoders
+from . import readers as readers
 import headrace.fn as _fn
+import headrace.fn.decoders as _fn_decoders
 
 audio_resample = _fn.audio_resample
 
-@overload
-def debayer(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        algorithm: _t.Str = None, blue_position: _t.Ints | _t.Node, bytes_per_sample_hint: _t.Ints = ...,
-        seed: _t.Int = -1) -> DataNode:
-    """Turns a Bayer mosaic into an RGB image of the same type, with its channels last.
-
-    - input: Mosaics of uint8 or uint16, with one channel and an even height and width.
-    - blue_position: Row and column of blue in the 2x2 square that starts at row 1 and column 1, as OpenCV counts. So the mosaic's top left square is RGGB for (0, 0), GRBG for (0, 1), GBRG for (1, 0) and BGGR for (1, 1).
-    - algorithm: "bilinear_ocv", the CPU's default, averages the nearest sites. "edgeaware_ocv" takes green along edges, which it finds in green; "default_npp", the GPU's default, finds them in red and blue. "vng_ocv" weighs eight gradients, for uint8 only. "gray_ocv" gives one channel of luma. All run on both devices."""
-@overload
-def debayer(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        algorithm: _t.Str = None, blue_position: _t.Ints | _t.Node, bytes_per_sample_hint: _t.Ints = ...,
-        seed: _t.Int = -1) -> list[DataNode]: ...
+debayer = _fn.debayer
 
 @overload
 def dilate(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -42,15 +32,7 @@ def dilate(input: list[DataNode], /, *, device: str | None = None, name: str | N
         anchor: _t.Ints | _t.Node = ..., border_mode: _t.Str = 'constant', bytes_per_sample_hint: _t.Ints = ...,
         iterations: _t.Int = 1, mask_size: _t.Ints | _t.Node = ..., seed: _t.Int = -1) -> list[DataNode]: ...
 
-@overload
-def equalize(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1) -> DataNode:
-    """Equalises the histogram of each channel of each frame, as OpenCV does. A channel with only one level stays as it is.
-
-    - input: Images or videos of uint8."""
-@overload
-def equalize(input: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1) -> list[DataNode]: ...
+equalize = _fn.equalize
 
 @overload
 def erode(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -68,46 +50,9 @@ def erode(input: list[DataNode], /, *, device: str | None = None, name: str | No
         anchor: _t.Ints | _t.Node = ..., border_mode: _t.Str = 'constant', bytes_per_sample_hint: _t.Ints = ...,
         iterations: _t.Int = 1, mask_size: _t.Ints | _t.Node = ..., seed: _t.Int = -1) -> list[DataNode]: ...
 
-@overload
-def filter(data: _t.Input, filter: _t.Input, fill_value: _t.Input = None, /, *, device: str | None = None,
-        name: str | None = None, preserve: bool = False, anchor: _t.Ints | _t.Node = ...,
-        border: _t.Str = 'reflect_101', bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
-        mode: _t.Str = 'same', seed: _t.Int = -1) -> DataNode:
-    """Replaces each element with a weighted sum of its neighbours in the same channel. This is a correlation: the filter is not flipped.
+filter = _fn.filter
 
-    - data: Images, volumes or sequences of them, with any channels first or last.
-    - filter: The weights, with as many axes as `data` has spatial ones. May be per frame.
-    - fill_value: The scalar that a constant border has, by default 0. May be per frame.
-    - dtype: The output's type, by default the input's. Sums are taken in float32, and then rounded and clamped to it.
-    - anchor: The index of the weight that lies over the element being made, outermost axis first. -1 is half the filter's extent, rounded down. It plays no part in mode "valid".
-    - border: What comes before abcd: dcb for "reflect_101", cba for "reflect_1001", bcd for "wrap", aaa for "clamp" and `fill_value` for "constant".
-    - mode: "same" keeps the shape. "valid" keeps only the places where the whole filter fits."""
-@overload
-def filter(data: list[DataNode], filter: _t.Input, fill_value: _t.Input = None, /, *, device: str | None = None,
-        name: str | None = None, preserve: bool = False, anchor: _t.Ints | _t.Node = ...,
-        border: _t.Str = 'reflect_101', bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
-        mode: _t.Str = 'same', seed: _t.Int = -1) -> list[DataNode]: ...
-
-@overload
-def inflate(data: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        algorithm: _t.Str = 'LZ4', bytes_per_sample_hint: _t.Ints = ..., chunk_offsets: _t.Ints | _t.Node = None,
-        chunk_sizes: _t.Ints | _t.Node = None, dtype: _t.DType = ..., layout: _t.Str = '', seed: _t.Int = -1,
-        sequence_axis_name: _t.Str = 'F', shape: _t.Ints | _t.Node) -> DataNode:
-    """Decompresses a tensor, or with `chunk_offsets` or `chunk_sizes` a sequence of tensors of one shape. Each must fill its shape exactly.
-
-    - data: Compressed bytes, as uint8 with one axis.
-    - shape: Shape of the output, or of each chunk in it.
-    - dtype: Type of the output.
-    - chunk_offsets: Where each chunk starts in the input; by default where the one before it ends.
-    - chunk_sizes: The bytes of each chunk; by default all up to the next one, or to the input's end.
-    - layout: Layout of the output, or of each chunk in it.
-    - sequence_axis_name: The letter that goes before `layout` for the axis of chunks.
-    - algorithm: Only "LZ4": raw blocks, with no frame around them and no size before them."""
-@overload
-def inflate(data: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        algorithm: _t.Str = 'LZ4', bytes_per_sample_hint: _t.Ints = ..., chunk_offsets: _t.Ints | _t.Node = None,
-        chunk_sizes: _t.Ints | _t.Node = None, dtype: _t.DType = ..., layout: _t.Str = '', seed: _t.Int = -1,
-        sequence_axis_name: _t.Str = 'F', shape: _t.Ints | _t.Node) -> list[DataNode]: ...
+inflate = _fn_decoders.inflate
 
 @overload
 def median_blur(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -188,46 +133,7 @@ def resize(images: _t.Input, /, *, device: str | None = None, name: str | None =
     - pillow_version: The major version that `match_pillow` follows. Before 13, the width is always resized first, which rounds differently.
     - save_attrs: Adds a second output: the input's size along each spatial axis, as int32."""
 
-@overload
-def tensor_resize(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        alignment: _t.Floats | _t.Node = ..., antialias: _t.Bool = True, axes: _t.Ints = None,
-        axis_names: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
-        interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
-        max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32,
-        mode: _t.Str = 'default', roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False,
-        roi_start: _t.Floats | _t.Node = None, scales: _t.Floats | _t.Node = None, seed: _t.Int = -1,
-        size_rounding: _t.Str = 'round', sizes: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
-        temp_buffer_hint: _t.Int = 0) -> DataNode:
-    """Resizes tensors along any of their axes.
-
-    - input: Of uint8, uint16, int16 or float32.
-    - sizes: Size of the result along each axis, or one for all. `mode` fills in a zero, and a negative size mirrors the axis.
-    - scales: In place of `sizes`: factors for the whole input's extents.
-    - axes: The axes to resize, which the other lists follow; all by default.
-    - axis_names: In place of `axes`: their letters in the layout.
-    - size_rounding: How a size becomes whole: "round", "truncate" or "ceil".
-    - alignment: The point of the region that stays in place when `subpixel_scale` trims or extends it, from its start (0) to its end (1).
-    - mode: How the sizes are read. "default" scales an axis without one as it does the others, and "stretch" leaves it as it is. "not_larger" and "not_smaller" keep the proportions, and fit the result inside or around the sizes.
-    - max_size: Upper limit for each spatial axis, or one for all. Where the proportions are to be kept, it shrinks all axes; otherwise only those that exceed it.
-    - subpixel_scale: Where a size has to be rounded, keeps the exact scale and trims or extends the region instead.
-    - roi_start: Where the region to resize begins along each spatial axis. An axis on which it ends before it begins is mirrored.
-    - roi_end: Where the region ends. Outside the input, its edge repeats.
-    - roi_relative: The region is given in shares of the input's size, not in pixels.
-    - interp_type: The filter. INTERP_TRIANGULAR is another name for INTERP_LINEAR.
-    - min_filter: If given, replaces `interp_type` along axes that shrink.
-    - mag_filter: If given, replaces `interp_type` along axes that do not shrink.
-    - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
-    - dtype: Type of the result: the input's, which is the default, or FLOAT."""
-@overload
-def tensor_resize(input: list[DataNode], /, *, device: str | None = None, name: str | None = None,
-        preserve: bool = False, alignment: _t.Floats | _t.Node = ..., antialias: _t.Bool = True, axes: _t.Ints = None,
-        axis_names: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
-        interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
-        max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32,
-        mode: _t.Str = 'default', roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False,
-        roi_start: _t.Floats | _t.Node = None, scales: _t.Floats | _t.Node = None, seed: _t.Int = -1,
-        size_rounding: _t.Str = 'round', sizes: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
-        temp_buffer_hint: _t.Int = 0) -> list[DataNode]: ...
+tensor_resize = _fn.tensor_resize
 
 @overload
 def warp_perspective(input: _t.Input, matrix_input: _t.Input = None, /, *, device: str | None = None,

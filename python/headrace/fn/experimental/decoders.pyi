@@ -19,7 +19,7 @@ def image(encoded: _t.Input, /, *, device: str | None = None, name: str | None =
         memory_stats: _t.Bool = False, output_type: _t.ImageType = ..., preallocate_height_hint: _t.Int = 0,
         preallocate_width_hint: _t.Int = 0, seed: _t.Int = -1, split_stages: _t.Bool = False,
         use_chunk_allocator: _t.Bool = False, use_fast_idct: _t.Bool = False) -> DataNode:
-    """Decodes images to HWC, upright and in any type.
+    """Decodes images to HWC, and by default turns them upright.
 
     - encoded: The bytes of a JPEG, PNG, BMP, TIFF, WebP, PNM or JPEG 2000 file.
     - output_type: Colour space of the result. ANY_DATA keeps the channels that the file has.

@@ -8,15 +8,13 @@ from headrace._graph import annotations as _t
 from headrace._graph.wrappers import Operator as _Operator
 from headrace.data_node import DataNode
 from . import decoders as decoders
+from . import readers as readers
 import headrace.ops as _ops
+import headrace.ops.decoders as _ops_decoders
 
 AudioResample = _ops.AudioResample
 
-class Debayer(_Operator):
-    """Turns a Bayer mosaic into an RGB image of the same type, with its channels last."""
-    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            algorithm: _t.Str = None, blue_position: _t.Ints | _t.Node = None, bytes_per_sample_hint: _t.Ints = ...,
-            seed: _t.Int = -1) -> None: ...
+Debayer = _ops.Debayer
 
 class Dilate(_Operator):
     """Grows bright areas: each pixel takes the largest value under a rectangle."""
@@ -24,10 +22,7 @@ class Dilate(_Operator):
             anchor: _t.Ints | _t.Node = ..., border_mode: _t.Str = 'constant', bytes_per_sample_hint: _t.Ints = ...,
             iterations: _t.Int = 1, mask_size: _t.Ints | _t.Node = ..., seed: _t.Int = -1) -> None: ...
 
-class Equalize(_Operator):
-    """Equalises the histogram of each channel of each frame, as OpenCV does. A channel with only one level stays as it is."""
-    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1) -> None: ...
+Equalize = _ops.Equalize
 
 class Erode(_Operator):
     """Shrinks bright areas: each pixel takes the smallest value under a rectangle."""
@@ -35,18 +30,9 @@ class Erode(_Operator):
             anchor: _t.Ints | _t.Node = ..., border_mode: _t.Str = 'constant', bytes_per_sample_hint: _t.Ints = ...,
             iterations: _t.Int = 1, mask_size: _t.Ints | _t.Node = ..., seed: _t.Int = -1) -> None: ...
 
-class Filter(_Operator):
-    """Replaces each element with a weighted sum of its neighbours in the same channel. This is a correlation: the filter is not flipped."""
-    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            anchor: _t.Ints | _t.Node = ..., border: _t.Str = 'reflect_101', bytes_per_sample_hint: _t.Ints = ...,
-            dtype: _t.DType = None, mode: _t.Str = 'same', seed: _t.Int = -1) -> None: ...
+Filter = _ops.Filter
 
-class Inflate(_Operator):
-    """Decompresses a tensor, or with `chunk_offsets` or `chunk_sizes` a sequence of tensors of one shape. Each must fill its shape exactly."""
-    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            algorithm: _t.Str = 'LZ4', bytes_per_sample_hint: _t.Ints = ..., chunk_offsets: _t.Ints | _t.Node = None,
-            chunk_sizes: _t.Ints | _t.Node = None, dtype: _t.DType = ..., layout: _t.Str = '', seed: _t.Int = -1,
-            sequence_axis_name: _t.Str = 'F', shape: _t.Ints | _t.Node = None) -> None: ...
+Inflate = _ops_decoders.Inflate
 
 class MedianBlur(_Operator):
     """Removes specks and keeps edges: each pixel takes the median of a rectangle around it, in each channel. The image's outermost pixels are repeated."""
@@ -79,17 +65,7 @@ class Resize(_Operator):
             seed: _t.Int = -1, size: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
             temp_buffer_hint: _t.Int = 0) -> None: ...
 
-class TensorResize(_Operator):
-    """Resizes tensors along any of their axes."""
-    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            alignment: _t.Floats | _t.Node = ..., antialias: _t.Bool = True, axes: _t.Ints = None,
-            axis_names: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
-            interp_type: _t.Interpolation | _t.Node = ..., mag_filter: _t.Interpolation | _t.Node = ...,
-            max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32,
-            mode: _t.Str = 'default', roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False,
-            roi_start: _t.Floats | _t.Node = None, scales: _t.Floats | _t.Node = None, seed: _t.Int = -1,
-            size_rounding: _t.Str = 'round', sizes: _t.Floats | _t.Node = None, subpixel_scale: _t.Bool = True,
-            temp_buffer_hint: _t.Int = 0) -> None: ...
+TensorResize = _ops.TensorResize
 
 class WarpPerspective(_Operator):
     """Applies a 3x3 perspective matrix to images."""

@@ -9,7 +9,7 @@ from headrace._graph.wrappers import Operator as _Operator
 from headrace.data_node import DataNode
 
 class Image(_Operator):
-    """Decodes images to HWC, upright and in any type."""
+    """Decodes images to HWC, and by default turns them upright."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             adjust_orientation: _t.Bool = True, affine: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
             cache_batch_copy: _t.Bool = True, cache_debug: _t.Bool = False, cache_size: _t.Int = 0,

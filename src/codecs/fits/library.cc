@@ -1,0 +1,60 @@
+#include "codecs/fits/library.h"
+
+#include <dlfcn.h>
+
+#include <array>
+
+#include "codecs/fits/fits.h"
+#include "core/error.h"
+
+// CFITSIO's long names are macros for the short ones that it exports.
+#define HEADRACE_TEXT(tokens) #tokens
+#define HEADRACE_EXPANDED_TEXT(macro) HEADRACE_TEXT(macro)
+
+namespace headrace::codecs {
+namespace cfitsio {
+namespace {
+
+constexpr const char* kLibrary = "libcfitsio.so." HEADRACE_EXPANDED_TEXT(CFITSIO_SONAME);
+
+void* require_loaded(void* found) {
+  if (found != nullptr) return found;
+  fail(ErrorKind::kSystem,
+       "FITS needs the library CFITSIO, which cannot be loaded ({}); install it with `apt install "
+       "libcfitsio{}`, or with `conda install -c conda-forge cfitsio` and its folder in "
+       "LD_LIBRARY_PATH",
+       dlerror(), CFITSIO_SONAME);
+}
+
+Functions load() {
+  void* library = require_loaded(dlopen(kLibrary, RTLD_LAZY));
+  Functions functions{};
+#define HEADRACE_FIND(name)                             \
+  functions.name = reinterpret_cast<decltype(&::name)>( \
+      require_loaded(dlsym(library, HEADRACE_EXPANDED_TEXT(name))));
+  HEADRACE_CFITSIO_FUNCTIONS(HEADRACE_FIND)
+#undef HEADRACE_FIND
+  return functions;
+}
+
+}  // namespace
+
+const Functions& api() {
+  static const Functions functions = load();
+  return functions;
+}
+
+void check(int status, std::string_view step) {
+  if (status <= 0) return;
+  std::array<char, FLEN_STATUS> cause{};
+  api().fits_get_errstatus(status, cause.data());
+  fail("the file is damaged or cut short: {} ({})", step, cause.data());
+}
+
+}  // namespace cfitsio
+
+std::string FitsFile::describe_library() {
+  return fmt::format("CFITSIO ({}), on first use", cfitsio::kLibrary);
+}
+
+}  // namespace headrace::codecs
