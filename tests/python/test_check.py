@@ -44,11 +44,115 @@ def problems(findings):
         ("from nvidia.dali.fn import *", "readers.video"),
         ("from headrace import fn", "getattr(fn.readers, 'video')"),
         ("import importlib", "importlib.import_module('nvidia.dali.fn').readers.video"),
+        ("from importlib import import_module as i", "i('.fn', 'nvidia.dali').readers.video"),
+        ("import importlib; p = 'nvidia'", "importlib.import_module(f'{p}.dali.fn').readers.video"),
+        ("p = 'nvidia.dali'", "__import__(p + '.fn').dali.fn.readers.video"),
+        ("", "__import__('nvidia.dali.fn', fromlist=['readers']).readers.video"),
+        ("import sys", "sys.modules['nvidia.dali.fn'].readers.video"),
+        ("import pkgutil", "pkgutil.resolve_name('nvidia.dali:fn').readers.video"),
+        ("import pytest", "pytest.importorskip('nvidia.dali').fn.readers.video"),
+        ("fn, _ = tools.optional_import('nvidia.dali.fn')", "fn.readers.video"),
+        ("fn, _ = safe_import_from('nvidia.dali', 'fn')", "fn.readers.video"),
+        ("fn = LazyLoader('fn', globals(), 'nvidia.dali.fn')", "fn.readers.video"),
     ],
 )
 def test_aliases_are_followed(check, prelude, path):
-    found = check(f"{prelude}\n{path}(device='gpu').anything")
+    found = check(f"{prelude or 'pass'}\n{path}(device='gpu').anything")
     assert problems(found) == [("unsupported", "fn.readers.video", None, "a.py:2")]
+
+
+def test_imports_by_strings(check):
+    found = check("""
+        import importlib, logging
+        fn = None
+
+        def load(framework):
+            global fn
+            fn = importlib.import_module("nvidia.dali.fn")
+            for name in ("nvidia.dali.types", "nvidia.dali.nothing"):
+                importlib.import_module(name)
+            importlib.import_module(f"nvidia.dali.plugin.{framework}")
+
+        def graph():
+            logging.getLogger("nvidia.dali.mine").info("nvidia.dali")
+            raise ImportError("nvidia.dali.absent", fn.nothing)
+    """)
+    assert problems(found) == [
+        ("unsupported", "nothing", None, "a.py:8"),
+        ("unchecked", "importlib.import_module", None, "a.py:9"),
+        ("unsupported", "fn.nothing", None, "a.py:13"),
+    ]
+    assert ("supported", "types", None, "a.py:8") in found
+
+
+def test_private_names_in_subclasses(check):
+    found = check("""
+        from nvidia.dali.plugin.base_iterator import _DaliBaseIterator
+        from elsewhere import Mixin
+
+        class Mine(_DaliBaseIterator):
+            def __init__(self):
+                self._own = 0
+
+            def reset(self):
+                self._own += self._size + self._later
+                self._lacking = self._lacking + 1
+                self._absent += 1
+                super()._nothing()
+                for i, pipe in enumerate(self._pipes):
+                    pipe._unknown(), pipe.run()
+
+            def later(self):
+                self._later = 1
+                self._size -= 1
+
+        class Mixed(Mine, Mixin):
+            def step(self):
+                return self._own, self._size, self._whose, self.public
+    """)
+    base = "plugin.base_iterator._DaliBaseIterator"
+    assert problems(found) == [
+        ("unsupported", f"{base}._lacking", None, "a.py:10"),
+        ("unsupported", f"{base}._absent", None, "a.py:11"),
+        ("unsupported", f"{base}._nothing", None, "a.py:12"),
+        ("unsupported", "Pipeline._unknown", None, "a.py:14"),
+        ("unchecked", f"{base}._whose", None, "a.py:22"),
+    ]
+    assert ("supported", f"{base}._size", None, "a.py:9") in found
+
+
+def test_private_names_of_what_is_passed_on(check):
+    found = check(
+        """
+        from nvidia.dali import Pipeline
+        from loops import Loop, train
+
+        class Mine(Pipeline): ...
+
+        train(1, data=Loop(Mine()))
+        train(2, Pipeline())
+        """,
+        loops="""
+        class Loop:
+            def __next__(self):
+                for pipe in self.pipes:
+                    pipe._unknown(), pipe.run()
+
+            def __init__(self, pipes):
+                if not isinstance(pipes, list):
+                    pipes = [pipes]
+                self.pipes = list(pipes)
+
+        def train(count, data):
+            data.sampler  # of another kind of loader, which other calls may pass
+            getattr(data, "_nothing")
+            train(count - 1, data)
+        """,
+    )
+    assert problems(found) == [
+        ("unsupported", "Pipeline._unknown", None, "loops.py:4"),
+        ("unsupported", "Pipeline._nothing", None, "loops.py:13"),
+    ]
 
 
 def test_operators_arguments_and_devices(check):
@@ -176,8 +280,11 @@ def test_notebooks_and_the_report(tmp_path, capsys, monkeypatch):
         Path(name).write_text(json.dumps(notebook))
         assert main(["check", name]) == 1
     capsys.readouterr()
-    assert main(["check", "n.ipynb"]) == 1
+    assert main(["check", "n.ipynb"]) == main(["check", "n.ipynb", "--quiet"]) == 1
+    only_problems = capsys.readouterr().out.splitlines()
+    assert main(["check", "n.ipynb", "--all"]) == 1
     lines = capsys.readouterr().out.splitlines()
+    assert only_problems == lines[5:] * 2
     assert lines[:6] == [
         "Supported",
         "  fn       n.ipynb:cell 2:3",

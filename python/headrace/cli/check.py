@@ -1,4 +1,4 @@
-"""Tell which of DALI's features a program uses, and whether Headrace has them."""
+"""List the features of DALI that a program uses and Headrace lacks."""
 
 import argparse
 import sys
@@ -6,9 +6,9 @@ from pathlib import Path
 
 _EPILOG = """\
 The program is only read, never run. Modules, operators with their keyword arguments and devices,
-Pipeline's methods and options, and framework plugins are followed through imports and assignments,
-across the files given. Arguments' values are not checked, nor is what a function does with an
-object that it is passed. Hidden folders and virtual environments are skipped.
+Pipeline's methods and options, framework plugins and private names are followed through imports,
+also those by a string, and through assignments, calls and subclasses, across the files given.
+Arguments' values are not checked. Hidden folders and virtual environments are skipped.
 
 exit status:
   0  nothing unsupported was found
@@ -21,7 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", metavar="PATH", nargs="+", type=Path, help="a script, a notebook or a folder"
     )
-    parser.add_argument("-q", "--quiet", action="store_true", help="leave out what is supported")
+    parser.add_argument("-a", "--all", action="store_true", help="also list what is supported")
+    parser.add_argument("-q", "--quiet", action="store_true", help="list only problems (default)")
     parser.add_argument("--strict", action="store_true", help="fail also if something is unchecked")
     parser.add_argument("--json", action="store_true", help="print every use, as JSON")
 
@@ -46,7 +47,8 @@ def main(args: argparse.Namespace) -> int:
     if report.files == 0:
         return refuse(f"no .py or .ipynb files in {', '.join(map(str, args.paths))}")
 
-    print(json.dumps(report.as_json(), indent=2) if args.json else report.as_text(args.quiet))
+    only_problems = args.quiet or not args.all
+    print(json.dumps(report.as_json(), indent=2) if args.json else report.as_text(only_problems))
     unchecked = report.findings(Status.UNCHECKED)
     if any(not f.feature and not at.cell and Path(at.file) in args.paths for at, f in unchecked):
         return 2

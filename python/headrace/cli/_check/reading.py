@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from . import support
-from .expressions import Evaluator
+from .attributes import own_attributes
+from .calls import CallEvaluator
 from .sources import Piece
 from .values import (
     Class,
@@ -17,7 +18,6 @@ from .values import (
     Function,
     Instance,
     Module,
-    Several,
     Value,
     either,
 )
@@ -26,12 +26,16 @@ if TYPE_CHECKING:
     from .project import Project
 
 
+# These give their subclasses no attributes.
+_PLAIN_BASES = [Foreign(name) for name in ("object", "abc.ABC")]
+
+
 def _parameters(arguments: ast.arguments) -> list[ast.arg]:
     starred = filter(None, [arguments.vararg, arguments.kwarg])
     return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, *starred]
 
 
-class Reader(Evaluator):
+class Reader(CallEvaluator):
     """One scope. Loops are read once, and a function when it is first called or else last."""
 
     def __init__(self, project: Project, file: str, outer: Reader | None = None) -> None:
@@ -54,7 +58,8 @@ class Reader(Evaluator):
             body.cell, body.owner = function.cell, function.owner
             parameters = _parameters(function.node.args)
             for parameter in parameters:
-                body.names[parameter.arg] = body._annotated(parameter.annotation)
+                annotated = body._annotated(parameter.annotation)
+                body.names[parameter.arg] = annotated or function.arguments.get(parameter.arg)
             if function.owner and parameters and parameters[0].arg == "self":
                 body.names["self"] = Instance(function.owner, function.owner.members)
             body._block(function.node.body)
@@ -100,8 +105,7 @@ class Reader(Evaluator):
         self._alternatives([[], *([case] for case in node.cases)])
 
     def _read_For(self, node: ast.For) -> None:
-        items = self.use(node.iter)
-        self.assign(node.target, items.item if isinstance(items, Several) else None)
+        self.assign_items(node.target, node.iter)
         self._block(node.body + node.orelse)
 
     def _read_withitem(self, node: ast.withitem) -> None:
@@ -127,6 +131,9 @@ class Reader(Evaluator):
         if isinstance(self.use(node.target), Constants):
             self.assign(node.target, None)
 
+    def _read_Global(self, node: ast.Global) -> None:
+        self.global_names.update(node.names)
+
     def _read_Return(self, node: ast.Return) -> None:
         value = self.use(node.value)
         self._returns = either(self._returns, value)
@@ -136,10 +143,10 @@ class Reader(Evaluator):
             module = self.imported(alias.name, node)
             self.note(module, node)
             if alias.asname:
-                self.names[alias.asname] = module
+                self.bind(alias.asname, module)
             else:
                 top = alias.name.partition(".")[0]
-                self.names[top] = self.imported(top, node)
+                self.bind(top, self.imported(top, node))
 
     def _read_ImportFrom(self, node: ast.ImportFrom) -> None:
         path = node.module or ""
@@ -154,7 +161,7 @@ class Reader(Evaluator):
             if value is None or isinstance(value, Foreign):
                 value = self.project.module(f"{path}.{alias.name}", self.file, node.level) or value
             self.note(value, alias)
-            self.names[alias.asname or alias.name] = value
+            self.bind(alias.asname or alias.name, value)
 
     def _import_all(self, module: Value) -> None:
         if isinstance(module, Module):
@@ -183,7 +190,7 @@ class Reader(Evaluator):
 
     def _read_ClassDef(self, node: ast.ClassDef) -> None:
         self._block(node.decorator_list)
-        bases = [self.use(base) for base in node.bases]
+        bases = [base for each in node.bases if (base := self.use(each)) not in _PLAIN_BASES]
         followed = [base for base in bases if isinstance(base, Feature | Class)]
         followed.sort(key=lambda base: isinstance(base, Class) and base.base is None)
         kind = Class(followed[0] if followed else None, len(bases) > len(followed[:1]))
@@ -191,8 +198,6 @@ class Reader(Evaluator):
         body.cell, body.names, body._defines = self.cell, kind.members, kind
         body._block(node.body)
         # Methods may be read in any order, so what they assign is declared now.
-        for inner in ast.walk(node):
-            match inner:
-                case ast.Attribute(ast.Name("self"), name, ast.Store()):
-                    kind.members.setdefault(name, None)
+        for name in own_attributes(node):
+            kind.members.setdefault(name, None)
         self.names[node.name] = kind

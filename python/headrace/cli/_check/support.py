@@ -14,7 +14,7 @@ from ..._graph.catalog import get_schema
 from ...pipeline import Pipeline, pipeline_def
 from ...pipeline._decorator import GRAPH_OPTIONS
 from .report import Finding, Status
-from .values import Constants, Feature, Opaque, Value
+from .values import Constants, Feature, Instance, Opaque, Several, Value
 
 ROOT = Feature("", importlib.import_module("headrace"))
 PIPELINE = Feature("Pipeline", Pipeline)
@@ -70,6 +70,18 @@ def _module_member(module: ModuleType, attribute: str, name: str) -> tuple[Any, 
     return None, Finding(Status.UNSUPPORTED, name, reason=reason, may_be_a_plugins=is_operator)
 
 
+def has(owner: Feature, attribute: str) -> bool:
+    """Whether it has the attribute or, if it is a class, its instances do."""
+    parent = owner.target
+    is_assigned = isinstance(parent, type) and attribute in _assigned_by_methods(parent)
+    return is_assigned or hasattr(parent, attribute)
+
+
+def instance_data(data: Feature) -> Value:
+    """Of an instance's data, only an iterator's pipelines lead further."""
+    return Several(Instance(PIPELINE)) if data.name.endswith("Iterator._pipes") else None
+
+
 def member(owner: Feature, attribute: str) -> tuple[Value, Finding | None]:
     """What `owner.attribute` is, and the problem with it if there is one."""
     name, parent = f"{owner.name}.{attribute}".lstrip("."), owner.target
@@ -77,10 +89,8 @@ def member(owner: Feature, attribute: str) -> tuple[Value, Finding | None]:
         target, problem = _module_member(parent, attribute, name)
         if problem:
             return Opaque(), problem
-    elif hasattr(parent, attribute):
-        target = getattr(parent, attribute)
-    elif isinstance(parent, type) and attribute in _assigned_by_methods(parent):
-        target = None
+    elif has(owner, attribute):
+        target = getattr(parent, attribute, None)
     else:
         reason = "Headrace has no such name" + suggestion(attribute, dir(parent))
         return Opaque(), Finding(Status.UNSUPPORTED, name, reason=reason)

@@ -47,7 +47,7 @@ class Module:
 
 @dataclass(eq=False)
 class Function:
-    """One of the program's. Its body is read once."""
+    """One of the program's. Its body is read again whenever a call passes it more of DALI."""
 
     node: ast.FunctionDef | ast.AsyncFunctionDef
     reader: Reader  # of the scope that defines it
@@ -56,6 +56,7 @@ class Function:
     decorator: Feature | None = None  # such as `pipeline_def`
     is_read: bool = False
     returns: Value = None
+    arguments: dict[str, Value] = field(default_factory=dict)  # by parameter
 
 
 @dataclass(eq=False)
@@ -71,6 +72,7 @@ class Class:
 class Instance:
     kind: Feature | Class
     assigned: dict[str, Value] = field(default_factory=dict)
+    is_passed: bool = False  # to a function, which other calls may give other kinds of object
 
 
 @dataclass(frozen=True)
@@ -85,9 +87,37 @@ Value = (
 )
 
 
+def texts(value: Value) -> list[str]:
+    choices = value.choices if isinstance(value, Constants) else ()
+    return sorted(choice for choice in choices if isinstance(choice, str))
+
+
+def as_argument(value: Value) -> Value:
+    """What a function learns from being passed it: only DALI's objects are followed."""
+    if isinstance(value, Several):
+        item = as_argument(value.item)
+        return item and Several(item)
+    if not isinstance(value, Instance):
+        return None
+    kind: Feature | Class | None = value.kind
+    while isinstance(kind, Class):
+        kind = kind.base
+    return kind and Instance(value.kind, value.assigned, is_passed=True)
+
+
+def item_of(value: Value) -> Value:
+    """What a loop over it, or an index into it, gives."""
+    return value.item if isinstance(value, Several) else None
+
+
 def either(a: Value, b: Value) -> Value:
     """What a name stands for where two paths meet. A lead to DALI is kept."""
     if isinstance(a, Constants) and isinstance(b, Constants):
         return Constants(a.choices | b.choices)
     leads = [value for value in (a, b) if value is not None and not isinstance(value, Constants)]
-    return min(leads, key=lambda value: isinstance(value, Foreign), default=None)
+    # A list wins, as after `if not isinstance(pipes, list): pipes = [pipes]`.
+    return min(
+        leads,
+        key=lambda value: (isinstance(value, Foreign), not isinstance(value, Several)),
+        default=None,
+    )
