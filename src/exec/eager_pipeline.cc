@@ -8,9 +8,11 @@
 #include <chrono>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 
+#include "exec/checkpoint/checkpointer.h"
 #include "exec/input_queue.h"
 #include "exec/sampling/readers.h"
 #include "exec/scheduler.h"
@@ -86,6 +88,8 @@ struct EagerPipeline::State {
   std::mutex mutex;  // for the rest
   Readers readers;
   int64_t started = 0;
+  int64_t samples = 0;
+  std::optional<Checkpointer> checkpointer;  // kept, since making one hashes the data set's list
 };
 
 EagerPipeline::EagerPipeline(PipelineDef def)
@@ -134,6 +138,7 @@ std::future<EagerPipeline::Outcome> EagerPipeline::start(std::span<const TensorL
     const std::lock_guard lock(self.mutex);
     next.records = self.readers.next_records(size, {});
     next.number = self.next_number();
+    self.samples += size;
   }
   auto promise = std::make_shared<std::promise<Outcome>>();
   std::future<Outcome> outcome = promise->get_future();
@@ -141,6 +146,32 @@ std::future<EagerPipeline::Outcome> EagerPipeline::start(std::span<const TensorL
     promise->set_value(std::move(result.outcome));
   });
   return outcome;
+}
+
+Checkpoint EagerPipeline::checkpoint() const {
+  State& self = state();
+  const std::lock_guard lock(self.mutex);
+  const auto has_state = [](const Checkpoint::Operator& op) { return op.state.has_value(); };
+  if (!self.checkpointer ||
+      std::ranges::any_of(self.checkpointer->current().operators, has_state)) {
+    self.checkpointer.emplace(self.scheduler->context().graph);
+  }
+  Checkpoint result = self.checkpointer->current();
+  result.samples = self.samples;
+  return result;
+}
+
+void EagerPipeline::restore(Checkpoint checkpoint) {
+  State& self = state();
+  const std::lock_guard lock(self.mutex);
+  require(self.samples == 0, "a checkpoint can be restored only before the first call");
+  const auto pads = [](const auto& entry) { return entry.second.pad_last_batch; };
+  if (std::ranges::none_of(self.readers.describe_with_plugins(), pads)) {
+    checkpoint.batch_size = self.graph().params.max_batch_size;
+  }
+  self.checkpointer.emplace(self.scheduler->context().graph).restore(checkpoint);
+  self.readers = Readers(self.graph(), checkpoint.samples);
+  self.samples = checkpoint.samples;
 }
 
 std::map<std::string, ReaderMeta> EagerPipeline::readers() const {

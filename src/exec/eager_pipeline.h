@@ -30,6 +30,13 @@ class EagerPipeline {
   std::future<Outcome> start(std::span<const TensorList> inputs, int size,
                              std::vector<uint64_t> keys);
 
+  // The state after all the calls that were started. If an operator has state of its own, they
+  // must have ended.
+  Checkpoint checkpoint() const;
+
+  // Only before the first call. The batch size may differ, unless a reader pads its batches.
+  void restore(Checkpoint checkpoint);
+
   std::map<std::string, ReaderMeta> readers() const;
   const Graph& graph() const;
   void release_unused_memory();

@@ -4,6 +4,7 @@
 #include <nanobind/stl/vector.h>
 #include <deque>
 
+#include <algorithm>
 #include <chrono>
 #include <memory>
 #include <thread>
@@ -75,6 +76,29 @@ class PyEagerPipeline {
     return std::move(std::get<Outputs>(outcome).lists);
   }
 
+  // A batch that was not waited for has not been received, so it is to be read again.
+  nb::bytes checkpoint() {
+    int64_t unreceived = 0;
+    for (const auto& [size, pending] : interrupted_) unreceived += size;
+    const auto is_built_in = [](const Node& node) { return node.schema->library.empty(); };
+    require(unreceived == 0 || std::ranges::all_of(pipeline_->graph().nodes, is_built_in),
+            "a plugin's read was interrupted; take that batch before saving its state");
+    std::string bytes;
+    {
+      const WithoutGil unlocked;
+      Checkpoint state = pipeline_->checkpoint();
+      state.samples -= unreceived;
+      bytes = serialize_checkpoint(state);
+    }
+    return to_binary(bytes);
+  }
+
+  void restore(const nb::bytes& bytes) {
+    Checkpoint state = parse_checkpoint(view_of(bytes));
+    const WithoutGil unlocked;
+    pipeline_->restore(std::move(state));
+  }
+
  private:
   std::unique_ptr<EagerPipeline> pipeline_;
 
@@ -89,6 +113,8 @@ void bind_eager_pipeline(nb::module_& module) {
   nb::class_<PyEagerPipeline>(module, "EagerPipeline")
       .def(nb::init<PipelineDef&>())
       .def("run", &PyEagerPipeline::run)
+      .def("checkpoint", &PyEagerPipeline::checkpoint)
+      .def("restore", &PyEagerPipeline::restore)
       .def("lend", [](PyEagerPipeline& self,
                       const PlacedTensor& memory) { self.pipeline().lend(memory.owner); })
       .def("classes",
