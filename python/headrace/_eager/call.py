@@ -97,6 +97,10 @@ def _specs(call: Call) -> list[_native.Spec]:
     return specs
 
 
+def output_count(call: Call) -> int:
+    return len(_specs(call)[-1].output_names)
+
+
 def build(call: Call, resources: Resources, max_batch_size: int) -> _native.EagerPipeline:
     params = _native.Params()
     params.max_batch_size = max_batch_size

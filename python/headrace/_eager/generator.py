@@ -4,24 +4,32 @@ from __future__ import annotations
 
 import operator
 import os
+import re
 import threading
 from typing import Any
 
 from .. import _native
-from ..errors import BadTypeError
+from .._base.checks import natural_number
+from ..errors import BadTypeError, BadValueError
 
 _MASK = 2**64 - 1
+_STATE = re.compile(r"headrace-rng:1:(-?\d{1,20}):(\d{1,20})", re.ASCII)  # version, seed, count
 
 
 class RNG:
     """Gives each call of a random operator its numbers.
 
     Generators in the same state give an operator the same numbers, on either device. Without a
-    `seed`, one is drawn from the system.
+    `seed` or a `state`, a seed is drawn from the system.
     """
 
-    def __init__(self, seed: int | None = None) -> None:
-        self.seed = int.from_bytes(os.urandom(4), "little") if seed is None else seed
+    def __init__(self, seed: int | None = None, state: str | None = None) -> None:
+        if state is None:
+            self.seed = int.from_bytes(os.urandom(4), "little") if seed is None else seed
+        elif seed is None:
+            self.set_state(state)
+        else:
+            raise BadValueError("give a generator a `seed` or a `state`, not both")
 
     @property
     def seed(self) -> int:
@@ -40,6 +48,32 @@ class RNG:
         """The next number, from 0 to 2**32 - 1."""
         return self._draw() >> 32
 
+    def advance(self, n: int) -> None:
+        """Skips `n` numbers. A call of a random operator uses one."""
+        self._count = (self._count + natural_number("n", n, bits=65)) & _MASK
+
+    def get_state(self, *, cuda_stream: Any = None) -> str:
+        """Where the generator is, as text. `cuda_stream` is not needed: it is on the host."""
+        seed = self._seed if abs(self._seed) <= _MASK else self._seed & _MASK
+        return f"headrace-rng:1:{seed}:{self._count}"
+
+    def set_state(self, value: str) -> None:
+        """Goes on from where `get_state` was called."""
+        if not isinstance(value, str):
+            raise BadTypeError(f"a state must come from `get_state`, not be {value!r:.80}")
+        fields = _STATE.fullmatch(value.strip())
+        if fields is None or int(fields[2]) > _MASK:
+            raise BadValueError(f"{value!r:.80} is not a state of version 1 of Headrace's RNG")
+        self._seed, self._count = int(fields[1]), int(fields[2])
+
+    @property
+    def state(self) -> str:
+        return self.get_state()
+
+    @state.setter
+    def state(self, value: str) -> None:
+        self.set_state(value)
+
     def clone(self) -> RNG:
         """A generator that will give the same numbers as this one."""
         twin = RNG(self._seed)
@@ -51,7 +85,7 @@ class RNG:
 
     def _draw(self, seed: int | None = None) -> int:
         """64 bits. Another `seed` gives what that generator would at this point."""
-        count, self._count = self._count, self._count + 1
+        count, self._count = self._count, (self._count + 1) & _MASK
         return _native.mix_seed((self._seed if seed is None else seed) & _MASK, count)
 
 

@@ -19,6 +19,12 @@ class Reader:
     def read(self, size: int) -> list[_native.Batch]:
         return execute(self._pipeline, self.call._replace(size=size))
 
+    def checkpoint(self) -> bytes:
+        return self._pipeline.checkpoint()
+
+    def restore(self, checkpoint: bytes) -> None:
+        self._pipeline.restore(checkpoint)
+
     def epoch_length(self, epoch: int) -> int:
         """The number of samples in that pass over a shard, padding included."""
         meta, batch_size = self.meta, self.call.size

@@ -64,6 +64,25 @@ def test_making_batches(device):
         batch.select(3)
 
 
+@pytest.mark.parametrize("dtype", [np.bool_, np.uint8, np.int64, np.float16, np.float64])
+def test_padding_a_batch_to_a_tensor(device, dtype):
+    samples = [np.ones(shape, dtype) for shape in [(1, 3), (2, 1), (0, 2)]]
+    expected = np.stack([np.pad(s, [(0, 2 - len(s)), (0, 3 - s.shape[1])]) for s in samples])
+    batch = ndd.batch(samples, device=device, layout="HW")
+    for make in (ndd.tensor, ndd.as_tensor):
+        same(make(batch, pad=True), expected)
+    assert ndd.tensor(batch, pad=True).layout == "NHW"
+
+
+def test_a_batchs_tensors():
+    batch = ndd.batch(IMAGES)
+    assert batch.select(...) is batch
+    same(batch.tensors.select([2, 1]).as_batch(), IMAGES[:0:-1])
+    same(batch.tensors[1:].tolist()[0], IMAGES[1])
+    first = [np.asarray(batch.tensors.as_batch(copy).select(0)) for copy in (False, True)]
+    assert [np.shares_memory(each, np.asarray(batch.select(0))) for each in first] == [True, False]
+
+
 def test_operators_on_samples_and_batches(device):
     tensor = ndd.tensor(IMAGES[0], layout="HWC", device=device)
     same(ndd.flip(tensor), IMAGES[0][:, ::-1])

@@ -16,12 +16,14 @@ from ...tensors._sample import TensorCPU, TensorGPU
 from .. import cache, functions
 from ..call import Call
 from ..expressions import operator_methods
-from .context import Device, current_stream, placement
+from .context import current_stream, placement
+from .devices import Device
 from .dtypes import DType
-from .importing import converted, element_type, import_batch, import_tensor
+from .importing import converted, element_type, import_batch, import_tensor, padded
 from .indexing import subscript
 
 if TYPE_CHECKING:
+    import torch
     from numpy.typing import NDArray
 
 _Handle = TypeVar("_Handle", _native.Tensor, _native.Batch)
@@ -160,6 +162,14 @@ class Tensor(_Data[_native.Tensor]):
     def __dlpack_device__(self) -> tuple[int, int]:
         return self._plain().__dlpack_device__()
 
+    def torch(self, copy: bool = False) -> torch.Tensor:
+        """As a PyTorch tensor on the same device. It shares the memory, unless `copy` is set."""
+        from ...tensors._torch import share  # PyTorch is optional
+
+        shared = share(self._handle)
+        # PyTorch has no read-only tensors, and a write to such memory might crash.
+        return shared.clone() if copy or self._handle.is_read_only else shared
+
     def __repr__(self) -> str:
         return f"Tensor({repr(self._plain()).partition('(')[2][:-1]},\n    device={self.device})"
 
@@ -175,8 +185,8 @@ class _Slicer:
 class _Samples(Sequence[Tensor]):
     """A batch's tensors. A slice or a list of indices gives another such sequence."""
 
-    def __init__(self, handle: _native.Batch) -> None:
-        self._handle = handle
+    def __init__(self, handle: _native.Batch, dtype: DType) -> None:
+        self._handle, self._dtype = handle, dtype
 
     def __len__(self) -> int:
         return len(self._handle)
@@ -191,8 +201,16 @@ class _Samples(Sequence[Tensor]):
         if isinstance(key, slice):
             key = range(len(self))[key]
         if isinstance(key, Sequence):
-            return _Samples(_native.Batch.of([self._sample(index) for index in key]))
+            return _Samples(_native.Batch.of([self._sample(index) for index in key]), self._dtype)
         return Tensor._wrap(self._sample(key))
+
+    select = __getitem__
+
+    def tolist(self) -> list[Tensor]:
+        return list(self)
+
+    def as_batch(self, copy: bool = False) -> Batch:
+        return Batch(self, self._dtype, copy=copy)
 
 
 class Batch(_Data[_native.Batch]):
@@ -246,7 +264,7 @@ class Batch(_Data[_native.Batch]):
 
     @property
     def tensors(self) -> _Samples:
-        return _Samples(self._handle)
+        return _Samples(self._handle, self.dtype)
 
     @property
     def slice(self) -> _Slicer:
@@ -255,8 +273,21 @@ class Batch(_Data[_native.Batch]):
 
     def select(self, sample_range: Any) -> Any:
         """The tensor for an index, or the batch for a slice or a list. Nothing is copied."""
+        if sample_range is ...:
+            return self
         chosen = self.tensors[sample_range]
-        return chosen if isinstance(chosen, Tensor) else Batch(chosen, self.dtype)
+        return chosen if isinstance(chosen, Tensor) else chosen.as_batch()
+
+    def torch(self, copy: bool | None = None, pad: bool = False) -> torch.Tensor:
+        """As one PyTorch tensor, whose first axis counts the samples.
+
+        With `pad`, zeros fill the samples up to one shape. By default the data is copied only if
+        it is not one block; `copy=False` makes that an error.
+        """
+        is_block = self._handle.is_uniform and self._handle.is_contiguous
+        if copy is False and not is_block:
+            raise BadValueError("`copy` is False, but the batch's samples are not one block")
+        return as_tensor(self, pad=pad).torch(copy=bool(copy) and is_block)
 
     def __iter__(self) -> Iterator[Tensor]:
         return (Tensor._wrap(self._handle.sample(i)) for i in range(self.batch_size))
@@ -272,22 +303,30 @@ class Batch(_Data[_native.Batch]):
         return f"Batch({plain.partition('(')[2][:-1]},\n    device={self.device})"
 
 
-def tensor(data: Any, dtype: Any = None, device: Any = None, layout: str | None = None) -> Tensor:
+def _with_one_shape(data: Any) -> Any:
+    handle = getattr(data, "_handle", None)
+    return Batch._wrap(padded(handle)) if isinstance(handle, _native.Batch) else data
+
+
+def tensor(
+    data: Any, dtype: Any = None, device: Any = None, layout: str | None = None, pad: bool = False
+) -> Tensor:
     """A tensor with a copy of `data`: numbers, any library's array, or a batch of one shape.
 
-    Python's integers become int32 and its floats float32; arrays keep their type and device.
+    Python's integers become int32 and its floats float32; arrays keep their type and device. With
+    `pad`, a batch may have several shapes, and zeros fill its samples up to the greatest extents.
     """
-    return Tensor(data, dtype, device, layout, copy=True)
+    return Tensor(_with_one_shape(data) if pad else data, dtype, device, layout, copy=True)
 
 
 DType._make_tensor = tensor
 
 
 def as_tensor(
-    data: Any, dtype: Any = None, device: Any = None, layout: str | None = None
+    data: Any, dtype: Any = None, device: Any = None, layout: str | None = None, pad: bool = False
 ) -> Tensor:
     """As `tensor`, but shares the memory of `data` where it can."""
-    return Tensor(data, dtype, device, layout)
+    return Tensor(_with_one_shape(data) if pad else data, dtype, device, layout)
 
 
 def batch(tensors: Any, dtype: Any = None, device: Any = None, layout: str | None = None) -> Batch:

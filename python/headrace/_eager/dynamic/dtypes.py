@@ -45,7 +45,9 @@ class DType:
         bytes: int | None = None,
         type_id: DALIDataType | None = None,
         name: str | None = None,
+        docs: str | None = None,
     ) -> None:
+        self.__doc__ = docs or self.__doc__
         if kind is DType.Kind.float:
             exponent_bits = exponent_bits or self.default_exponent_bits(bits, True)
             significand_bits = significand_bits or self.default_significand_bits(bits, True)

@@ -43,6 +43,16 @@ def _from_plain(value: Any, dtype: DALIDataType | None) -> _native.Tensor:
         raise BadValueError(f"the values do not form an array of {dtype}: {error}") from None
 
 
+def _on_its_device(schema_name: str, batch: _native.Batch, **arguments: list[Any]) -> _native.Batch:
+    where = "cpu" if batch.gpu_id is None else "gpu"
+    call = Call(get_schema(schema_name), "conversion", where, [batch], arguments, {}, len(batch))
+    return cache.run(call, placement()[1]._replace(device_id=batch.gpu_id))[0]
+
+
+def padded(batch: _native.Batch) -> _native.Batch:
+    return batch if batch.is_uniform else _on_its_device("Pad", batch)
+
+
 def stacked(batch: _native.Batch) -> _native.Tensor:
     is_scattered = batch.is_uniform and not batch.is_contiguous
     return (batch.clone(to_host=False) if is_scattered else batch).as_tensor()
@@ -103,10 +113,7 @@ def converted(
         return batch
     result = batch if kind is None else cache.moved(batch, kind, resources)
     if dtype not in (None, result.dtype):
-        where = "cpu" if result.gpu_id is None else "gpu"
-        arguments = {"dtype": [int(dtype)]}
-        call = Call(get_schema("Cast"), "conversion", where, [result], arguments, {}, len(result))
-        (result,) = cache.run(call, resources._replace(device_id=result.gpu_id))
+        result = _on_its_device("Cast", result, dtype=[int(dtype)])
     if copy and result is batch:
         result = batch.clone(to_host=False)
     return result if layout is None else result.with_layout(layout)
