@@ -88,7 +88,7 @@ def run(command, folder):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = {**os.environ, "HEADRACE_DEVICE": "cpu", "PATH": path}
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-    missing = re.search(r"No module named '(torch|torchvision|transformers|jax)'", done.stderr)
+    missing = re.search(r"No module named '(torch\w*|transformers|jax)'", done.stderr)
     if done.returncode != 0 and missing and not importlib.util.find_spec(missing[1]):
         pytest.skip(f"{missing[1]} is not installed")
     assert done.returncode == 0, done.stdout + done.stderr

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import torch
+
 from .. import _native, fn
 from .._base.origin import pass_on_warnings
 from ..pipeline import Pipeline
@@ -10,18 +12,29 @@ from ..pipeline._definition import Parts, make_definition
 from ..tensors._batch import wrap_output
 from ..tensors._torch import Receiver
 from .inputs import ENCODED, Sample
-from .translation import Translation
+from .translation import GraphDefinition
 
 MOST_IMAGES = 1 << 16
 
 
+def draw_keys(count: int) -> list[int]:
+    """For `Graph.run`, from PyTorch's generator."""
+    keys: list[int] = torch.empty(count, dtype=torch.int64, device="cpu").random_().tolist()
+    return keys
+
+
 class Graph:
     def __init__(
-        self, translation: Translation, channels: int, num_threads: int, gpu_id: int | None
+        self,
+        translation: GraphDefinition,
+        channels: int,
+        num_threads: int,
+        gpu_id: int | None,
+        input_device: str = "cpu",
     ) -> None:
         self._translation, self._on_gpu = translation, gpu_id is not None
         with Pipeline(MOST_IMAGES, num_threads, gpu_id, seed=0) as pipeline:
-            images = fn.external_source(name="images", no_copy=True)
+            images = fn.external_source(name="images", device=input_device, no_copy=True)
             if channels == ENCODED:
                 backend = "mixed" if self._on_gpu else "cpu"
                 images = fn.experimental.decoders.image(images, device=backend)

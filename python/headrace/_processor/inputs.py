@@ -46,7 +46,11 @@ def blame(error: Exception, place: int, value: Any) -> Exception:
         subject += f' ("{plain(os.fsdecode(path)):.300}")'
     foreign = ReadError if isinstance(error, OSError) else BadValueError
     kind = type(error) if isinstance(error, Error) else foreign
-    return kind(f"{subject}: {_GRAPH_DETAILS.sub('', str(error))}")
+    return kind(f"{subject}: {without_graph_details(error)}")
+
+
+def without_graph_details(error: Exception) -> str:
+    return _GRAPH_DETAILS.sub("", str(error))
 
 
 def load(value: Any, convert: Convert) -> Sample:

@@ -12,7 +12,7 @@ from .._transforms.devices import resolve_device
 from .._transforms.table import name_of
 from ..errors import BadTypeError, BadValueError, CudaError, Error, OutOfMemoryError
 from . import inputs
-from .graph import MOST_IMAGES, Graph
+from .graph import MOST_IMAGES, Graph, draw_keys
 from .inputs import ENCODED, Sample
 from .transforms import TransformTranslation
 from .translation import Translation
@@ -96,7 +96,7 @@ class Processor:
             raise BadValueError(f"a call takes from 1 to {MOST_IMAGES} images, got {len(values)}")
         translation = self._translation
         samples = [self._load(place, value) for place, value in enumerate(values)]
-        keys = _draw_keys(len(samples)) if translation.is_random else []
+        keys = draw_keys(len(samples)) if translation.is_random else []
         try:
             outputs = self._run(samples, keys)
         except (CudaError, OutOfMemoryError):
@@ -158,11 +158,6 @@ class Processor:
                 return self._run([inputs.decode_with_pillow(sample.file, error)], keys)[0]
         except Error as error:
             raise inputs.blame(error, place, value) from None
-
-
-def _draw_keys(count: int) -> list[int]:
-    keys: list[int] = torch.empty(count, dtype=torch.int64, device="cpu").random_().tolist()
-    return keys
 
 
 def _gathered(outputs: list[torch.Tensor]) -> Any:

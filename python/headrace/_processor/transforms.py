@@ -24,11 +24,15 @@ _DETERMINISTIC = {
 }
 
 
+def is_random(step: Any) -> bool:
+    return name_of(step) not in _DETERMINISTIC
+
+
 class TransformTranslation:
     def __init__(self, transform: Any) -> None:
         self.original = transform
         self._steps = list(steps_of(transform))
-        self.is_random = any(name_of(step) not in _DETERMINISTIC for step in self._steps)
+        self.is_random = any(map(is_random, self._steps))
         obstacles = {kind: self._obstacle(Form(kind)) for kind in (PIL.Image.Image, torch.Tensor)}
         # Some chains are written for tensors, such as `decode_image` gives.
         self._kind = next((kind for kind, found in obstacles.items() if found is None), None)
