@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import headrace.experimental.dynamic as ndd
 from headrace.cli import main
 
 ROOT = Path(__file__).parents[2]
@@ -256,6 +257,14 @@ def test_framework_plugins(check, monkeypatch):
         ("unchecked", "plugin.jax", None, "a.py:2"),
         ("unsupported", "plugin.base_iterator.LastBatchPolicy.KEEP", None, "a.py:4"),
     ]
+
+
+def test_what_needs_an_absent_package_is_not_checked(check, monkeypatch):
+    monkeypatch.delitem(sys.modules, "headrace.experimental.dynamic.pytorch.nodes", raising=False)
+    monkeypatch.delitem(vars(ndd.pytorch), "nodes", raising=False)
+    monkeypatch.setitem(sys.modules, "torchdata.nodes", None)
+    found = check("import nvidia.dali.experimental.dynamic as ndd\nndd.pytorch.nodes.Reader")
+    assert problems(found) == [("unchecked", "experimental.dynamic.pytorch.nodes", None, "a.py:2")]
 
 
 def test_an_unknown_operator_may_be_a_plugins(check):

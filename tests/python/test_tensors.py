@@ -113,6 +113,17 @@ def test_squeeze():
     assert tensor.squeeze() and (tensor.shape(), tensor.layout()) == ([2], "W")
 
 
+def test_a_batch_from_a_list_of_dlpack_objects():
+    arrays = [np.arange(6).reshape(2, 3), np.arange(6).reshape(2, 3) + 6]
+    shared, packed = (
+        TensorListCPU.from_dlpack_list(list(map(OnlyDLPack, arrays)), "HW", contiguous)
+        for contiguous in (False, True)
+    )
+    assert np.shares_memory(shared.at(1), arrays[1]) and shared.layout() == packed.layout() == "HW"
+    assert packed.at(1).ctypes.data == packed.at(0).ctypes.data + arrays[0].nbytes
+    assert packed.as_array().ravel().tolist() == list(range(12))
+
+
 def test_dlpack_options():
     tensor = TensorCPU(np.arange(3))
     assert '"dltensor"' in repr(tensor.__dlpack__())

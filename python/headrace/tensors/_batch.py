@@ -157,6 +157,14 @@ class TensorListCPU(TensorList[TensorCPU]):
     def __init__(self, data: Any = (), layout: str | None = None, is_pinned: bool = False) -> None:
         self._import(data, layout, LEGACY_DEFAULT, -1)
 
+    @staticmethod
+    def from_dlpack_list(
+        list_of_objects: list[Any], layout: str | None = None, contiguous: bool = False
+    ) -> TensorListCPU:
+        """Shares the samples' memory or, with `contiguous`, has them in one block."""
+        batch = TensorListCPU(list(list_of_objects), layout)
+        return TensorListCPU._wrap(batch._packed()) if contiguous else batch
+
     def at(self, i: int) -> NDArray[Any]:
         """A sample as a NumPy array that shares its memory."""
         return self[i].__array__()
@@ -178,6 +186,17 @@ class TensorListGPU(TensorList[TensorGPU]):
         self, data: Any = (), layout: str | None = None, device_id: int = -1, *, stream: Any = None
     ) -> None:
         self._import(data, layout, stream_handle(stream), device_id)
+
+    @staticmethod
+    def from_dlpack_list(
+        list_of_objects: list[Any],
+        layout: str | None = None,
+        stream: Any = None,
+        contiguous: bool = False,
+    ) -> TensorListGPU:
+        """Shares the samples' memory or, with `contiguous`, has them in one block."""
+        batch = TensorListGPU(list(list_of_objects), layout, stream=stream)
+        return TensorListGPU._wrap(batch._packed()) if contiguous else batch
 
     def at(self, i: int) -> TensorGPU:
         return self[i]

@@ -10,7 +10,7 @@ import pytest
 import headrace.experimental.dynamic as ndd
 from headrace._base.cores import available_cores
 from headrace._eager import cache
-from headrace._eager.dynamic.context import current_stream
+from headrace._eager.dynamic.context import current_stream as stream_for
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +19,10 @@ def defaults():
     ndd.set_num_threads(None)
     ndd.set_default_stream(None)
     ndd.set_current_stream(None)
+
+
+def current_stream():
+    return stream_for(None)
 
 
 def on_another_thread(function):
@@ -79,12 +83,14 @@ def test_which_stream_calls_use():
     assert on_another_thread(current_stream) == ndd.get_default_stream() == 64
     with ndd.EvalContext(cuda_stream=256):
         assert (current_stream(), ndd.get_current_stream()) == (256, 128)
+    assert (stream_for(1), stream_for(2)) == (96, 0)
     with ndd.Device("gpu:1"):
         assert current_stream() == 96
         ndd.set_default_stream(None)
         assert current_stream() == 0
+    made_before = ndd.EvalContext()
     ndd.set_current_stream(None)
-    assert current_stream() == 64
+    assert (current_stream(), made_before.cuda_stream) == (64, 128)
 
 
 @pytest.mark.gpu

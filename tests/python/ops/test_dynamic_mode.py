@@ -58,7 +58,7 @@ def test_making_batches(device):
     same(ndd.batch([1, 2.5], device=device), [np.float32(1), np.float32(2.5)])
     same(ndd.Batch.broadcast([1], 2, device), [np.int32([1])] * 2)
     assert batch.select([]).dtype == ndd.uint8
-    with pytest.raises(RuntimeError, match="different shapes"):
+    with pytest.raises(ValueError, match="different shapes"):
         ndd.as_tensor(batch)
     with pytest.raises(IndexError, match="has no sample 3"):
         batch.select(3)
@@ -174,6 +174,7 @@ def test_reading_and_decoding(tmp_path, device):
 
 def test_types_devices_and_contexts():
     assert ndd.dtype("f16") == ndd.dtype(np.float16) == ndd.dtype(types.FLOAT16) == ndd.float16
+    assert ndd.dtype("u8") is ndd.tensor(IMAGES[0]).dtype is ndd.uint8
     assert ndd.type_id(ndd.dtype(ndd.DType.Kind.signed, 8)) is types.INT8
     assert (str(ndd.uint8), ndd.bfloat16.exponent_bits, ndd.bool.bytes) == ("u8", 8, 1)
     with pytest.raises(TypeError, match="cannot hold bfloat16"):

@@ -1,12 +1,16 @@
 """`experimental.dynamic` with PyTorch's tensors and streams, and as torchdata's nodes."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 from torch_data import assert_same, torch, torch_device
 
 import headrace.experimental.dynamic as ndd
+from headrace import tfrecord
+from headrace.plugin.pytorch.torch_utils import to_torch_tensor
+from headrace.tensors import TensorListCPU, TensorListGPU
 from numbered_images import COUNT, write_numbered_images
 
 tn = pytest.importorskip("torchdata.nodes")
@@ -19,6 +23,15 @@ def test_tensors_share_their_memory(device):
         assert data.torch().data_ptr() == data.torch(copy=False).data_ptr() == original.data_ptr()
         copy = data.torch(copy=True)
         assert copy.data_ptr() != original.data_ptr() and torch.equal(copy, original)
+
+
+def test_plain_tensors_and_lists_of_them(device):
+    original = torch.arange(6, device=torch_device(device)).reshape(2, 3)
+    kind = TensorListGPU if device == "gpu" else TensorListCPU
+    batch = kind.from_dlpack_list(list(original))
+    shared, copy = (to_torch_tensor(batch[1], copy) for copy in (False, True))
+    assert shared.data_ptr() == original[1].data_ptr() != copy.data_ptr()
+    assert torch.equal(copy, original[1])
 
 
 def test_read_only_memory_is_copied():
@@ -92,6 +105,14 @@ def test_resuming_within_an_epoch(files, steps):
     if rest:
         assert labels_of(resumed) == rest
     assert labels_of(resumed) == labels_of(loader)
+
+
+def test_the_tfrecord_reader_names_its_outputs():
+    path = Path(__file__).parents[2] / "data/index/records.tfrecord"
+    features = dict.fromkeys(["cls", "bin"], tfrecord.FixedLenFeature((), tfrecord.string, ""))
+    options = {"path": path, "index_path": path.with_suffix(".idx"), "features": features}
+    item = next(nodes.Reader(ndd.readers.TFRecord, batch_size=None, **options))
+    assert {k: np.asarray(v).tobytes() for k, v in item.items()} == {"cls": b"1", "bin": b"xxx"}
 
 
 def test_names_samples_and_metadata(files):

@@ -3,6 +3,7 @@
 import pickle
 
 import pytest
+from PIL import Image
 from torch_data import assert_same, scene, torch, torch_device
 
 import headrace.experimental.dynamic as ndd
@@ -11,7 +12,7 @@ from headrace.experimental.torchvision import _chain
 from headrace.experimental.torchvision.v2 import functional
 
 v2 = pytest.importorskip("torchvision.transforms.v2")
-BICUBIC, NEAREST = ours.InterpolationMode.BICUBIC, ours.InterpolationMode.NEAREST
+BICUBIC, NEAREST = v2.InterpolationMode.BICUBIC, v2.InterpolationMode.NEAREST
 
 PHOTO = scene(37, 52)
 BYTES = v2.functional.pil_to_tensor(PHOTO)
@@ -117,6 +118,13 @@ def test_other_transforms_and_images_run_as_they_are(device, originals):
         assert ours.Resize(9, device=device)(image) == v2.Resize(9)(image)
 
 
+def test_the_forms_of_an_interpolation():
+    for mode in set(ours.InterpolationMode) - {ours.InterpolationMode.NEAREST_EXACT}:
+        number = Image.Resampling[mode.name]
+        for form in (mode, number, int(number), v2.InterpolationMode[mode.name]):
+            assert functional.resize(PHOTO, [9, 8], form) == PHOTO.resize((8, 9), number)
+
+
 def test_a_size_may_equal_its_limit():
     assert functional.resize(PHOTO, 26, max_size=26).size == (26, 18)
 
@@ -185,6 +193,7 @@ def test_in_forked_workers():
         (lambda: ours.Resize(8)(BYTES[0]), TypeError, r"not \(37, 52\)"),
         (lambda: ours.Resize(8)(BYTES[:, :0]), ValueError, "with pixels"),
         (lambda: ours.Resize(0), ValueError, "`size` must be positive"),
+        (lambda: ours.Resize(8, 6), ValueError, "InterpolationMode, not 6"),
         (lambda: ours.Resize(8, max_size=7), ValueError, "`max_size` is 7"),
         (lambda: ours.RandomGrayscale([0.5]), ValueError, "`p` must be a number"),
         (lambda: ours.Resize(8, device="tpu"), ValueError, "not 'tpu'"),

@@ -15,6 +15,7 @@ import surface_records
 OPTIONAL_PACKAGES = (
     *("jax", "jax.numpy", "jax.sharding", "numba", "paddle", "tensorflow", "torch"),
     *("torch.utils", "torch.utils.data", "torch.utils.data._utils.collate", "torch.utils.dlpack"),
+    *("torchdata.nodes", "torchvision", "torchvision.transforms", "torchvision.transforms.v2"),
 )
 
 
@@ -129,6 +130,7 @@ def main():
     sys.modules.update({name: mock.MagicMock() for name in OPTIONAL_PACKAGES})
     # A class that inherits from a mock would be a mock too.
     sys.modules["tensorflow"].data.Dataset = sys.modules["torch"].utils.data.DataLoader = object
+    sys.modules["torchdata.nodes"].BaseNode = object
 
     refused = []
     for describe in (c_symbols, commands, operators, python):

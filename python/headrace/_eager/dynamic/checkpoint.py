@@ -139,7 +139,7 @@ class Checkpoint:
         """Holds a state until `register` or `restore` applies it, to an object of `op_type`."""
         if self._is_complete and name not in self:
             raise UnknownNameError(f"nothing is registered as {name!r}")
-        if not isinstance(op_type, type | str | None):
+        if op_type is not None and not isinstance(op_type, (type, str)):
             raise BadTypeError(f"`op_type` must be a class or its name, not {op_type!r}")
         type_name = op_type.__qualname__ if isinstance(op_type, type) else op_type
         self._saved[str(name)] = _Saved(value, type_name)

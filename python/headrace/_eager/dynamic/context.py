@@ -21,8 +21,8 @@ class EvalContext:
     """The number of threads, the GPU and the stream of the calls in a `with` statement.
 
     Calls return complete results. `cuda_stream` is the stream that produces the arrays which are
-    passed in, and that uses the results. What is left out follows `get_num_threads`, the current
-    GPU and `get_current_stream`.
+    passed in, and that uses the results. By default it is the thread's stream at the time when the
+    context is made. The other defaults follow `get_num_threads` and the current GPU.
     """
 
     def __init__(
@@ -38,7 +38,11 @@ class EvalContext:
         self._thread_pool = thread_pool if num_threads is None else ThreadPool(num_threads)
         self._device_id = None if device_id is None else natural_number("device_id", device_id)
         self._stream = streams.stream(stream=cuda_stream, device_id=self._device_id)
+        self._inherited_streams = streams.chosen_streams()
         self._checkpoint = Checkpoint()
+
+    def _streams(self) -> dict[int, streams.Stream]:
+        return self._inherited_streams
 
     @staticmethod
     def default() -> EvalContext:
@@ -63,7 +67,7 @@ class EvalContext:
 
     @property
     def cuda_stream(self) -> streams.Stream | None:
-        return self._stream or streams.stream_in_force(self._device_id)
+        return self._stream or streams.stream_among(self._streams(), self._device_id)
 
     @property
     def checkpoint(self) -> Checkpoint:
@@ -87,6 +91,11 @@ class EvalContext:
     def __exit__(self, *exception: object) -> None:
         _entered.contexts.pop()
         devices.pop_gpu()
+
+
+class _DefaultContext(EvalContext):
+    def _streams(self) -> dict[int, streams.Stream]:
+        return streams.chosen_streams()
 
 
 class EvalMode(Enum):
@@ -114,15 +123,19 @@ class _Entered(threading.local):
     """This thread's defaults, and then the objects whose `with` statements it is in."""
 
     def __init__(self) -> None:
-        self.contexts = [EvalContext()]
+        self.contexts: list[EvalContext] = [_DefaultContext()]
         self.modes = [EvalMode.default]
 
 
 _entered = _Entered()
 
 
-def current_stream() -> int:
-    stream = EvalContext.current()._stream or streams.chosen_stream(None)
+def current_stream(gpu_id: int | None) -> int:
+    """The user's stream for data on that GPU, or on the current one."""
+    context = EvalContext.current()
+    stream = context._stream
+    if stream is None and (chosen := context._streams()):  # only then may CUDA be started
+        stream = chosen.get(Device.default_device_id("gpu") if gpu_id is None else gpu_id)
     return LEGACY_DEFAULT if stream is None else stream.handle
 
 

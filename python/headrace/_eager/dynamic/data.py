@@ -356,7 +356,7 @@ def operand(display_name: str, index: int, value: Any) -> functions.Data:
 def wrap(call: Call, outputs: list[_native.Batch], is_batch: bool) -> list[Any]:
     if call.device != "cpu":
         for output in outputs:
-            output.used_on(current_stream())
+            output.used_on(current_stream(output.gpu_id))
     return [Batch._wrap(each) if is_batch else Tensor._wrap(each.sample(0)) for each in outputs]
 
 

@@ -133,6 +133,7 @@ _IDS = {
     **_ENUM_IDS,
 }
 _BY_ID: dict[int, DType] = {number: DType.parse(name) for name, number in _IDS.items()}
+_BY_NAME = {each.name: each for each in (*_BY_ID.values(), DType.parse("bfloat16"))}  # for `is`
 
 
 def dtype(*args: Any) -> DType:
@@ -144,7 +145,10 @@ def dtype(*args: Any) -> DType:
         return given
     if isinstance(given, DALIDataType):
         return DType.from_type_id(given)
-    return DType.parse(given) if isinstance(given, str) else DType.from_fw_type(given)
+    if not isinstance(given, str):
+        return DType.from_fw_type(given)
+    parsed = DType.parse(given)
+    return _BY_NAME.get(parsed.name, parsed)
 
 
 _to_dtype = dtype

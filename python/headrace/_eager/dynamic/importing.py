@@ -54,8 +54,21 @@ def padded(batch: _native.Batch) -> _native.Batch:
 
 
 def stacked(batch: _native.Batch) -> _native.Tensor:
+    if len(batch) and not batch.is_uniform:
+        first, *others = batch.shapes
+        other = next(shape for shape in others if shape != first)
+        raise BadValueError(
+            f"samples of different shapes, such as {first} and {other}, do not form one tensor; "
+            "`pad=True` fills a batch's samples with zeros"
+        )
     is_scattered = batch.is_uniform and not batch.is_contiguous
     return (batch.clone(to_host=False) if is_scattered else batch).as_tensor()
+
+
+def _gpu_of(array: Any) -> int | None:
+    if isinstance(array, np.ndarray) or not hasattr(type(array), "__dlpack_device__"):
+        return None
+    return int(array.__dlpack_device__()[1])
 
 
 def import_tensor(value: Any, dtype: DALIDataType | None = None) -> _native.Tensor:
@@ -76,7 +89,7 @@ def import_tensor(value: Any, dtype: DALIDataType | None = None) -> _native.Tens
     if isinstance(value, list | tuple):
         whole = stacked(import_batch(value, dtype))
         return whole.view_as(whole.shape, whole.dtype, "")
-    stream = current_stream()
+    stream = current_stream(_gpu_of(value))
     tensor = import_array(value, stream)
     if tensor.gpu_id is not None:
         _native.wait_for_stream(tensor.gpu_id, stream)

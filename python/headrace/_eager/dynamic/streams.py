@@ -140,15 +140,14 @@ def set_current_stream(cuda_stream: Any, /) -> None:
     _choose(_current.streams, cuda_stream, _gpu_id(None))
 
 
-def chosen_stream(device_id: int | None) -> Stream | None:
-    """It does not start CUDA in a program that has chosen none."""
-    if not _current.streams:
-        return get_default_stream(device_id)
-    return _current.streams.get(_gpu_id(device_id)) or get_default_stream(device_id)
+def chosen_streams() -> dict[int, Stream]:
+    """Those that this thread has now, by GPU."""
+    return _defaults | _current.streams
 
 
-def stream_in_force(device_id: int | None) -> Stream | None:
-    chosen = chosen_stream(device_id)
+def stream_among(streams: dict[int, Stream], device_id: int | None) -> Stream | None:
+    """That GPU's, or else CUDA's default stream if there is a GPU."""
+    chosen = streams.get(_gpu_id(device_id)) if streams else None
     if chosen is None and has_gpu():
         return Stream(stream=LEGACY_DEFAULT, device_id=device_id)
     return chosen
@@ -156,4 +155,4 @@ def stream_in_force(device_id: int | None) -> Stream | None:
 
 def get_current_stream() -> Stream | None:
     """This thread's, or else the default one, or else CUDA's default stream. None without a GPU."""
-    return stream_in_force(None)
+    return stream_among(chosen_streams(), None)

@@ -16,7 +16,6 @@ from .values import (
     Several,
     Value,
     as_argument,
-    item_of,
     texts,
 )
 
@@ -128,8 +127,6 @@ class CallEvaluator(Evaluator):
             self._add(Finding(Status.UNCHECKED, name, "", reason), node)
         module = self.imported_by_string(paths, node)
         if name.endswith("__import__"):
-            for member in texts(item_of(fromlist)):
-                self.note(self.attribute(module, member, node) if member != "*" else None, node)
             return module if fromlist or not module else Foreign("nvidia")
         if name.endswith("import_from"):  # `safe_import_from("nvidia.dali", "pipeline_def")`
             return next((self.attribute(module, text, node) for text in texts(second)), None)

@@ -50,11 +50,18 @@ def _assigned_by_methods(kind: type) -> set[str]:
     }
 
 
+def _out_of_reach(name: str, error: ImportError) -> Finding:
+    reason = f"Headrace has it, but cannot look into it here: {error}"
+    return Finding(Status.UNCHECKED, name, reason=reason)
+
+
 def _module_member(module: ModuleType, attribute: str, name: str) -> tuple[Any, Finding | None]:
     try:
         return getattr(module, attribute), None
     except AttributeError as error:
         reason = _cause(error, name)
+    except ImportError as error:  # it is loaded on first use, and needs an optional package
+        return None, _out_of_reach(name, error)
     fullname = f"{module.__name__}.{attribute}"
     try:
         return importlib.import_module(fullname), None
@@ -62,8 +69,7 @@ def _module_member(module: ModuleType, attribute: str, name: str) -> tuple[Any, 
         if error.name is None and isinstance(error, ModuleNotFoundError):
             return None, Finding(Status.UNSUPPORTED, name, reason=_cause(error, name))
         if error.name != fullname:
-            reason = f"Headrace has it, but cannot look into it here: {error}"
-            return None, Finding(Status.UNCHECKED, name, reason=reason)
+            return None, _out_of_reach(name, error)
     if reason.startswith("module "):
         reason = "Headrace has no such name" + suggestion(attribute, dir(module))
     is_operator = name.startswith(("fn.", "ops."))

@@ -3,9 +3,8 @@
 They give torchvision's values, and need it to be installed. `v2.functional` has the functions.
 """
 
-from torchvision.transforms import InterpolationMode
-
 from . import v2 as v2
+from ._arguments import InterpolationMode
 from ._operators import (
     CenterCrop,
     ColorJitter,

@@ -1,18 +1,24 @@
 """The classes. Each holds the torchvision transforms that it stands for."""
 
 import functools
-import numbers
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torchvision.transforms import InterpolationMode, v2
+from torchvision.transforms import v2
 
 from ... import _native
 from ..._base.checks import optional_integer, positive_integer
 from ..._base.missing import not_built
 from ...errors import BadTypeError, BadValueError
+from ._arguments import (
+    InterpolationMode,
+    checked_interpolation,
+    checked_probability,
+    checked_size,
+    per_channel,
+)
 from ._chain import Chain
 from ._devices import CPU, parse_device
 
@@ -25,28 +31,6 @@ _PIPELINE_HINTS = frozenset(
     enable_memory_stats exec_async exec_dynamic exec_pipelined max_streams prefetch_queue_depth
     set_affinity stream_policy""".split()  # noqa: SIM905
 )
-
-
-def _checked_size(name: str, size: Any) -> Any:
-    """torchvision would find a wrong one only at a call, if at all."""
-    sides = size if isinstance(size, list | tuple) else [size]
-    if not 1 <= len(sides) <= 2:
-        raise BadValueError(f"`{name}` must have one or two numbers, not {size!r}")
-    checked = [positive_integer(name, side) for side in sides]
-    return checked if sides is size else checked[0]
-
-
-def _per_channel(name: str, values: Any) -> list[float]:
-    array = np.array(values.tolist() if isinstance(values, torch.Tensor) else values)
-    if array.ndim != 1 or array.dtype.kind not in "iuf":
-        raise BadTypeError(f"`{name}` must have a number for each channel, not be {values!r:.80}")
-    return list(map(float, array))
-
-
-def _probability(p: Any) -> float:
-    if not isinstance(p, numbers.Real) or not 0 <= float(p) <= 1:
-        raise BadValueError(f"`p` must be a number from 0 to 1, not {p!r}")
-    return float(p)
 
 
 class Operator:
@@ -125,7 +109,9 @@ class RandomApply(Operator):
 
     def __init__(self, op_list: Iterable[Any], p: float = 0.5, device: Any = "cpu") -> None:
         super().__init__(device)
-        self._steps = [v2.RandomApply(self._include(op_list) or [v2.Identity()], _probability(p))]
+        self._steps = [
+            v2.RandomApply(self._include(op_list) or [v2.Identity()], checked_probability(p))
+        ]
 
 
 class Resize(Operator):
@@ -139,7 +125,7 @@ class Resize(Operator):
         antialias: bool | None = True,
         device: Any = "cpu",
     ) -> None:
-        size = None if size is None else _checked_size("size", size)
+        size = None if size is None else checked_size("size", size)
         if size is not None and max_size is not None:
             if np.size(size) > 1 or max_size < np.max(size):
                 raise BadValueError(
@@ -147,14 +133,15 @@ class Resize(Operator):
                 )
             if max_size == np.max(size):  # torchvision refuses this form of the same thing
                 size = None
-        super().__init__(device, v2.Resize(size, interpolation, max_size, antialias))
+        mode = checked_interpolation(interpolation)
+        super().__init__(device, v2.Resize(size, mode, max_size, antialias))
 
 
 class CenterCrop(Operator):
     """Crops the centre. An image that is too small is padded with zeros."""
 
     def __init__(self, size: Size, device: Any = "cpu") -> None:
-        super().__init__(device, v2.CenterCrop(_checked_size("size", size)))
+        super().__init__(device, v2.CenterCrop(checked_size("size", size)))
 
 
 class RandomCrop(Operator):
@@ -169,7 +156,7 @@ class RandomCrop(Operator):
         padding_mode: str = "constant",
         device: Any = "cpu",
     ) -> None:
-        size = _checked_size("size", size)
+        size = checked_size("size", size)
         super().__init__(device, v2.RandomCrop(size, padding, pad_if_needed, fill, padding_mode))
 
 
@@ -185,8 +172,8 @@ class RandomResizedCrop(Operator):
         antialias: bool | None = True,
         device: Any = "cpu",
     ) -> None:
-        size = _checked_size("size", size)
-        super().__init__(device, v2.RandomResizedCrop(size, scale, ratio, interpolation, antialias))
+        size, mode = checked_size("size", size), checked_interpolation(interpolation)
+        super().__init__(device, v2.RandomResizedCrop(size, scale, ratio, mode, antialias))
 
 
 class Pad(Operator):
@@ -202,14 +189,14 @@ class RandomHorizontalFlip(Operator):
     """Swaps left and right with probability `p`."""
 
     def __init__(self, p: float = 0.5, device: Any = "cpu") -> None:
-        super().__init__(device, v2.RandomHorizontalFlip(_probability(p)))
+        super().__init__(device, v2.RandomHorizontalFlip(checked_probability(p)))
 
 
 class RandomVerticalFlip(Operator):
     """Swaps top and bottom with probability `p`."""
 
     def __init__(self, p: float = 0.5, device: Any = "cpu") -> None:
-        super().__init__(device, v2.RandomVerticalFlip(_probability(p)))
+        super().__init__(device, v2.RandomVerticalFlip(checked_probability(p)))
 
 
 class ColorJitter(Operator):
@@ -239,7 +226,7 @@ class RandomGrayscale(Operator):
     """Makes an image gray with probability `p`. It keeps its number of channels."""
 
     def __init__(self, p: float = 0.1, device: Any = "cpu") -> None:
-        super().__init__(device, v2.RandomGrayscale(_probability(p)))
+        super().__init__(device, v2.RandomGrayscale(checked_probability(p)))
 
 
 class GaussianBlur(Operator):
@@ -263,7 +250,7 @@ class Normalize(Operator):
     ) -> None:
         if inplace:
             raise not_built("`inplace` for experimental.torchvision")
-        normalize = v2.Normalize(_per_channel("mean", mean), _per_channel("std", std))
+        normalize = v2.Normalize(per_channel("mean", mean), per_channel("std", std))
         if 0 in normalize.std:
             raise BadValueError(f"`std` must not have a zero: {normalize.std}")
         super().__init__(device, v2.PILToTensor(), v2.ToDtype(torch.float32), normalize)

@@ -43,6 +43,12 @@ def to_torch_coo(samples: list[torch.Tensor], count: int | None = None) -> torch
     )
 
 
+def to_torch_tensor(dali_tensor: Tensor, copy: bool) -> torch.Tensor:
+    """As a PyTorch tensor on the same device. It shares the memory, unless `copy` is set."""
+    shared = share(dali_tensor._handle)
+    return shared.clone() if copy else shared
+
+
 def feed_ndarray(
     dali_tensor: Tensor | TensorList[Any], arr: torch.Tensor, cuda_stream: Any = None
 ) -> torch.Tensor:

@@ -11,12 +11,12 @@ from typing import Any
 import PIL.Image
 import torch
 from torchvision import transforms
-from torchvision.transforms import InterpolationMode
 from torchvision.transforms.v2 import functional
 
 from ...._eager.dynamic.data import Tensor
 from ....errors import BadTypeError, BadValueError
 from .. import _operators
+from .._arguments import InterpolationMode
 from .._chain import check_image
 from .._devices import device_for, moved, parse_device
 from .._operators import Operator, Range, Size
