@@ -27,6 +27,7 @@ void Catalog::add(const Library& library) {
   const std::lock_guard lock(mutex_);
   for (const EntryPoint& entry : library.entry_points) claimed_.insert(address_of(entry));
   try {
+    require(library.flaw.empty(), "{}", library.flaw);
     publish(library, true);
   } catch (const Error& error) {
     note_refusal(library, error.what());

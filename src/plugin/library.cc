@@ -201,11 +201,15 @@ Library open_library(const std::string& name) {
   } else {
     handle = open_by_name(name);
     library.path = library.opened_as = map_of(handle).l_name;
-    check_fit(inspect_loaded(library.path));
   }
   for (void* each : with_dependencies(handle)) {
-    if (each != handle) check_fit_of_dependency(map_of(each).l_name);
     add_own_entry_points(each, library);
+    try {
+      const std::string path = map_of(each).l_name;
+      each == handle ? check_fit(inspect_loaded(path)) : check_fit_of_dependency(path);
+    } catch (const Error& error) {
+      if (library.flaw.empty()) library.flaw = error.what();
+    }
   }
   return library;
 }

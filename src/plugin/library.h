@@ -19,6 +19,9 @@ struct Library {
 
   // Those of the libraries that it links to, and then its own.
   std::vector<EntryPoint> entry_points;
+
+  // Why it must be refused, if that showed only once it was open.
+  std::string flaw;
 };
 
 Library open_library(const std::string& name);

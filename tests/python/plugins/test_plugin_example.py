@@ -75,7 +75,9 @@ def test_with_the_headers_of_each_release(tmp_path, archive):
     with tarfile.open(archive) as files:
         files.extractall(tmp_path, filter="data")
     source = tmp_path / "examples/naive_histogram/naive_histogram.cc"
-    check(compile_plugin(tmp_path / "x.so", "-std=c++17", source, include=tmp_path / "include"))
+    library = compile_plugin(tmp_path / "x.so", "-std=c++17", source, include=tmp_path / "include")
+    check(library)
+    headrace("run", sys.executable, "-c", f"import ctypes; ctypes.CDLL({str(library)!r})\n{CHECK}")
 
 
 def test_with_the_build_command(tmp_path):

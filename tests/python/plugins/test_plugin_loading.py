@@ -62,10 +62,16 @@ def test_an_unresolved_function_is_named_and_the_library_loads(tmp_path):
     assert passes_on(fn.lazy)
 
 
-def test_a_dependency_that_was_built_for_dali(tmp_path):
-    inner = plain(tmp_path / "libtheirs.so", "Theirs", "-DIMPORTS=_ZN4dali8OpSchema8NumInputEi")
+@pytest.mark.parametrize(
+    ("flag", "words"),
+    [("-DIMPORTS=_ZN4dali8OpSchema8NumInputEi", "was built for NVIDIA DALI"), ("-DNEWER", "needs")],
+)
+@pytest.mark.filterwarnings("ignore:.*libtheirs.so were refused")
+def test_an_unfit_dependency(tmp_path, flag, words):
+    inner = plain(tmp_path / "libtheirs.so", "Theirs", flag)
     outer = plain(tmp_path / "libours.so", "Ours", "-Wl,--no-as-needed", inner)
-    assert "libtheirs.so, and it was built for NVIDIA DALI" in refusal(outer)
+    assert f"libtheirs.so, and it {words}" in refusal(outer)
+    assert not hasattr(fn, "ours")
 
 
 def test_a_schema_that_throws(tmp_path):
