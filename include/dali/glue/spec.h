@@ -94,7 +94,7 @@ class OpSpec {
   }
   const OpSchema& GetSchemaOrDefault() const { return GetSchema(); }
 
-  // For the functions that describe outputs in advance. Only the device is known here. Templates,
+  // For the functions that describe outputs in advance. No metadata is known here. Templates,
   // so that other plugins do not compile them.
   template <class Rank, class Type, class Layout>
   struct EdgeDesc {
@@ -108,7 +108,8 @@ class OpSpec {
   using InOutDesc = EdgeDesc<int, DALIDataType, TensorLayout>;
   template <class Desc = InOutDesc>
   const Desc InputDesc(int i) const {
-    return {{}, InputDevice(i), {}, {}, {}};
+    const bool is_named = static_cast<size_t>(i) < input_names_.size();
+    return {is_named ? input_names_[i] : "", InputDevice(i), {}, {}, {}};
   }
 
   // Arguments that are data nodes count as inputs, after the regular ones.
