@@ -81,9 +81,11 @@ from nvidia.dali.experimental import dynamic
 def public(owner):
     return [name for name in dir(owner) if not name.startswith("_")]
 
-classes = ["Tensor", "Batch", "DType", "Device", "EvalContext", "math", "random"]
+classes = ["Tensor", "Batch", "DType", "Device", "EvalContext", "Stream", "ExternalSource"]
+classes += ["math", "random"]
 paths = [f"{owner}.{name}" for owner in classes for name in public(getattr(dynamic, owner))]
-paths += [n for n in public(dynamic) if n not in ("Optional", "Union", "local")]
+imported = ("NoReturn", "Optional", "TypeAlias", "Union", "local")
+paths += [name for name in public(dynamic) if name not in imported]
 makers = ["tensor", "as_tensor", "batch", "as_batch", "device", "Tensor", "Batch", "DType"]
 parameters = {name: list(inspect.signature(getattr(dynamic, name)).parameters) for name in makers}
 import nvidia.dali.fn as fn

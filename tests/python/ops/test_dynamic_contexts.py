@@ -42,6 +42,7 @@ def test_the_number_of_threads(monkeypatch):
     assert on_another_thread(lambda: ndd.EvalContext.current().num_threads) == 37
     assert (follower.thread_pool.num_threads, fixed.num_threads) == (37, 2)
 
+    cache.pipelines.clear()  # so that no other pool ends meanwhile
     before = len(os.listdir("/proc/self/task"))
     assert ndd.ones(shape=[1]).item() == 1
     assert len(os.listdir("/proc/self/task")) >= before + 30
@@ -93,9 +94,16 @@ def test_which_stream_calls_use():
     assert (current_stream(), made_before.cuda_stream) == (64, 128)
 
 
+def test_a_script_for_the_gpu_runs_on_the_cpu(monkeypatch):
+    monkeypatch.setenv("HEADRACE_DEVICE", "cpu")
+    with ndd.EvalContext(cuda_stream=ndd.stream()) as context:
+        assert np.asarray(ndd.tensor([1, 2], device="gpu") * 2).tolist() == [2, 4]
+    context.cuda_stream.synchronize()
+
+
 @pytest.mark.gpu
 def test_a_new_stream():
-    assert ndd.get_current_stream().handle == 0
+    assert ndd.get_current_stream() is ndd.EvalContext.current().cuda_stream == 0
     stream = ndd.stream()
     with ndd.EvalContext(cuda_stream=stream) as context:
         result = ndd.tensor([1, 2], device="gpu") * 2

@@ -156,6 +156,7 @@ def test_reading_and_decoding(tmp_path, device):
     for path, image in zip(paths, IMAGES, strict=True):
         Image.fromarray(image).save(path)
     same(ndd.imread(paths, device=device), IMAGES)
+    same(ndd.imread([ndd.tensor(os.fsencode(paths[0])), *paths[1:]]), IMAGES)
     same(ndd.imread(str(paths[1]), output_type=types.BGR), IMAGES[1][..., ::-1])
 
     reader = ndd.readers.File(files=paths)
@@ -190,6 +191,15 @@ def test_types_devices_and_contexts():
         assert ndd.Device("gpu").device_id == 3
         same((ndd.tensor(1) + 1).evaluate(), np.int32(2))
     assert ndd.EvalContext.current() is ndd.EvalContext.default()
+
+
+@pytest.mark.parametrize(
+    ("version", "name", "number"), [("1.53", "cpu:0", 0), ("2.4", "cpu", None)]
+)
+def test_the_number_of_the_cpu(monkeypatch, version, name, number):
+    monkeypatch.setenv("HEADRACE_DALI_VERSION", version)
+    device = (ndd.tensor(1) + 1).device
+    assert (str(device), device.device_id, device) == (name, number, ndd.Device.CPU)
 
 
 def test_the_cache_and_the_threads_are_bounded(device):

@@ -61,7 +61,16 @@ class Device:
             device_id = int(number)
         if device_id is None:
             device_id = self.default_device_id(self.device_type)
-        self.device_id = natural_number("device_id", device_id)
+        self._number = natural_number("device_id", device_id)
+
+    @property
+    def device_id(self) -> int | None:
+        """The CPU's is 0 in DALI 1.53, and None in DALI 2."""
+        return None if self.device_type == "cpu" and _native.follows_dali_2() else self._number
+
+    @device_id.setter
+    def device_id(self, value: int) -> None:
+        self._number = value
 
     @staticmethod
     def default_device_id(device_type: str) -> int:
@@ -107,7 +116,7 @@ class Device:
         return hash(str(self))
 
     def __str__(self) -> str:
-        return f"{self.device_type}:{self.device_id}"
+        return self.device_type if self.device_id is None else f"{self.device_type}:{self._number}"
 
     def __repr__(self) -> str:
         return f"Device({str(self)!r})"

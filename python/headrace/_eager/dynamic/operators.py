@@ -65,14 +65,15 @@ def make_function(schema: _native.Schema) -> Callable[..., Any]:
 def imread(filepaths: Any, /, *, device: Any = "cpu", **kwargs: Any) -> Any:
     """Reads and decodes an image or, for a list of paths, a batch of them.
 
-    The paths may also be bytes in a tensor or a batch. `kwargs` are those of `decoders.image`.
+    The paths may also be bytes in tensors or a batch. `kwargs` are those of `decoders.image`.
     """
     if isinstance(filepaths, data.Tensor | data.Batch):
         paths = filepaths
     else:
         try:
             if isinstance(filepaths, list | tuple):
-                paths = data.as_batch([os.fsencode(path) for path in filepaths], "u8")
+                listed = [p if isinstance(p, data.Tensor) else os.fsencode(p) for p in filepaths]
+                paths = data.as_batch(listed, "u8")
             else:
                 paths = data.as_tensor(os.fsencode(filepaths))
         except TypeError as error:

@@ -6,6 +6,7 @@ which inputs are produced and results are used.
 
 from __future__ import annotations
 
+import functools
 import threading
 import weakref
 from collections import defaultdict
@@ -15,6 +16,7 @@ from ... import _native
 from ..._base.checks import natural_number
 from ..._base.streams import LEGACY_DEFAULT, stream_handle
 from ...errors import BadTypeError, BadValueError
+from ..call import cpu_is_forced
 from .devices import Device, has_gpu
 
 # Streams are reused and never destroyed, since a buffer may outlive the stream that it was used on.
@@ -65,11 +67,11 @@ class Stream:
         if own is not None and device_id not in (None, own):
             raise BadValueError(f"`device_id` is {device_id}, but the stream is on GPU {own}")
         self._device_id = _gpu_id(device_id) if own is None else own
-        if self._wrapped is None:
+        if self._wrapped is None and not cpu_is_forced():
             self._handle = _take_idle(self._device_id)
             weakref.finalize(self, _idle[self._device_id].append, self._handle)
         else:
-            self._handle = stream_handle(stream)
+            self._handle = stream_handle(self._wrapped)
 
     @property
     def handle(self) -> int:
@@ -82,7 +84,8 @@ class Stream:
 
     def synchronize(self) -> None:
         """Waits for all that is queued on the stream."""
-        _native.wait_for_stream(self._device_id, self._handle)
+        if not cpu_is_forced():
+            _native.wait_for_stream(self._device_id, self._handle)
 
     def __cuda_stream__(self) -> tuple[int, int]:
         return 0, self._handle
@@ -145,11 +148,16 @@ def chosen_streams() -> dict[int, Stream]:
     return _defaults | _current.streams
 
 
+@functools.cache
+def _legacy_default(gpu_id: int) -> Stream:
+    return Stream(stream=LEGACY_DEFAULT, device_id=gpu_id)
+
+
 def stream_among(streams: dict[int, Stream], device_id: int | None) -> Stream | None:
     """That GPU's, or else CUDA's default stream if there is a GPU."""
     chosen = streams.get(_gpu_id(device_id)) if streams else None
     if chosen is None and has_gpu():
-        return Stream(stream=LEGACY_DEFAULT, device_id=device_id)
+        return _legacy_default(_gpu_id(device_id))
     return chosen
 
 

@@ -45,6 +45,8 @@ uint8, uint16, uint32, uint64 = map(dtype, ("u8", "u16", "u32", "u64"))
 float16, float32, float64, bfloat16 = map(dtype, ("f16", "f32", "f64", "bfloat16"))
 bool, DataType, ImageType, InterpType = map(dtype, ("bool", "DataType", "ImageType", "InterpType"))
 
+DeviceLike = Device | str  # for annotations
+
 _WRITTEN_BY_HAND = tuple(name for name in globals() if not name.startswith("_"))
 _tree = _namespace.Namespace(__name__, _wrappers.public_path, _wrappers.make_public)
 
