@@ -10,6 +10,7 @@ import numpy as np
 from jax.sharding import Sharding
 
 from ...errors import BadValueError
+from ...pipeline import Pipeline
 from ..base_iterator import LastBatchPolicy
 from ._decorator import iterator_factory
 from ._iterator import DALIGenericIterator
@@ -22,8 +23,31 @@ _Step = dict[str, jax.Array]
 class DALIGenericPeekableIterator(DALIGenericIterator):
     """A `DALIGenericIterator` that can show its next step. Shapes and types must not change."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    def __init__(
+        self,
+        pipelines: Pipeline | Sequence[Pipeline],
+        output_map: Sequence[str],
+        size: int = -1,
+        reader_name: str | None = None,
+        auto_reset: bool | str | None = False,
+        last_batch_padded: bool = False,
+        last_batch_policy: LastBatchPolicy = LastBatchPolicy.FILL,
+        prepare_first_batch: bool = True,
+        sharding: Sharding | None = None,
+        pmap_compatible: bool | None = None,
+    ) -> None:
+        super().__init__(
+            pipelines,
+            output_map,
+            size,
+            reader_name,
+            auto_reset,
+            last_batch_padded,
+            last_batch_policy,
+            prepare_first_batch,
+            sharding,
+            pmap_compatible,
+        )
         self.__lock = threading.RLock()
         self.__peeker = ThreadPoolExecutor(1, "headrace-peek")
         self.__specs: dict[str, tuple[Any, tuple[int, ...]]] = {}

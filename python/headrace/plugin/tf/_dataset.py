@@ -86,10 +86,6 @@ class DALIDatasetWithInputs(tf.data.Dataset):  # type: ignore[misc]
         declared = _declared(
             _either("dtypes", output_dtypes, dtypes), _either("shapes", output_shapes, shapes)
         )
-        if len(declared) != len(parts.outputs):
-            raise BadValueError(
-                f"`output_dtypes` has {len(declared)} type(s) for {len(parts.outputs)} output(s)"
-            )
         if exec_separated:
             prefetch_queue_depth = max(cpu_prefetch_queue_depth, gpu_prefetch_queue_depth)
         depth = positive_integer("prefetch_queue_depth", prefetch_queue_depth)
@@ -107,6 +103,11 @@ class DALIDatasetWithInputs(tf.data.Dataset):  # type: ignore[misc]
 
         with tf.device("/cpu:0"):
             feeds = make_feeds({} if input_datasets is None else input_datasets, parts, batch_size)
+            if len(declared) != len(parts.outputs):
+                raise BadValueError(
+                    f"`output_dtypes` has {len(declared)} type(s) "
+                    f"for {len(parts.outputs)} output(s)"
+                )
             if options.enable_checkpointing and not parts.feeders:
                 elements = resumable(start, declared)
             else:
