@@ -185,9 +185,11 @@ class Runner:
         with self._scheduling:
             self._schedule(1 if self._is_primed else max(1, self._room()), iter_setup)
 
-    def schedule_one(self, iter_setup: Callable[[], None], inputs: Mapping[str, Any]) -> None:
+    def schedule_one(self, iter_setup: Callable[[], None], inputs: Mapping[str, Any]) -> bool:
+        """False if a source has ended the epoch."""
         with self._scheduling:
             self._schedule(1, iter_setup, self._deliver_all(inputs))
+            return not self._has_ended
 
     def fill_queue(self, iter_setup: Callable[[], None]) -> None:
         with self._scheduling:

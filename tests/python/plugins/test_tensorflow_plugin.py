@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -190,6 +191,18 @@ def test_a_checkpoint_of_another_process_resumes_and_that_process_ends_quietly(t
     assert taken(iterator, 3) == ran(shuffled(), 12)[9:]
 
 
+def draws():
+    return pipeline_of(fn.random.uniform, seed=5, enable_checkpointing=True)
+
+
+def test_a_stored_checkpoint_resumes():
+    """TensorFlow 2.22 wrote it after three steps. It depends on the shape of our tf.data graph."""
+    iterator = iter(DALIDataset(draws(), tf.float32, batch_size=2))
+    stored = Path(__file__).with_name("tensorflow_iterator")
+    tf.train.Checkpoint(iterator=iterator).read(str(stored)).assert_consumed()
+    assert taken(iterator, 2) == ran(draws(), 5)[3:]
+
+
 def test_an_iterator_without_checkpointing_is_not_saved(tmp_path):
     iterator = iter(DALIDataset(shuffled(), TYPES))
     next(iterator)
@@ -275,6 +288,15 @@ def test_a_source_that_ends_ends_the_data_set():
         pipeline_of(graph), tf.int64, input_datasets=inputs, batch_size=2
     )
     assert taken(dataset.repeat(2)) == [[[10, 11]], [[12, 13]], [[14, 15]]] * 2
+
+
+def test_a_batch_that_is_refused_leaves_the_inputs_in_step():
+    pipe = pipeline_of(lambda: (fn.external_source(name="a"), fn.external_source(name="b")))
+    a = tf.data.Dataset.range(4).batch(1)
+    b = a.map(lambda n: tf.repeat(n, tf.where(n[0] == 1, 3, 1)))
+    inputs = {"a": Input(a, batch=True), "b": Input(b, batch=True)}
+    dataset = DALIDatasetWithInputs(pipe, (tf.int64,) * 2, input_datasets=inputs)
+    assert taken(dataset.ignore_errors()) == [[[n], [n]] for n in (0, 2, 3)]
 
 
 def with_inputs(**inputs):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import secrets
 import weakref
 from collections.abc import Callable, Sequence
@@ -63,23 +62,20 @@ class _Run:
 
     def __init__(self, pipeline: Pipeline, feeds: Sequence[Feed], declared: Sequence[Declared]):
         self._pipeline, self._feeds, self._declared = pipeline, feeds, declared
-        self._num_fed = 0  # and not yet returned
 
     def feed(self, *arrays: Any) -> bool:
-        """Returns whether the queue is full."""
+        """Starts an iteration on all inputs or on none. Returns whether it is time to `pop`."""
         rest = iter(arrays)
-        for feed in self._feeds:
-            own = itertools.islice(rest, len(feed.batches.element_spec))
-            self._pipeline.feed_input(feed.name, feed.unpack(*own), feed.layout)
-        self._num_fed += 1
-        return self._num_fed >= self._pipeline.input_feed_count(self._feeds[0].name)
+        inputs = {feed.name: feed.take_batch(rest) for feed in self._feeds}
+        runner = self._pipeline._headrace_runner()
+        has_started = runner.schedule_one(self._pipeline.iter_setup, inputs)
+        return not has_started or runner.num_scheduled >= runner.depth
 
     def pop(self) -> list[Any]:
         """Whether there was another batch, and its arrays."""
-        if self._num_fed or not self._feeds:
-            self._num_fed = max(self._num_fed - 1, 0)
-            with suppress(StopIteration):
-                return [True, *to_arrays(self._pipeline.run(), self._declared)]
+        with suppress(StopIteration):
+            outputs = self._pipeline.outputs() if self._feeds else self._pipeline.run()
+            return [True, *to_arrays(outputs, self._declared)]
         return [False, *_placeholders(self._declared)]
 
 
@@ -116,7 +112,10 @@ def streamed(start: Start, feeds: Sequence[Feed], declared: Sequence[Declared]) 
 
 
 def resumable(start: Start, declared: Sequence[Declared]) -> Any:
-    """An iterator's state has the pipeline's checkpoint, so TensorFlow saves and restores that."""
+    """An iterator's state has the pipeline's checkpoint, so TensorFlow saves and restores that.
+
+    It stores the state under the names of these data sets, so another chain would not open it.
+    """
     pipelines = _Leases[Pipeline]()
     dtypes = [tf.int64, tf.uint8, tf.string, *(output.dtype for output in declared)]
 

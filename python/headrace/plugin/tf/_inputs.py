@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import tensorflow as tf
@@ -10,6 +10,7 @@ import tensorflow as tf
 from ..._base.missing import suggestion
 from ...errors import BadTypeError, BadValueError
 from ...pipeline._definition import Parts
+from ...tensors._batch import TensorListCPU
 
 
 class Input:
@@ -40,13 +41,13 @@ class Feed(NamedTuple):
     layout: str | None
     batches: Any
 
-    def unpack(self, *arrays: Any) -> Any:
-        if len(arrays) == 1:
-            return arrays[0]
-        return [
-            row[: shape[:rank].prod()].reshape(shape[:rank])
-            for row, shape, rank in zip(*arrays, strict=True)
-        ]
+    def take_batch(self, arrays: Iterator[Any]) -> TensorListCPU:
+        """From as many of the arrays as an element has tensors."""
+        data = next(arrays)
+        if len(self.batches.element_spec) > 1:
+            rows = zip(data, next(arrays), next(arrays), strict=True)
+            data = [row[: shape[:rank].prod()].reshape(shape[:rank]) for row, shape, rank in rows]
+        return TensorListCPU(data, self.layout)
 
 
 def _batches(name: str, given: Input, is_batched: bool, batch_size: int) -> Any:

@@ -78,9 +78,7 @@ class DALIServer:
         inputs = {name: [call[name] for call in calls] for name in calls[0]}
         run = _Run()
         with self._lock:
-            before = runner.num_scheduled
-            runner.schedule_one(self._pipe.iter_setup, inputs)
-            if runner.num_scheduled == before:
+            if not runner.schedule_one(self._pipe.iter_setup, inputs):
                 raise Error("a `source` of the proxy's pipeline has ended")
             self._running.append(run)
         return run
