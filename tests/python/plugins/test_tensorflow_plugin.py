@@ -109,6 +109,11 @@ def test_pipelines_do_not_pile_up(saves, started):
     assert [pipeline() for pipeline in started[:-1]] == [None] * 4
 
 
+def test_outputs_on_either_device_arrive(device):
+    pipe = pipeline_of(lambda: fn.copy(numbers(3), device=device))
+    assert taken(DALIDataset(pipe, tf.int32, [2], batch_size=2), 2) == [[[0, 1]], [[2, 0]]]
+
+
 def test_a_data_set_in_a_function_and_in_a_session():
     def make():
         return DALIDataset(pipeline_of(lambda: numbers(10)), tf.int32, [4], batch_size=4)
@@ -198,7 +203,7 @@ def draws():
 def test_a_stored_checkpoint_resumes():
     """TensorFlow 2.22 wrote it after three steps. It depends on the shape of our tf.data graph."""
     iterator = iter(DALIDataset(draws(), tf.float32, batch_size=2))
-    stored = Path(__file__).with_name("tensorflow_iterator")
+    stored = Path(__file__).parents[2] / "data/tensorflow/iterator"
     tf.train.Checkpoint(iterator=iterator).read(str(stored)).assert_consumed()
     assert taken(iterator, 2) == ran(draws(), 5)[3:]
 
