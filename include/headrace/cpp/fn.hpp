@@ -3061,6 +3061,8 @@ struct FileOptions {
   Option<std::string> file_root = {};
   // The paths to read.
   Option<std::string, kList> files = {};
+  // A float for each of `files`. It is short for `labels` with `label_dtype` FLOAT.
+  Option<float, kList> float_labels = {};
   // How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory.
   Option<int64_t> initial_fill = {};
   // The labels' type: INT32 (the default), INT64 or FLOAT. DALI 2.4 has no such argument.
@@ -3093,8 +3095,8 @@ struct FileOptions {
 inline std::array<Node, 2> file(const FileOptions& o = {}, Origin origin = {}) {
   return detail::call_builtin("readers__File", "fn::readers::file", {}, {{"file_root", o.file_root},
       {"file_list", o.file_list}, {"files", o.files}, {"labels", o.labels}, {"label_dtype", o.label_dtype},
-      {"columns", o.columns}, {"file_filters", o.file_filters}, {"dir_filters", o.dir_filters},
-      {"case_sensitive_filter", o.case_sensitive_filter}, {"recursive", o.recursive},
+      {"float_labels", o.float_labels}, {"columns", o.columns}, {"file_filters", o.file_filters},
+      {"dir_filters", o.dir_filters}, {"case_sensitive_filter", o.case_sensitive_filter}, {"recursive", o.recursive},
       {"shuffle_after_epoch", o.shuffle_after_epoch}, {"shuffle_after_epoch_seed", o.shuffle_after_epoch_seed},
       {"seed", o.seed}, {"num_shards", o.num_shards}, {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard},
       {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}},

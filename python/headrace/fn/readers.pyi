@@ -107,11 +107,11 @@ def coco(*, device: str | None = None, name: str | None = None, preserve: bool =
 def file(*, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., case_sensitive_filter: _t.Bool = False, columns: _t.Strs = None,
         dir_filters: _t.Strs = ..., dont_use_mmap: _t.Bool = False, file_filters: _t.Strs = ...,
-        file_list: _t.Str = None, file_root: _t.Str = None, files: _t.Strs = None, initial_fill: _t.Int = 1024,
-        label_dtype: _t.DType = None, labels: _t.Ints = None, lazy_init: _t.Bool = False, num_shards: _t.Int = 1,
-        pad_last_batch: _t.Bool = False, prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False,
-        read_ahead: _t.Bool = False, recursive: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
-        shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
+        file_list: _t.Str = None, file_root: _t.Str = None, files: _t.Strs = None, float_labels: _t.Floats = None,
+        initial_fill: _t.Int = 1024, label_dtype: _t.DType = None, labels: _t.Ints = None, lazy_init: _t.Bool = False,
+        num_shards: _t.Int = 1, pad_last_batch: _t.Bool = False, prefetch_queue_depth: _t.Int = 1,
+        random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, recursive: _t.Bool = False, seed: _t.Int = -1,
+        shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
         skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
         tensor_init_bytes: _t.Int = 1048576) -> Any:
     """Reads whole files. Gives each one's bytes, and its label: by default an int32 of shape [1].
@@ -123,6 +123,7 @@ def file(*, device: str | None = None, name: str | None = None, preserve: bool =
     - files: The paths to read.
     - labels: A label for each of `files`; by default its index. An array with a row for each file gives rows as labels.
     - label_dtype: The labels' type: INT32 (the default), INT64 or FLOAT. DALI 2.4 has no such argument.
+    - float_labels: A float for each of `files`. It is short for `labels` with `label_dtype` FLOAT.
     - columns: The headings of the columns to read from `file_list`: first that of the file names, and then those of the labels. By default, names come first and all other columns are labels. DALI has no such argument.
     - file_filters: Shell patterns that pick the files in class folders. Lists are not filtered.
     - dir_filters: Shell patterns that pick the class folders. Only those picked are numbered.

@@ -61,13 +61,13 @@ class File(_Operator):
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., case_sensitive_filter: _t.Bool = False, columns: _t.Strs = None,
             dir_filters: _t.Strs = ..., dont_use_mmap: _t.Bool = False, file_filters: _t.Strs = ...,
-            file_list: _t.Str = None, file_root: _t.Str = None, files: _t.Strs = None, initial_fill: _t.Int = 1024,
-            label_dtype: _t.DType = None, labels: _t.Ints = None, lazy_init: _t.Bool = False, num_shards: _t.Int = 1,
-            pad_last_batch: _t.Bool = False, prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False,
-            read_ahead: _t.Bool = False, recursive: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
-            shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
-            skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
-            tensor_init_bytes: _t.Int = 1048576) -> None: ...
+            file_list: _t.Str = None, file_root: _t.Str = None, files: _t.Strs = None, float_labels: _t.Floats = None,
+            initial_fill: _t.Int = 1024, label_dtype: _t.DType = None, labels: _t.Ints = None,
+            lazy_init: _t.Bool = False, num_shards: _t.Int = 1, pad_last_batch: _t.Bool = False,
+            prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False,
+            recursive: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False,
+            shuffle_after_epoch_seed: _t.Int = None, skip_cached_images: _t.Bool = False,
+            stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
 class MXNet(_Operator):
     """Reads MXNet's RecordIO files. Gives each image's bytes, and its labels as float32."""

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <limits>
 
 #include "codecs/common/bytes.h"
@@ -86,9 +85,12 @@ FitsFile::FitsFile(std::vector<uint8_t> bytes) : state_(std::make_unique<State>(
   require(has_text_at(s.bytes, 0, "SIMPLE  ="),
           "the file is not FITS, or is compressed with something other than gzip");
 
-  // Some programs do not fill the last block, and CFITSIO reads only whole ones.
+  cfitsio::check_header(s.bytes);
+
+  // CFITSIO reads whole blocks, and some programs do not fill the last. One more block follows,
+  // since it forgets any error in the header of an HDU that reaches the end.
   s.unpadded = s.bytes.size();
-  s.size = (s.unpadded + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
+  s.size = ((s.unpadded - 1) / cfitsio::kBlockBytes + 2) * cfitsio::kBlockBytes;
   s.bytes.resize(s.size);
   s.data = s.bytes.data();
   int status = 0;
@@ -108,7 +110,7 @@ FitsFile::Image FitsFile::seek(int hdu) {
       require(next < s.unpadded,
               "the file ends in or after HDU {}; `hdu_indices` counts the primary one as 1",
               s.reached);
-      cfitsio::check_extension_header(std::span(s.bytes).subspan(next));
+      cfitsio::check_header(std::span(s.bytes).subspan(next, s.unpadded - next));
     }
     require(s.move_to(hdu) == IMAGE_HDU, "it is a table, and only images can be read");
     return s.describe_image();
@@ -134,14 +136,9 @@ FitsFile::Image FitsFile::State::describe_image() {
   check_limit(Limit::kRecordBytes, checked_bytes(image.shape, image.dtype), "the image");
 
   const FITSfile& header = *file->Fptr;
-  const auto start = std::min<size_t>(header.datastart, unpadded);
-  const std::span<const uint8_t> data_unit = std::span(bytes).subspan(start, unpadded - start);
   if (header.compressimg != 0) {
-    cfitsio::check_tiles(file, data_unit);
-  } else {
-    const uint64_t needed = image.shape.volume() * (std::abs(bits) / 8);
-    require(needed <= data_unit.size(), "the file is cut short: it has {} of the image's {} bytes",
-            data_unit.size(), needed);
+    const auto start = std::min<size_t>(header.datastart, unpadded);
+    cfitsio::check_tiles(file, std::span(bytes).subspan(start, unpadded - start));
   }
   stores_integers = bits > 0 || (header.compressimg != 0 && header.cn_zscale != 0);
   return image;

@@ -18,9 +18,10 @@ class FitsFile {
     DType dtype;  // one that holds the values, once BSCALE and BZERO are applied
   };
 
-  static constexpr size_t kBlockBytes = 2880;
+  // With this much capacity to spare, the bytes need not be copied.
+  static constexpr size_t kPadding = 5760;
 
-  // The file may be compressed with gzip. Spare capacity of one block saves a copy.
+  // The file may be compressed with gzip.
   explicit FitsFile(std::vector<uint8_t> bytes);
   ~FitsFile();
 

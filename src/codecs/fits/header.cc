@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -43,22 +44,37 @@ std::vector<Card> read_cards(std::span<const uint8_t> bytes) {
     require(at + Card::kBytes <= bytes.size(), "the file is cut short inside a header");
     check_limit(Limit::kHeaderBytes, at, "a header");
     cards.emplace_back(bytes.subspan(at, Card::kBytes));
-    require(cards[0].name == "XTENSION", "the file has no further extension, or is damaged");
+    require(cards[0].name == "SIMPLE" || cards[0].name == "XTENSION",
+            "the file has no further extension, or is damaged");
   }
   return cards;
 }
 
-// Its first keywords have a fixed order.
-void check_table(std::span<const Card> cards) {
-  constexpr int64_t kHuge = int64_t{1} << 48;
-  constexpr std::pair<std::string_view, int64_t> kLargest[] = {
-      {"BITPIX", 8},     {"NAXIS", 2},  {"NAXIS1", INT32_MAX}, {"NAXIS2", INT32_MAX},
-      {"PCOUNT", kHuge}, {"GCOUNT", 1}, {"TFIELDS", 999}};
-  for (const auto& [name, most] : kLargest) {
-    cards = cards.subspan(1);  // END is the last, and has none of these names
-    require(cards[0].name == name, "the file is damaged: a table's header lacks {}", name);
-    cards[0].integer(0, most);
+// The first keywords have a fixed order.
+int64_t integer_at(std::span<const Card> cards, size_t place, std::string_view name, int64_t least,
+                   int64_t most) {
+  require(place < cards.size() && cards[place].name == name,
+          "the file is damaged: a header lacks {}", name);
+  return cards[place].integer(least, most);
+}
+
+// In floating point, where a product cannot overflow.
+double data_bytes(std::span<const Card> cards) {
+  const bool has_groups = std::ranges::any_of(
+      cards, [](const Card& card) { return card.name == "GROUPS" && card.value == "T"; });
+  const int64_t bits = integer_at(cards, 1, "BITPIX", -64, 64);
+  const int64_t rank = integer_at(cards, 2, "NAXIS", 0, 99);
+  double values = rank > 0 ? 1 : 0, parameters = 0, groups = 1;
+  for (int axis = 1; axis <= rank; axis++) {
+    const int64_t extent = integer_at(cards, 2 + axis, fmt::format("NAXIS{}", axis), 0, INT64_MAX);
+    if (axis > 1 || extent > 0 || !has_groups) values *= static_cast<double>(extent);
   }
+  for (const Card& card : cards) {
+    if (card.name == "PCOUNT")
+      parameters = std::max<double>(parameters, card.integer(0, INT64_MAX));
+    if (card.name == "GCOUNT") groups = std::max<double>(groups, card.integer(0, INT64_MAX));
+  }
+  return static_cast<double>(std::abs(bits)) / 8 * groups * (parameters + values);
 }
 
 void check_tiling(std::span<const Card> cards) {
@@ -78,9 +94,18 @@ void check_tiling(std::span<const Card> cards) {
 
 }  // namespace
 
-void check_extension_header(std::span<const uint8_t> bytes) {
+void check_header(std::span<const uint8_t> bytes) {
   const std::vector<Card> cards = read_cards(bytes);
-  if (cards[0].value.find("TABLE") != std::string::npos) check_table(cards);
+  const size_t blocks = (cards.size() * Card::kBytes + kBlockBytes - 1) / kBlockBytes;
+  const size_t found = bytes.size() - std::min(blocks * kBlockBytes, bytes.size());
+  const double needed = data_bytes(cards);
+  require(needed <= static_cast<double>(found),
+          "the file is cut short: a header is followed by {} of its {:.0f} bytes", found, needed);
+
+  if (cards[0].value.find("TABLE") != std::string::npos) {
+    integer_at(cards, 4, "NAXIS2", 0, INT32_MAX);
+    integer_at(cards, 7, "TFIELDS", 0, 999);
+  }
   const auto is_tiled = [](const Card& card) { return card.name == "ZIMAGE"; };
   if (std::ranges::any_of(cards, is_tiled)) check_tiling(cards);
 }

@@ -7,28 +7,28 @@
 namespace headrace::kernels {
 namespace {
 
+struct ExtendAxis {
+  int64_t start, in_extent, out_extent;
+};
+
 // An item is a few consecutive elements of the output.
 template <class T>
 struct ExtendTask {
   static constexpr int kRun = 16 / sizeof(T);
-
-  struct Axis {
-    int64_t start, in_extent, out_extent;
-  };
 
   const T* in;
   T* out;
   int64_t elements, cell;
   int rank;
   Border border;
-  Axis axes[kMaxRank];
+  const ExtendAxis* axes;
 
   __host__ __device__ int64_t items() const { return divide_up<int64_t>(elements, kRun); }
 
   __device__ const T* source_of(int64_t index) const {
     int64_t offset = 0, stride = cell;
     for (int k = rank - 1; k >= 0; k--) {
-      const Axis& axis = axes[k];
+      const ExtendAxis axis = axes[k];
       offset += inside(axis.start + index % axis.out_extent, axis.in_extent, border) * stride;
       stride *= axis.in_extent;
       index /= axis.out_extent;
@@ -54,16 +54,12 @@ void launch_extend(GpuQueue& gpu, std::span<const Job<ExtendParams>> jobs,
   for (size_t i = 0; i < jobs.size(); i++) {
     const auto& [in, out, params] = jobs[i];
     const Cells cells(jobs[i]);
-    ExtendTask<T> task{static_cast<const T*>(in.data),
-                       static_cast<T*>(moved[i].data),
-                       out.shape.volume(),
-                       cells.bytes / static_cast<int64_t>(sizeof(T)),
-                       cells.rank,
-                       params.border,
-                       {}};
+    const auto axes = gpu.stage<ExtendAxis>(kMaxRank);
     for (int k = 0; k < cells.rank; k++)
-      task.axes[k] = {params.start[k], in.shape[k], out.shape[k]};
-    tasks.push_back(task);
+      axes.host[k] = {params.start[k], in.shape[k], out.shape[k]};
+    tasks.push_back({static_cast<const T*>(in.data), static_cast<T*>(moved[i].data),
+                     out.shape.volume(), cells.bytes / static_cast<int64_t>(sizeof(T)), cells.rank,
+                     params.border, axes.device});
   }
   launch_items<ExtendTask<T>>(gpu, tasks);
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <charconv>
+#include <cstdlib>
 #include <utility>
 
 #include "core/dali_version.h"
@@ -13,6 +15,19 @@ namespace {
 
 constexpr const char* kUprightDoc =
     "Turns and mirrors the image as its EXIF or TIFF tag says, before any window is placed.";
+
+// DALI 2.1's variable, which it reads whenever a decoder is made.
+uint64_t max_image_size() {
+  const char* found = std::getenv("DALI_MAX_IMAGE_SIZE");
+  const std::string_view text = found != nullptr ? found : "";
+  uint64_t bytes = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), bytes);
+  if (!text.empty() && (error != std::errc() || end != text.end())) {
+    fail(ErrorKind::kValue, "DALI_MAX_IMAGE_SIZE must be a whole number of bytes, but is \"{}\"",
+         text);
+  }
+  return bytes;
+}
 
 }  // namespace
 
@@ -71,12 +86,17 @@ void DecoderOptions::init(const Node& node) {
   }
   warns = !adjust_orientation && leaves_orientation_open(node);
   takes_floats = node.has_argument("dtype");
+  most_bytes = max_image_size();
 }
 
 codecs::DecodeParams DecoderOptions::whole_image(const Sample& sample) const {
   const codecs::ImageInfo info = codecs::probe_image(encoded_input(sample));
   require(takes_floats || !is_floating(info.dtype),
           "the image has floating-point samples, which bytes may not hold; give a `dtype`");
+  const uint64_t bytes = static_cast<uint64_t>(info.height) * info.width *
+                         codecs::output_channels(info, output_type) * size_of(dtype);
+  require(most_bytes == 0 || bytes <= most_bytes,
+          "the decoded image has {} bytes, over the {} of DALI_MAX_IMAGE_SIZE", bytes, most_bytes);
   if (warns && info.orientation != codecs::Orientation()) warn_of_orientation(sample);
 
   codecs::Window window{0, 0, info.height, info.width};

@@ -27,6 +27,7 @@ struct DecoderOptions {
   DType dtype = DType::kUint8;
 
   bool warns = false, takes_floats = false;
+  uint64_t most_bytes = 0;  // of a whole decoded image; 0 is no limit
 
   static void describe(Schema<DecoderOptions>& s);
   void init(const Node& node);

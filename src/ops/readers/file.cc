@@ -53,7 +53,7 @@ struct FileReader {
   std::optional<std::string> file_root, file_list;
   std::optional<Strings> files;
   std::optional<std::vector<int64_t>> labels, label_shape;
-  std::optional<std::vector<float>> float_labels;
+  std::optional<std::vector<float>> float_labels, plain_float_labels;
   std::optional<DType> label_dtype;
   std::optional<Strings> columns;
   Strings file_filters, dir_filters;
@@ -77,8 +77,10 @@ struct FileReader {
     s.types([](Types& t) {
       t.output(0) = EdgeType::bytes();
       const auto shape = t.argument<std::vector<int64_t>>("_label_shape");
-      t.output(1) = EdgeType::plain(t.argument<DType>("label_dtype").value_or(DType::kInt32),
-                                    shape ? static_cast<int>(shape->size()) : 1);
+      const bool has_floats = t.argument<std::vector<float>>("float_labels").has_value();
+      t.output(1) = EdgeType::plain(
+          t.argument<DType>("label_dtype").value_or(has_floats ? DType::kFloat32 : DType::kInt32),
+          shape ? static_cast<int>(shape->size()) : 1);
     });
     s.arg(&FileReader::file_root, "file_root",
           "The folder that holds the class folders, or that listed names are relative to.");
@@ -92,6 +94,8 @@ struct FileReader {
           "gives rows as labels.");
     s.arg(&FileReader::label_dtype, "label_dtype",
           "The labels' type: INT32 (the default), INT64 or FLOAT. DALI 2.4 has no such argument.");
+    s.arg(&FileReader::plain_float_labels, "float_labels",
+          "A float for each of `files`. It is short for `labels` with `label_dtype` FLOAT.");
     s.arg(&FileReader::columns, "columns",
           "The headings of the columns to read from `file_list`: first that of the file names, and "
           "then those of the labels. By default, names come first and all other columns are "
@@ -111,12 +115,20 @@ struct FileReader {
           "Also takes the files in a class folder's subfolders, at any depth, unless those are "
           "hidden. DALI has no such argument.");
     s.include(&FileReader::options);
-    s.picks_data({"file_root", "file_list", "files", "labels", "_float_labels", "columns",
-                  "file_filters", "dir_filters", "case_sensitive_filter", "recursive"});
+    s.picks_data({"file_root", "file_list", "files", "labels", "float_labels", "_float_labels",
+                  "columns", "file_filters", "dir_filters", "case_sensitive_filter", "recursive"});
     s.init(&FileReader::init);
   }
 
   void init(const Node& node) {
+    if (plain_float_labels) {
+      require(
+          files && !labels && !float_labels &&
+              label_dtype.value_or(DType::kFloat32) == DType::kFloat32,
+          "`float_labels` needs `files`, and excludes `labels` and any `label_dtype` but FLOAT");
+      float_labels = std::exchange(plain_float_labels, std::nullopt);
+      label_dtype = DType::kFloat32;
+    }
     require(!recursive || !(files || file_list), "`recursive` is for class folders, not for lists");
     require(!files || !file_list, "`files` and `file_list` cannot both be given");
     require(files || !(labels || float_labels), "`labels` can only be given with `files`");

@@ -72,7 +72,7 @@ struct FitsReader {
     const std::string path = files.path(record);
     const auto file = io::open_file(path);
     std::vector<uint8_t> bytes;
-    bytes.reserve(checked_size(*file, path) + FitsFile::kBlockBytes);
+    bytes.reserve(checked_size(*file, path) + FitsFile::kPadding);
     bytes.resize(file->size());
     file->read(0, {reinterpret_cast<char*>(bytes.data()), bytes.size()});
 

@@ -1,6 +1,7 @@
 // Graphs that are defined through the C API.
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <random>
 
 #include "capi/client.h"
@@ -163,6 +164,17 @@ TEST_F(Defining, RandomDescriptionsGiveResultsAndNeverHarm) {
   }
   EXPECT_GT(accepted, 0);
   EXPECT_LT(accepted, 500);
+}
+
+TEST_F(Defining, TheChosenVersionOfDaliDecidesTheSignOfARemainder) {
+  daliArgDesc_t expression{"expression_desc", DALI_STRING};
+  expression.str = "mod(&0 $0:int64)";
+  const std::vector<int> three{3};
+  setenv("HEADRACE_DALI_VERSION", "2.4", 1);
+  EXPECT_OK(add("ArithmeticGenericOp", "x", "y",
+                {expression, list("integer_constants", DALI_INT_VEC, three)}));
+  unsetenv("HEADRACE_DALI_VERSION");
+  EXPECT_EQ(result("y", {-7, 7}), (Numbers{-1, 1}));
 }
 
 }  // namespace

@@ -103,7 +103,7 @@ TEST(WireFormat, RefusesWhatItCannotTrust) {
   EXPECT_TRUE(refuses("is missing", with_argument(field(1, "shape"))));
   EXPECT_TRUE(refuses("wrong type", field(2, "4")));
   EXPECT_TRUE(refuses("unknown operator lab__Op", field(5, field(1, "lab__Op"))));
-  EXPECT_TRUE(refuses("newer Headrace", "\xC0\x3E\3"));
+  EXPECT_TRUE(refuses("newer Headrace", "\xC0\x3E\4"));
   EXPECT_TRUE(refuses("empty", ""));
 }
 

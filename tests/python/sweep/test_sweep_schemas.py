@@ -41,7 +41,7 @@ DELIBERATE = [
     ("experimental__decoders__Image*", "hw_decoder_load", "default", "it changes nothing"),
     ("readers__File FileReader", "recursive", "exists", "our addition"),
     ("readers__File FileReader", "*label_*", "exists", "our addition"),
-    ("readers__File FileReader", "_float_labels", "exists", "our addition"),
+    ("readers__File FileReader", "*float_labels", "exists", "our addition, and DALI 2.5's"),
     ("readers__File FileReader", "columns", "exists", "our addition"),
     ("*Resize*", "match_pillow", "exists", "our addition"),
     ("*Resize*", "pillow_version", "exists", "our addition"),
