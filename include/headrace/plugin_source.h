@@ -84,6 +84,6 @@ void declare_source(dali::glue::Declaration& declaration, HeadraceRegistrar* reg
 }  // namespace HEADRACE_HEADERS
 }  // namespace headrace
 
-#define HEADRACE_REGISTER_SOURCE(Name, Class)                                                \
-  static ::dali::glue::Declaration headrace_source_##Name(::dali::glue::declarations, #Name, \
-                                                          ::headrace::declare_source<Class>)
+#define HEADRACE_REGISTER_SOURCE(Name, Class)                                           \
+  static HEADRACE_DECLARATION headrace_source_##Name(::dali::glue::declarations, #Name, \
+                                                     ::headrace::declare_source<Class>)

@@ -107,7 +107,8 @@ LibraryFile inspect(const std::string& path) {
   const auto sections = file.read<Elf64_Shdr>(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
   const std::vector<char> section_names = file.names(sections, header.e_shstrndx);
   for (const Elf64_Shdr& section : sections) {
-    library.has_entry |= name_at(section_names, section.sh_name) == "headrace_plugin";
+    const std::string_view name = name_at(section_names, section.sh_name);
+    library.has_entry |= name == "headrace_plugin" || name == "headrace_operators";
     if (section.sh_type != SHT_DYNSYM) continue;
     const std::vector<char> names = file.names(sections, section.sh_link);
     for (const auto& symbol : file.read<Elf64_Sym>(section.sh_offset, section.sh_size)) {

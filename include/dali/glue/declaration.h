@@ -128,7 +128,14 @@ __attribute__((visibility("hidden"))) inline Declaration* declarations = nullptr
 }  // namespace HEADRACE_HEADERS
 }  // namespace dali
 
-extern "C" inline HEADRACE_PLUGIN(host, registrar) {
+// Each Declaration lies in this section, which shows that a file has operators even where the
+// linker has hidden the entry point. That itself shows nothing, since any client of these headers
+// has it.
+#define HEADRACE_DECLARATION \
+  __attribute__((section("headrace_operators"))) ::dali::glue::Declaration
+
+extern "C" __attribute__((visibility("default"), used)) inline HeadraceStatus HEADRACE_PLUGIN_ENTRY(
+    const HeadraceHost* host, HeadraceRegistrar* registrar) {
   ::dali::glue::set_host(host);
   // A static initialiser may look an operator up before later ones have declared theirs.
   host->ask_again(registrar);
@@ -149,7 +156,7 @@ extern "C" inline HEADRACE_PLUGIN(host, registrar) {
   struct HeadraceSchemaOf##Name {                                                 \
     static thread_local ::dali::glue::MadeSchema headrace_schema;                 \
   };                                                                              \
-  ::dali::glue::Declaration headrace_schema_of_##Name(                            \
+  HEADRACE_DECLARATION headrace_schema_of_##Name(                                 \
       ::dali::glue::declarations, #Name,                                          \
       [](::dali::glue::Declaration& self, HeadraceRegistrar* registrar) {         \
         self.add_schema(HeadraceSchemaOf##Name::headrace_schema, registrar);      \

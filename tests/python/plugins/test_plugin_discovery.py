@@ -177,3 +177,12 @@ def test_dlopen_on_many_threads_and_then_load_library(tmp_path):
 def test_gpu_memory_in_a_program_that_is_no_plugin(tmp_path):
     program = link_program(tmp_path / "program", "-Wl,--as-needed", SOURCES / "no_plugin.cc")
     assert output_of(program) == "1 2 1 in 2\n"
+
+
+def test_a_client_library_with_no_operators_is_no_refused_plugin(built, tmp_path):
+    source, symbols = tmp_path / "client.cc", tmp_path / "map"
+    source.write_text("#include <dali/pipeline/pipeline.h>\n")
+    symbols.write_text("{ local: *; };")
+    hiding = f"-Wl,--version-script={symbols}"
+    library = compile_plugin(tmp_path / "libclient.so", "-std=c++17", source, hiding)
+    assert "refused" not in output_of(built.client, "dlopen", library, "run", built.saved)

@@ -127,7 +127,7 @@ constexpr int32_t backend_named(std::string_view name) {
 
 #define DALI_REGISTER_OPERATOR(Name, Class, device)                                  \
   static_assert(::dali::glue::backend_named(#device) >= 0, "use CPU, GPU or Mixed"); \
-  static ::dali::glue::Declaration HEADRACE_JOIN(headrace_operator_, __COUNTER__)(   \
+  static HEADRACE_DECLARATION HEADRACE_JOIN(headrace_operator_, __COUNTER__)(        \
       ::dali::glue::declarations, #Name,                                             \
       [](::dali::glue::Declaration& self, HeadraceRegistrar* registrar) {            \
         ::dali::glue::Adapter::declare<Class>(self, registrar,                       \
