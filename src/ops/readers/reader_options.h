@@ -19,7 +19,7 @@ constexpr const char* kEpochSeedDoc =
 
 // For counting outputs, which happens before there is an operator.
 template <class T>
-T argument_or(const OpSpec& spec, std::string_view name, T fallback) {
+T argument_or(const OpSpec& spec, std::string_view name, const T& fallback) {
   const auto found = spec.arguments.find(name);
   return found == spec.arguments.end() ? fallback : ArgTraits<T>::from_value(found->second);
 }

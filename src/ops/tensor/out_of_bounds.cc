@@ -59,10 +59,10 @@ void OutOfBoundsOrBorder::describe(Schema<OutOfBoundsOrBorder>& s) {
       R"( Others pad with the input itself. Before abcd, "edge" or "clamp" puts aaa, "reflect" )"
       R"(or "reflect_1001" cba, "reflect_101" dcb and "wrap" bcd.)";
   s.arg<std::vector<float>>(&Self::fill_values_, "fill_values", {0}, kFillValuesDoc);
-  s.init(&Self::init);
+  s.init(&Self::read_policy);
 }
 
-void OutOfBoundsOrBorder::init(const Node& /*node*/) { set_policy(policy_name_, true); }
+void OutOfBoundsOrBorder::read_policy(const Node& /*node*/) { set_policy(policy_name_, true); }
 
 void OutOfBounds::set_policy(std::string_view name, bool may_extend) {
   std::string word(name);

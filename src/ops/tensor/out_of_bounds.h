@@ -64,7 +64,7 @@ class OutOfBounds {
 // Also takes the policies that extend the input, for `register_extending`.
 struct OutOfBoundsOrBorder : OutOfBounds {
   static void describe(Schema<OutOfBoundsOrBorder>& s);
-  void init(const Node& node);
+  void read_policy(const Node& node);
 };
 
 }  // namespace headrace
