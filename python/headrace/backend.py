@@ -26,10 +26,14 @@ __all__ = [
     "GetCUDACurrentDevice",
     "GetCUDADeviceCount",
     "GetCudaVersion",
+    "GetCufftVersion",
     "GetCxx11AbiFlag",
     "GetDeviceBufferGrowthFactor",
     "GetHostBufferGrowthFactor",
     "GetHostBufferShrinkThreshold",
+    "GetNppVersion",
+    "GetNvimgcodecVersion",
+    "GetNvjpegVersion",
     "GetSchema",
     "OpSchema",
     "OpSpec",
@@ -73,6 +77,14 @@ def GetCudaVersion() -> int:
     except OSError:
         return 0
     return version.value
+
+
+def _unused_library_version() -> int:
+    """-1, as DALI gives for a library that it cannot load: Headrace does not use this one."""
+    return -1
+
+
+GetCufftVersion = GetNppVersion = GetNvimgcodecVersion = GetNvjpegVersion = _unused_library_version
 
 
 def GetCxx11AbiFlag() -> int:

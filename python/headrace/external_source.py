@@ -145,6 +145,9 @@ def external_source(
     return nodes[0] if num_outputs is None else nodes
 
 
+vars(external_source)["_schema_name"] = "ExternalSource"
+
+
 class ExternalSource:
     """`fn.external_source` as a class. Each argument goes to the constructor or to the call."""
 

@@ -58,6 +58,15 @@ def test_every_schema_answers_for_all_its_inputs_and_arguments():
                 assert schema.HasArgument(schema.DeprecatedArgInfo(argument)["renamed_to"])
 
 
+def test_a_schema_knows_state_and_devices():
+    functions = (fn.external_source, fn.python_function, fn.readers.file, fn.random.beta, fn.flip)
+    stateful = [backend.GetSchema(each._schema_name).IsStateful() for each in functions]
+    assert stateful == [True] * 4 + [False]
+    assert backend.GetSchema("Flip").GetInputDevice(0, "cpu", "gpu") == "gpu"
+    assert backend.GetSchema("Shapes").GetInputDevice(0, "gpu", "cpu") == "gpu"
+    assert backend.GetSchema("decoders__Image").GetInputDevice(0, None, "mixed") == "cpu"
+
+
 def test_unknown_names():
     assert backend.TryGetSchema("Resise") is None
     with pytest.raises(KeyError, match="there is no operator Resise"):
@@ -118,6 +127,7 @@ def test_releasing_memory_leaves_held_outputs_and_the_pipeline_whole(device):
 def test_versions_of_cuda():
     assert headrace.__cuda_version__ == backend.__cuda_version__ >= 0
     assert backend.GetCudaVersion() >= 0
+    assert backend.GetNvjpegVersion() == -1
 
 
 def test_an_enum_is_found_under_the_name_that_dali_pickles():

@@ -2979,7 +2979,8 @@ struct COCOOptions {
   Option<std::string, kRequired> file_root;
   // Adds the image's id as the last output.
   Option<bool> image_ids = {};
-  // The images to read, by their "file_name", in this order and with any repeats.
+  // The images to read, by their "file_name", in this order and with any repeats. Names that the annotations lack
+  // are left out, with a warning.
   Option<std::string, kList> images = {};
   // Keeps the objects that are marked as crowds.
   Option<bool> include_iscrowd = {};

@@ -1,5 +1,6 @@
 """The enumerations of `types`. Their numbers are DALI's."""
 
+import warnings
 from enum import Enum, IntEnum
 from typing import Any
 
@@ -51,6 +52,15 @@ class DALIDataType(_Named):
     _TENSOR_LAYOUT_VEC = 25
     _DATA_TYPE_VEC = 26
 
+    def __call__(self) -> str:
+        """The type as NumPy spells it. Iterators copied from old DALI call `tensor.dtype()`."""
+        import numpy as np
+
+        warnings.warn(
+            "`dtype` is an attribute, and need not be called", DeprecationWarning, stacklevel=2
+        )
+        return "=" + np.dtype(to_numpy_type(self)).char.replace("l", "q").replace("L", "Q")
+
 
 class DALIImageType(_Named):
     """Colour spaces."""
@@ -99,6 +109,13 @@ _ELEMENT_TYPES = (
 TYPESTR = {dtype: typestr for dtype, typestr, _ in _ELEMENT_TYPES}
 FLOATING = (DALIDataType.FLOAT16, DALIDataType.FLOAT, DALIDataType.FLOAT64)
 _BY_NAME = {name: dtype for dtype, _, name in _ELEMENT_TYPES}
+
+
+def stored_type(dtype: Any) -> DALIDataType:
+    """`to_dali_type`, except that an enum is stored as its number."""
+    dtype = to_dali_type(dtype)
+    enums = (DALIDataType.IMAGE_TYPE, DALIDataType.DATA_TYPE, DALIDataType.INTERP_TYPE)
+    return DALIDataType.INT32 if dtype in enums else dtype
 
 
 def element_size(dtype: DALIDataType) -> int:

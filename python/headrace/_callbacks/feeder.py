@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from .. import _native
 from .._base.arrays import import_batch
+from .._base.origin import warn
 from .._base.streams import stream_handle
 from ..errors import BadValueError, Error
 from .callback import Callback
@@ -61,6 +62,13 @@ class Feeder:
             for name, batch in zip(self._names, batches, strict=True)
             if name in needed
         ]
+
+    def warn_of_waste(self, needed: Container[str]) -> None:
+        if unused := [i for i, name in enumerate(self._names) if name not in needed]:
+            warn(
+                f'external source "{self._names[0]}": the pipeline does not use outputs {unused} '
+                f"of its {len(self._names)}, so the source need not compute them"
+            )
 
     def _split(self, outputs: Any) -> list[Any]:
         count = len(self._names)

@@ -135,6 +135,9 @@ def python_function(
     )
 
 
+vars(python_function)["_schema_name"] = "PythonFunction"
+
+
 def dl_tensor_python_function(
     *inputs: Any,
     function: Callable[..., Any],

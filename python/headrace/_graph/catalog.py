@@ -6,6 +6,14 @@ from .. import _native
 from ..errors import UnknownNameError
 
 _WORD_START = re.compile(r"(?<=[^_])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])")
+_BEHIND_SYNTAX = (
+    "_conditional__Split",
+    "_conditional__Merge",
+    "_conditional__Not_",
+    "ArithmeticGenericOp",
+    "SubscriptDimCheck",
+    "TensorSubscript",
+)
 _ONE_WORD = {"b_box": "bbox", "mx_net": "mxnet", "tf_record": "tfrecord"}
 
 
@@ -53,8 +61,8 @@ def is_private(schema: _native.Schema) -> bool:
 
 
 def unlisted_schemas() -> list[_native.Schema]:
-    """The operators behind `if`, which scripts also call by hand."""
-    return [get_schema(f"_conditional__{name}") for name in ("Split", "Merge", "Not_")]
+    """The operators behind Python's syntax, which scripts also call by hand."""
+    return list(map(get_schema, _BEHIND_SYNTAX))
 
 
 def public_schemas() -> list[_native.Schema]:

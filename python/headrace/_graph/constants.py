@@ -6,7 +6,7 @@ import operator
 from typing import TYPE_CHECKING, Any
 
 from .. import _native
-from .._base.enums import FLOATING, TYPESTR, DALIDataType, to_dali_type
+from .._base.enums import FLOATING, TYPESTR, DALIDataType, stored_type, to_dali_type
 from ..errors import BadTypeError, BadValueError
 from . import scope
 from .catalog import get_schema
@@ -23,7 +23,7 @@ class ScalarConstant:
         array = to_array(value)
         if array.ndim != 0:
             raise BadTypeError(f"expected one number, got an array of shape {array.shape}")
-        self.dtype = natural_type(array) if dtype is None else to_dali_type(dtype)
+        self.dtype = natural_type(array) if dtype is None else stored_type(dtype)
         if self.dtype not in TYPESTR:
             raise BadTypeError(f"a constant cannot be of type {self.dtype}")
         kind = bool if self.dtype == DALIDataType.BOOL else float if self.dtype in FLOATING else int
@@ -98,7 +98,7 @@ def add_constant(
         raise BadValueError(f"a constant cannot hold {array.max()}, which needs all 64 bits")
     values = array.ravel().astype("float64" if are_floats else "int64").tolist()
     arguments = _native.constant_arguments(
-        values, are_floats, to_dali_type(dtype), extents, layout or ""
+        values, are_floats, stored_type(dtype), extents, layout or ""
     )
     op = OpNode(
         get_schema("Constant"),

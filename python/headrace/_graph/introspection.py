@@ -67,6 +67,11 @@ class OpSchema:
     def DeprecatedInFavorOf(self) -> str:
         return self._schema.alias_of
 
+    def IsStateful(self) -> bool:
+        """Whether its results depend on earlier iterations, or may, as for a plugin's."""
+        from_python = self.Name() in ("ExternalSource", "PythonFunction")
+        return from_python or self._schema.is_random or not self._schema.is_built_in
+
     def HasRandomSeedArg(self) -> bool:
         return self._schema.is_random
 
@@ -90,6 +95,15 @@ class OpSchema:
 
     def GetInputDox(self, index: int) -> str:
         return self._input(index).doc
+
+    def GetInputDevice(
+        self, index: int, actual_device: str | None = None, operator_device: str | None = None
+    ) -> str | None:
+        """Where an operator on `operator_device` reads an input that is on `actual_device`."""
+        own = "cpu" if operator_device == "mixed" else operator_device
+        return {"operator": own, "host": "cpu", "any": actual_device or own}[
+            self._input(index).device
+        ]
 
     def GetSupportedLayouts(self, index: int) -> list[str]:
         """Empty if the input may have any."""

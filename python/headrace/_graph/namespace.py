@@ -32,10 +32,11 @@ class Namespace:
         self._wrap = wrap
         sys.meta_path.insert(0, self)
 
-    def _members(self, module: str) -> dict[str, _native.Schema | None]:
+    def _members(self, module: str, unlisted: bool = True) -> dict[str, _native.Schema | None]:
         """A submodule has no schema."""
         members: dict[str, _native.Schema | None] = {}
-        for schema in filter(self._includes, catalog.public_schemas() + catalog.unlisted_schemas()):
+        schemas = catalog.public_schemas() + (catalog.unlisted_schemas() if unlisted else [])
+        for schema in filter(self._includes, schemas):
             path = f"{self._root}.{self._path_of(schema.name)}"
             if path.startswith(module + "."):
                 name, dot, _ = path.removeprefix(module + ".").partition(".")
@@ -62,9 +63,9 @@ class Namespace:
 
     def names(self, module: str) -> list[str]:
         written = vars(sys.modules[module]).get("_WRITTEN_BY_HAND", ())
-        members = self._members(module).items()
+        members = self._members(module, unlisted=False).items()
         built = (name for name, schema in members if schema is None or not schema.unbuilt)
-        return sorted({*built, *written} - {"_conditional"})
+        return sorted({*built, *written})
 
     def get(self, module: str, name: str) -> Any:
         if name == "__all__":

@@ -35,7 +35,7 @@ def make_function(schema: _native.Schema) -> Callable[..., Any]:
 
     function.__module__, _, function.__name__ = f"headrace.{display_name}".rpartition(".")
     function.__qualname__ = function.__name__
-    vars(function)["schema_name"] = schema.name
+    vars(function).update(schema_name=schema.name, _schema_name=schema.name)  # the latter is DALI's
     function.__doc__ = describe.docstring(schema)
     function.__signature__ = describe.signature(schema)  # type: ignore[attr-defined]
     return function

@@ -1373,7 +1373,7 @@ def roi_random_crop(data: _t.Input = None, /, *, device: str | None = None, name
         roi_start: _t.Ints | _t.Node, seed: _t.Int = -1) -> DataNode:
     """Gives the start of a random window that covers as much of a region as it can, as int64. Along each axis, the smaller of the two lies within the larger.
 
-    - data: The window stays within its shape. Its values are not read.
+    - data: The window stays within the leading axes of its shape. Its values are not read.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - crop_shape: The window's extent along each axis.
     - roi_start: Where the region starts.

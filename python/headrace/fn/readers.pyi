@@ -76,7 +76,7 @@ def coco(*, device: str | None = None, name: str | None = None, preserve: bool =
 
     - file_root: The folder that holds the images.
     - annotations_file: The JSON file.
-    - images: The images to read, by their "file_name", in this order and with any repeats.
+    - images: The images to read, by their "file_name", in this order and with any repeats. Names that the annotations lack are left out, with a warning.
     - size_threshold: Leaves out objects whose box is narrower or lower than this many pixels.
     - include_iscrowd: Keeps the objects that are marked as crowds.
     - skip_empty: Leaves out images that have no object left.

@@ -99,6 +99,8 @@ class Runner:
         self._num_fetched = self._num_ended = 0
         self._fetched: list[Delivery] = []
 
+        for feeder in parts.callbacks():
+            feeder.warn_of_waste(parts.feeders)
         if options.enable_checkpointing:
             self._warn_of_sources_with_state()
         if options.enable_memory_stats:

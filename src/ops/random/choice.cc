@@ -74,9 +74,10 @@ struct Choice {
                                                 : Shape();
     Shape extents = draws;
     for (int axis = 1; axis < options.rank(); axis++) extents.push_back(options.shape[axis]);
-    // Axes of draws have no names, so only a single draw can keep the others'.
-    const bool keeps_layout = draws.rank() == 0 && !options.layout.empty();
-    const Layout layout = keeps_layout ? Layout(options.layout.str().substr(1)) : Layout();
+    // One axis of draws takes the name of the list's. Several have none to take.
+    const bool keeps_layout = draws.rank() <= 1 && !options.layout.empty();
+    const Layout layout =
+        keeps_layout ? Layout(options.layout.str().substr(1 - draws.rank())) : Layout();
     const View& out = sample.allocate_output(0, extents, options.dtype, layout);
     if (out.bytes() == 0) return;
 

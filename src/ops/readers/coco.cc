@@ -24,7 +24,8 @@ struct Selection : coco::Selection {
   static void describe(Schema<Selection>& s) {
     s.arg<std::optional<std::vector<std::string>>>(
         &Selection::images, "images",
-        "The images to read, by their \"file_name\", in this order and with any repeats.");
+        "The images to read, by their \"file_name\", in this order and with any repeats. Names "
+        "that the annotations lack are left out, with a warning.");
     s.arg<float>(&Selection::size_threshold, "size_threshold", 0.1f,
                  "Leaves out objects whose box is narrower or lower than this many pixels.");
     s.arg<bool>(&Selection::include_iscrowd, "include_iscrowd", true,

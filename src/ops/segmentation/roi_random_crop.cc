@@ -14,7 +14,8 @@ struct RoiRandomCrop {
         "Gives the start of a random window that covers as much of a region as it can, as int64. "
         "Along each axis, the smaller of the two lies within the larger.");
     s.random();
-    s.input("data", "The window stays within its shape. Its values are not read.")
+    s.input("data",
+            "The window stays within the leading axes of its shape. Its values are not read.")
         .on(InputDevice::kAny)
         .optional();
     s.required(&RoiRandomCrop::crop_shape, "crop_shape", "The window's extent along each axis.");
@@ -48,7 +49,7 @@ struct RoiRandomCrop {
             "`crop_shape` has {} axes, but `roi_start` has {} and `{}` has {}", axes, starts.size(),
             roi_end.given() ? "roi_end" : "roi_shape", lasts.size());
     if (limits) {
-      require(limits->rank() == axes, "`crop_shape` has {} axes, but the input's shape is {}", axes,
+      require(limits->rank() >= axes, "`crop_shape` has {} axes, but the input's shape is {}", axes,
               *limits);
     }
 

@@ -82,7 +82,7 @@ def test_flat_images_stay(device, name, shape):
     flat = np.full(shape, 77, np.uint8)
 
     def graph(x):
-        return getattr(a, name)(x, magnitude_bin=2, num_magnitude_bins=3)
+        return getattr(a, name)(x, magnitude_bin=signed_bin(2), num_magnitude_bins=3)
 
     np.testing.assert_array_equal(apply(graph, [flat], device=device, layout="HWC")[0], flat)
 

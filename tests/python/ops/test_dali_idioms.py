@@ -1,5 +1,6 @@
 """Unusual calls that work on DALI, and so must work here."""
 
+import json
 from collections.abc import Iterable
 
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 from scipy.special import comb
 
 from headrace import Pipeline, errors, fn, ops, types
+from headrace.auto_aug import augmentations
+from headrace.auto_aug.core.policy import Policy
 from headrace.tensors import TensorListCPU
 from helpers import apply, pipeline_of, run_graph, samples_of, values_of
 
@@ -143,3 +146,63 @@ def test_a_lazy_reader_lists_its_files_when_they_are_first_needed(tmp_path):
     (tmp_path / "late").mkdir()
     np.save(tmp_path / "late/a", 7)
     assert samples_of(pipe.run()[0]) == [7, 7]
+
+
+@pytest.mark.parametrize(("shape", "layout"), [(None, "S"), ([5], "NS"), ([1, 2], "")])
+def test_the_layout_of_a_choice(shape, layout):
+    options = [np.zeros((2, 3), np.uint8)]
+    (chosen,) = run_graph(lambda x: fn.random.choice(x, shape=shape), options, layout="NS")
+    assert chosen.layout() == layout
+
+
+def test_a_window_around_a_region_may_leave_out_the_channels():
+    region = {"crop_shape": [4, 4], "roi_start": [5, 0], "roi_end": [6, 1]}
+    (start,) = apply(lambda x: fn.roi_random_crop(x, **region), [np.zeros((6, 9, 3), np.uint8)])
+    assert start.tolist() == [2, 0]
+
+
+@pytest.mark.parametrize("value", [types.BGR, [types.BGR, types.GRAY]])
+def test_a_constant_of_enums(value):
+    got = apply(lambda: fn.copy(types.Constant(value, dtype=types.IMAGE_TYPE)))
+    assert got[0].tolist() == np.int32(value).tolist()
+
+
+def test_indexing_by_the_name_of_its_operator():
+    assert apply(lambda x: fn.tensor_subscript(x, at_0=-1), [np.arange(4)]) == [3]
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "u4", "i8", "u8", "f2", "f4", "f8", "?"])
+def test_old_iterators_call_the_type_of_a_tensor(dtype):
+    with pytest.warns(DeprecationWarning, match="need not be called"):
+        assert np.dtype(TensorListCPU(np.zeros(1, dtype)).as_tensor().dtype()) == dtype
+
+
+def test_coco_leaves_out_listed_images_that_it_does_not_know(tmp_path):
+    (tmp_path / "a.jpg").write_bytes(b"a")
+    images = [{"id": 7, "file_name": "a.jpg", "height": 1, "width": 1}]
+    listing = tmp_path / "all.json"
+    listing.write_text(json.dumps({"images": images, "annotations": [], "categories": []}))
+
+    def ids(*names):
+        files = {"file_root": tmp_path, "annotations_file": listing}
+        return apply(lambda: fn.readers.coco(**files, images=names, image_ids=True)[-1])
+
+    with pytest.warns(RuntimeWarning, match=r'"b\.jpg", which `images` lists; 2 such'):
+        assert np.ravel(ids("b.jpg", "a.jpg", "c.jpg")).tolist() == [7] * 4
+    with pytest.raises(errors.Error, match=r'no image has the "file_name" "b\.jpg"'):
+        ids("b.jpg")
+
+
+def test_unused_outputs_of_a_source_give_a_warning():
+    pipe = pipeline_of(lambda: fn.external_source(lambda: [np.zeros(2)] * 3, num_outputs=3)[1])
+    with pytest.warns(RuntimeWarning, match=r"does not use outputs \[0, 2\] of its 3"):
+        pipe.build()
+
+
+def test_doubtful_augmentations_give_warnings():
+    with pytest.warns(RuntimeWarning, match="never applied"):
+        Policy("idle", 7, [[(augmentations.rotate, 0, 5)]])
+    with pytest.warns(RuntimeWarning, match="the bin 5 is unused"):
+        Policy("plain", 7, [[(augmentations.invert, 1, 5)]])
+    with pytest.warns(RuntimeWarning, match="`magnitude_bin` has no sign"):
+        augmentations.rotate(fn.zeros(shape=[2, 2, 3]), magnitude_bin=1, num_magnitude_bins=3)

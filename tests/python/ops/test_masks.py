@@ -135,7 +135,10 @@ def crop_around(mask, start, end, shape):
         (lambda x: segmentation.random_mask_pixel(x[:0]), "shape 0x4, and so no pixel"),
         (lambda x: crop_around(x, [0, 0], [1, 1], [5, 1]), "a window of 5 along axis 0"),
         (lambda x: crop_around(x, [0, 0], [1, 5], [1, 1]), "from 0 to 5 along axis 1, outside"),
-        (lambda x: crop_around(x, [0], [1], [1]), "has 1 axes, but the input's shape is 4x4"),
+        (
+            lambda x: crop_around(x, [0] * 3, [1] * 3, [1] * 3),
+            "has 3 axes, but the input's shape is 4x4",
+        ),
         (lambda _: select([2]), "no polygon belongs to that mask"),
         (lambda _: select([1, 1]), "has 1 more than once"),
         (lambda _: select([0], POLYGONS * 2), "from vertex 10 to 12, but there are 6"),

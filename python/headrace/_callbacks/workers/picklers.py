@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
-from ...errors import BadTypeError, Error
+from ...errors import BadTypeError
 from ..callback import Callback
 
 
@@ -46,7 +46,7 @@ class Pickler:
         try:
             data = self._dumps([callback.arguments for callback in callbacks], **self._dump_options)
         except Exception as error:
-            raise Error(
+            raise BadTypeError(
                 f"a parallel external source cannot be pickled for its workers: {error}; "
                 'py_start_method="fork" needs no pickling'
             ) from error

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..._base.origin import warn
 from ..._conditionals.convert import convert
 from ..._graph.constant_nodes import as_node
 from ..._graph.node import DataNode
@@ -175,6 +176,11 @@ class Augmentation:
             check_bin(f"{self.name}: `magnitude_bin`", bin, len(magnitudes))
             bin, magnitudes = 0, magnitudes[bin : bin + 1]
         index = [bin]
+        if self.randomly_negate and sign is None:
+            warn(
+                f"{self.name}: `magnitude_bin` has no sign, so each call draws its own; "
+                "use `signed_bin` to share a sign between calls, or to give it a seed"
+            )
         if self.randomly_negate:
             index.append(Draws(None).coin() if sign is None else sign)
         signs = (1, -1) if self.randomly_negate else (1,)

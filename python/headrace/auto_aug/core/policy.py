@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from numbers import Real
 
+from ..._base.origin import warn
 from ...errors import BadTypeError, BadValueError
 from ._augmentation import Augmentation, check_bin, check_bin_count
 
@@ -54,6 +55,10 @@ class Policy:
             )
         if bin is not None or one.mag_range is not None:
             check_bin(f"{subject}: the bin", bin, self.num_magnitude_bins)
+        if probability == 0:
+            warn(f"{subject}: the probability is 0, so the step is never applied")
+        elif bin is not None and one.mag_range is None:
+            warn(f"{subject}: it has no `mag_range`, so the bin {bin} is unused")
         return step
 
     def __repr__(self) -> str:

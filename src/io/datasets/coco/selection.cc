@@ -90,12 +90,20 @@ class Builder {
     }
     std::unordered_map<std::string_view, size_t> places(found_.images.size());
     for (size_t i = 0; i < found_.images.size(); i++) places.try_emplace(found_.images[i].name, i);
+    std::vector<std::string_view> unknown;
     for (const std::string& name : *selection_.images) {
       const auto place = places.find(name);
-      require(place != places.end(), "no image has the \"file_name\" \"{}\", which `images` lists",
-              name);
-      chosen.push_back(place->second);
+      if (place == places.end()) {
+        unknown.push_back(name);
+      } else {
+        chosen.push_back(place->second);
+      }
     }
+    if (unknown.empty()) return chosen;
+    const auto cause =
+        fmt::format("no image has the \"file_name\" \"{}\", which `images` lists", unknown[0]);
+    require(!chosen.empty(), "{}", cause);
+    warn(fmt::format("readers.coco: {}; {} such name(s) are left out", cause, unknown.size()));
     return chosen;
   }
 
