@@ -94,7 +94,8 @@ def test_several_outputs_of_which_one_is_unused(batch, device):
         fn.external_source(lambda: 1 / 0)
         return nodes[0], nodes[2]
 
-    outputs = pipeline_of(graph).run()
+    with pytest.warns(RuntimeWarning, match="does not use outputs"):
+        outputs = pipeline_of(graph).run()
     assert values_of(outputs) == [[[[1, 1]]] * 2, [5, 5]]
     assert [output.layout() for output in outputs] == ["HW", ""]
 

@@ -51,6 +51,10 @@ def literal(value):
     return "..."
 
 
+def is_code(value):
+    return callable(value) and not isinstance(value, enum.Enum)
+
+
 def is_ours(value):
     module = getattr(value, "__module__", None) or ""
     return module.startswith("headrace") and module != "headrace._native"
@@ -163,14 +167,14 @@ def describe():
         return len(set(path.split(".")[:-1]) & set(written_in.split(".")))
 
     paths = sorted(reversed(things), key=nearness)
-    homes = {id(things[path]): path for path in paths if callable(things[path])}
+    homes = {id(things[path]): path for path in paths if is_code(things[path])}
     record = {}
     for path, value in things.items():
         if isinstance(value, ModuleType):
             record[path] = ["module" if value.__name__.startswith("headrace") else "foreign"]
         elif homes.get(id(value), path) != path:
             record[path] = [f"same:{homes[id(value)]}"]
-        elif not callable(value) or value is str:
+        elif not is_code(value) or value is str:
             record[path] = ["value"] if path.startswith("version.") else ["value", literal(value)]
         elif not is_ours(value):
             record[path] = ["foreign"]
