@@ -57,9 +57,9 @@ set_source_files_properties(${sources} PROPERTIES INCLUDE_DIRECTORIES "${CODECS_
 # Lets the compiler vectorise these loops. No result changes.
 set_source_files_properties(src/kernels/arithmetic/loops.cc PROPERTIES COMPILE_OPTIONS
                             "-fopenmp-simd;-fno-math-errno;-fno-trapping-math")
-# The same, and each product is rounded as Pillow rounds it.
-set_source_files_properties(src/kernels/adjust/cpu.cc PROPERTIES COMPILE_OPTIONS
-                            "-O3;-ffp-contract=off;-fno-math-errno;-fno-trapping-math")
+# The same, and each product is rounded as Pillow and OpenCV round it.
+set_source_files_properties(src/kernels/adjust/cpu.cc src/kernels/color/clahe.cc PROPERTIES
+                            COMPILE_OPTIONS "-O3;-ffp-contract=off;-fno-math-errno;-fno-trapping-math")
 if(CMAKE_CUDA_COMPILER)
   target_link_libraries(headrace_objects PRIVATE CUDA::cudart_static)
 elseif(HEADRACE_EMULATE_GPU)

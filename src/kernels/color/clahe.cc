@@ -1,3 +1,4 @@
+// The compiler vectorises these loops; Highway builds them for each target and picks one.
 #include "kernels/color/clahe.h"
 
 #include <array>
@@ -8,8 +9,18 @@
 #include "kernels/color/lab.h"
 #include "kernels/common/border.h"
 
-namespace headrace::kernels {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/color/clahe.cc"
+#include "core/simd_targets.h"
+
+#include <hwy/foreach_target.h>  // must precede highway.h
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace headrace::kernels::HWY_NAMESPACE {
 namespace {
+
+constexpr int kRun = 64;  // pixels that pass through the loops together
 
 // One channel of an interleaved image.
 struct ClahePlane {
@@ -18,7 +29,7 @@ struct ClahePlane {
   int height, width, step;
 };
 
-void make_tile_table(const ClahePlane& plane, const ClaheParams& params, int top, int left,
+void make_tile_table(const ClahePlane plane, const ClaheParams params, int top, int left,
                      uint8_t* table) {
   const int shift = std::countr_zero(static_cast<unsigned>(kByteLevels / params.bins));
   const int right = left + params.tile_width, edge = std::clamp(plane.width, left, right);
@@ -43,30 +54,70 @@ void make_tile_table(const ClahePlane& plane, const ClaheParams& params, int top
   }
 }
 
-void equalize_tiles(const ClahePlane plane, const ClaheParams params) {
+// For each gap between two columns of tiles and each level, the entries of the four tiles around.
+void gather_corners(const uint8_t* tables, int tiles_x, const TilePair& rows, uint32_t* corners) {
+  const uint8_t* upper = tables + rows.first * tiles_x * kByteLevels;
+  const uint8_t* lower = tables + rows.second * tiles_x * kByteLevels;
+  for (int gap = 0; gap <= tiles_x; gap++) {
+    const int left = std::max(gap - 1, 0) * kByteLevels;
+    const int right = std::min(gap, tiles_x - 1) * kByteLevels;
+    for (int i = 0; i < kByteLevels; i++) {
+      *corners++ = upper[left + i] | upper[right + i] << 8 | lower[left + i] << 16 |
+                   uint32_t{lower[right + i]} << 24;
+    }
+  }
+}
+
+// `offsets` into `corners` and `shares` have a value for each column.
+void blend_row(const ClahePlane plane, int64_t start, const uint32_t* corners, const int* offsets,
+               const float* shares, const TilePair rows) {
+  uint32_t values[kRun];
+  for (int first = 0; first < plane.width; first += kRun) {
+    const int count = std::min(kRun, plane.width - first);
+    const int64_t at = start + first * plane.step;
+    for (int i = 0; i < count; i++) {
+      values[i] = corners[offsets[first + i] + plane.in[at + i * plane.step]];
+    }
+    for (int i = 0; i < count; i++) {
+      const TilePair columns{0, 0, shares[first + i]};
+      const auto corner = [&](int k) {
+        return static_cast<float>(static_cast<int>(values[i] >> 8 * k & 255));
+      };
+      values[i] = nearest_level(
+          rows.blend(columns.blend(corner(0), corner(1)), columns.blend(corner(2), corner(3))));
+    }
+    for (int i = 0; i < count; i++) plane.out[at + i * plane.step] = values[i];
+  }
+}
+
+void equalize_tiles(const ClahePlane& plane, const ClaheParams& params) {
   const auto tables = scratch<uint8_t>(params.tiles_x * params.tiles_y * kByteLevels);
   for (int tile = 0; tile < params.tiles_x * params.tiles_y; tile++) {
     make_tile_table(plane, params, tile / params.tiles_x * params.tile_height,
                     tile % params.tiles_x * params.tile_width, tables.data() + tile * kByteLevels);
   }
 
-  std::vector<TilePair> pairs(plane.width);
-  for (int x = 0; x < plane.width; x++)
-    pairs[x] = TilePair::at(x, params.tile_width, params.tiles_x);
-  // Locals, since a store of a byte could change anything else.
-  const uint8_t* const entries = tables.data();
-  const TilePair* const columns = pairs.data();
-  for (int y = 0, at = 0; y < plane.height; y++) {
+  std::vector<int> offsets(plane.width);
+  std::vector<float> shares(plane.width);
+  for (int x = 0; x < plane.width; x++) {
+    const TilePair columns = TilePair::at(x, params.tile_width, params.tiles_x);
+    const bool is_after_last = columns.first == params.tiles_x - 1;
+    offsets[x] = (is_after_last ? params.tiles_x : columns.second) * kByteLevels;
+    shares[x] = columns.share;
+  }
+  const auto corners = scratch<uint32_t>((params.tiles_x + 1) * kByteLevels);
+  TilePair gathered{-1, -1, 0};
+  for (int y = 0; y < plane.height; y++) {
     const TilePair rows = TilePair::at(y, params.tile_height, params.tiles_y);
-    for (int x = 0; x < plane.width; x++, at += plane.step) {
-      plane.out[at] = blended_level(entries, params.tiles_x, rows, columns[x], plane.in[at]);
+    if (rows.first != gathered.first || rows.second != gathered.second) {
+      gather_corners(tables.data(), params.tiles_x, gathered = rows, corners.data());
     }
+    blend_row(plane, int64_t{y} * plane.width * plane.step, corners.data(), offsets.data(),
+              shares.data(), rows);
   }
 }
 
-}  // namespace
-
-void clahe(const Job<ClaheParams>& job) {
+HWY_FLATTEN void clahe_on_target(const Job<ClaheParams>& job) {
   const int64_t bytes = job.in.shape.volume();
   if (bytes == 0) return;
   const int height = job.in.shape[0], width = job.in.shape[1], channels = job.in.shape[2];
@@ -79,13 +130,24 @@ void clahe(const Job<ClaheParams>& job) {
   }
 
   const LabConverter& converter = LabConverter::get();
-  for (int64_t at = 0; at < bytes; at += 3) {
-    const Lab color = converter.from_rgb(in + at);
-    out[at] = color.l, out[at + 1] = color.a, out[at + 2] = color.b;
-  }
+  const int64_t whole = bytes - bytes % (3 * kRun);
+  for (int64_t at = 0; at < whole; at += 3 * kRun) converter.from_rgb<kRun>(in + at, out + at);
+  for (int64_t at = whole; at < bytes; at += 3) converter.from_rgb<1>(in + at, out + at);
   equalize_tiles({out, out, height, width, 3}, job.params);
-  for (int64_t at = 0; at < bytes; at += 3)
-    converter.to_rgb({out[at], out[at + 1], out[at + 2]}, out + at);
+  for (int64_t at = 0; at < whole; at += 3 * kRun) converter.to_rgb<kRun>(out + at, out + at);
+  for (int64_t at = whole; at < bytes; at += 3) converter.to_rgb<1>(out + at, out + at);
 }
 
+}  // namespace
+}  // namespace headrace::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace headrace::kernels {
+
+HWY_EXPORT(clahe_on_target);
+
+void clahe(const Job<ClaheParams>& job) { HWY_DYNAMIC_DISPATCH(clahe_on_target)(job); }
+
 }  // namespace headrace::kernels
+#endif

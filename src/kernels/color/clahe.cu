@@ -8,6 +8,17 @@
 namespace headrace::kernels {
 namespace {
 
+// `tables` are those of one channel, row by row.
+__device__ uint8_t blended_level(const uint8_t* tables, int tiles_x, const TilePair& rows,
+                                 const TilePair& columns, int level) {
+  const auto in_row = [&](int row) {
+    const uint8_t* entries = tables + row * tiles_x * kByteLevels + level;
+    return columns.blend(entries[columns.first * kByteLevels],
+                         entries[columns.second * kByteLevels]);
+  };
+  return nearest_level(rows.blend(in_row(rows.first), in_row(rows.second)));
+}
+
 // An item is a pixel.
 struct ClaheTask {
   const uint8_t* in;
@@ -26,9 +37,10 @@ struct ClaheTask {
     const TilePair rows = TilePair::at(pixel / width, params.tile_height, params.tiles_y);
     const TilePair columns = TilePair::at(pixel % width, params.tile_width, params.tiles_x);
     if (params.in_lab) {
-      Lab color = converter->from_rgb(in + at);
-      color.l = blended_level(tables, params.tiles_x, rows, columns, color.l);
-      converter->to_rgb(color, out + at);
+      uint8_t lab[3];
+      converter->from_rgb<1>(in + at, lab);
+      lab[0] = blended_level(tables, params.tiles_x, rows, columns, lab[0]);
+      converter->to_rgb<1>(lab, out + at);
       return;
     }
     for (int c = 0; c < channels; c++) {
@@ -57,7 +69,9 @@ __global__ void __launch_bounds__(kByteLevels) make_tile_tables(TaskGrid<ClaheTa
     const int y = inside(top + i / params.tile_width, task.height, Border::kMirror);
     const int x = inside(left + i % params.tile_width, task.width, Border::kMirror);
     const uint8_t* pixel = task.in + (y * task.width + x) * task.channels;
-    const int level = params.in_lab ? task.converter->lightness(pixel) : pixel[plane];
+    uint8_t lab[3] = {};
+    if (params.in_lab) task.converter->from_rgb<1>(pixel, lab);
+    const int level = params.in_lab ? lab[0] : pixel[plane];
     atomicAdd(counts + level / bin_width, 1u);
   }
   __syncthreads();

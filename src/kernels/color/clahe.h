@@ -72,15 +72,4 @@ struct TilePair {
   }
 };
 
-// `tables` are those of one channel, row by row.
-HEADRACE_HOST_DEVICE uint8_t blended_level(const uint8_t* tables, int tiles_x, const TilePair& rows,
-                                           const TilePair& columns, int level) {
-  const auto in_row = [&](int row) {
-    const uint8_t* entries = tables + row * tiles_x * kByteLevels + level;
-    return columns.blend(entries[columns.first * kByteLevels],
-                         entries[columns.second * kByteLevels]);
-  };
-  return nearest_level(rows.blend(in_row(rows.first), in_row(rows.second)));
-}
-
 }  // namespace headrace::kernels

@@ -9,34 +9,46 @@
 
 namespace headrace::kernels {
 
-// L runs from 0 to 255, and a and b are 128 for grey.
-struct Lab {
-  int l, a, b;
-};
-
-// Plain data, so that the GPU can be given a copy.
+// L runs from 0 to 255, and a and b are 128 for grey. Pixels are interleaved, and `out` may be
+// `in`. Look-ups and arithmetic have loops of their own, so that the latter is vectorised. The
+// object is plain data, and the GPU is given a copy.
 class LabConverter {
  public:
   static const LabConverter& get();
 
-  HEADRACE_HOST_DEVICE int lightness(const uint8_t* rgb) const {
-    return lightness_of(root(1, rgb));
+  template <int kPixels>
+  HEADRACE_HOST_DEVICE void from_rgb(const uint8_t* in, uint8_t* out) const {
+    int rgb[3][kPixels], xyz[3][kPixels];
+    for (int i = 0; i < kPixels; i++) {
+      for (int c = 0; c < 3; c++) rgb[c][i] = linear_[in[3 * i + c]];
+    }
+    multiply(to_xyz_, rgb, kWeightBits, xyz);
+    for (auto& row : xyz) {
+      for (int& value : row) value = roots_[value];
+    }
+    // L is 116 f(Y) - 16, times 2.55.
+    constexpr int kScale = (116 * 255 + 50) / 100, kOffset = ((16 * 255 << kRootBits) + 50) / 100;
+    for (int i = 0; i < kPixels; i++) {
+      const int x = xyz[0][i], y = xyz[1][i], z = xyz[2][i];
+      out[3 * i] = up_to(255, shift_rounding(kScale * y - kOffset, kRootBits));
+      out[3 * i + 1] = up_to(255, 128 + shift_rounding(500 * (x - y), kRootBits));
+      out[3 * i + 2] = up_to(255, 128 + shift_rounding(200 * (y - z), kRootBits));
+    }
   }
 
-  HEADRACE_HOST_DEVICE Lab from_rgb(const uint8_t* rgb) const {
-    const int x = root(0, rgb), y = root(1, rgb), z = root(2, rgb);
-    return {lightness_of(y), to_byte(128 + shift_rounding(500 * (x - y), kRootBits)),
-            to_byte(128 + shift_rounding(200 * (y - z), kRootBits))};
-  }
-
-  HEADRACE_HOST_DEVICE void to_rgb(Lab color, uint8_t* rgb) const {
-    const int root_y = root_of_lightness_[color.l];
-    const int x = cube(root_y + a_offset_[color.a]), y = y_of_lightness_[color.l];
-    const int z = cube(root_y - b_offset_[color.b]);
-    for (int c = 0; c < 3; c++) {
-      const int* weights = to_rgb_[c];
-      const int linear = shift_rounding(weights[0] * x + weights[1] * y + weights[2] * z, kXyzBits);
-      rgb[c] = encoded_[std::min(std::max(linear, 0), (1 << kWeightBits) - 1)];
+  template <int kPixels>
+  HEADRACE_HOST_DEVICE void to_rgb(const uint8_t* in, uint8_t* out) const {
+    int xyz[3][kPixels], rgb[3][kPixels];
+    for (int i = 0; i < kPixels; i++) {
+      const int root_y = root_of_lightness_[in[3 * i]];
+      xyz[0][i] = root_y + a_offset_[in[3 * i + 1]];
+      xyz[1][i] = y_of_lightness_[in[3 * i]];
+      xyz[2][i] = root_y - b_offset_[in[3 * i + 2]];
+    }
+    for (int i = 0; i < kPixels; i++) xyz[0][i] = cube(xyz[0][i]), xyz[2][i] = cube(xyz[2][i]);
+    multiply(to_rgb_, xyz, kXyzBits, rgb);
+    for (int i = 0; i < kPixels; i++) {
+      for (int c = 0; c < 3; c++) out[3 * i + c] = encoded_[rgb[c][i]];
     }
   }
 
@@ -50,27 +62,29 @@ class LabConverter {
   static HEADRACE_HOST_DEVICE int shift_rounding(int value, int bits) {
     return (value + (1 << (bits - 1))) >> bits;
   }
-  static HEADRACE_HOST_DEVICE int to_byte(int value) { return std::min(std::max(value, 0), 255); }
-
-  // CIE's f(t), a cube root with a straight start, of X, Y or Z.
-  HEADRACE_HOST_DEVICE int root(int row, const uint8_t* rgb) const {
-    const int* weights = to_xyz_[row];
-    const int sum =
-        weights[0] * linear_[rgb[0]] + weights[1] * linear_[rgb[1]] + weights[2] * linear_[rgb[2]];
-    return roots_[shift_rounding(sum, kWeightBits)];
+  static HEADRACE_HOST_DEVICE int up_to(int most, int value) {
+    return std::min(std::max(value, 0), most);
   }
 
-  // 116 f(Y) - 16, times 2.55.
-  static HEADRACE_HOST_DEVICE int lightness_of(int root_y) {
-    constexpr int kScale = (116 * 255 + 50) / 100, kOffset = ((16 * 255 << kRootBits) + 50) / 100;
-    return to_byte(shift_rounding(kScale * root_y - kOffset, kRootBits));
+  // The results are indices of a table.
+  template <int kPixels>
+  static HEADRACE_HOST_DEVICE void multiply(const int (&matrix)[3][3], const int (&in)[3][kPixels],
+                                            int bits, int (&out)[3][kPixels]) {
+    for (int row = 0; row < 3; row++) {
+      const int a = matrix[row][0], b = matrix[row][1], c = matrix[row][2];
+      for (int i = 0; i < kPixels; i++) {
+        const int sum = a * in[0][i] + b * in[1][i] + c * in[2][i];
+        out[row][i] = up_to((1 << kWeightBits) - 1, shift_rounding(sum, bits));
+      }
+    }
   }
 
-  // The inverse of f.
+  // The inverse of CIE's f, which is a cube root with a straight start.
   static HEADRACE_HOST_DEVICE int cube(int value) {
     constexpr int kOne = 1 << kXyzBits, kKnee = 6 * kOne / 29 + 1;
-    if (value <= kKnee) return value * 108 / 841 - kOne * 16 / 116 * 108 / 841;
-    return (value * value >> kXyzBits) * value >> kXyzBits;
+    const int straight = value * 108 / 841 - kOne * 16 / 116 * 108 / 841;
+    const int curved = (value * value >> kXyzBits) * value >> kXyzBits;
+    return value <= kKnee ? straight : curved;
   }
 
   int to_xyz_[3][3], to_rgb_[3][3];  // X, Y and Z are 1 for white
