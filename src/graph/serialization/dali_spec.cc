@@ -52,6 +52,8 @@ void take_origin(OpSpec& spec) {
 }  // namespace
 
 const OpSchema& schema_for(std::string_view dali_name) {
+  if (dali_name == "_ExternalSource")
+    return registry::get("ExternalSource");  // as DALI 0.x saved it
   return registry::get(dali_name == kMakeContiguous ? "Copy" : dali_name);
 }
 
@@ -62,6 +64,7 @@ void translate_from_dali(OpSpec& spec) {
   spec.named_by_user = take_argument(spec, kNamedByUser, spec.named_by_user);
   if (spec.schema == kMakeContiguous && spec.backend == Backend::kMixed) {
     spec.backend = Backend::kGpu;
+    for (EdgeRef& input : spec.inputs) input.device = Device::kGpu;
   }
   const OpSchema& schema = schema_for(spec.schema);
   spec.schema = schema.name;

@@ -145,6 +145,14 @@ TEST_F(Defining, ASavedPipelineCanBeAddedTo) {
   EXPECT_EQ(result("z", {3, 1}), (Numbers{3, 1}));
 }
 
+TEST_F(Defining, AnInputMayHaveTheNameThatOldFilesGiveIt) {
+  EXPECT_OK(add("_ExternalSource", nullptr, "old"));
+  EXPECT_EQ(result("x", {2}), Numbers{2});
+  int count = 0;
+  EXPECT_OK(daliPipelineGetInputCount(pipeline, &count));
+  EXPECT_EQ(count, 2);
+}
+
 TEST_F(Defining, RandomDescriptionsGiveResultsAndNeverHarm) {
   std::mt19937 random(3);
   const auto any_of = [&](auto list) { return list[random() % list.size()]; };

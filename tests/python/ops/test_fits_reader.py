@@ -1,3 +1,4 @@
+import ctypes.util
 import gzip
 from pathlib import Path
 
@@ -6,6 +7,8 @@ import pytest
 from reading import assert_same, build, epoch
 
 from headrace import errors, fn, pipeline_def, types
+
+pytestmark = pytest.mark.skipif(not ctypes.util.find_library("cfitsio"), reason="needs CFITSIO")
 
 read_fits = fn.experimental.readers.fits
 
