@@ -1,6 +1,7 @@
 """`experimental.dynamic`: external sources, and the loops of DALI's capture mode."""
 
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -86,3 +87,29 @@ def test_a_captured_loop_lends_sources_its_batch_size():
     for _ in leader.captured(3):
         break
     assert isinstance(other(), ndd.Tensor)
+
+
+def test_an_epoch_that_is_never_started_leaves_the_shards_alone(tmp_path):
+    reader = ndd.readers.File(files=write_numbered_images(tmp_path), num_shards=3)
+    reader.next_epoch()
+    epochs = [[label.item() for _, label in reader.next_epoch()] for _ in range(3)]
+    assert epochs == [list(range(6)), list(range(6, 13)), list(range(13, 20))]
+
+
+def test_loops_run_their_bodies_in_their_contexts_and_may_overlap(tmp_path):
+    first, second = ndd.EvalContext(device_id=1), ndd.EvalContext(num_threads=3)
+    files = ndd.readers.File(files=write_numbered_images(tmp_path)).next_epoch(20, ctx=first)
+    numbers = ndd.ExternalSource([1, 2]).captured(2, ctx=second)
+
+    def now():
+        return ndd.EvalContext.current(), ndd.Device("gpu").device_id
+
+    next(files)
+    assert now() == (first, 1)
+    next(numbers)
+    assert now() == (second, 1)
+    assert list(files) == []
+    assert ndd.EvalContext.current() is second
+    with ThreadPoolExecutor(1) as other_thread:
+        assert len(other_thread.submit(list, numbers).result()) == 1
+    assert ndd.EvalContext.current() is ndd.EvalContext.default()

@@ -115,6 +115,14 @@ def test_the_tfrecord_reader_names_its_outputs():
     assert {k: np.asarray(v).tobytes() for k, v in item.items()} == {"cls": b"1", "bin": b"xxx"}
 
 
+def test_a_second_reset_keeps_the_epoch(files):
+    node = nodes.Reader(ndd.readers.File, batch_size=None, files=files, num_shards=3)
+    node.reset()
+    for shard in (range(6), range(6, 13), range(13, 20)):
+        node.reset()
+        assert [item["label"].item() for item in node] == list(shard)
+
+
 def test_names_samples_and_metadata(files):
     node = nodes.Reader(ndd.readers.File, batch_size=None, output_names="xy", files=files)
     assert [item["y"].item() for item in node] == list(range(COUNT))

@@ -11,13 +11,13 @@ from ..._base.missing import unbuilt
 from ..._base.streams import LEGACY_DEFAULT
 from ...errors import BadValueError
 from ..call import Resources
-from . import devices, streams
+from . import devices, scopes, streams
 from .checkpoint import Checkpoint
 from .devices import Device
 from .threads import ThreadPool, get_num_threads
 
 
-class EvalContext:
+class EvalContext(scopes.Scope):
     """The number of threads, the GPU and the stream of the calls in a `with` statement.
 
     Calls return complete results. `cuda_stream` is the stream that produces the arrays which are
@@ -47,11 +47,11 @@ class EvalContext:
     @staticmethod
     def default() -> EvalContext:
         """This thread's context outside all `with` statements."""
-        return _entered.contexts[0]
+        return _thread.default_context
 
     @staticmethod
     def current() -> EvalContext:
-        return _entered.contexts[-1]
+        return scopes.innermost(EvalContext) or _thread.default_context
 
     @property
     def num_threads(self) -> int:
@@ -83,14 +83,15 @@ class EvalContext:
     @unbuilt("a cache of results")
     def cached_results(self, invocation: Any) -> None: ...
 
+    def _chosen_gpu(self) -> int | None:
+        return self._device_id
+
     def __enter__(self) -> EvalContext:
-        _entered.contexts.append(self)
-        devices.push_gpu(self._device_id)
+        scopes.enter(self)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _entered.contexts.pop()
-        devices.pop_gpu()
+        scopes.leave(self)
 
 
 class _DefaultContext(EvalContext):
@@ -109,25 +110,23 @@ class EvalMode(Enum):
 
     @staticmethod
     def current() -> EvalMode:
-        return _entered.modes[-1]
+        return _thread.modes[-1]
 
     def __enter__(self) -> EvalMode:
-        _entered.modes.append(self)
+        _thread.modes.append(self)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _entered.modes.pop()
+        _thread.modes.pop()
 
 
-class _Entered(threading.local):
-    """This thread's defaults, and then the objects whose `with` statements it is in."""
-
+class _ThreadState(threading.local):
     def __init__(self) -> None:
-        self.contexts: list[EvalContext] = [_DefaultContext()]
+        self.default_context = _DefaultContext()
         self.modes = [EvalMode.default]
 
 
-_entered = _Entered()
+_thread = _ThreadState()
 
 
 def current_stream(gpu_id: int | None) -> int:
@@ -143,7 +142,7 @@ def placement(asked: Any = None) -> tuple[str | None, Resources]:
     """The kind of device that a `device` argument names, and the resources of its call."""
     num_threads = EvalContext.current().num_threads
     if asked is None or (isinstance(asked, str) and asked in ("cpu", "gpu", "mixed")):
-        return asked, Resources(num_threads, devices.chosen_gpu())
+        return asked, Resources(num_threads, scopes.chosen_gpu())
     named = devices.device(asked)
     gpu_id = None if named.device_type == "cpu" else named.device_id
     return named.device_type, Resources(num_threads, gpu_id)

@@ -1,8 +1,7 @@
-"""Devices, and the GPU that each thread has chosen."""
+"""The CPU and the GPUs, as objects."""
 
 from __future__ import annotations
 
-import threading
 from typing import Any, ClassVar
 
 from ... import _native
@@ -10,6 +9,7 @@ from ..._base.arrays import DLPACK_CPU, DLPACK_CUDA, DLPACK_CUDA_MANAGED
 from ..._base.checks import natural_number
 from ...errors import BadTypeError, BadValueError
 from ..call import cpu_is_forced
+from . import scopes
 
 _DLPACK_PINNED = 3
 _DLPACK_TYPES = {DLPACK_CPU: "cpu", _DLPACK_PINNED: "cpu"} | dict.fromkeys(
@@ -17,35 +17,11 @@ _DLPACK_TYPES = {DLPACK_CPU: "cpu", _DLPACK_PINNED: "cpu"} | dict.fromkeys(
 )
 
 
-class _Entered(threading.local):
-    """What the `with` statements that this thread is in have chosen."""
-
-    def __init__(self) -> None:
-        self.devices: list[Device] = []
-        self.gpu_ids: list[int | None] = [None]  # by devices and by contexts
-
-
-_entered = _Entered()
-
-
 def has_gpu() -> bool:
     return not cpu_is_forced() and _native.gpu_count() > 0
 
 
-def chosen_gpu() -> int | None:
-    return _entered.gpu_ids[-1]
-
-
-def push_gpu(gpu_id: int | None) -> None:
-    """None keeps the choice as it is."""
-    _entered.gpu_ids.append(chosen_gpu() if gpu_id is None else gpu_id)
-
-
-def pop_gpu() -> None:
-    _entered.gpu_ids.pop()
-
-
-class Device:
+class Device(scopes.Scope):
     """Named "cpu", "gpu", "gpu:1" or "mixed". A `with` statement makes it current."""
 
     CPU: ClassVar[Device]
@@ -76,15 +52,13 @@ class Device:
     def default_device_id(device_type: str) -> int:
         if device_type == "cpu":
             return 0
-        chosen = chosen_gpu()
+        chosen = scopes.chosen_gpu()
         return _native.current_gpu() if chosen is None else chosen
 
     @staticmethod
     def current() -> Device:
         """That of the innermost `with`, or else the current GPU if there is one."""
-        if _entered.devices:
-            return _entered.devices[-1]
-        return Device("gpu" if has_gpu() else "cpu")
+        return scopes.innermost(Device) or Device("gpu" if has_gpu() else "cpu")
 
     @staticmethod
     def type_from_dlpack(dev_type: int) -> str:
@@ -100,14 +74,15 @@ class Device:
         name = Device.type_from_dlpack(kind)
         return Device(name, number if name == "gpu" else 0)
 
+    def _chosen_gpu(self) -> int | None:
+        return None if self.device_type == "cpu" else self._number
+
     def __enter__(self) -> Device:
-        _entered.devices.append(self)
-        push_gpu(None if self.device_type == "cpu" else self.device_id)
+        scopes.enter(self)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _entered.devices.pop()
-        pop_gpu()
+        scopes.leave(self)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Device) and str(self) == str(other)

@@ -1,7 +1,6 @@
 """Data from Python, as tensors and batches."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from typing import Any
 
 from ... import _native
@@ -11,6 +10,7 @@ from ...errors import BadTypeError, BadValueError
 from .capture import capture_loop, loop_batch_size
 from .context import EvalContext
 from .data import Batch, Tensor
+from .scopes import loop_within
 
 
 def _for_each_output(name: str, value: Any, count: int) -> Sequence[Any]:
@@ -84,16 +84,18 @@ class ExternalSource:
         return batch
 
     def captured(self, batch_size: int, ctx: EvalContext | None = None) -> Iterator[Any]:
-        """Batches until the source ends. Other sources that the loop calls give batches too."""
+        """Batches until the source ends. Other sources that the loop calls give batches too.
+
+        The loop's body runs in the context `ctx`.
+        """
         size = positive_integer("batch_size", batch_size)
 
         def items() -> Iterator[Any]:
             while True:
                 try:
-                    with ctx or nullcontext():
-                        item = self(batch_size=size)
+                    item = self(batch_size=size)
                 except StopIteration:
                     return
                 yield item
 
-        return capture_loop(items(), size)
+        return capture_loop(loop_within(ctx, items()) if ctx else items(), size)

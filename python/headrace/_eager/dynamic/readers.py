@@ -17,6 +17,7 @@ from . import data
 from .capture import capture_loop
 from .classes import Operator
 from .context import EvalContext
+from .scopes import loop_within
 
 _STATE_VERSION = "1"
 _STATE = re.compile(r"headrace-reader:(\d+):(.*)", re.ASCII)
@@ -121,15 +122,21 @@ class Reader(Operator):
         """One pass over the shard, by batches or, without a batch size, by samples.
 
         An item is a tuple of the outputs, or the TFRecord reader's dict. All batches are full:
-        the last runs on into the next epoch, unless the reader has `pad_last_batch`. With
-        `capture`, an `ExternalSource` that the loop calls gives batches of this size.
+        the last runs on into the next epoch, unless the reader has `pad_last_batch`. The loop's
+        body runs in the context `ctx`. With `capture`, an `ExternalSource` that the loop calls
+        gives batches of this size.
         """
         size = self._max_batch_size if batch_size is None else batch_size
         if capture and size is None:
             raise BadValueError(f"{self._display_name}: `capture` needs a `batch_size`")
         with ctx or nullcontext():
-            steps = self._begin_epoch(size)
-        items = (self._step(size) for _ in range(steps))
+            self._opened(size)  # bad arguments show now
+
+        def steps() -> Iterator[Any]:
+            for _ in range(self._begin_epoch(size)):  # an epoch that nobody starts does not count
+                yield self._step(size)
+
+        items = loop_within(ctx, steps()) if ctx else steps()
         return capture_loop(items, size) if capture and size else items
 
     def get_metadata(self, batch_size: int | None = None) -> dict[str, Any]:

@@ -51,6 +51,7 @@ class Reader(BaseNode):  # type: ignore[misc]
         self._batch_size = batch_size
         self._names = self._checked_names(output_names)
         self._steps_left = 0
+        self._is_at_start = False  # of an epoch, which another `reset` then keeps
 
     def _checked_names(self, given: Iterable[str] | None) -> tuple[str, ...]:
         count, own = self._reader._outputs()
@@ -68,7 +69,9 @@ class Reader(BaseNode):  # type: ignore[misc]
         self._device = Device.current()
         match initial_state:
             case None:
-                self._steps_left = self._reader._begin_epoch(self._batch_size)
+                if not self._is_at_start:
+                    self._steps_left = self._reader._begin_epoch(self._batch_size)
+                self._is_at_start = True
             case {"version": version} if version != _STATE_VERSION:
                 raise BadValueError(
                     f"the state has version {version!r}, and this Headrace reads {_STATE_VERSION}"
@@ -79,10 +82,12 @@ class Reader(BaseNode):  # type: ignore[misc]
                 resumed = self._make_reader()
                 resumed.set_state(state)
                 self._reader, self._steps_left = resumed, steps
+                self._is_at_start = False
             case _:
                 raise BadValueError(f"{initial_state!r:.80} is not the state of a Reader node")
 
     def next(self) -> _Item:
+        self._is_at_start = False
         if self._steps_left <= 0:
             raise StopIteration
         self._steps_left -= 1  # a batch that fails is used up too
