@@ -124,6 +124,7 @@ def test_errors_come_in_their_turn_and_the_loop_goes_on():
         (lambda server: proxy.DataLoader([1], 4), "must be a DALIServer"),
         (lambda server: proxy.DALIServer(server), "must be a Pipeline"),
         (lambda server: proxy.DALIServer(pipeline_of(fn.zeros)), "needs an external source"),
+        (lambda server: sum_and_difference(on_error="skip"), "the bad one's label"),
     ],
 )
 def test_bad_arguments(make, message):

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import weakref
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -111,7 +112,17 @@ def test_pipelines_do_not_pile_up(saves, started):
 
 def test_outputs_on_either_device_arrive(device):
     pipe = pipeline_of(lambda: fn.copy(numbers(3), device=device))
-    assert taken(DALIDataset(pipe, tf.int32, [2], batch_size=2), 2) == [[[0, 1]], [[2, 0]]]
+    dataset = DALIDataset(pipe, tf.int32, [2], fail_on_device_mismatch=False, batch_size=2)
+    assert taken(dataset, 2) == [[[0, 1]], [[2, 0]]]
+
+
+def test_outputs_on_the_gpu_are_refused_for_a_data_set_on_the_cpu(monkeypatch):
+    pipe = pipeline_of(lambda: numbers(3).gpu())
+    for mode in (nullcontext(), tf.Graph().as_default()):
+        with mode, tf.device("/cpu:0"), pytest.raises(ValueError, match="output 0 is on the GPU"):
+            DALIDataset(pipe, tf.int32)
+    monkeypatch.setenv("HEADRACE_DEVICE", "cpu")
+    assert taken(DALIDataset(pipe, tf.int32, [1]), 1) == [[[0]]]
 
 
 def test_a_data_set_in_a_function_and_in_a_session():

@@ -9,8 +9,10 @@ import tensorflow as tf
 
 from ..._base.checks import optional_integer, positive_integer
 from ..._base.origin import warn
+from ..._eager.call import cpu_is_forced
 from ...errors import BadTypeError, BadValueError
 from ...pipeline import Pipeline
+from ...pipeline._definition import Parts
 from ._arrays import Declared
 from ._elements import resumable, streamed
 from ._inputs import make_feeds
@@ -54,6 +56,17 @@ def _declared(dtypes: Any, shapes: Any) -> list[Declared]:
     return list(map(Declared, dtypes, map(tf.TensorShape, shapes)))
 
 
+def _refuse_hidden_copies(parts: Parts) -> None:
+    """In a graph, TensorFlow's device is known only if a `tf.device` names it."""
+    is_on_cpu = tf.DeviceSpec.from_string(tf.add(0.0, 0.0).device).device_type == "CPU"
+    on_gpu = [i for i, node in enumerate(parts.outputs) if node.device == "gpu"]
+    if is_on_cpu and on_gpu and not cpu_is_forced():
+        raise BadValueError(
+            f"output {on_gpu[0]} is on the GPU, but TensorFlow places the data set on the CPU; "
+            "`fail_on_device_mismatch=False` allows that"
+        )
+
+
 class DALIDatasetWithInputs(tf.data.Dataset):  # type: ignore[misc]
     """A `DALIDataset` whose pipeline may have external sources. It ends when one of them does.
 
@@ -86,6 +99,8 @@ class DALIDatasetWithInputs(tf.data.Dataset):  # type: ignore[misc]
         declared = _declared(
             _either("dtypes", output_dtypes, dtypes), _either("shapes", output_shapes, shapes)
         )
+        if fail_on_device_mismatch:
+            _refuse_hidden_copies(parts)
         if exec_separated:
             prefetch_queue_depth = max(cpu_prefetch_queue_depth, gpu_prefetch_queue_depth)
         depth = positive_integer("prefetch_queue_depth", prefetch_queue_depth)
@@ -139,8 +154,10 @@ class DALIDataset(DALIDatasetWithInputs):
         These replace the pipeline's own, also when they are not given.
     exec_separated, cpu_prefetch_queue_depth, gpu_prefetch_queue_depth
         With the first, the larger of the others is the depth.
-    fail_on_device_mismatch, exec_dynamic
-        Tuning hints of DALI's. Elements are always in host memory.
+    fail_on_device_mismatch : bool
+        Refuses outputs on the GPU if TensorFlow places the data set on the CPU.
+    exec_dynamic : bool
+        A tuning hint of DALI's.
     dtypes, shapes
         Old names of `output_dtypes` and `output_shapes`.
     """

@@ -41,6 +41,11 @@ class DALIServer:
     def __init__(self, pipeline: Pipeline, deterministic: bool = False) -> None:
         if not isinstance(pipeline, Pipeline):
             raise BadTypeError(f"`pipeline` must be a Pipeline, not {pipeline!r:.80}")
+        if pipeline._headrace.options.on_error == "skip":
+            raise BadValueError(
+                'the pipeline of a proxy cannot have on_error="skip": a sample that replaces a bad '
+                "one would get the bad one's label; `headrace.DataLoader` can skip samples"
+            )
         parts = pipeline._headrace_parts()
         inputs = [name for name, feeder in parts.feeders.items() if feeder.callback is None]
         if not inputs:
