@@ -22,7 +22,6 @@ from . import (
     types,
     version,
 )
-from ._base import missing
 from ._graph.indexing import newaxis
 from .pipeline import OperatorConcurrency, Pipeline, StreamPolicy, pipeline_def
 
@@ -57,8 +56,6 @@ __all__ = [
     "version",
 ]
 
-sys.meta_path.append(missing.ModuleExplainer())
-
 
 def __getattr__(name: str) -> Any:
     if name == "Loader":
@@ -73,15 +70,15 @@ def __getattr__(name: str) -> Any:
         from ._processor.processor import Processor
 
         return Processor
-    if name == "experimental":
-        return importlib.import_module(f"{__name__}.experimental")
+    if name in ("experimental", "reducers"):
+        return importlib.import_module(f"{__name__}.{name}")
     if name == "__cuda_version__":
         return backend.__cuda_version__
     if name == "__version__":
         # Scripts that know this module as nvidia.dali compare its version with DALI's releases.
         aliased = sys.modules.get("nvidia.dali") is sys.modules[__name__]
         return version._chosen_dali() if aliased else version.HEADRACE
-    raise missing.no_attribute(__name__, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 plugin_manager._load_defaults()

@@ -246,14 +246,14 @@ def test_framework_plugins(check, monkeypatch):
     monkeypatch.delattr("headrace.plugin.jax", raising=False)
     monkeypatch.setitem(sys.modules, "jax", None)
     found = check("""
-        import nvidia.dali.reducers as reducers
+        import nvidia.dali.internal as internal
         from nvidia.dali.plugin.jax import DALIGenericIterator
         from nvidia.dali.plugin.base_iterator import LastBatchPolicy, _DaliBaseIterator
-        reducers.pickle(), LastBatchPolicy.DROP, LastBatchPolicy.KEEP
+        internal.get_submodule(), LastBatchPolicy.DROP, LastBatchPolicy.KEEP
         _DaliBaseIterator([], reader_name="r")._size
     """)
     assert problems(found) == [
-        ("unsupported", "reducers", None, "a.py:1"),
+        ("unsupported", "internal", None, "a.py:1"),
         ("unchecked", "plugin.jax", None, "a.py:2"),
         ("unsupported", "plugin.base_iterator.LastBatchPolicy.KEEP", None, "a.py:4"),
     ]
@@ -319,7 +319,7 @@ def test_exit_status_and_nothing_is_run(tmp_path, capsys):
     assert "absent: No such file" in capsys.readouterr().err
     (tmp_path / "a.py").write_text(f"import nvidia.dali\nopen({str(tmp_path / 'ran')!r}, 'w')")
     (tmp_path / ".venv").mkdir()
-    (tmp_path / ".venv/skipped.py").write_text("import nvidia.dali.reducers")
+    (tmp_path / ".venv/skipped.py").write_text("import nvidia.dali.internal")
     assert status(tmp_path, "--strict") == 0
     assert not (tmp_path / "ran").exists()
 
@@ -338,3 +338,22 @@ def test_the_projects_own_scripts_pass(capsys):
         )
         == 0
     ), capsys.readouterr().out
+
+
+def test_private_attributes_that_a_subclass_makes_when_it_first_needs_them(check):
+    found = check("""
+        from nvidia.dali import Pipeline
+        class Lazy(Pipeline):
+            def asks(self):
+                if not hasattr(self, "_table") or self._table is None:
+                    self._table = {}
+            def sets(self):
+                setattr(self, "_count", 1)
+                return self._count, self._pipe
+            def tries(self):
+                try:
+                    return self._cache
+                except (KeyError, AttributeError):
+                    self._cache = 1
+    """)
+    assert problems(found) == [("unsupported", "Pipeline._pipe", None, "a.py:8")]

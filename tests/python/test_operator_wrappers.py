@@ -11,7 +11,6 @@ import traceback
 import numpy as np
 import pytest
 
-import headrace
 from headrace import Pipeline, fn, ops, types
 from headrace._graph.catalog import function_path, public_schemas
 from helpers import apply, pipeline_of, samples_of, values_of
@@ -98,11 +97,7 @@ def test_saved_operators_that_are_not_built_say_so():
         Pipeline.deserialize(renamed)
 
 
-def test_what_else_is_missing_says_so():
-    with pytest.raises(AttributeError, match="Headrace does not have DALI's `reducers`"):
-        _ = headrace.reducers
-    with pytest.raises(ImportError, match=r"Headrace does not have DALI's module `reducers`"):
-        exec("import headrace.reducers")
+def test_a_misspelt_operator_gets_a_hint():
     with pytest.raises(AttributeError, match="did you mean `flip`"):
         _ = fn.flipp
 

@@ -1,4 +1,5 @@
 import gc
+import io
 import os
 import pickle
 import signal
@@ -7,7 +8,7 @@ import threading
 import numpy as np
 import pytest
 
-from headrace import fn, pickling
+from headrace import fn, pickling, reducers
 from headrace.errors import Error
 from headrace.tensors import TensorCPU
 from helpers import pipeline_of, samples_of, values_of
@@ -140,6 +141,14 @@ def by_name(_):
 @pickling.pickle_by_value
 def by_value(_):
     return SETTING
+
+
+def test_dalis_pickler_takes_functions_that_have_no_name_to_import():
+    file, offset = io.BytesIO(), 7
+    reducers.DaliCallbackPickler(file, 4).dump([lambda x: x + offset, by_value, by_name])
+    local, valued, named = pickle.loads(file.getvalue())
+    assert (local(1), valued(0)) == (8, SETTING)
+    assert valued is not by_value and named is by_name
 
 
 @pytest.mark.parametrize(

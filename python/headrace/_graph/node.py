@@ -13,6 +13,7 @@ from .indexing import subscript
 from .op_node import Edge, OpNode, producer
 
 if TYPE_CHECKING:
+    from .._base.enums import DALIDataType
     from ..tensors._batch import TensorList
 
 
@@ -41,9 +42,25 @@ def _binary(function: str, symbol: str) -> tuple[Callable[[DataNode, Any], DataN
 
 
 class DataNode(Edge):
-    """Stands for an operator's output while a pipeline is defined."""
+    """Stands for an operator's output while a pipeline is defined.
+
+    As in DALI 2.4, `ndim`, `dtype` and `layout` are None unless they are given to the constructor.
+    """
 
     __array_ufunc__ = None  # NumPy leaves `array * node` to the node
+
+    def __init__(
+        self,
+        name: str,
+        device: str = "cpu",
+        source: OpNode | None = None,
+        *,
+        ndim: int | None = None,
+        dtype: DALIDataType | None = None,
+        layout: str | None = None,
+    ) -> None:
+        super().__init__(name, device, source)
+        self.ndim, self.dtype, self.layout = ndim, dtype, layout
 
     def __str__(self) -> str:
         has_data = self.source is not None and self.source.evaluation is not None

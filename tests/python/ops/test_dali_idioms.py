@@ -10,8 +10,17 @@ from scipy.special import comb
 from headrace import Pipeline, errors, fn, ops, types
 from headrace.auto_aug import augmentations
 from headrace.auto_aug.core.policy import Policy
+from headrace.data_node import DataNode
 from headrace.tensors import TensorListCPU
 from helpers import apply, pipeline_of, run_graph, samples_of, values_of
+
+
+def test_a_node_has_only_the_type_that_it_was_given():
+    with Pipeline(1, 1):
+        node = fn.random.coin_flip()
+    assert (node.ndim, node.dtype, node.layout) == (None, None, None)
+    node = DataNode("a", ndim=2, dtype=types.UINT8, layout="HW")
+    assert (node.ndim, node.dtype, node.layout) == (2, types.UINT8, "HW")
 
 
 def test_a_node_is_no_iterable():

@@ -1,6 +1,7 @@
 """`experimental.torchvision` gives what torchvision gives."""
 
 import pickle
+from pkgutil import resolve_name
 
 import pytest
 from PIL import Image
@@ -208,3 +209,22 @@ def test_in_forked_workers():
 def test_errors(call, kind, cause):
     with pytest.raises(kind, match=cause):
         call()
+
+
+def test_the_classes_are_in_dalis_modules():
+    modules = {
+        "centercrop": "CenterCrop",
+        "color": "ColorJitter Grayscale RandomGrayscale",
+        "compose": "Compose",
+        "flips": "RandomHorizontalFlip RandomVerticalFlip",
+        "gaussian_blur": "GaussianBlur",
+        "normalize": "Normalize",
+        "pad": "Pad",
+        "rand_apply": "RandomApply",
+        "randomcrop": "RandomCrop RandomResizedCrop",
+        "resize": "Resize",
+        "totensor": "PILToTensor ToPILImage ToPureTensor",
+    }
+    for module, names in modules.items():
+        for name in names.split():
+            assert resolve_name(f"{ours.__name__}.v2.{module}:{name}") is getattr(ours, name)

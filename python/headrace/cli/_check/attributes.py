@@ -8,8 +8,12 @@ def is_private(name: str) -> bool:
     return name.startswith("_") and not name.startswith("__")
 
 
+def _catches_absence(handler: ast.ExceptHandler) -> bool:
+    return handler.type is not None and "AttributeError" in ast.unparse(handler.type)
+
+
 def _uses(node: ast.AST) -> Iterator[tuple[str, bool]]:
-    """Each `self.name` in the order of execution, and whether it is only written."""
+    """Each `self.name` in the order of execution, and whether that use works without it."""
     children = list(ast.iter_child_nodes(node))
     match node:
         case ast.Attribute(ast.Name("self"), name, context):
@@ -18,6 +22,17 @@ def _uses(node: ast.AST) -> Iterator[tuple[str, bool]]:
             yield name, False
         case ast.Assign(targets, value):
             children = [value, *targets]
+        case ast.Call(
+            ast.Name("hasattr" | "setattr"), [ast.Name("self"), ast.Constant(str(name)), *_]
+        ):
+            yield name, True
+        case ast.Try(body, handlers) if any(map(_catches_absence, handlers)):
+            yield from (
+                (name, True)
+                for statement in body
+                for name, _ in _uses(statement)
+                if is_private(name)
+            )
     for child in children:
         yield from _uses(child)
 
@@ -27,8 +42,8 @@ def own_attributes(node: ast.ClassDef) -> set[str]:
     found = set()
     for method in node.body:
         read = set()
-        for name, is_written in _uses(method):
-            if not is_written:
+        for name, may_be_absent in _uses(method):
+            if not may_be_absent:
                 read.add(name)
             elif name not in read or not is_private(name):
                 found.add(name)

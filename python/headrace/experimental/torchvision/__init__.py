@@ -5,25 +5,17 @@ They give torchvision's values, and need it to be installed. `v2.functional` has
 
 from . import v2 as v2
 from ._arguments import InterpolationMode
-from ._operators import (
-    CenterCrop,
-    ColorJitter,
-    Compose,
-    GaussianBlur,
-    Grayscale,
-    Normalize,
-    Pad,
-    PILToTensor,
-    RandomApply,
-    RandomCrop,
-    RandomGrayscale,
-    RandomHorizontalFlip,
-    RandomResizedCrop,
-    RandomVerticalFlip,
-    Resize,
-    ToPILImage,
-    ToPureTensor,
-)
+from .v2.centercrop import CenterCrop
+from .v2.color import ColorJitter, Grayscale, RandomGrayscale
+from .v2.compose import Compose
+from .v2.flips import RandomHorizontalFlip, RandomVerticalFlip
+from .v2.gaussian_blur import GaussianBlur
+from .v2.normalize import Normalize
+from .v2.pad import Pad
+from .v2.rand_apply import RandomApply
+from .v2.randomcrop import RandomCrop, RandomResizedCrop
+from .v2.resize import Resize
+from .v2.totensor import PILToTensor, ToPILImage, ToPureTensor
 
 __all__ = [
     "CenterCrop",

@@ -1,6 +1,7 @@
 """Checks that DALI makes with a transform, and torchvision only at a call, if at all."""
 
 import numbers
+from collections.abc import Sequence
 from enum import Enum
 from typing import Any
 
@@ -10,6 +11,9 @@ from torchvision import transforms
 
 from ..._base.checks import positive_integer
 from ...errors import BadTypeError, BadValueError
+
+Size = int | Sequence[int]
+Range = float | Sequence[float]
 
 
 class InterpolationMode(Enum):

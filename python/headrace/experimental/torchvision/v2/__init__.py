@@ -1,4 +1,4 @@
-"""The functions, in `functional`. The classes are in the package above."""
+"""The functions, in `functional`, and the modules that define the classes of the package above."""
 
 from . import functional
 

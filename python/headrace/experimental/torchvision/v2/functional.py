@@ -15,11 +15,16 @@ from torchvision.transforms.v2 import functional
 
 from ...._eager.dynamic.data import Tensor
 from ....errors import BadTypeError, BadValueError
-from .. import _operators
-from .._arguments import InterpolationMode
+from .._arguments import InterpolationMode, Range, Size
 from .._chain import check_image
 from .._devices import device_for, moved, parse_device
-from .._operators import Operator, Range, Size
+from .._operator import Operator
+from .centercrop import CenterCrop
+from .color import Grayscale
+from .gaussian_blur import GaussianBlur
+from .normalize import Normalize
+from .pad import Pad
+from .resize import Resize
 
 __all__ = [
     "center_crop",
@@ -70,12 +75,12 @@ def resize(
     device: Any = "cpu",
 ) -> Any:
     """Resizes to (height, width) or, with one number, makes the shorter side that long."""
-    return _apply(_operators.Resize, inpt, size, interpolation, max_size, antialias, device)
+    return _apply(Resize, inpt, size, interpolation, max_size, antialias, device)
 
 
 def center_crop(inpt: Any, output_size: Size, device: Any = "cpu") -> Any:
     """Crops the centre. An image that is too small is padded with zeros."""
-    return _apply(_operators.CenterCrop, inpt, output_size, device)
+    return _apply(CenterCrop, inpt, output_size, device)
 
 
 def crop(inpt: Any, top: int, left: int, height: int, width: int, device: Any = "cpu") -> Any:
@@ -110,7 +115,7 @@ def pad(
     inpt: Any, padding: Size, fill: Any = 0, padding_mode: str = "constant", device: Any = "cpu"
 ) -> Any:
     """Pads all sides, or left and right and then top and bottom, or left, top, right and bottom."""
-    return _apply(_operators.Pad, inpt, padding, fill, padding_mode, device)
+    return _apply(Pad, inpt, padding, fill, padding_mode, device)
 
 
 def horizontal_flip(inpt: Any, device: Any = "cpu") -> Any:
@@ -125,7 +130,7 @@ def vertical_flip(inpt: Any, device: Any = "cpu") -> Any:
 
 def rgb_to_grayscale(inpt: Any, num_output_channels: int = 1, device: Any = "cpu") -> Any:
     """Makes an image gray, with one channel or three equal ones."""
-    return _apply(_operators.Grayscale, inpt, num_output_channels, device)
+    return _apply(Grayscale, inpt, num_output_channels, device)
 
 
 to_grayscale = rgb_to_grayscale
@@ -135,7 +140,7 @@ def gaussian_blur(
     inpt: Any, kernel_size: Size, sigma: Range = (0.1, 2.0), device: Any = "cpu"
 ) -> Any:
     """Blurs. Unlike in torchvision, two numbers for `sigma` are a range to draw it from."""
-    return _apply(_operators.GaussianBlur, inpt, kernel_size, sigma, device)
+    return _apply(GaussianBlur, inpt, kernel_size, sigma, device)
 
 
 def normalize(
@@ -148,7 +153,7 @@ def normalize(
     """Gives (tensor - mean) / std in float32. Bytes are not scaled: they go up to 255."""
     if not isinstance(input_data, torch.Tensor):
         raise BadTypeError(f"expected a tensor, got {type(input_data).__name__}")
-    return _apply(_operators.Normalize, input_data, mean, std, inplace, device)
+    return _apply(Normalize, input_data, mean, std, inplace, device)
 
 
 def pil_to_tensor(inpt: PIL.Image.Image) -> torch.Tensor:
