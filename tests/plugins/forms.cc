@@ -56,7 +56,27 @@ struct Strides : Unsized {
       std::make_unique<OldThreadPool>(2, CPU_ONLY_DEVICE_ID, false, "own");
 };
 
+struct Declared : Unsized {
+  using Unsized::Unsized;
+  void RunImpl(Workspace& ws) override {
+    ws.Output<CPUBackend>(0).ShareData(ws.Input<CPUBackend>(0));
+  }
+};
+
 }  // namespace forms
+
+DALI_REGISTER_OPERATOR(forms__Declared, forms::Declared, CPU);
+DALI_SCHEMA(forms__Declared)
+    .NumInput(1)
+    .NumOutput(1)
+    .AddOptionalArg("axes", "", TensorLayout())
+    .OutputDType(0, DALI_FLOAT)
+    .OutputDType(0, DALI_UINT8)
+    .OutputNDim(0, 2)
+    .OutputLayout(0, [](const OpSpec& spec) { return spec.GetArgument<TensorLayout>("axes"); })
+    .OutputNDim(1, 0)
+    .OutputLayout(1, "HW")
+    .OutputDType(1, {});
 
 DALI_REGISTER_OPERATOR(forms__LoadNpy, forms::LoadNpy, CPU);
 DALI_SCHEMA(forms__LoadNpy).NumInput(1).NumOutput(1).UseDefaultMetadataPolicy(false);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <stdexcept>
 #include <vector>
 
 #include "dali/glue/arena.h"
@@ -16,7 +17,8 @@ struct Exchange {
   explicit Exchange(const OpSpec& spec)
       : workspace(spec.GetArgument<int>("num_threads"), spec.GetArgument<int>("device_id")),
         num_slots_(spec.NumInput() + spec.NumOutput()),
-        slots_(new Slot[num_slots_]) {
+        slots_(new Slot[num_slots_]),
+        declared_(new DeclaredOutput[spec.NumOutput()]) {
     workspace.slots_ = slots_.get();
     workspace.num_inputs_ = spec.NumRegularInput();
     workspace.num_arguments_ = spec.NumArgumentInput();
@@ -30,6 +32,8 @@ struct Exchange {
     for (int i = 0; i < spec.NumOutput(); i++) {
       workspace.output(i).on_gpu = spec.backend_ != HEADRACE_BACKEND_CPU;
       workspace.output(i).any().output_ = i;
+      if (spec.schema_ == nullptr) continue;
+      for (const auto& rule : spec.schema_->output_rules_) rule(spec, i, declared_[i]);
     }
   }
 
@@ -68,6 +72,7 @@ struct Exchange {
       if (list.num_samples() == 0) {
         fail("output %d has no samples; resize it, or return true from SetupImpl", i);
       }
+      check_as_declared(i, list);
       Arena arena;
       auto* data = arena.make<void*>(list.num_samples());
       auto* sources = arena.make<HeadraceText>(list.num_samples());
@@ -157,6 +162,20 @@ struct Exchange {
   Workspace workspace;
 
  private:
+  void check_as_declared(int output, const AnyList& list) const {
+    if (list.type() == DALI_NO_TYPE) return;  // every sample has failed
+    const auto compare = [&](const char* what, const auto& declared, const auto& found) {
+      if (!declared || *declared == found) return;
+      throw std::invalid_argument(make_string("its schema says that output ", output, " has the ",
+                                              what, " \"", *declared, "\", but it has \"", found,
+                                              '"'));
+    };
+    const auto& [dtype, ndim, layout] = declared_[output];
+    compare("type", dtype, list.type());
+    compare("number of axes", ndim, list.sample_dim());
+    if (layout && !layout->empty()) compare("layout", layout, list.layout_);
+  }
+
   static void pick(const AnyList& list, int sample, Tensor<CPUBackend>& tensor) {
     static_cast<Storage&>(tensor) = list;
     if (sample < list.num_samples()) tensor.sample_ = list.samples_[sample];
@@ -164,6 +183,7 @@ struct Exchange {
 
   int num_slots_;
   std::unique_ptr<Slot[]> slots_;
+  std::unique_ptr<DeclaredOutput[]> declared_;  // by output
 };
 
 }  // namespace glue

@@ -19,6 +19,13 @@ class OpSpec;
 
 namespace glue {
 struct Declaration;
+struct Exchange;
+
+struct DeclaredOutput {
+  std::optional<DALIDataType> dtype;
+  std::optional<int> ndim;
+  std::optional<TensorLayout> layout;
+};
 }  // namespace glue
 
 enum class InputDevice : uint8_t { MatchBackend, CPU, GPU, Any, MatchBackendOrCPU, Metadata };
@@ -188,7 +195,26 @@ class OpSchema {
   OpSchema& MakeDocHidden() { return flag(HEADRACE_SCHEMA_ABSTRACT); }
   OpSchema& MakeAbstract() { return flag(HEADRACE_SCHEMA_ABSTRACT); }
 
-  // These grant what Headrace grants every operator, or concern only DALI's own documentation.
+  // These say what an output will be, by a value or by a function of the spec, and each batch is
+  // checked against it. std::nullopt and an empty layout leave it open.
+  using OutputDTypeFunc = std::function<std::optional<DALIDataType>(const OpSpec&)>;
+  using OutputNDimFunc = std::function<std::optional<int>(const OpSpec&)>;
+  using OutputLayoutFunc = std::function<std::optional<TensorLayout>(const OpSpec&)>;
+  template <class Given = std::optional<DALIDataType>>
+  OpSchema& OutputDType(int output, Given given) {
+    return declare(output, &glue::DeclaredOutput::dtype, given);
+  }
+  template <class Given = std::optional<int>>
+  OpSchema& OutputNDim(int output, Given given) {
+    return declare(output, &glue::DeclaredOutput::ndim, given);
+  }
+  template <class Given = std::optional<TensorLayout>>
+  OpSchema& OutputLayout(int output, Given given) {
+    return declare(output, &glue::DeclaredOutput::layout, given);
+  }
+
+  // These grant what Headrace grants every operator, or concern only DALI's documentation and
+  // its guesses about outputs.
   OpSchema& AddRandomSeedArg() { return *this; }
   OpSchema& AddRandomStateArg() { return *this; }
   OpSchema& AllowSequences() { return *this; }
@@ -202,24 +228,6 @@ class OpSchema {
   OpSchema& InPlaceFn(const SpecFunc& /*can*/) { return *this; }
   OpSchema& DisableAutoInputDox() { return *this; }
   OpSchema& MakeDocPartiallyHidden() { return *this; }
-
-  // These only say in advance what the operator's outputs will be, by a value or a function of the
-  // spec. Headrace takes that from the outputs themselves.
-  using OutputDTypeFunc = std::function<std::optional<DALIDataType>(const OpSpec&)>;
-  using OutputNDimFunc = std::function<std::optional<int>(const OpSpec&)>;
-  using OutputLayoutFunc = std::function<std::optional<TensorLayout>(const OpSpec&)>;
-  template <class Forecast = int>
-  OpSchema& OutputDType(int /*output*/, const Forecast&) {
-    return *this;
-  }
-  template <class Forecast = int>
-  OpSchema& OutputNDim(int /*output*/, const Forecast&) {
-    return *this;
-  }
-  template <class Forecast = int>
-  OpSchema& OutputLayout(int /*output*/, const Forecast&) {
-    return *this;
-  }
   OpSchema& UseDefaultMetadataPolicy(bool /*enable*/ = true) { return *this; }
   OpSchema& AutoExpandDims(const TensorLayout& /*axes*/ = {}, bool /*by_arguments*/ = false) {
     return *this;
@@ -260,6 +268,7 @@ class OpSchema {
 
  private:
   friend struct glue::Declaration;
+  friend struct glue::Exchange;
 
   struct Input {
     std::string name, doc;
@@ -285,6 +294,18 @@ class OpSchema {
     append_notice(warning = is_unused ? "it is no longer used" : "it is deprecated", version,
                   message);
     return *this;
+  }
+
+  template <class Fact, class Given>
+  OpSchema& declare(int output, Fact glue::DeclaredOutput::*fact, const Given& given) {
+    if constexpr (std::is_invocable_v<const Given&, const OpSpec&>) {
+      output_rules_.push_back([=](const OpSpec& spec, int index, glue::DeclaredOutput& declared) {
+        if (index == output) declared.*fact = given(spec);
+      });
+      return *this;
+    } else {
+      return declare(output, fact, [value = Fact(given)](const OpSpec&) { return value; });
+    }
   }
 
   OpSchema& flag(uint32_t flags) {
@@ -344,6 +365,7 @@ class OpSchema {
   std::vector<glue::Argument> arguments_;
   std::vector<std::string> parents_;
   SpecFunc count_outputs_, count_more_outputs_;
+  std::vector<std::function<void(const OpSpec&, int, glue::DeclaredOutput&)>> output_rules_;
 };
 
 }  // namespace HEADRACE_HEADERS

@@ -94,8 +94,8 @@ class OpSpec {
   }
   const OpSchema& GetSchemaOrDefault() const { return GetSchema(); }
 
-  // For the functions that describe outputs in advance. No metadata is known here. Templates,
-  // so that other plugins do not compile them.
+  // For the functions that declare outputs in a schema. An input's rank, type and layout are never
+  // known here. These are templates, so that other plugins do not compile them.
   template <class Rank, class Type, class Layout>
   struct EdgeDesc {
     std::string name;

@@ -82,6 +82,22 @@ def test_deprecations_and_aliases(operator, arguments, warning):
     assert said == ([f"fn.forms.{operator}: {warning}"] if warning else [])
 
 
+def test_outputs_are_checked_against_the_schema():
+    def run(sample, **arguments):
+        def graph(x):
+            return fn.forms.declared(fn.reshape(x, layout="HW"[: sample.ndim]), **arguments)
+
+        return apply(graph, [sample])[0].shape
+
+    assert run(BATCH[0]) == run(BATCH[0], axes="HW") == (2, 3)
+    with pytest.raises(ValueError, match='output 0 has the type "uint8", but it has "int32"'):
+        run(np.zeros((2, 3), np.int32))
+    with pytest.raises(ValueError, match='number of axes "2", but it has "1"'):
+        run(BATCH[0][0])
+    with pytest.raises(ValueError, match='layout "WH", but it has "HW"'):
+        run(BATCH[0], axes="WH")
+
+
 def test_an_alias_of_a_built_in_operator_in_a_saved_pipeline():
     image = np.arange(3, dtype=np.uint8).reshape(1, 3, 1)
     saved = pipeline_of(lambda: fn.forms.mirror(image), batch_size=1).serialize()
