@@ -23,9 +23,11 @@ void try_to_allocate(size_t bytes, Place place) {
 }  // namespace
 
 void require_initialized() {
-  int count = use_count.load(std::memory_order_relaxed);
-  if (count == kNeverInitialized && use_count.compare_exchange_strong(count, 1)) {
-    return plugin::load_default_plugins();
+  int count = use_count.load(std::memory_order_acquire);
+  if (count == kNeverInitialized) {
+    // The count rises only afterwards, so that other threads' first calls wait for the plugins too.
+    plugin::load_default_plugins();
+    use_count.compare_exchange_strong(count, 1);
   }
   if (count == 0) {
     throw ResultError(DALI_ERROR_UNLOADING,

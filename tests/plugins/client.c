@@ -1,13 +1,15 @@
 /* Does what its arguments say, in order: "init", "dlopen PATH", "dlclose", and "run PATH", which
- * prints the first number that a saved pipeline gives, or the error. */
+ * prints the first number that a saved pipeline gives, or the error. "race PATH" does that on two
+ * threads at once. */
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "dali/dali.h"
 
 daliPipeline_h open_pipeline(const char* path) {
-  static char bytes[1 << 16];
+  char bytes[1 << 16];
   const daliPipelineParams_t overrides = {0};
   daliPipeline_h pipeline = NULL;
   FILE* file = fopen(path, "rb");
@@ -17,7 +19,7 @@ daliPipeline_h open_pipeline(const char* path) {
   return pipeline;
 }
 
-static void run(const char* path) {
+static void* run(void* path) {
   daliPipeline_h pipeline = open_pipeline(path);
   daliPipelineOutputs_h outputs = NULL;
   daliTensorList_h batch = NULL;
@@ -32,6 +34,7 @@ static void run(const char* path) {
   if (batch != NULL) daliTensorListDecRef(batch, NULL);
   if (outputs != NULL) daliPipelineOutputsDestroy(outputs);
   if (pipeline != NULL) daliPipelineDestroy(pipeline);
+  return NULL;
 }
 
 int main(int argc, char** argv) {
@@ -44,6 +47,11 @@ int main(int argc, char** argv) {
       if (library == NULL) return 2;
     } else if (strcmp(argv[i], "dlclose") == 0) {
       if (library == NULL || dlclose(library) != 0) return 3;
+    } else if (strcmp(argv[i], "race") == 0) {
+      pthread_t other = 0;
+      if (pthread_create(&other, NULL, run, argv[++i]) != 0) return 4;
+      run(argv[i]);
+      pthread_join(other, NULL);
     } else {
       run(argv[++i]);
     }

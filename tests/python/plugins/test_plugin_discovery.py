@@ -97,6 +97,16 @@ def test_the_c_api_preloads(built, steps):
     assert output_of(*command, DALI_PRELOAD_PLUGINS=built.library) == "42\n"
 
 
+def test_each_threads_first_call_waits_for_the_preloads(built, tmp_path):
+    source = tmp_path / "slow.c"
+    source.write_text(
+        "#include <poll.h>\n"
+        "__attribute__((constructor)) static void dawdle(void) { poll(0, 0, 200); }\n"
+    )
+    plugins = f"{plain(tmp_path / 'libslow.so', 'Slow', source)}:{built.library}"
+    assert output_of(built.client, "race", built.saved, DALI_PRELOAD_PLUGINS=plugins) == "42\n42\n"
+
+
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
