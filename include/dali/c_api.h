@@ -76,6 +76,8 @@ DLL_PUBLIC void daliCreatePipeline3(daliPipelineHandle* out, const char* bytes, 
                                     int max_batch_size, int num_threads, int device_id,
                                     dali_exec_flags_t flags, int prefetch_depth, int cpu_depth,
                                     int gpu_depth, int enable_memory_stats);
+
+/* The same with all that was saved, except that the prefetch depth is 2, as in DALI. */
 DLL_PUBLIC void daliDeserializeDefault(daliPipelineHandle* out, const char* bytes, int size);
 
 /* 0 if the bytes have the form of a saved pipeline, and else 1. */
@@ -103,6 +105,7 @@ typedef struct {
   int stick_to_shard;
 } daliReaderMetadata;
 
+/* Every field is -1 if no reader has that name. */
 DLL_PUBLIC void daliGetReaderMetadata(daliPipelineHandle* pipeline, const char* name,
                                       daliReaderMetadata* meta);
 

@@ -116,6 +116,14 @@ def test_a_misspelt_argument_does_not_compile(compiler, tmp_path):
     assert "ResizeOptions" in done.stderr
 
 
+@pytest.mark.parametrize(
+    "header", ["c_api.h", "c_api_2/data_objects.h", "pipeline/pipeline_params.h"]
+)
+def test_a_clients_header_compiles_on_its_own(compiler, header, tmp_path):
+    (tmp_path / "alone.cc").write_text(f"#include <dali/{header}>\n")
+    run(*compiler("-fsyntax-only", tmp_path / "alone.cc"))
+
+
 def test_the_manuals_blocks_make_a_program_that_runs(compiler, data, tmp_path):
     blocks = re.findall(r"^```cpp\n(.*?)^```$", (ROOT / "docs/cpp.md").read_text(), re.M | re.S)
     first, _, end = blocks[0].rpartition("}")

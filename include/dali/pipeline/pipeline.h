@@ -3,6 +3,8 @@
 #pragma once
 
 #include <algorithm>
+#include <climits>
+#include <deque>
 #include <initializer_list>
 #include <map>
 #include <memory>
@@ -76,6 +78,8 @@ class Pipeline {
 
   // These return the logical id. Operators that share one draw the same random numbers.
   int AddOperator(const OpSpec& spec, std::string_view name, int logical_id) {
+    if (logical_id < 0 || logical_id == INT_MAX)
+      glue::fail("%d cannot be a logical id", logical_id);
     const std::string own_name(name), group = std::to_string(logical_id);
     const glue::OperatorDesc described(spec, own_name.c_str());
     headraceOperatorOptions_t options{};
@@ -175,8 +179,13 @@ class Pipeline {
     return count;
   }
 
-  // The workspace owns the outputs until it gets others, so there is nothing to release.
-  void Outputs(Workspace* ws) {
+  // The outputs last while the workspace has them. Clients also keep pointers without it, so the
+  // pipeline holds them too until they are released, but never more than its prefetch depth.
+  void Outputs(Workspace* ws) { ReleaseOutputs(), ShareOutputs(ws); }
+  void ReleaseOutputs() {
+    if (!shared_.empty()) shared_.pop_front();
+  }
+  void ShareOutputs(Workspace* ws) {
     if (ws == nullptr) glue::fail("the outputs need a workspace");
     const c_api::PipelineOutputsHandle outputs(pop(ws->wanted_order_));
     const auto held = std::make_shared<glue::PoppedOutputs>();
@@ -199,9 +208,9 @@ class Pipeline {
     ws->popped_ = held;
     ws->slots_ = held->slots.get();
     ws->num_outputs_ = num_outputs();
+    shared_.push_back(held);
+    if (static_cast<int>(shared_.size()) > GetQueueSizes().cpu_size) ReleaseOutputs();
   }
-  void ShareOutputs(Workspace* ws) { Outputs(ws); }
-  void ReleaseOutputs() {}
 
   std::string GetSerializedCheckpoint(const ExternalContextCheckpoint& extra = {}) const {
     const daliCheckpointExternalData_t data{
@@ -249,9 +258,12 @@ class Pipeline {
   int GetInputNdim(std::string_view name) const { return input(name).ndim; }
   DALIDataType GetInputDtype(std::string_view name) const { return input(name).dtype; }
 
+  // The result is false if no reader has that name.
   ReaderMeta GetReaderMeta(std::string_view name) const {
     headraceReaderDesc_t desc{};
-    glue::check_result(headracePipelineGetReaderDesc(handle_, &desc, std::string(name).c_str()));
+    const auto result = headracePipelineGetReaderDesc(handle_, &desc, std::string(name).c_str());
+    if (result == DALI_ERROR_INVALID_KEY) return {};
+    glue::check_result(result);
     return {desc.epoch_size, desc.epoch_size_padded, desc.num_shards,
             desc.shard_id,   desc.pad_last_batch,    desc.stick_to_shard};
   }
@@ -352,6 +364,7 @@ class Pipeline {
 
   c_api::PipelineHandle handle_;
   std::vector<PipelineOutputDesc> inputs_, outputs_;
+  std::deque<std::shared_ptr<const glue::PoppedOutputs>> shared_;  // the oldest first
   int next_logical_id_ = 0;
 };
 

@@ -8,6 +8,7 @@
 
 #include "dali/core/common.h"
 #include "dali/core/tensor_layout.h"
+#include "dali/glue/spec.h"
 #include "dali/pipeline/data/types.h"
 
 namespace dali {

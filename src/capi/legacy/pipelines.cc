@@ -27,8 +27,7 @@ DALIPipeline& create(daliPipelineHandle* out, const char* bytes, int size,
   made->pipeline.reset(pipeline);
   check(daliPipelineBuild(pipeline));
   check(headracePipelineGetParams(pipeline, &made->params));
-  made->depths =
-      DALI_GET_PARAM(overrides, prefetch_queue_depths, made->params.prefetch_queue_depths);
+  made->depths = overrides.prefetch_queue_depths;
   return *(*out = made.release());
 }
 
@@ -83,7 +82,9 @@ void daliCreatePipeline3(daliPipelineHandle* out, const char* bytes, int size, i
 }
 
 void daliDeserializeDefault(daliPipelineHandle* out, const char* bytes, int size) {
-  create(out, bytes, size, {});
+  daliPipelineParams_t params{};
+  DALI_SET_PARAM(params, prefetch_queue_depths, daliPrefetchQueueSizes_t{2, 2});
+  create(out, bytes, size, params);
 }
 
 int daliIsDeserializable(const char* bytes, int size) {
@@ -130,8 +131,10 @@ dali_data_type_t daliGetDeclaredOutputDtype(daliPipelineHandle* pipeline, int ou
 void daliGetReaderMetadata(daliPipelineHandle* pipeline, const char* name,
                            daliReaderMetadata* meta) {
   headraceReaderDesc_t reader{};
-  check(headracePipelineGetReaderDesc(held(pipeline).pipeline, &reader, name));
-  checked([&] { not_null(meta, "meta"); });
+  checked([&] { *not_null(meta, "meta") = {-1, -1, -1, -1, -1, -1}; });
+  const daliResult_t result = headracePipelineGetReaderDesc(held(pipeline).pipeline, &reader, name);
+  if (result == DALI_ERROR_INVALID_KEY) return;
+  check(result);
   *meta = {reader.epoch_size, reader.epoch_size_padded, reader.num_shards,
            reader.shard_id,   reader.pad_last_batch,    reader.stick_to_shard};
 }

@@ -177,6 +177,23 @@ TEST_P(Legacy, TellsSavedPipelinesFromOtherFiles) {
 
 ON_EACH_DEVICE(Legacy);
 
+// The numbers are those of DALI 2.4.
+TEST(LegacyDefaults, TheDepthIsTwoAndAnInputIsNoReader) {
+  dali::Pipeline graph(1, 1, dali::CPU_ONLY_DEVICE_ID, -1, true, 1);
+  graph.AddExternalInput("x");
+  graph.Build({{"x", "cpu"}});
+  EXPECT_FALSE(graph.GetReaderMeta("x"));
+
+  const std::string saved = graph.SerializeToProtobuf();
+  daliPipelineHandle handle = nullptr;
+  daliDeserializeDefault(&handle, saved.data(), saved.size());
+  EXPECT_EQ(daliInputFeedCount(&handle, "x"), 2);
+  daliReaderMetadata meta{};
+  daliGetReaderMetadata(&handle, "x", &meta);
+  EXPECT_EQ(meta.epoch_size, -1);
+  daliDeletePipeline(&handle);
+}
+
 TEST(LegacyCheckpoint, ResumesAndCarriesTheCallersBytes) {
   dali::Pipeline graph(4, 1, dali::CPU_ONLY_DEVICE_ID, 7);
   graph.AddOperator(OpSpec("random__Uniform").AddOutput("draws", "cpu"));

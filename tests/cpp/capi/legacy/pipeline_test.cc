@@ -102,12 +102,34 @@ TEST_P(DaliPipeline, DescribesItselfAfterBeingSaved) {
 
 ON_EACH_DEVICE(DaliPipeline);
 
+TEST(DaliOutputs, LastUntilTheyAreReleasedEvenWithoutTheirWorkspace) {
+  dali::Pipeline pipeline(1, 1, dali::CPU_ONLY_DEVICE_ID);
+  pipeline.AddOperator(dali::OpSpec("random__Uniform").AddOutput("draw", "cpu"));
+  pipeline.Build({{"draw", "cpu"}});
+  const auto share = [&] {
+    dali::Workspace ws;
+    pipeline.Run();
+    pipeline.ShareOutputs(&ws);
+    return ws.Output<dali::CPUBackend>(0).tensor<float>(0);
+  };
+  const float* older = share();
+  for (int i = 0; i < 20; i++) {
+    const float value = *older;
+    const float* newer = share();
+    ASSERT_NE(newer, older);
+    ASSERT_EQ(*older, value);
+    pipeline.ReleaseOutputs();
+    older = newer;
+  }
+}
+
 TEST(DaliOpSpec, OperatorsWithOneLogicalIdDrawTheSame) {
   dali::Pipeline pipeline(1, 1, dali::CPU_ONLY_DEVICE_ID);
   const auto draw = [](const char* name) {
     return dali::OpSpec("random__Uniform").AddOutput(name, "cpu");
   };
   pipeline.AddOperator(draw("b"), pipeline.AddOperator(draw("a")));
+  EXPECT_REFUSED(pipeline.AddOperator(draw("c"), -1), "logical id");
   pipeline.AddOperator(draw("c"));
   pipeline.Build({{"a", "cpu"}, {"b", "cpu"}, {"c", "cpu"}});
   pipeline.Run();
