@@ -48,7 +48,10 @@ def _lines(text: str, first: str, rest: str) -> str:
 
 
 def _comment(text: str, indent: str = "") -> str:
-    lines = textwrap.wrap(text.split("\n\n")[0], 110, break_long_words=False)
+    summary = text.split("\n\n")[0]
+    if summary.endswith(":"):  # its last sentence leads to a list, which is left out
+        summary = summary.rpartition(". ")[0] + ". The reference has the details."
+    lines = textwrap.wrap(summary, 110, break_long_words=False)
     return "\n".join(f"{indent}// {line}" for line in lines)
 
 

@@ -39,7 +39,7 @@ daliCheckpointExternalBuffer_t view_of(const std::string& bytes) {
 daliResult_t daliPipelineGetCheckpoint(daliPipeline_h pipeline, daliCheckpoint_h* out,
                                        const daliCheckpointExternalData_t* extra) {
   return guarded_new(out, [&] {
-    Checkpoint state = object_of(pipeline).engine().checkpoint();
+    Checkpoint state = object_of(pipeline).engine_to_run().checkpoint();
     if (extra != nullptr) {
       state.pipeline_data = copy_of(extra->pipeline_data, "pipeline_data.data");
       state.iterator_data = copy_of(extra->iterator_data, "iterator_data.data");
@@ -51,7 +51,8 @@ daliResult_t daliPipelineGetCheckpoint(daliPipeline_h pipeline, daliCheckpoint_h
 daliResult_t daliPipelineRestoreCheckpoint(daliPipeline_h pipeline, daliCheckpoint_h checkpoint) {
   return guarded([&] {
     const Checkpoint& state = object_of(checkpoint).state;
-    object_of(pipeline).engine().restore(state);
+    object_of(pipeline).engine_to_run().restore(state);
+    pipeline->built().has_begun = true;
   });
 }
 

@@ -110,7 +110,8 @@ BuiltPipeline& _DALIPipeline::built() const {
 }
 
 Pipeline& _DALIPipeline::engine_to_run() const {
-  require(!built().has_loader, "a loader runs this pipeline; take the batches from that");
+  require(!built().has_loader,
+          "a loader runs this pipeline; take the batches and the state from that");
   return built_->engine;
 }
 

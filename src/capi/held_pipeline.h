@@ -27,6 +27,7 @@ struct BuiltPipeline {
   const std::vector<InputDescription> inputs;
   const std::map<std::string, ReaderMeta> readers;
   std::atomic<bool> has_loader = false;
+  std::atomic<bool> has_begun = false;  // the client has run or restored it, so no loader can
 };
 
 }  // namespace headrace::capi

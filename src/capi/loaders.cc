@@ -18,6 +18,7 @@ struct headraceLoader {
 
   headraceLoader(std::shared_ptr<BuiltPipeline> built, const LoaderOptions& options)
       : pipeline(std::move(built)), loader(pipeline->engine, options) {
+    require(!pipeline->has_begun, "a loader needs a pipeline that has not run or been restored");
     require(!pipeline->has_loader.exchange(true), "the pipeline has had a loader already");
   }
 

@@ -77,6 +77,12 @@ gpu::Stream await_producers(HeldBatch& batch, std::optional<gpu::Stream> stream)
   return nullptr;
 }
 
+void schedule(daliPipeline_h pipeline, int count) {
+  Pipeline& engine = object_of(pipeline).engine_to_run();
+  pipeline->built().has_begun = true;
+  for (int i = 0; i < count; i++) engine.schedule();
+}
+
 }  // namespace
 
 daliResult_t daliPipelineCreate(daliPipeline_h* out, const daliPipelineParams_t* params) {
@@ -198,14 +204,11 @@ daliResult_t daliPipelineFeedInput(daliPipeline_h pipeline, const char* name,
 }
 
 daliResult_t daliPipelineRun(daliPipeline_h pipeline) {
-  return guarded([&] { object_of(pipeline).engine_to_run().schedule(); });
+  return guarded([&] { schedule(pipeline, 1); });
 }
 
 daliResult_t daliPipelinePrefetch(daliPipeline_h pipeline) {
-  return guarded([&] {
-    Pipeline& engine = object_of(pipeline).engine_to_run();
-    for (int i = 0; i < engine.params().prefetch_depth; i++) engine.schedule();
-  });
+  return guarded([&] { schedule(pipeline, object_of(pipeline).engine().params().prefetch_depth); });
 }
 
 daliResult_t daliPipelineGetFeedCount(daliPipeline_h pipeline, int* count, const char* name) {

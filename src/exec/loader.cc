@@ -69,7 +69,6 @@ Loader::Loader(Pipeline& pipeline, const LoaderOptions& options)
     fail(ErrorKind::kValue, "there is no rank {} in a world of {}", options.rank,
          options.world_size);
   }
-  require(pipeline.num_scheduled() == 0, "a loader needs a pipeline that has not run");
   if (options.is_balanced && !options.weights.empty()) {
     fail(ErrorKind::kValue, "`balanced` and `weights` exclude each other");
   }

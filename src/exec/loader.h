@@ -23,7 +23,7 @@ struct LoaderOptions {
   std::span<const double> weights;
 };
 
-// Serves one thread at a time. Nobody else may run the pipeline, which must outlive it.
+// Serves one thread at a time. The pipeline must outlive it, and never be run by anyone else.
 class Loader {
  public:
   Loader(Pipeline& pipeline, const LoaderOptions& options);

@@ -30,7 +30,7 @@ struct AdjustOptions {
   Option<bool> whole_pixels = {};
 };
 // Gives each image one of several operations, with the results of Pillow and so of torchvision and timm, to
-// within a level. DALI has no such operator. The operations, and what `value` means to them:
+// within a level. DALI has no such operator. The reference has the details.
 inline Node adjust(const Node& images, const AdjustOptions& o, Origin origin = {}) {
   return detail::call_builtin("Adjust", "fn::adjust", {images}, {{"operations", o.operations}, {"choice", o.choice},
       {"value", o.value}, {"interp_type", o.interp_type}, {"fill_values", o.fill_values}, {"center", o.center},
@@ -3027,7 +3027,7 @@ struct COCOOptions {
   // Reads the same shard in every epoch, instead of going on to the next one.
   Option<bool> stick_to_shard = {};
 };
-// Reads a COCO data set, in order of image id. For an image with M objects it gives:
+// Reads a COCO data set, in order of image id. The reference has the details.
 inline std::array<Node, 3> coco(const COCOOptions& o, Origin origin = {}) {
   return detail::call_builtin("readers__COCO", "fn::readers::coco", {}, {{"file_root", o.file_root},
       {"annotations_file", o.annotations_file}, {"images", o.images}, {"size_threshold", o.size_threshold},

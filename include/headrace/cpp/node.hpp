@@ -210,6 +210,7 @@ struct InputOptions {
 
 // Batches that the program gives to Pipeline::feed under this name.
 inline Node input(const std::string& name, const InputOptions& options = {}, Origin origin = {}) {
+  if (name.empty()) detail::refuse("an input needs a name");
   Arguments arguments{{"layout", options.layout}};
   if (options.dtype) arguments.emplace_back("dtype", *options.dtype);
   if (options.ndim) arguments.emplace_back("ndim", *options.ndim);
@@ -217,10 +218,16 @@ inline Node input(const std::string& name, const InputOptions& options = {}, Ori
       {"ExternalSource", "input", {}, std::move(arguments), {options.device, name}, origin});
 }
 
-// The same array for every sample. Without a `shape` it has one axis.
+// The same array for every sample. Without a `shape` it has one axis. Doubles become float32.
 template <Number T>
 Node constant(const std::vector<T>& values, std::optional<std::vector<int64_t>> shape = {},
               const std::string& layout = {}, Origin origin = {}) {
+  if constexpr (dtype_of<T> == DType::uint64) {
+    for (const T value : values) {
+      if (value > INT64_MAX)
+        detail::refuse("a constant must fit in int64, got " + std::to_string(value));
+    }
+  }
   if (!shape) shape = std::vector{static_cast<int64_t>(values.size())};
   const DType dtype = std::floating_point<T> ? DType::float32 : dtype_of<T>;
   Arguments arguments{{std::floating_point<T> ? "fdata" : "idata", values},

@@ -55,10 +55,10 @@ class Pipeline {
     return {bytes, size};
   }
 
-  // Queues a copy of the batch for the `input` of that name.
+  // Queues a copy of the batch for the `input` of that name, even if that has `no_copy`.
   void feed(const std::string& input, const Batch& batch) {
-    detail::check(daliPipelineFeedInput(handle_, detail::c_text(input), batch.handle(), nullptr, {},
-                                        nullptr));
+    detail::check(daliPipelineFeedInput(handle_, detail::c_text(input), batch.handle(), nullptr,
+                                        DALI_FEED_INPUT_FORCE_COPY, nullptr));
   }
 
   // The next iteration's outputs. A pipeline with no inputs makes later ones meanwhile.

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <span>
 #include <string>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -17,7 +15,7 @@ namespace headrace {
 inline namespace cpp_1 {
 namespace detail {
 
-inline std::string_view view_of(const char* text) { return text == nullptr ? "" : text; }
+inline std::string copy_of(const char* text) { return text == nullptr ? "" : text; }
 
 inline Device device_in(const daliBufferPlacement_t& placement) {
   return placement.device_type == DALI_STORAGE_GPU ? Device::gpu : Device::cpu;
@@ -53,25 +51,25 @@ struct IndexIterator {
 
 }  // namespace detail
 
-// Packed and row-major. Its shape and texts last as long as it does.
+// Packed and row-major. Shapes and texts are copies, since `batch[i]` is a temporary.
 class Tensor {
  public:
   explicit Tensor(dali::c_api::TensorHandle handle) : handle_(std::move(handle)) {}
 
-  std::span<const int64_t> shape() const {
+  std::vector<int64_t> shape() const {
     const daliTensorDesc_t own = desc();
-    return {own.shape, static_cast<size_t>(own.ndim)};
+    return {own.shape, own.shape + own.ndim};
   }
   DType dtype() const { return DType(desc().dtype); }
-  std::string_view layout() const { return detail::view_of(desc().layout); }
+  std::string layout() const { return detail::copy_of(desc().layout); }
   size_t size_bytes() const { return detail::get(daliTensorGetByteSize, handle_); }
   Device device() const {
     return detail::device_in(detail::get(daliTensorGetBufferPlacement, handle_));
   }
 
   // Such as the file that a sample came from.
-  std::string_view source_info() const {
-    return detail::view_of(detail::get(daliTensorGetSourceInfo, handle_));
+  std::string source_info() const {
+    return detail::copy_of(detail::get(daliTensorGetSourceInfo, handle_));
   }
 
   // In the memory of `device()`. T must be the element type, or void.
@@ -144,15 +142,15 @@ class Batch {
     Batch batch = create(device);
     detail::check(daliTensorListAttachBuffer(
         batch.handle_, static_cast<int>(shapes.size()), static_cast<int>(rank), extents.data(),
-        daliDataType_t(dtype_of<T>), layout.c_str(), const_cast<T*>(data), nullptr, {}));
+        daliDataType_t(dtype_of<T>), detail::c_text(layout), const_cast<T*>(data), nullptr, {}));
     return batch;
   }
 
   int size() const { return detail::get(daliTensorListGetShape, handle_, nullptr, nullptr); }
   DType dtype() const { return DType(detail::get(daliTensorListGetDType, handle_)); }
   size_t size_bytes() const { return detail::get(daliTensorListGetByteSize, handle_); }
-  std::string_view layout() const {
-    return detail::view_of(detail::get(daliTensorListGetLayout, handle_));
+  std::string layout() const {
+    return detail::copy_of(detail::get(daliTensorListGetLayout, handle_));
   }
   Device device() const {
     return detail::device_in(detail::get(daliTensorListGetBufferPlacement, handle_));

@@ -58,8 +58,9 @@ TEST_P(CppApi, Arithmetic) {
   const Node x = placed(constant({1, 4, 9}));
   Node sum = x;
   sum += 0.5;
-  const Outputs got = run_once({10 - x * 2, x / 2, math::sqrt(x), -(x % 4), sum, math::clamp(x, 2, 5),
-                                fn::cast((x > 1) & (x != 9), {.dtype = DType::int32})});
+  const Outputs got =
+      run_once({10 - x * 2, x / 2, math::sqrt(x), -(x % 4), sum, math::clamp(x, 2, 5),
+                fn::cast((x > 1) & (x != 9), {.dtype = DType::int32})});
   EXPECT_EQ(got[0].device(), GetParam());
   EXPECT_EQ(got[0].to_vector<int>(), (Ints{8, 2, -8}));
   EXPECT_EQ(got[1].to_vector<float>(), (Floats{0.5, 2, 4.5}));
@@ -122,6 +123,8 @@ TEST(CppPipeline, ErrorsNameTheOperatorAndItsLine) {
   EXPECT_ERROR("no output 1", build(x.output(1)));
   EXPECT_ERROR("reads from the host", build(fn::copy(x.gpu(), {.device = Device::cpu})));
   EXPECT_ERROR("after a NUL", build(fn::readers::file({.file_root = std::string("a\0b", 3)})[0]));
+  EXPECT_ERROR("needs a name", input(""));
+  EXPECT_ERROR("must fit in int64", constant({UINT64_MAX}));
   EXPECT_ERROR("batch_size", Pipeline({x}, {}));
   EXPECT_ERROR("at least one output", Pipeline({}, {.batch_size = 1}));
   EXPECT_ERROR("cannot be read as float", build(x).run()[0].to_vector<float>());
@@ -135,6 +138,22 @@ TEST(CppPipeline, GoesOnAfterAnError) {
   EXPECT_ERROR("no input \"y\"", pipeline.feed("y", Batch::of(std::vector<std::string>{"a"})));
   pipeline.feed("x", Batch::of(std::vector<std::string>{"ab"}));
   EXPECT_EQ(pipeline.run()[0].to_vector<char>(), (std::vector<char>{'a', 'b'}));
+}
+
+TEST(CppPipeline, FeedingCopiesAndDescriptionsOutliveTheirTensor) {
+  Pipeline pipeline({call("ExternalSource", {}, {{"no_copy", true}}, {.name = "x"})},
+                    {.batch_size = 1});
+  Ints values{1, 2};
+  pipeline.feed("x", Batch::view(values.data(), {{2, 1}}, "HW"));
+  values[0] = 7;
+  const Outputs got = pipeline.run();
+  EXPECT_EQ(got[0].to_vector<int>(), (Ints{1, 2}));
+
+  const auto shape = got[0][0].shape();
+  const auto layout = got[0][0].layout();
+  EXPECT_EQ(got[0].as_tensor().layout(), "NHW");
+  EXPECT_EQ(shape, (std::vector<int64_t>{2, 1}));
+  EXPECT_EQ(layout, "HW");
 }
 
 TEST(CppPipeline, ResumesAfterBeingSaved) {
@@ -153,7 +172,7 @@ Pipeline numbered(int batch_size) {
   const std::vector<std::string> files(5, "/proc/self/exe");
   const auto [bytes, labels] =
       fn::readers::file({.files = files, .labels = {0, 1, 2, 3, 4}, .name = "reader"});
-  return {{labels}, {.batch_size = batch_size}};
+  return {{labels}, {.batch_size = batch_size, .enable_checkpointing = true}};
 }
 
 Ints rest_of(Loader& loader) {
@@ -180,6 +199,20 @@ TEST(CppLoader, EachLoopIsAnEpoch) {
   resumed.load_state(state);
   resumed.set_epoch(1);
   EXPECT_EQ(rest_of(resumed), (Ints{2, 3, 4}));
+}
+
+TEST(CppLoader, DoesNotMixWithThePipelinesOwnProgress) {
+  Pipeline ran = numbered(2), restored = numbered(2), loaded = numbered(2);
+  ran.run();
+  restored.restore(ran.checkpoint());
+  EXPECT_ERROR("has not run or been restored", Loader{ran});
+  EXPECT_ERROR("has not run or been restored", Loader{restored});
+  EXPECT_EQ(restored.run()[0].to_vector<int>(), (Ints{2, 3}));
+
+  Loader loader(loaded);
+  EXPECT_ERROR("a loader runs this pipeline", loaded.checkpoint());
+  EXPECT_ERROR("a loader runs this pipeline", loaded.restore(ran.checkpoint()));
+  EXPECT_EQ(rest_of(loader), (Ints{0, 1, 2, 3, 4}));
 }
 
 TEST(CppLoader, RefusesWhatItCannotDo) {
