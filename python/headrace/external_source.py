@@ -7,6 +7,7 @@ from ._callbacks.feeder import Feeder
 from ._graph import scope
 from ._graph.arguments import convert_arguments
 from ._graph.catalog import get_schema
+from ._graph.introspection import OpSchema
 from ._graph.node import wrap
 from ._graph.op_node import OpNode
 from .errors import BadValueError, Error
@@ -158,6 +159,14 @@ class ExternalSource:
     @property
     def device(self) -> str:
         return str(self._arguments.get("device", "cpu"))
+
+    @property
+    def preserve(self) -> bool:
+        return bool(self._arguments.get("preserve"))
+
+    @property
+    def schema(self) -> OpSchema:
+        return OpSchema("ExternalSource")
 
     def __call__(self, **kwargs: Any) -> Any:
         given = {name: value for name, value in kwargs.items() if value is not None}

@@ -37,6 +37,10 @@ void Sample::set_output(int i, const Shape& shape, DType dtype, Layout layout) {
   tensor.is_text = false;
   tensor.owner.reset();
   tensor.source_info = num_inputs() > 0 ? input(0).source_info : nullptr;
+  // In `mask * image`, it is the second input that came from a file.
+  for (int k = 1; k < num_inputs() && !tensor.source_info; k++) {
+    tensor.source_info = input(k).source_info;
+  }
 }
 
 void Sample::set_output_like(int i, const View& original) {

@@ -31,6 +31,20 @@ nb::list output_names(const OpSpec& spec) {
   return names;
 }
 
+// Arguments that are nodes count after the inputs.
+const EdgeRef& any_input(const OpSpec& spec, size_t i) {
+  if (i < spec.inputs.size()) return spec.inputs[i];
+  for (size_t next = spec.inputs.size(); const auto& [name, edge] : spec.argument_inputs) {
+    if (next++ == i) return edge;
+  }
+  fail(ErrorKind::kOutOfRange, "{} has no input {}", spec.display_name, i);
+}
+
+const EdgeRef& output_at(const OpSpec& spec, size_t i) {
+  if (i < spec.outputs.size()) return spec.outputs[i];
+  fail(ErrorKind::kOutOfRange, "{} has no output {}", spec.display_name, i);
+}
+
 bool is_lazy(const OpSpec& spec) {
   const auto given = spec.arguments.find("lazy_init");
   return given != spec.arguments.end() && given->second == ArgValue(true);
@@ -59,6 +73,19 @@ void bind_spec(nb::module_& module) {
       .def_rw("named_by_user", &OpSpec::named_by_user)
       .def("add_input", [](OpSpec& self, const EdgeRef& edge) { self.inputs.push_back(edge); })
       .def_prop_ro("output_names", output_names)
+      // DALI's names, for scripts that look at `node.source.spec`.
+      .def("NumInput",
+           [](const OpSpec& self) { return self.inputs.size() + self.argument_inputs.size(); })
+      .def("NumRegularInput", [](const OpSpec& self) { return self.inputs.size(); })
+      .def("NumOutput", [](const OpSpec& self) { return self.outputs.size(); })
+      .def("InputName",
+           [](const OpSpec& self, size_t i) { return to_text(any_input(self, i).name); })
+      .def("InputDevice",
+           [](const OpSpec& self, size_t i) { return to_string(any_input(self, i).device); })
+      .def("OutputName",
+           [](const OpSpec& self, size_t i) { return to_text(output_at(self, i).name); })
+      .def("OutputDevice",
+           [](const OpSpec& self, size_t i) { return to_string(output_at(self, i).device); })
       .def("set_argument",
            [](OpSpec& self, const std::string& name, const nb::list& values) {
              self.arguments[name] = value_from(values);

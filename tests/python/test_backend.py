@@ -67,6 +67,24 @@ def test_a_schema_knows_state_and_devices():
     assert backend.GetSchema("decoders__Image").GetInputDevice(0, None, "mixed") == "cpu"
 
 
+def test_a_schema_counts_outputs():
+    coco = ops.readers.COCO(file_root="a", annotations_file="b", image_ids=True)
+    objects = (ops.Flip(), ops.readers.File(), ops.ElementExtract(element_map=[0, 1, 1]), coco)
+    assert [each.schema.CalculateOutputs(each.spec) for each in objects] == [1, 2, 3, 4]
+
+
+def test_the_spec_of_a_node_shows_its_edges():
+    image, coin = fn.zeros(shape=[2, 2, 1]), fn.random.coin_flip()
+    flipped = fn.flip(image.gpu(), vertical=coin)
+    spec = flipped.source.spec
+    assert (spec.NumInput(), spec.NumRegularInput(), spec.NumOutput()) == (2, 1, 1)
+    assert [spec.InputName(0), spec.InputName(1)] == [image.name, coin.name]
+    assert [spec.InputDevice(0), spec.InputDevice(1)] == ["gpu", "cpu"]
+    assert (spec.OutputName(0), spec.OutputDevice(0)) == (flipped.name, "gpu")
+    with pytest.raises(IndexError, match="has no input 2"):
+        spec.InputName(2)
+
+
 def test_unknown_names():
     assert backend.TryGetSchema("Resise") is None
     with pytest.raises(KeyError, match="there is no operator Resise"):
@@ -136,9 +154,17 @@ def test_an_enum_is_found_under_the_name_that_dali_pickles():
     assert backend_impl.tfrecord.FixedLenFeature is backend.tfrecord.FixedLenFeature
 
 
-@pytest.mark.parametrize("policy", [None, *list(StreamPolicy)[1:]])
+@pytest.mark.parametrize("policy", StreamPolicy)
 @pytest.mark.parametrize("concurrency", list(OperatorConcurrency)[1:])
 def test_a_saved_pipeline_keeps_its_hints(policy, concurrency):
     options = {"stream_policy": policy, "concurrency": concurrency, "set_affinity": True}
+    loaded = Pipeline.deserialize(pipeline_of(lambda: fn.random.normal(), **options).serialize())
+    assert {name: getattr(loaded, name) for name in options} == options
+
+
+@pytest.mark.parametrize("count", range(4))
+def test_a_saved_pipeline_keeps_its_executor(count):
+    names = ("exec_pipelined", "exec_async", "exec_dynamic")
+    options = {name: i < count for i, name in enumerate(names)}
     loaded = Pipeline.deserialize(pipeline_of(lambda: fn.random.normal(), **options).serialize())
     assert {name: getattr(loaded, name) for name in options} == options

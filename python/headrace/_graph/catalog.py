@@ -10,6 +10,7 @@ _BEHIND_SYNTAX = (
     "_conditional__Split",
     "_conditional__Merge",
     "_conditional__Not_",
+    "_conditional__ValidateLogical",
     "ArithmeticGenericOp",
     "SubscriptDimCheck",
     "TensorSubscript",

@@ -10,7 +10,7 @@ from .._base.missing import suggestion
 from ..errors import BadValueError, OutOfRangeError, UnknownNameError
 from . import catalog
 from .arguments import convert_arguments
-from .op_node import Edge
+from .op_node import Edge, native_edge
 
 # By an argument's kind: the type of one value, and of a list of them.
 _TYPES = {
@@ -80,6 +80,20 @@ class OpSchema:
 
     def MaxNumInput(self) -> int:
         return self._schema.max_inputs
+
+    def CalculateOutputs(self, spec: OpSpec) -> int:
+        """The number of outputs, given arguments that include all the required ones."""
+        name = f"ops.{catalog.class_path(self.Name())}"
+        trial = _native.Spec(self.Name(), "", self.GetSupportedBackends()[0], name)
+        for _ in range(self.MinNumInput()):
+            trial.add_input(_native.Edge("input", False))
+        for key, value in spec._arguments.items():
+            if isinstance(value, Edge):
+                trial.set_argument_input(key, native_edge(value))
+            else:
+                trial.set_argument(key, value)
+        _native.Builder("").complete(trial, None)
+        return len(trial.output_names)
 
     def _input(self, index: int) -> _native.Input:
         if not 0 <= index < self.MaxNumInput():

@@ -84,7 +84,7 @@ def hints_in(flags: int) -> dict[str, Any]:
     """The arguments of Pipeline that `executor_flags` came from."""
 
     def member(kind: type[Enum], mask: int) -> Enum | None:
-        return next((each for each in kind if each.value and each.value == flags & mask), None)
+        return next((each for each in kind if each.value == flags & mask), None)
 
     return {
         "stream_policy": member(StreamPolicy, 0x70),

@@ -9,7 +9,7 @@ from .._callbacks.feeder import Feeder
 from .._graph.node import DataNode
 from ..errors import BadTypeError, BadValueError, Error
 from ._definition import Parts
-from ._options import ASYNC, PIPELINED, hints_in
+from ._options import ASYNC, DYNAMIC, PIPELINED, hints_in
 
 
 def as_bytes(name: str, value: Any) -> bytes:
@@ -44,8 +44,9 @@ def load(serialized_pipeline: Any, filename: Any = None) -> tuple[Parts, dict[st
         "max_skipped": params.max_skipped,
         "memory_limit": params.memory_limit or None,
         "set_affinity": params.set_affinity,
-        "exec_async": params.executor_type != PIPELINED,
-        "exec_dynamic": params.executor_type != PIPELINED | ASYNC,
+        "exec_pipelined": bool(params.executor_type & PIPELINED),
+        "exec_async": bool(params.executor_type & ASYNC),
+        "exec_dynamic": bool(params.executor_type & DYNAMIC),
         **hints_in(params.executor_flags),
         "output_dtype": [DALIDataType(dtype) for dtype in dtypes],
         "output_ndim": ranks,

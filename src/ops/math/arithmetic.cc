@@ -78,10 +78,6 @@ struct Arithmetic {
     job.signature = kernels::arithmetic::Signature::of(expression.function, {dtypes, count});
     sample.set_output(0, shape, job.signature.result,
                       layout.size() == shape.rank() ? layout : Layout());
-    // In `mask * image`, it is the second operand that came from a file.
-    for (int i = 1; i < sample.num_inputs() && !sample.output(0).source_info; i++) {
-      sample.output(0).source_info = sample.input(i).source_info;
-    }
     return job;
   }
 

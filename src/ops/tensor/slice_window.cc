@@ -83,10 +83,8 @@ std::vector<int> SliceWindow::chosen_axes(const Sample& sample, int rank, Layout
   constexpr std::array kAssumedLayouts = {"", "", "HW", "HWC", "DHWC"};  // by rank
   if (layout.empty() && rank < std::ssize(kAssumedLayouts)) layout = kAssumedLayouts[rank];
   const bool is_image = layout.contains('H') || layout.contains('W');
-  std::vector<int> axes = names_given_ || (!axes_.given() && is_image)
-                              ? axes_by_name(axis_names_, layout)
-                              : axes_by_number(axes_(sample), rank);
-  return axes.empty() ? all_axes(rank) : axes;
+  return names_given_ || (!axes_.given() && is_image) ? axes_by_name(axis_names_, layout)
+                                                      : axes_by_number(axes_(sample), rank);
 }
 
 SliceWindow::Coordinates SliceWindow::start(const Sample& sample) const {
@@ -108,8 +106,12 @@ SliceWindow::Coordinates SliceWindow::stop(const Sample& sample) const {
 }
 
 Box SliceWindow::operator()(const Sample& sample, const Shape& shape, Layout layout) const {
-  const std::vector<int> axes = chosen_axes(sample, shape.rank(), layout);
+  std::vector<int> axes = chosen_axes(sample, shape.rank(), layout);
   const Coordinates starts = start(sample), stops = stop(sample);
+  // No axes stand for all, unless there are no coordinates either.
+  if (axes.empty() && !(starts.values.empty() && stops.values.empty())) {
+    axes = all_axes(shape.rank());
+  }
   const bool by_inputs = sample.num_inputs() > 1;
   const bool sized = by_inputs || shape_.given() || rel_shape_.given();
 

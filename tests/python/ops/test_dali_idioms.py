@@ -215,3 +215,26 @@ def test_doubtful_augmentations_give_warnings():
         Policy("plain", 7, [[(augmentations.invert, 1, 5)]])
     with pytest.warns(RuntimeWarning, match="`magnitude_bin` has no sign"):
         augmentations.rotate(fn.zeros(shape=[2, 2, 3]), magnitude_bin=1, num_magnitude_bins=3)
+
+
+@pytest.mark.parametrize("window", [{"start": [], "shape": []}, {"rel_start": [], "rel_end": []}])
+def test_a_slice_of_no_axes_is_the_whole(device, window):
+    grid = np.arange(6).reshape(2, 3)
+    (got,) = apply(lambda x: fn.slice(x, axes=[], **window), [grid], device=device)
+    np.testing.assert_array_equal(got, grid)
+
+
+def test_a_file_of_signed_bytes(tmp_path):
+    np.save(tmp_path / "a", [1.5, 2])
+    assert apply(fn.decoders.numpy, [np.fromfile(tmp_path / "a.npy", np.int8)])[0][0] == 1.5
+
+
+def test_a_result_has_the_source_of_whichever_input_has_one(tmp_path, device):
+    np.save(tmp_path / "a", np.zeros(2, np.int32))
+
+    def graph():
+        read = fn.readers.numpy(file_root=tmp_path, files=["a.npy"], device=device)
+        made = fn.zeros(shape=[2], device=device)
+        return fn.cat(made, read), fn.stack(made, made, read), made * read
+
+    assert [batch[0].source_info() for batch in pipeline_of(graph).run()] == ["a.npy"] * 3
