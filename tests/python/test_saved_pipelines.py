@@ -162,7 +162,11 @@ def test_conditionals_saved_by_dali():
     assert pipe.run()[0].as_array().reshape(4, 4).tolist() == [[2, 1, 4, 3]] + [[3, 4, 1, 2]] * 3
 
 
-def test_dali_runs_our_expressions_and_conditionals(tmp_path):
+def test_dali_runs_our_expressions_and_conditionals(tmp_path, monkeypatch):
+    ask = "import nvidia.dali as dali; print(dali.__version__, end='')"
+    version = subprocess.check_output([outside("HEADRACE_TEST_DALI_PYTHON"), "-c", ask], text=True)
+    monkeypatch.setenv("HEADRACE_DALI_VERSION", version)
+
     @pipeline_def(batch_size=16, num_threads=1, enable_conditionals=True)
     def graph():
         files, k = fn.readers.file(files=[tmp_path / "a"] * 16, labels=list(range(16)))
