@@ -32,6 +32,7 @@ pkg_check_modules(CODECS REQUIRED libopenjp2>=2.5 libtiff-4>=4.5 libwebp libwebp
 # Only their headers: the libraries are loaded on first use.
 pkg_check_modules(FFMPEG REQUIRED libavformat>=59.27 libavcodec libavutil)
 pkg_check_modules(CFITSIO REQUIRED cfitsio>=4.2)
+pkg_check_modules(CURL REQUIRED libcurl>=7.75)
 list(APPEND CODECS_INCLUDE_DIRS ${FFMPEG_INCLUDE_DIRS} ${CFITSIO_INCLUDE_DIRS})
 
 headrace_glob(sources src/core src/kernels src/codecs src/io src/op src/ops src/graph src/exec
@@ -52,6 +53,9 @@ target_include_directories(headrace_objects PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(headrace_objects PRIVATE headrace_usage Threads::Threads JPEG::JPEG PNG::PNG
                       ZLIB::ZLIB PkgConfig::HWY PkgConfig::ISAL $<LINK_ONLY:simdjson::simdjson>
                       ${CODECS_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
+set(remote_sources ${sources})
+list(FILTER remote_sources INCLUDE REGEX "/src/io/remote[/.]")
+set_source_files_properties(${remote_sources} PROPERTIES INCLUDE_DIRECTORIES "${CURL_INCLUDE_DIRS}")
 list(FILTER sources INCLUDE REGEX "/src/codecs[/.]")
 set_source_files_properties(${sources} PROPERTIES INCLUDE_DIRECTORIES "${CODECS_INCLUDE_DIRS}")
 # Lets the compiler vectorise these loops. No result changes.

@@ -2,9 +2,12 @@
 
 #include <new>
 
+#include "core/secrets.h"
+
 namespace headrace {
 
-std::string printable(std::string_view text) {
+std::string printable(std::string_view message) {
+  const std::string text = without_secrets(message);  // every error and warning passes here
   std::string result;
   for (size_t i = 0; i < text.size(); i++) {
     const auto byte = static_cast<uint8_t>(text[i]);

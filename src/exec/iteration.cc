@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/hash.h"
+#include "core/secrets.h"
 #include "op/blame.h"
 #include "op/schema.h"
 
@@ -230,10 +231,11 @@ void Iteration::fail(int sample, const Node& node, const std::exception_ptr& exc
 void Iteration::fail_to_load(int sample, const Node& node, const Reader& reader, int64_t record,
                              const std::exception_ptr& exception) try {
   const Error cause = Error::from(exception);
-  failures_[sample].reset(new Failure{sample,
-                                      blame(node.spec, cause),
-                                      {reader.name(record), node.spec.name, cause.what()},
-                                      is_about_data(cause)});
+  failures_[sample].reset(
+      new Failure{sample,
+                  blame(node.spec, cause),
+                  {without_secrets(reader.name(record)), node.spec.name, cause.what()},
+                  is_about_data(cause)});
 } catch (const std::bad_alloc&) {
   lost_a_failure_ = true;
 }

@@ -6,6 +6,7 @@
 
 #include "exec/prefetch_controller.h"
 #include "exec/stage_runner.h"
+#include "io/fs/read_group.h"
 
 namespace headrace {
 namespace {
@@ -26,6 +27,7 @@ struct Scheduler::IterationState {
   Iteration iteration;
   Done done;
   std::function<void()> left_gpu;
+  io::ReadGroup reads;
   size_t stage = 0;
   std::atomic<int> samples_left = 0;
 };
@@ -52,7 +54,8 @@ const Stage& Scheduler::stage_of(const IterationState& state) const {
 
 void Scheduler::start(IterationInputs next, Done done, std::function<void()> left_gpu) {
   advance(StatePtr(new IterationState{shared_from_this(), Iteration(context_, std::move(next)),
-                                      std::move(done), std::move(left_gpu)}));
+                                      std::move(done), std::move(left_gpu),
+                                      io::ReadGroup(is_cancelled_, &context_.profiler->network)}));
 }
 
 // Runs stages until one of them goes on elsewhere; that one resumes the iteration when it ends.
@@ -186,8 +189,10 @@ void Scheduler::read_sample(const StatePtr& state, int sample) {
   if (!state->iteration.begin_work()) return end_sample(state);
   if (!stage.actions.front().reads()) return run_sample(state, sample);
 
-  const auto load = [this, &stage, &iteration = state->iteration, sample](bool on_worker) {
+  const auto load = [this, &stage, &iteration = state->iteration, &group = state->reads,
+                     sample](bool on_worker) {
     if (is_cancelled_) return;
+    const io::ReadGroup::Scope scope(&group);
     reads_.run([&] { load_sample(iteration, stage, sample, on_worker); },
                sample % kMeasureOneReadIn == 0);
   };

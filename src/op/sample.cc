@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "core/secrets.h"
 #include "op/schema.h"
 
 namespace headrace {
@@ -59,6 +60,7 @@ const View& Sample::allocate_output(int i) {
 }
 
 void Sample::set_source_info(int i, std::string source) {
+  if (source.find("://") != std::string::npos) source = without_secrets(source);
   output(i).source_info = std::make_shared<const std::string>(std::move(source));
 }
 

@@ -12,7 +12,9 @@
 
 #include "core/random.h"
 #include "graph/graph.h"
+#include "op/registry.h"
 #include "python/bindings.h"
+#include "python/interruptible.h"
 #include "python/keep_alive.h"
 #include "python/py_pipeline.h"
 #include "python/transfer.h"
@@ -34,6 +36,16 @@ void poll(const std::future<EagerPipeline::Outcome>& pending) {
 class PyEagerPipeline {
  public:
   explicit PyEagerPipeline(PipelineDef& def) {
+    const auto is_reader = [](const OpSpec& op) { return registry::get(op.schema).is_reader; };
+    const auto is_on_cpu = [](const OpSpec& op) { return op.backend == Backend::kCpu; };
+    // Another thread would have another current GPU.
+    if (std::ranges::any_of(def.ops, is_reader) &&
+        (def.params.device_id || std::ranges::all_of(def.ops, is_on_cpu))) {
+      pipeline_ = run_interruptibly([def = std::move(def)]() mutable {
+        return std::make_unique<EagerPipeline>(std::move(def));
+      });
+      return;
+    }
     const WithoutGil unlocked;
     pipeline_ = std::make_unique<EagerPipeline>(std::move(def));
   }

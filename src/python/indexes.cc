@@ -1,12 +1,13 @@
 // The work of wds2idx and tfrecord2idx.
 #include <functional>
+#include <utility>
 
 #include "io/datasets/webdataset.h"
 #include "io/formats/tfrecord.h"
 #include "io/fs/about_file.h"
 #include "io/fs/file_system.h"
 #include "python/bindings.h"
-#include "python/gil.h"
+#include "python/interruptible.h"
 
 namespace headrace::python {
 namespace {
@@ -15,14 +16,12 @@ namespace {
 nb::tuple index_of(
     nb::handle path,
     const std::function<std::string(const io::ByteSource&, io::ParseWarning&)>& make) {
-  const std::string name = to_bytes(path);
-  std::string index;
-  io::ParseWarning warning;
-  {
-    const WithoutGil unlocked;
-    const auto file = io::open_file(name);
-    io::about_file(name, [&] { index = make(*file, warning); });
-  }
+  const auto [index, warning] = run_interruptibly([name = to_bytes(path), make] {
+    io::ParseWarning noted;
+    const auto file = io::file_system_of(name).open_for_ranges(name);
+    std::string text = io::about_file(name, [&] { return make(*file, noted); });
+    return std::pair(std::move(text), noted);
+  });
   return nb::make_tuple(to_binary(index), to_text(warning.text()));
 }
 

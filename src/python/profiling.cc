@@ -7,6 +7,7 @@
 #include <functional>
 #include <utility>
 
+#include "core/secrets.h"
 #include "exec/profiling/profiler.h"
 #include "exec/profiling/sample_capture.h"
 #include "graph/stages.h"
@@ -38,7 +39,7 @@ nb::dict switches_of(const OpSpec& spec) {
   for (const auto& [name, value] : spec.arguments) {
     if (const auto* flag = std::get_if<bool>(&value)) switches[to_text(name)] = *flag;
     if (const auto* word = std::get_if<std::string>(&value))
-      switches[to_text(name)] = to_text(*word);
+      switches[to_text(name)] = to_text(without_secrets(*word));
   }
   return switches;
 }
@@ -104,14 +105,18 @@ nb::object total_of(const Profiler& profiler) {
     return record("bytes"_a = edge.bytes, "largest_batch"_a = edge.largest_batch,
                   "largest_sample"_a = edge.largest_sample);
   };
-  return record("tasks"_a = list_of(all.tasks, task_fields),
-                "stages"_a = list_of(all.stages, stage_fields),
-                "edges"_a = list_of(all.edges, edge_fields), "batches"_a = all.batches,
-                "samples"_a = all.samples, "output_time"_a = all.output_time,
-                "storage_busy"_a = all.storage_busy, "gpu_busy"_a = all.gpu_busy,
-                "decoded_on_host"_a = all.decoded_on_host,
-                "decoded_by_library"_a = all.decoded_by_library, "host_bytes"_a = all.memory.host,
-                "pinned_bytes"_a = all.memory.pinned, "gpu_bytes"_a = all.memory.gpu);
+  const nb::object network =
+      record("requests"_a = profiler.network.requests.load(),
+             "retries"_a = profiler.network.retries.load(),
+             "bytes"_a = profiler.network.bytes.load(), "time"_a = profiler.network.time.load());
+  return record(
+      "tasks"_a = list_of(all.tasks, task_fields), "stages"_a = list_of(all.stages, stage_fields),
+      "edges"_a = list_of(all.edges, edge_fields), "batches"_a = all.batches,
+      "samples"_a = all.samples, "output_time"_a = all.output_time,
+      "storage_busy"_a = all.storage_busy, "gpu_busy"_a = all.gpu_busy,
+      "decoded_on_host"_a = all.decoded_on_host, "decoded_by_library"_a = all.decoded_by_library,
+      "host_bytes"_a = all.memory.host, "pinned_bytes"_a = all.memory.pinned,
+      "gpu_bytes"_a = all.memory.gpu, "network"_a = network);
 }
 
 nb::object stop_trace(Profiler& profiler) {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <future>
 #include <set>
-#include <thread>
 #include <utility>
+
+#include "python/interruptible.h"
 
 namespace headrace::python {
 namespace {
@@ -24,31 +24,14 @@ bool names_gpu(const PipelineDef& def) {
          });
 }
 
-// Building lists files, which never returns on a dead mount, so it gets a thread that Ctrl-C can
-// leave behind.
 std::unique_ptr<Pipeline> build(PipelineDef def, int num_captured) {
   if (!def.params.device_id && names_gpu(def)) {
     const WithoutGil unlocked;
     def.params.device_id = gpu::current_device();  // the caller's, not that thread's
   }
-  std::packaged_task<std::unique_ptr<Pipeline>()> task(
-      [def = std::move(def), num_captured]() mutable {
-        return std::make_unique<Pipeline>(std::move(def), num_captured);
-      });
-  auto built = task.get_future();
-  std::thread builder(std::move(task));
-  const auto is_done = [&built] {
-    const WithoutGil unlocked;
-    return built.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
-  };
-  while (!is_done()) {
-    if (PyErr_CheckSignals() != 0) {
-      builder.detach();
-      nanobind::raise_python_error();
-    }
-  }
-  builder.join();
-  return built.get();
+  return run_interruptibly([def = std::move(def), num_captured]() mutable {
+    return std::make_unique<Pipeline>(std::move(def), num_captured);
+  });
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ def user_stack() -> list[Frame]:
             text.encode(encoding, "backslashreplace").decode(encoding)
             for text in (frame.f_code.co_name, code)
         )
-        frames.append(Frame(file, line, function, code))
+        frames.append(Frame(file, line, function, _native.without_secrets(code)))
         if function == "<module>":
             break
         frame = frame.f_back

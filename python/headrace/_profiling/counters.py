@@ -30,6 +30,13 @@ class EdgeCounters(NamedTuple):
     largest_sample: int
 
 
+class NetworkCounters(NamedTuple):
+    requests: int = 0
+    retries: int = 0
+    bytes: int = 0
+    time: int = 0
+
+
 class Counters(NamedTuple):
     tasks: list[TaskCounters]
     stages: list[StageCounters]
@@ -44,6 +51,7 @@ class Counters(NamedTuple):
     host_bytes: int
     pinned_bytes: int
     gpu_bytes: int
+    network: NetworkCounters = NetworkCounters()
 
     @staticmethod
     def of(profiler: _native.Profiler) -> Counters:
@@ -51,6 +59,7 @@ class Counters(NamedTuple):
         fields["tasks"] = [TaskCounters(**task) for task in fields["tasks"]]
         fields["stages"] = [StageCounters(**stage) for stage in fields["stages"]]
         fields["edges"] = [EdgeCounters(**edge) for edge in fields["edges"]]
+        fields["network"] = NetworkCounters(**fields["network"])
         return Counters(**fields)
 
     def per_batch(self, nanoseconds: float) -> float:

@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from .._base.cores import available_cores
 from .._base.text import counted, duration
-from .counters import Counters
+from .counters import Counters, NetworkCounters
 from .misses import is_cpu_image_decoder
 from .pace import Pace
 from .plan import Plan, Task
 
 _NEGLIGIBLE_WAIT = 0.1  # of a step
+_OFTEN_RETRIED = 0.05  # of the requests
 _MOSTLY_IDLE = 0.4  # the busiest resource's share of a step, below which batches overlap too little
 
 
@@ -82,6 +83,8 @@ def _storage(plan: Plan, counters: Counters, seconds: float) -> _Load:
     ]
     on_workers = sum(each.sample_time for each in times)
     on_readers = sum(each.read_time for each in times)
+    if counters.network.time > (on_workers + on_readers) / 2:
+        return _network(counters.network, seconds)
     if on_readers > on_workers:
         advice = (
             "move the data to a faster disk, or raise `prefetch_queue_depth` to read more at once"
@@ -92,6 +95,22 @@ def _storage(plan: Plan, counters: Counters, seconds: float) -> _Load:
     return _Load(
         seconds, "storage", f"Storage is the bottleneck: reading a sample takes {read}", advice
     )
+
+
+def _network(network: NetworkCounters, seconds: float) -> _Load:
+    answered = max(network.requests - network.retries, 1)
+    finding = (
+        f"The network is the bottleneck: a request for {network.bytes / answered / 1000:,.1f} KB "
+        f"takes {duration(network.time / answered / 1e9)}"
+    )
+    if network.retries > _OFTEN_RETRIED * network.requests:
+        advice = f"{network.retries / network.requests:.0%} of them fail, so look at the server"
+    else:
+        advice = (
+            "raise `prefetch_queue_depth` to read more at once, keep shards on disk with "
+            "HEADRACE_CACHE_DIR, or move the data nearer"
+        )
+    return _Load(seconds, "storage", finding, advice)
 
 
 def _more_cores(plan: Plan) -> str:

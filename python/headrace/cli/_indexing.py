@@ -11,6 +11,7 @@ from ..errors import Error
 
 def _report(command: str, message: str) -> None:
     """Names in an archive may hold anything, and must not drive the terminal."""
+    message = _native.without_secrets(message)
     shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message)
     print(f"{command}: {shown}", file=sys.stderr)
 
@@ -18,7 +19,8 @@ def _report(command: str, message: str) -> None:
 def write_index(command: str, make: Callable[[str], tuple[bytes, str]], data: str, to: str) -> int:
     try:
         index, warning = make(data)
-        if os.path.exists(to) and os.path.samefile(data, to):
+        local = data.removeprefix("file://")
+        if os.path.exists(to) and os.path.exists(local) and os.path.samefile(local, to):
             raise Error(f'the index would overwrite "{data}" itself')
         if os.path.exists(to) and not os.path.isfile(to):  # such as /dev/stdout
             with open(to, "wb") as stream:

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from pathlib import Path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,8 +9,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "paths",
         metavar="PATH",
         nargs="+",
-        type=Path,
-        help="a folder of files, classes or shards; a file list; or .tar or TFRecord shards",
+        help="a folder of files, classes or shards; a file list; or .tar or TFRecord shards. "
+        "URLs and patterns work too",
     )
     parser.add_argument("--json", action="store_true", help="print everything, as JSON")
     parser.add_argument(

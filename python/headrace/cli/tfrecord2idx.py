@@ -7,7 +7,7 @@ from ._indexing import run_alone, write_index
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("tfrecord", help="the file of records")
+    parser.add_argument("tfrecord", help="the file of records, or its URL")
     parser.add_argument("index", help="the file to write")
 
 

@@ -8,12 +8,14 @@ from ._indexing import run_alone, write_index
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("archive", help="a tar file")
-    parser.add_argument("index", nargs="?", help="by default the archive's name, ending in .idx")
+    parser.add_argument("archive", help="a tar file, or its URL")
+    parser.add_argument("index", nargs="?", help="by default the archive's name, ending in .idx; for a URL, in the working directory")
 
 
 def main(args: argparse.Namespace) -> int:
-    index = args.index or os.path.splitext(args.archive)[0] + ".idx"
+    archive = _native.without_secrets(args.archive)
+    name = archive.rpartition("/")[2] if "://" in archive else archive
+    index = args.index or os.path.splitext(name)[0] + ".idx"
     return write_index("wds2idx", _native.webdataset_index, args.archive, index)
 
 

@@ -68,6 +68,7 @@ void Profiler::reset() {
   Counters sizes = first_ = blank_;
   sizes.add_sizes(later_);
   later_ = std::move(sizes);
+  network.requests = network.retries = network.bytes = network.time = 0;
   storage.reset();
   gpu.reset();
 }

@@ -8,6 +8,7 @@
 
 #include "exec/profiling/counters.h"
 #include "exec/profiling/trace_recorder.h"
+#include "io/fs/read_group.h"
 
 namespace headrace {
 
@@ -61,6 +62,7 @@ class Profiler {
 
   TraceRecorder trace;
   Occupancy storage, gpu;
+  io::NetworkCounters network;  // with the first iteration
 
  private:
   const Counters blank_;

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "core/secrets.h"
 #include "graph/checks.h"
 #include "graph/dali_2.h"
 #include "graph/serialization/fields.h"
@@ -124,12 +125,30 @@ void move_description_to_arguments(OpSpec& spec) {
   put(kOriginCode, std::move(code));
 }
 
+// Leaving the secret out would save a pipeline that cannot read its data.
+void refuse_secrets(const OpSpec& spec, const OpSchema& schema) {
+  for (const auto& [name, value] : spec.arguments) {
+    const ArgInfo* info = schema.find_argument(name);
+    if (info == nullptr || !info->picks_data) continue;
+    const auto* one = std::get_if<std::string>(&value);
+    const auto* many = std::get_if<std::vector<std::string>>(&value);
+    if ((one && holds_secret(*one)) || (many && std::ranges::any_of(*many, holds_secret))) {
+      throw blame(spec,
+                  {ErrorKind::kValue,
+                   fmt::format("`{}` has a URL with a password or a signature, which is never "
+                               "saved; use one whose credentials come from the environment",
+                               name)});
+    }
+  }
+}
+
 void write_op(pbf_builder<OpField> message, OpSpec spec, int logical_id) {
   const auto add_edge = [&](OpField field, const EdgeRef& edge, const std::string& argument) {
     pbf_builder<EdgeField> nested(message, field);
     write_edge(nested, edge, argument);
   };
   const OpSchema& schema = registry::get(spec.schema);
+  refuse_secrets(spec, schema);
   message.add_string(OpField::kSchema, schema.saved_name.empty() ? spec.schema : schema.saved_name);
   for (const EdgeRef& input : spec.inputs) add_edge(OpField::kInput, input, {});
   for (const auto& [name, input] : spec.argument_inputs) add_edge(OpField::kInput, input, name);

@@ -1,11 +1,13 @@
 #include "io/datasets/class_folders.h"
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 #include "core/error.h"
 #include "core/warning.h"
 #include "io/fs/file_system.h"
+#include "io/fs/in_parallel.h"
 #include "io/fs/path.h"
 
 namespace headrace::io {
@@ -34,9 +36,38 @@ class SkippedEntries {
 
 bool is_macos_metadata(std::string_view name) { return name.starts_with("._"); }
 
+// Lists folders. Remote ones are listed many at a time, before they are needed.
+class Listings {
+ public:
+  // Call it before each of `folders` is listed, in order.
+  void look_ahead(const std::string& root, const std::vector<std::string>& folders, size_t next) {
+    constexpr size_t kAtOnce = 256, kThreads = 32;
+    if (next % kAtOnce != 0 || !file_system_of(root).is_remote()) return;
+    std::vector<std::vector<Entry>> found(std::min(kAtOnce, folders.size() - next));
+    const auto path = [&](size_t i) { return join_path(root, folders[next + i]); };
+    for_each_in_parallel(found.size(), kThreads, [&](size_t i) {
+      found[i] = file_system_of(root).list(path(i), [](const std::string&) { return true; });
+    });
+    ahead_.clear();
+    for (size_t i = 0; i < found.size(); i++) ahead_[path(i)] = std::move(found[i]);
+  }
+
+  std::vector<Entry> list(const std::string& folder, const FileSystem::NameTest& wanted) const {
+    const auto known = ahead_.find(folder);
+    if (known == ahead_.end()) return file_system_of(folder).list(folder, wanted);
+    std::vector<Entry> entries = known->second;
+    std::erase_if(entries, [&](const Entry& entry) { return !wanted(entry.name); });
+    return entries;
+  }
+
+ private:
+  std::map<std::string, std::vector<Entry>> ahead_;
+};
+
 // The names of one kind, in byte order. Those that the filter refuses go to `others`.
-std::vector<std::string> list_folder(const std::string& folder, EntryKind kind,
-                                     const NameFilter& filter, SkippedEntries& skipped,
+std::vector<std::string> list_folder(const Listings& listings, const std::string& folder,
+                                     EntryKind kind, const NameFilter& filter,
+                                     SkippedEntries& skipped,
                                      std::vector<std::string>* others = nullptr) {
   const auto is_wanted = [&](const std::string& name) {
     if (kind == EntryKind::kFile && is_macos_metadata(name)) return false;
@@ -45,7 +76,7 @@ std::vector<std::string> list_folder(const std::string& folder, EntryKind kind,
     return matches;
   };
   std::vector<std::string> names;
-  for (Entry& entry : file_system_of(folder).list(folder, is_wanted)) {
+  for (Entry& entry : listings.list(folder, is_wanted)) {
     if (entry.kind == EntryKind::kOther) skipped.add(folder, entry.name);
     if (entry.kind == kind) {
       names.push_back(std::move(entry.name));
@@ -68,8 +99,8 @@ class ClassScanner {
     require(depth <= kDeepest, "\"{}\" is nested too deep; does a link lead in a circle?", path);
     std::vector<std::string> others;
     SkippedEntries unreported;
-    for (const std::string& name :
-         list_folder(path, EntryKind::kFile, rules_.files, takes ? skipped : unreported, &others)) {
+    for (const std::string& name : list_folder(listings, path, EntryKind::kFile, rules_.files,
+                                               takes ? skipped : unreported, &others)) {
       takes ? found.add(join_path(folder, name), label) : deeper_.add(join_path(path, name));
     }
     std::ranges::sort(others);
@@ -101,6 +132,7 @@ class ClassScanner {
 
   LabelledFiles found;
   SkippedEntries skipped;
+  Listings listings;
 
  private:
   static constexpr int kDeepest = 32;
@@ -115,9 +147,9 @@ class ClassScanner {
   };
 
   // Hidden ones hold copies, such as a notebook's checkpoints.
-  static std::vector<std::string> subfolders(const std::string& path) {
+  std::vector<std::string> subfolders(const std::string& path) const {
     SkippedEntries unreported;
-    return list_folder(path, EntryKind::kFolder, {{"[!.]*"}, true}, unreported);
+    return list_folder(listings, path, EntryKind::kFolder, {{"[!.]*"}, true}, unreported);
   }
 
   const std::string& root_;
@@ -131,7 +163,7 @@ ClassFolders scan_class_folders(const std::string& root, const FolderRules& rule
   ClassScanner scanner(root, rules);
   int32_t label = 0;
   std::vector<std::string> classes =
-      list_folder(root, EntryKind::kFolder, rules.classes, scanner.skipped);
+      list_folder(scanner.listings, root, EntryKind::kFolder, rules.classes, scanner.skipped);
   for (const std::string& name : classes) {
     if (name.starts_with('.')) {
       warn(fmt::format(
@@ -139,6 +171,7 @@ ClassFolders scan_class_folders(const std::string& root, const FolderRules& rule
           "move up by one; to leave it out, remove it or set dir_filters=\"[!.]*\"",
           join_path(root, name), label));
     }
+    scanner.listings.look_ahead(root, classes, label);
     scanner.scan(name, label++);
   }
   scanner.report();
@@ -154,12 +187,16 @@ ClassFolders scan_class_folders(const std::string& root, const FolderRules& rule
 LabelledFiles scan_folder_and_subfolders(const std::string& root, const NameFilter& files) {
   LabelledFiles found;
   SkippedEntries skipped, skipped_again;  // `root` is listed twice
-  std::vector<std::string> folders = list_folder(root, EntryKind::kFolder, {{"*"}, true}, skipped);
+  Listings listings;
+  std::vector<std::string> folders =
+      list_folder(listings, root, EntryKind::kFolder, {{"*"}, true}, skipped);
   folders.insert(folders.begin(), ".");
-  for (const std::string& folder : folders) {
+  for (size_t i = 0; i < folders.size(); i++) {
+    listings.look_ahead(root, folders, i);
+    const std::string& folder = folders[i];
     SkippedEntries& noted = folder == "." ? skipped_again : skipped;
     for (const std::string& file :
-         list_folder(join_path(root, folder), EntryKind::kFile, files, noted)) {
+         list_folder(listings, join_path(root, folder), EntryKind::kFile, files, noted)) {
       found.add(join_path(folder, file), 0);
     }
   }

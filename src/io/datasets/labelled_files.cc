@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/hash.h"
 #include "io/fs/path.h"
+#include "io/fs/url.h"
 
 namespace headrace::io {
 
@@ -39,14 +40,16 @@ uint64_t LabelledFiles::fingerprint() const {
   const size_t skipped = common_folder().size();
   uint64_t hash = size_;
   for (int64_t i = 0; i < size_; i++) {
-    hash = mix_seed(hash, hash_text(static_cast<uint32_t>(label(i)), name(i).substr(skipped)));
+    // A URL that is signed anew names the same file.
+    const std::string_view rest = before_query(name(i)).substr(skipped);
+    hash = mix_seed(hash, hash_text(static_cast<uint32_t>(label(i)), rest));
   }
   return hash;
 }
 
 // With its closing slash.
 std::string_view LabelledFiles::common_folder() const {
-  std::string_view common = size_ > 0 ? name(0) : "";
+  std::string_view common = size_ > 0 ? before_query(name(0)) : "";
   for (int64_t i = 1; i < size_ && !common.empty(); i++) {
     while (!name(i).starts_with(common)) common.remove_suffix(1);
   }

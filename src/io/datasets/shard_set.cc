@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <atomic>
-#include <exception>
-#include <system_error>
-#include <thread>
 #include <utility>
 
 #include "core/error.h"
 #include "core/hash.h"
+#include "core/secrets.h"
 #include "core/warning.h"
 #include "io/fs/about_file.h"
+#include "io/fs/in_parallel.h"
 
 namespace headrace::io {
 namespace {
@@ -34,36 +33,6 @@ constexpr size_t kListingThreads = 16;
 
 constexpr int kMaxWarnings = 3;
 
-// Rethrows the failure with the lowest index, which is the same in every run.
-void for_each_in_parallel(size_t count, const std::function<void(size_t)>& work) {
-  std::vector<std::exception_ptr> failures(count);
-  std::atomic<size_t> next = 0;
-  const auto serve = [&] {
-    for (size_t index = next++; index < count; index = next++) {
-      try {
-        work(index);
-      } catch (...) {
-        failures[index] = std::current_exception();
-        next = count;
-      }
-    }
-  };
-  {
-    std::vector<std::jthread> helpers;
-    while (helpers.size() + 1 < std::min(count, kListingThreads)) {
-      try {
-        helpers.emplace_back(serve);
-      } catch (const std::system_error&) {
-        break;
-      }
-    }
-    serve();
-  }
-  for (const std::exception_ptr& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
-}
-
 void warn_of(const std::vector<ParseWarning>& warnings, const std::vector<std::string>& paths) {
   int count = 0;
   for (size_t i = 0; i < paths.size(); i++) {
@@ -78,14 +47,18 @@ void warn_of(const std::vector<ParseWarning>& warnings, const std::vector<std::s
 ShardSet::ShardSet(std::vector<std::string> paths, const List& list)
     : paths_(std::move(paths)),
       listed_as_(paths_.size()),
+      remote_(paths_.size()),
       slots_(std::min(paths_.size(), kMaxOpenShards)) {
   require(!paths_.empty(), "the list of files to read is empty");
   std::vector<Summary> summaries(paths_.size());
   std::vector<ParseWarning> warnings(paths_.size());
-  for_each_in_parallel(paths_.size(), [&](size_t shard) {
-    const auto file = open_file(paths_[shard]);
+  for_each_in_parallel(paths_.size(), kListingThreads, [&](size_t shard) {
+    auto file = file_system_of(paths_[shard]).open_for_ranges(paths_[shard]);
     listed_as_[shard] = file->status();
     about_file(paths_[shard], [&] { summaries[shard] = list(shard, *file, warnings[shard]); });
+    if (!file->is_remote()) return;
+    remote_[shard] = std::move(file);
+    paths_[shard] = without_secrets(paths_[shard]);
   });
   warn_of(warnings, paths_);
 
@@ -105,6 +78,7 @@ ShardSet::Position ShardSet::locate(int64_t record) const {
 }
 
 std::shared_ptr<const File> ShardSet::open(size_t shard) const {
+  if (remote_[shard]) return remote_[shard];
   Slot& slot = slots_[shard % slots_.size()];
   if (const std::lock_guard lock(slot.mutex); slot.file && slot.shard == shard) return slot.file;
 
@@ -165,7 +139,7 @@ void RecordShards::read(int64_t record,
   const Extent extent = records_[position.shard][position.record];
   shards_.read(position.shard, [&](const ByteSource& bytes) {
     try {
-      use(bytes, extent);
+      use(Prefetched(bytes, extent), extent);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kFailure) throw;
       fail("the record at byte {}: {}", extent.offset, error.what());

@@ -37,7 +37,7 @@ class ShardSet {
   int64_t size() const { return ends_.back(); }
   const std::vector<int64_t>& ends() const { return ends_; }
   uint64_t fingerprint() const { return fingerprint_; }
-  const std::string& path(size_t shard) const { return paths_[shard]; }
+  const std::string& path(size_t shard) const { return paths_[shard]; }  // without secrets
   Position locate(int64_t record) const;
 
   // Throws, whatever `use` did, if the shard is no longer as it was listed.
@@ -56,6 +56,7 @@ class ShardSet {
 
   std::vector<std::string> paths_;
   std::vector<FileStatus> listed_as_;
+  std::vector<std::shared_ptr<const File>> remote_;  // they take no descriptor, so all stay open
   std::vector<int64_t> ends_;  // the number of records up to and in each shard
   uint64_t fingerprint_ = 0;
   mutable std::vector<Slot> slots_;

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/error.h"
+#include "core/secrets.h"
 
 namespace headrace::io {
 
@@ -25,8 +26,9 @@ constexpr std::string_view trim_end(std::string_view text) {
 }
 
 // In quotes, and short enough for a message.
-inline std::string excerpt(std::string_view text) {
+inline std::string excerpt(std::string_view whole) {
   constexpr size_t kLength = 120;
+  const std::string text = without_secrets(whole);  // a password that is cut short is not found
   return fmt::format("\"{}{}\"", text.substr(0, kLength), text.size() > kLength ? "..." : "");
 }
 

@@ -63,7 +63,7 @@ void sync_folder(const std::string& folder) {
 }  // namespace
 
 void write_file_atomically(const std::string& path, std::string_view bytes) {
-  check_path(path);
+  check_writable(path);
   const std::string target = follow_links(path);
   struct stat old {};
   const bool exists = stat(target.c_str(), &old) == 0;

@@ -25,6 +25,9 @@ class ByteSource {
 
   virtual size_t size() const = 0;
 
+  // Whether a read costs a round trip, so that one large read is better than a few small ones.
+  virtual bool is_remote() const { return false; }
+
   // Fills all of `to`, or throws.
   virtual void read(size_t offset, std::span<char> to) const = 0;
 };
@@ -38,6 +41,21 @@ class MemorySource final : public ByteSource {
 
  private:
   std::string_view bytes_;
+};
+
+// The same bytes as `source`. If that is remote, `extent` is fetched at once, so that the reads
+// within it cost one round trip together.
+class Prefetched final : public ByteSource {
+ public:
+  Prefetched(const ByteSource& source, Extent extent);
+
+  size_t size() const override { return source_.size(); }
+  void read(size_t offset, std::span<char> to) const override;
+
+ private:
+  const ByteSource& source_;
+  uint64_t start_;
+  std::string bytes_;
 };
 
 // Serves a parser's small reads from few large ones. It reads further ahead while the parser's

@@ -1,11 +1,14 @@
 #include "io/fs/file_system.h"
 
+#include <pthread.h>
+
 #include <map>
 #include <mutex>
 #include <utility>
 
 #include "core/error.h"
 #include "io/fs/local.h"
+#include "io/fs/url.h"
 
 namespace headrace::io {
 namespace {
@@ -32,10 +35,16 @@ struct Schemes {
 
   std::mutex mutex;
   std::map<std::string, std::unique_ptr<FileSystem>, std::less<>> by_name;
+  const FileSystem* for_others = &local_file_system();
 };
 
 Schemes& schemes() {
-  static auto* const all = new Schemes;  // workers may outlive static destructors
+  static auto* const all = [] {
+    // A child must not inherit the lock from a thread that stays with the parent.
+    const auto unlock = [] { schemes().mutex.unlock(); };
+    pthread_atfork([] { schemes().mutex.lock(); }, unlock, unlock);
+    return new Schemes;  // workers may outlive static destructors
+  }();
   return *all;
 }
 
@@ -47,12 +56,17 @@ void register_file_system(std::string_view scheme, std::unique_ptr<FileSystem> f
           "{}:// has a file system already", scheme);
 }
 
-const FileSystem& file_system_of(std::string_view path) {
-  const size_t end = path.find("://");
-  if (end == std::string_view::npos) return local_file_system();
+void serve_other_schemes(std::unique_ptr<FileSystem> file_system) {
   const std::lock_guard lock(schemes().mutex);
-  const auto found = schemes().by_name.find(path.substr(0, end));
-  return found == schemes().by_name.end() ? local_file_system() : *found->second;
+  schemes().for_others = file_system.release();
+}
+
+const FileSystem& file_system_of(std::string_view path) {
+  const std::string_view scheme = scheme_of(path);
+  if (scheme.empty()) return local_file_system();
+  const std::lock_guard lock(schemes().mutex);
+  const auto found = schemes().by_name.find(scheme);
+  return found == schemes().by_name.end() ? *schemes().for_others : *found->second;
 }
 
 }  // namespace headrace::io

@@ -24,7 +24,7 @@ struct FileStatus {
 // Open for reading, and safe on any thread. Its `size` is as it was when it was opened.
 class File : public ByteSource {
  public:
-  // As it is now.
+  // As it is now. A remote file does not ask its server, and fails a read once it has changed.
   virtual FileStatus status() const = 0;
 };
 
@@ -43,18 +43,29 @@ class FileSystem {
 
   virtual ~FileSystem() = default;
 
+  // Whether each call costs a round trip.
+  virtual bool is_remote() const { return false; }
+
   // Throws, and does not wait, if the path is not a file.
   virtual std::unique_ptr<File> open(const std::string& path) const = 0;
+
+  // For a file that stays open, and of which parts are read. `open` may fetch its start at once.
+  virtual std::unique_ptr<File> open_for_ranges(const std::string& path) const {
+    return open(path);
+  }
 
   // In any order. Names that are not `wanted` are left out before anything is asked about them.
   virtual std::vector<Entry> list(const std::string& folder, const NameTest& wanted) const = 0;
 
-  // Nothing if the path leads nowhere, or if that cannot be found out.
+  // Nothing if the path leads nowhere, or if that cannot be found out. Throws if a server fails.
   virtual std::optional<EntryKind> stat(const std::string& path) const = 0;
 };
 
 // From now on, it serves the paths that begin with "<scheme>://". Throws if another one does.
 void register_file_system(std::string_view scheme, std::unique_ptr<FileSystem> file_system);
+
+// From now on, it serves the schemes that have no file system of their own.
+void serve_other_schemes(std::unique_ptr<FileSystem> file_system);
 
 // The one for the path's scheme, or else the local one.
 const FileSystem& file_system_of(std::string_view path);

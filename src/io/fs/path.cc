@@ -7,15 +7,22 @@
 #include <system_error>
 
 #include "core/error.h"
+#include "io/fs/url.h"
 
 namespace headrace::io {
 
 std::string folder_of(std::string_view path) {
-  return std::string(path.substr(0, path.rfind('/') + 1));
+  const std::string_view bare = before_query(path);
+  return std::string(bare.substr(0, bare.rfind('/') + 1)).append(path.substr(bare.size()));
 }
 
 std::string join_path(std::string_view folder, std::string_view name) {
-  if (folder.empty() || name.starts_with('/')) return std::string(name);
+  if (folder.empty() || name.starts_with('/') || !scheme_of(name).empty()) return std::string(name);
+  if (is_http(folder)) {
+    const std::string_view bare = before_query(folder);
+    return fmt::format("{}{}{}{}", bare, bare.ends_with('/') ? "" : "/", percent_encode(name, "/"),
+                       folder.substr(bare.size()));
+  }
   std::string path;
   path.reserve(folder.size() + 1 + name.size());
   path.append(folder).append(folder.ends_with('/') ? "" : "/").append(name);
@@ -25,6 +32,13 @@ std::string join_path(std::string_view folder, std::string_view name) {
 void check_path(std::string_view path) {
   if (const size_t zero = path.find('\0'); zero != std::string_view::npos) {
     fail(ErrorKind::kValue, "a path has a zero byte after \"{}\"", path.substr(0, zero));
+  }
+}
+
+void check_writable(std::string_view path) {
+  check_path(path);
+  if (!scheme_of(path).empty()) {
+    fail(ErrorKind::kValue, "cannot write \"{}\": URLs are only read, so give a local path", path);
   }
 }
 
@@ -39,8 +53,8 @@ void fail_on_path(std::string_view action, std::string_view path, int error_numb
   const bool missing = error_number == ENOENT;
   std::string cause = std::generic_category().message(error_number);
   cause[0] = std::tolower(cause[0], std::locale::classic());
-  if (missing && path.find("://") != std::string_view::npos) {
-    cause = "URLs are not supported; mount the storage or copy the data, and give a local path";
+  if (missing && !scheme_of(path).empty()) {
+    cause = "this scheme is not built in, and only Python can read others, through fsspec";
   }
   fail(missing                  ? ErrorKind::kNotFound
        : may_pass(error_number) ? ErrorKind::kSystem

@@ -6,14 +6,17 @@
 
 namespace headrace::io {
 
-// With its last slash; empty for a bare name.
+// With its last slash, and with an HTTP URL's query; empty for a bare name.
 std::string folder_of(std::string_view path);
 
-// `name` as seen from `folder`; just `name` if that is absolute or `folder` is empty.
+// `name` as seen from `folder`; just `name` if that is absolute or a URL, or `folder` is empty.
 std::string join_path(std::string_view folder, std::string_view name);
 
 // Throws if the system would take `path` for another one.
 void check_path(std::string_view path);
+
+// Throws if `path` is a URL, since those are only read.
+void check_writable(std::string_view path);
 
 // Whether the cause lies with the system or the storage, and not with one file.
 bool may_pass(int error_number);

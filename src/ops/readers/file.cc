@@ -11,6 +11,7 @@
 #include "io/datasets/class_folders.h"
 #include "io/datasets/file_list.h"
 #include "io/datasets/label_table.h"
+#include "io/fs/patterns.h"
 #include "op/op.h"
 #include "ops/readers/list_options.h"
 #include "ops/readers/whole_file.h"
@@ -141,6 +142,7 @@ struct FileReader {
 
     root = file_root.value_or("");
     if (files) {
+      if (!labels && !float_labels) files = io::expand_patterns(std::move(*files), root);
       entries = numbered(*std::exchange(files, std::nullopt));
       if (labels || float_labels) set_labels(given_labels());
     } else if (file_list) {

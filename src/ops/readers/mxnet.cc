@@ -4,6 +4,7 @@
 #include <string>
 
 #include "io/formats/recordio.h"
+#include "io/fs/patterns.h"
 #include "op/op.h"
 #include "ops/readers/packed_options.h"
 #include "ops/readers/record_output.h"
@@ -20,7 +21,7 @@ io::RecordShards open_with_one_index(const Strings& paths, const std::string& in
   const std::vector<uint64_t> offsets = recordio::read_index(io::lines_of(index));
   std::vector<uint64_t> starts{0};
   for (const std::string& path : paths)
-    starts.push_back(starts.back() + io::open_file(path)->size());
+    starts.push_back(starts.back() + io::file_system_of(path).open_for_ranges(path)->size());
   return {paths, [&](size_t shard, const io::ByteSource& file, io::ParseWarning& warning) {
             const auto first_of = [&](size_t i) {
               return i < paths.size() ? std::lower_bound(offsets.begin(), offsets.end(), starts[i])
@@ -53,12 +54,13 @@ struct MxNetReader : RecordReader<PackedOptions> {
   }
 
   void init(const Node& /*node*/) {
+    paths = io::expand_patterns(std::move(paths));
     records = list_records();
     options.set_files(records.ends());
   }
 
   io::RecordShards list_records() const {
-    const Strings indexes = index_paths.value_or(Strings());
+    const Strings indexes = io::expand_patterns(index_paths.value_or(Strings()));
     if (indexes.size() == 1 && paths.size() > 1) return open_with_one_index(paths, indexes[0]);
     require(indexes.empty() || indexes.size() == paths.size(),
             "`index_path` has {} values, and must have one or as many as `path`, which has {}",

@@ -15,6 +15,7 @@
 #include "io/fs/about_file.h"
 #include "io/fs/file_system.h"
 #include "io/fs/path.h"
+#include "io/fs/patterns.h"
 #include "op/op.h"
 #include "ops/readers/list_options.h"
 
@@ -84,6 +85,7 @@ struct NemoAsrReader {
     audio = {dtype, downmix, std::max(sample_rate, 0.f), quality};
     codecs::check_audio_params(audio);
     require(!manifests.empty(), "`manifest_filepaths` is empty");
+    manifests = io::expand_patterns(std::move(manifests));
     for (const std::string& manifest : manifests) add_manifest(manifest);
     require(size() > 0, "\"{}\"{} has no entries{}", manifests[0],
             manifests.size() > 1 ? ", like the other manifests," : "",

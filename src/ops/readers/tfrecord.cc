@@ -8,6 +8,7 @@
 
 #include "io/formats/tf_example.h"
 #include "io/formats/tf_feature.h"
+#include "io/fs/patterns.h"
 #include "op/op.h"
 #include "ops/readers/packed_options.h"
 #include "ops/readers/record_output.h"
@@ -149,7 +150,8 @@ struct TfRecordReader : RecordReader<PackedOptions> {
                       [&] { features.push_back(checked(Feature::from_text(feature_texts[i]))); });
     }
 
-    const Strings indexes = index_paths.value_or(Strings());
+    paths = io::expand_patterns(std::move(paths));
+    const Strings indexes = io::expand_patterns(index_paths.value_or(Strings()));
     require(indexes.empty() || indexes.size() == paths.size(),
             "`index_path` has {} value(s), but `path` has {}", indexes.size(), paths.size());
     records = {std::move(paths),

@@ -8,6 +8,7 @@
 #include "io/datasets/class_folders.h"
 #include "io/datasets/file_list.h"
 #include "io/fs/path.h"
+#include "io/fs/patterns.h"
 #include "op/schema_builder.h"
 
 namespace headrace {
@@ -34,7 +35,8 @@ class UnlabelledFiles {
     root_ = file_root_.value_or("");
     if (files_) {
       require(!files_->empty(), "`files` is empty");
-      for (const std::string& name : *files_) entries_.add(name, 0);
+      for (const std::string& name : io::expand_patterns(std::move(*files_), root_))
+        entries_.add(name, 0);
       files_.reset();
     } else if (file_list_) {
       if (!file_root_) root_ = io::folder_of(*file_list_);

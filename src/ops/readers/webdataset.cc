@@ -9,7 +9,9 @@
 #include "core/hash.h"
 #include "core/limits.h"
 #include "io/datasets/shard_set.h"
+#include "io/formats/tar.h"
 #include "io/formats/text.h"
+#include "io/fs/patterns.h"
 #include "op/op.h"
 #include "ops/readers/packed_options.h"
 
@@ -113,7 +115,8 @@ struct WebDatasetReader {
     require(dtypes.size() == ext.size(), "`dtypes` has {} value(s), but `ext` has {}",
             dtypes.size(), ext.size());
     require(std::all_of(dtypes.begin(), dtypes.end(), is_element_type), "`dtypes` holds NO_TYPE");
-    indexes = index_paths.value_or(Strings());
+    paths = io::expand_patterns(std::move(paths));
+    indexes = io::expand_patterns(index_paths.value_or(Strings()));
     require(indexes.empty() || indexes.size() == paths.size(),
             "`index_paths` has {} value(s), but `paths` has {}", indexes.size(), paths.size());
     if_missing = if_missing.empty() ? "empty" : in_lower_case(if_missing);
@@ -231,7 +234,8 @@ struct WebDatasetReader {
   }
 
   std::string source_of(size_t shard, const Listing::Part& part) const {
-    return fmt::format("{}:{}:{}", paths[shard], part.data.offset, listings[shard].name(part));
+    return fmt::format("{}:{}:{}", shards.path(shard), part.data.offset,
+                       listings[shard].name(part));
   }
 
   std::string name(int64_t record) const {
@@ -239,13 +243,28 @@ struct WebDatasetReader {
     for (const Listing::Part& part : parts_at(position)) {
       if (!part.is_missing()) return source_of(position.shard, part);
     }
-    return fmt::format("{}, sample {}", paths[position.shard], position.record);
+    return fmt::format("{}, sample {}", shards.path(position.shard), position.record);
+  }
+
+  // From the first part's header to the last one's end; nothing if much else lies between them.
+  static io::Extent span_of(std::span<const Listing::Part> parts) {
+    constexpr uint64_t kWorthARequest = 1 << 20;
+    uint64_t begin = UINT64_MAX, end = 0, wanted = 0;
+    for (const Listing::Part& part : parts) {
+      if (part.is_missing()) continue;
+      begin = std::min(begin, part.data.offset - io::kTarBlock);
+      end = std::max(end, part.data.end());
+      wanted += part.data.size;
+    }
+    if (begin >= end || end - begin > wanted + kWorthARequest) return {};
+    return {begin, end - begin};
   }
 
   void load(int64_t record, Sample& sample) const {
     const io::ShardSet::Position position = shards.locate(record);
     const Listing& listing = listings[position.shard];
-    shards.read(position.shard, [&](const io::ByteSource& archive) {
+    shards.read(position.shard, [&](const io::ByteSource& file) {
+      const io::Prefetched archive(file, span_of(parts_at(position)));
       for (int i = 0; i < std::ssize(ext); i++) {
         const Listing::Part& part = parts_at(position)[i];
         if (part.is_missing()) {

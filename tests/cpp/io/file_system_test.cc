@@ -102,7 +102,7 @@ TEST_F(FileSystemTest, ServesAnnotations) {
 TEST_F(FileSystemTest, ASchemeHasOneFileSystem) {
   EXPECT_TRUE(fails_with("data:// has a file system already",
                          [] { register_file_system("data", std::make_unique<TestData>()); }));
-  EXPECT_TRUE(fails_with("URLs are not supported", [] { open_file("other://a"); }));
+  EXPECT_TRUE(fails_with("this scheme is not built in", [] { open_file("other://a"); }));
 }
 
 }  // namespace

@@ -207,9 +207,7 @@ def test_a_forbidden_file_is_named(tmp_path):
         ({"file_root": "gone"}, "gone.*no such file"),
         ({"file_root": "cat"}, "cat.*no subfolder"),
         ({"file_root": ".", "file_filters": "*.png"}, r"matches \*\.png"),
-        ({"file_root": "s3://bucket/set"}, "s3://bucket/set.*URLs"),
-        ({"file_list": "s3://bucket/list"}, "s3://bucket/list.*URLs"),
-        ({"files": ["s3://bucket/a"]}, "s3://bucket/a.*URLs"),
+        ({"file_root": "nosuch://set"}, "nosuch://set.*fsspec"),
     ],
 )
 def test_bad_arguments(tmp_path, monkeypatch, arguments, message):

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from ... import _native, fn, tfrecord
@@ -37,37 +37,43 @@ class Sample(NamedTuple):
     label: str | None
 
 
-def _shard_kind(path: Path) -> str | None:
-    if path.suffix == ".tar":
+def _ending(name: str) -> str:
+    return PurePath(name).suffix[1:].lower()
+
+
+def _shard_kind(path: str) -> str | None:
+    name = PurePath(_native.without_secrets(path)).name
+    if PurePath(name).suffix == ".tar":
         return "tar"
     # TFRecord files often have no extension, as in train-00000-of-01024.
-    is_other = path.suffix[1:].lower() in ("idx", "index", "md", "txt", "json", "html", *_ENDINGS)
-    return "tfrecord" if not is_other and ("tfrec" in path.name or "-of-" in path.name) else None
+    is_other = _ending(name) in ("idx", "index", "md", "txt", "json", "html", *_ENDINGS)
+    return "tfrecord" if not is_other and ("tfrec" in name or "-of-" in name) else None
 
 
-def _shards(paths: Sequence[Path]) -> list[Path]:
-    """The paths themselves, or the shards in the one folder; none for other data sets."""
-    if len(paths) > 1 or not paths[0].is_dir():
-        return list(paths) if len(paths) > 1 or _shard_kind(paths[0]) else []
-    entries = sorted(path for path in paths[0].iterdir() if not path.name.startswith("."))
-    return [path for path in entries if _shard_kind(path) and path.is_file()]
+def _visible(folder: str) -> dict[str, str]:
+    """Each name with its kind."""
+    entries = sorted(_native.list_folder(folder).items())
+    return {name: kind for name, kind in entries if not name.startswith(".")}
 
 
-def _read_folder(folder: Path) -> Any:
-    entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    loose = [path.name for path in entries if path.suffix[1:].lower() in _ENDINGS]
-    if loose and not any(path.is_dir() for path in entries):
+def _read_folder(folder: str, entries: dict[str, str]) -> Any:
+    loose = [name for name in entries if _ending(name) in _ENDINGS]
+    if loose and "directory" not in entries.values():
         return fn.readers.file(file_root=folder, files=loose, labels=[0] * len(loose))
     if loose:
         warn(f"left out {len(loose)} file(s) that are in no class folder, such as {loose[0]!r}")
     return fn.readers.file(file_root=folder)
 
 
-def _read(paths: Sequence[Path], image_feature: str, label_feature: str) -> Any:
-    shards = _shards(paths)
-    if not shards:
-        if paths[0].is_dir():
-            return _read_folder(paths[0])
+def _read(paths: Sequence[str], image_feature: str, label_feature: str) -> Any:
+    shards = list(paths)
+    if len(paths) == 1 and _native.kind_of_path(paths[0]) == "directory":
+        entries = _visible(paths[0])
+        names = [name for name, kind in entries.items() if kind == "file" and _shard_kind(name)]
+        if not names:
+            return _read_folder(paths[0], entries)
+        shards = [_native.join_path(paths[0], name) for name in names]
+    elif len(paths) == 1 and not _shard_kind(paths[0]):
         return fn.readers.file(file_list=paths[0])
     kinds = set(map(_shard_kind, shards))
     if kinds == {"tar"}:
@@ -92,9 +98,12 @@ def _label_text(label: Any) -> str | None:
 
 
 class DataSet:
-    def __init__(self, paths: Sequence[Path], image_feature: str, label_feature: str) -> None:
+    def __init__(self, given: Sequence[str], image_feature: str, label_feature: str) -> None:
+        paths = [path for pattern in given for path in _native.expand_pattern(pattern)]
+        paths = [path if "://" in path else str(PurePath(path)) for path in paths]
         for path in paths:
-            if not path.exists():
+            # Of a URL, the reader can say more.
+            if "://" not in path and not os.path.exists(path):
                 raise MissingFileError(f"there is no file or folder {path}")
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")

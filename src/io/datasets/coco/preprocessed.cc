@@ -183,7 +183,7 @@ void check_references(const DataSet& data, int64_t image, Masks masks) {
 }  // namespace
 
 void save_preprocessed(const DataSet& data, const Parts& parts, const std::string& folder) {
-  check_path(folder);
+  check_writable(folder);
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) fail_on_path("make the folder", folder, error.value());

@@ -1,0 +1,1 @@
+"""What the native file systems need of Python: fsspec, and the vendors' credentials."""

@@ -1,0 +1,1 @@
+<?xml version="1.0"?><ListBucketResult><IsTruncated>true</IsTruncated><NextContinuationToken>t</NextContinuationToken><Contents><Key>a/b&amp;&#233;&#x65E5;.jpg</Key></Contents><CommonPrefixes><Prefix>a/c/</Prefix></CommonPrefixes><Code>SlowDown</Code></ListBucketResult>
