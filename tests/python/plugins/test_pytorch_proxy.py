@@ -1,7 +1,8 @@
 """A pipeline as the transform of a PyTorch data set."""
 
+import dataclasses
 import pickle
-from collections import namedtuple
+from collections import deque, namedtuple
 from types import SimpleNamespace
 
 import numpy as np
@@ -63,6 +64,40 @@ def test_with_pytorch_s_own_loader_and_a_pickled_proxy():
     loader = torch.utils.data.DataLoader(Numbers(pickle.loads(pickle.dumps(server.proxy))), 4)
     batches = [pickle.loads(pickle.dumps(batch)) for batch in loader]
     assert [checked(server.produce_data(each))[0] for each in batches[::-1]] == [12, 8, 4, 0]
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_loader_that_makes_no_batches_gives_samples(workers, device):
+    server = sum_and_difference(device)
+    loader = proxy.DataLoader(server, Numbers(server.proxy), None, num_workers=workers)
+    got = [(each["pair"][0].tolist(), each["again"].tolist()) for each in loader]
+    assert got == [([n * n + n], n + 1) for n in range(14)]
+
+
+def test_a_collate_function_may_keep_more_samples_than_a_batch_and_of_any_shapes(device):
+    server = sum_and_difference(device)
+    dataset = [server.proxy(a=np.arange(n), b=np.full(n, 10)) for n in range(11)]
+    batches = list(proxy.DataLoader(server, dataset, 6, collate_fn=list))
+    assert [len(batch) for batch in batches] == [6, 5]
+    for n, (total, difference) in enumerate(batches[0] + batches[1]):
+        assert total.tolist() == list(range(10, n + 10))
+        assert difference.tolist() == list(range(-10, n - 10))
+
+
+def test_collated_and_single_outputs_of_a_call_come_from_one_run():
+    @dataclasses.dataclass(slots=True, frozen=True)
+    class Batch:
+        stacked: object
+        apart: deque
+
+    def graph():
+        noise = fn.external_source(name="x") + fn.random.uniform()
+        return noise, -noise
+
+    server = proxy.DALIServer(pipeline_of(graph))
+    plus, minus = zip(server.proxy(1.0), server.proxy(2.0), strict=True)
+    batch = server.produce_data(Batch(collate(plus), deque(minus)))
+    assert torch.equal(batch.stacked, -torch.stack(list(batch.apart)))
 
 
 def test_references_are_found_at_any_depth_and_share_one_run():

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, MutableMapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from types import ModuleType
 from typing import Any
 
@@ -24,6 +25,9 @@ class DALIOutputBatchRef:
     server: str
     output: int
     calls: list[dict[str, Any]]
+
+
+Reference = DALIOutputSampleRef | DALIOutputBatchRef
 
 
 def _collate(samples: Sequence[Any], *, collate_fn_map: Any = None) -> DALIOutputBatchRef:
@@ -56,7 +60,7 @@ class Proxy:
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
 
-def replace_references(data: Any, replace: Callable[[DALIOutputBatchRef], Any]) -> Any:
+def replace_references(data: Any, replace: Callable[[Reference], Any]) -> Any:
     """Lists, dicts and other objects change in place, and tuples are made anew."""
     seen: dict[int, tuple[Any, Any]] = {}  # the originals too, so that their ids stay taken
 
@@ -69,16 +73,20 @@ def replace_references(data: Any, replace: Callable[[DALIOutputBatchRef], Any]) 
         if id(value) in seen:
             return seen[id(value)][1]
         seen[id(value)] = value, value
-        if isinstance(value, DALIOutputBatchRef):
+        if isinstance(value, Reference):
             seen[id(value)] = value, replace(value)
         elif isinstance(value, tuple):
             items = [visit(item) for item in value]
             if any(new is not old for new, old in zip(items, value, strict=True)):
                 seen[id(value)] = value, getattr(value, "_make", type(value))(items)
-        elif isinstance(value, list):
+        elif isinstance(value, list | deque):
             update(value, enumerate(value))
         elif isinstance(value, MutableMapping):
             update(value, value.items())
+        elif is_dataclass(value) and not hasattr(value, "__dict__"):  # it has slots
+            for field in fields(value):
+                if (new := visit(old := getattr(value, field.name, None))) is not old:
+                    object.__setattr__(value, field.name, new)
         elif hasattr(value, "__dict__") and not isinstance(value, type | ModuleType):
             update(vars(value), vars(value).items())
         return seen[id(value)][1]
