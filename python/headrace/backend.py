@@ -23,6 +23,7 @@ from .pipeline._memory import (
 from .tensors import TensorCPU, TensorGPU, TensorListCPU, TensorListGPU
 
 __all__ = [
+    "CheckDLPackCapsule",
     "GetCUDACurrentDevice",
     "GetCUDADeviceCount",
     "GetCudaVersion",
@@ -57,6 +58,12 @@ __all__ = [
 
 # The compiler's version without its dots, so 12986 for 12.9.86; 0 in a build without CUDA.
 __cuda_version__ = int(_native.cuda_version.replace(".", "") or 0)
+
+
+def CheckDLPackCapsule(ptr: object) -> tuple[bool, bool]:
+    """Whether `ptr` is a DLPack capsule that has not been used, and whether it is on a GPU."""
+    is_on_gpu = _native.dlpack_is_on_gpu(ptr)
+    return is_on_gpu is not None, bool(is_on_gpu)
 
 
 def GetCUDADeviceCount() -> int:

@@ -82,7 +82,21 @@ nb::object produce(const PlacedTensor& tensor, uint64_t flags) {
   return nb::steal(capsule);
 }
 
+template <class Managed>
+const DLTensor* peek(nb::handle capsule) {
+  if (!PyCapsule_IsValid(capsule.ptr(), kFreshName<Managed>)) return nullptr;
+  return &static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), kFreshName<Managed>))
+              ->dl_tensor;
+}
+
 }  // namespace
+
+std::optional<bool> dlpack_is_on_gpu(nb::handle capsule) {
+  const DLTensor* tensor = peek<DLManagedTensorVersioned>(capsule);
+  if (tensor == nullptr) tensor = peek<DLManagedTensor>(capsule);
+  if (tensor == nullptr) return std::nullopt;
+  return tensor->device.device_type == kDLCUDA || tensor->device.device_type == kDLCUDAManaged;
+}
 
 PlacedTensor from_dlpack(nb::handle capsule, gpu::Stream producer) {
   if (PyCapsule_IsValid(capsule.ptr(), kFreshName<DLManagedTensorVersioned>)) {

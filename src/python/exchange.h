@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "python/bindings.h"
 #include "python/transfer.h"
@@ -14,6 +15,8 @@ PlacedTensor adopt(const StridedArray& array, gpu::Stream producer, std::functio
 
 // Consumes a capsule of either DLPack generation.
 PlacedTensor from_dlpack(nb::handle capsule, gpu::Stream producer);
+// Leaves the capsule unused. Empty for anything but an unused DLPack capsule.
+std::optional<bool> dlpack_is_on_gpu(nb::handle capsule);
 nb::object to_dlpack(const PlacedTensor& tensor, bool versioned, bool is_copy);
 
 PlacedTensor from_buffer(nb::handle object);

@@ -230,6 +230,7 @@ void bind_tensors(nb::module_& module) {
   module.def("from_dlpack", [](nb::handle capsule, uintptr_t stream) {
     return from_dlpack(capsule, to_stream(stream));
   });
+  module.def("dlpack_is_on_gpu", dlpack_is_on_gpu, nb::arg("capsule").none());
   module.def("from_gpu_pointer", from_gpu_pointer, nb::arg("address"), nb::arg("shape"),
              nb::arg("strides").none(), nb::arg("dtype"), nb::arg("owner"),
              nb::arg("producer").none(), nb::arg("consumer"));

@@ -1,5 +1,6 @@
 """What scripts ask of DALI's `backend`, and of operator objects."""
 
+import datetime
 import pickle
 
 import numpy as np
@@ -168,3 +169,18 @@ def test_a_saved_pipeline_keeps_its_executor(count):
     options = {name: i < count for i, name in enumerate(names)}
     loaded = Pipeline.deserialize(pipeline_of(lambda: fn.random.normal(), **options).serialize())
     assert {name: getattr(loaded, name) for name in options} == options
+
+
+@pytest.mark.parametrize("options", [{}, {"max_version": (1, 0)}])
+def test_checking_a_capsule_does_not_use_it(options, device):
+    (batch,) = pipeline_of(lambda: fn.ones(shape=[2], device=device)).run()
+    capsule = batch[0].__dlpack__(**options)
+    assert backend.CheckDLPackCapsule(capsule) == (True, device == "gpu")
+    tensor = (backend.TensorGPU if device == "gpu" else backend.TensorCPU)(capsule)
+    assert np.array(tensor.as_cpu()).tolist() == [1, 1]
+    assert backend.CheckDLPackCapsule(capsule) == (False, False)
+
+
+@pytest.mark.parametrize("other", [None, np.ones(2), datetime.datetime_CAPI])
+def test_what_is_no_dlpack_capsule(other):
+    assert backend.CheckDLPackCapsule(other) == (False, False)
