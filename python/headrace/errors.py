@@ -34,6 +34,14 @@ class BadTypeOrValueError(BadTypeError, BadValueError):
     """For faults that DALI, or an earlier release, reports as the other of the two."""
 
 
+class AssertedValueError(BadValueError, AssertionError):
+    """For bad values that DALI checks with `assert`."""
+
+
+class AssertedTypeError(BadTypeError, AssertionError):
+    """For bad types that DALI checks with `assert`."""
+
+
 class UnknownNameError(Error, KeyError):
     """No argument, input or reader has that name."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from ..errors import BadValueError, Error
+from ..errors import AssertedValueError, BadValueError, Error
 from ..pipeline._named import NamedOutputs
 from ..pipeline._runner import Outputs
 
@@ -13,7 +13,7 @@ _Value = TypeVar("_Value")
 def checked_names(output_map: Sequence[str]) -> list[str]:
     names = list(output_map)
     if len(set(names)) != len(names):
-        raise BadValueError(f"the names in `output_map` must differ, got {names}")
+        raise AssertedValueError(f"the names in `output_map` must differ, got {names}")
     return names
 
 

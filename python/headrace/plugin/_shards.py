@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ..errors import BadValueError
+from ..errors import AssertedValueError
 from ..pipeline import Pipeline
 
 _SHARED_FIELDS = ("epoch_size", "number_of_shards", "pad_last_batch", "stick_to_shard")
@@ -20,7 +20,7 @@ class Shards:
         metas = [pipeline.reader_meta(reader_name) for pipeline in pipelines]
         for field in _SHARED_FIELDS:
             if len(values := {meta[field] for meta in metas}) > 1:
-                raise BadValueError(
+                raise AssertedValueError(
                     f'reader "{reader_name}" must have one `{field}` in all pipelines, '
                     f"not {sorted(values)}"
                 )

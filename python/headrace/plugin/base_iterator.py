@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from .._base.origin import warn
 from .._base.private_names import IteratorNames
-from ..errors import BadTypeError, BadValueError, Error
+from ..errors import AssertedTypeError, AssertedValueError, BadValueError, Error
 from ..pipeline import Pipeline
 from ..pipeline._runner import Outputs, Runner
 from ._shards import Shards, round_up
@@ -35,9 +35,11 @@ class LastBatchPolicy(Enum):
 def _pipeline_list(pipelines: Any) -> list[Pipeline]:
     pipes = list(pipelines) if isinstance(pipelines, list | tuple) else [pipelines]
     if not pipes or not all(isinstance(pipe, Pipeline) for pipe in pipes):
-        raise BadTypeError(f"`pipelines` must be a Pipeline or a list of them, not {pipelines!r}")
+        raise AssertedTypeError(
+            f"`pipelines` must be a Pipeline or a list of them, not {pipelines!r}"
+        )
     if len(sizes := {pipe.max_batch_size for pipe in pipes}) > 1:
-        raise BadValueError(f"the pipelines must have one batch size, not {sizes}")
+        raise AssertedValueError(f"the pipelines must have one batch size, not {sizes}")
     return pipes
 
 
@@ -85,11 +87,13 @@ class _DaliBaseIterator(IteratorNames):
         if auto_reset not in (True, False, None, "yes", "no"):
             raise BadValueError(f'`auto_reset` must be a bool, "yes" or "no", not {auto_reset!r}')
         if self._size == 0:
-            raise BadValueError("`size` cannot be 0; -1 leaves it to the reader or the sources")
+            raise AssertedValueError(
+                "`size` cannot be 0; -1 leaves it to the reader or the sources"
+            )
         if reader_name and (self._size > 0 or last_batch_padded):
-            raise BadValueError("with `reader_name`, leave out `size` and `last_batch_padded`")
+            raise AssertedValueError("with `reader_name`, leave out `size` and `last_batch_padded`")
         if not reader_name and self._size < 0 and self._num_gpus > 1:
-            raise BadValueError("several pipelines need a `reader_name` or a `size`")
+            raise AssertedValueError("several pipelines need a `reader_name` or a `size`")
 
         for pipe in self._pipes:  # all forks come before any pipeline starts threads or CUDA
             pipe.start_py_workers()

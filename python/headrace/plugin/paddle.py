@@ -10,7 +10,7 @@ import paddle
 from .._base.arrays import import_array
 from .._base.checks import natural_number
 from .._base.streams import LEGACY_DEFAULT
-from ..errors import BadValueError
+from ..errors import AssertedValueError
 from ..pipeline import Pipeline
 from ..pipeline._runner import Outputs
 from ..tensors._batch import TensorList
@@ -45,7 +45,7 @@ def _to_paddle(batch: TensorList[Any], count: int | None, lod_level: int) -> Any
         return _share(whole, [len(shapes), *whole.shape()[1:]])
     rests = {shape[lod_level:] for shape in batch.shape()}
     if lod_level > batch.ndim() or len(rests) > 1:
-        raise BadValueError(
+        raise AssertedValueError(
             f"with LoD level {lod_level}, the samples need that many axes, and must agree in all "
             f"later ones; their shapes are {sorted(set(batch.shape()))[:4]}"
         )

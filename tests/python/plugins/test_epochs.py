@@ -170,3 +170,20 @@ def test_attributes_that_scripts_read():
 def test_bad_arguments(make, message):
     with pytest.raises(Error, match=message):
         make()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: Lists(None),
+        lambda: Lists(reading(), size=0),
+        lambda: Lists(reading(), size=4, reader_name="r"),
+        lambda: Lists([reading(), reading()]),
+        lambda: Lists([reading(), reading(batch_size=3)], size=4),
+        lambda: Lists([reading(), reading(11)], reader_name="r"),
+    ],
+)
+def test_what_dali_asserts_is_an_assertion_error_too(make):
+    with pytest.raises(AssertionError) as caught:
+        make()
+    assert isinstance(caught.value, Error)

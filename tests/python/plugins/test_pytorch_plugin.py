@@ -121,6 +121,19 @@ def test_feed_ndarray(device, torch_device):
         plugin.feed_ndarray(batch, torch.empty(2, dtype=torch.int32))
 
 
+def test_what_dali_asserts_is_an_assertion_error_too():
+    pipe = pipeline_of(lambda: numbers(4))
+    (batch,) = pipe.run()
+    for call in (
+        lambda: plugin.feed_ndarray(batch, torch.empty(2, 1)),
+        lambda: plugin.feed_ndarray(batch, torch.empty(2, dtype=torch.int32)),
+        lambda: plugin.DALIGenericIterator(pipe, ["x", "x"]),
+        lambda: plugin.DALIRaggedIterator(pipe, ["x"], output_types=["csr"]),
+    ):
+        with pytest.raises(AssertionError):
+            call()
+
+
 def test_torch_python_function(device, torch_device):
     samples = [np.float32([[1, 2]]), np.float32([[3], [4]])]
     weight = torch.tensor(2.0, requires_grad=True)

@@ -7,7 +7,7 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec, Sharding
 
-from ...errors import BadTypeError, BadValueError
+from ...errors import AssertedTypeError, AssertedValueError
 from ...tensors._batch import TensorList
 
 
@@ -50,7 +50,9 @@ class Pieces:
         """From a batch for each local piece."""
         arrays = dict(zip(self.local, map(to_jax, batches), strict=True))
         if len(shapes := {array.shape for array in arrays.values()}) > 1:
-            raise BadValueError(f"the pipelines' batches must have one shape, not {sorted(shapes)}")
+            raise AssertedValueError(
+                f"the pipelines' batches must have one shape, not {sorted(shapes)}"
+            )
         size, *sample_shape = shapes.pop()
         shape = (size * self.count, *sample_shape)
         shards = []
@@ -64,7 +66,7 @@ class Pieces:
 
 def pieces_of(sharding: Any) -> Pieces:
     if not isinstance(sharding, Sharding):
-        raise BadTypeError(f"`sharding` must be a jax.sharding.Sharding, not {sharding!r:.80}")
+        raise AssertedTypeError(f"`sharding` must be a jax.sharding.Sharding, not {sharding!r:.80}")
     return Pieces(sharding)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import jax
 from jax.sharding import Sharding
 
-from ...errors import BadTypeError, BadValueError
+from ...errors import AssertedValueError, BadTypeError, BadValueError
 from ...pipeline import Pipeline
 from ...pipeline._runner import Outputs
 from .._output_map import by_name, checked_names
@@ -39,7 +39,9 @@ class DALIGenericIterator(_DaliBaseIterator):
         pmap_compatible: bool | None = None,
     ) -> None:
         if last_batch_policy is LastBatchPolicy.PARTIAL:
-            raise BadValueError("the JAX iterator keeps shapes fixed, so it has no PARTIAL policy")
+            raise AssertedValueError(
+                "the JAX iterator keeps shapes fixed, so it has no PARTIAL policy"
+            )
         self.output_map = checked_names(output_map)
         self._sharding = sharding
         self._pmap_compatible = bool(pmap_compatible)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...errors import BadValueError
+from ...errors import AssertedValueError
 from ...pipeline import Pipeline
 from ...pipeline._runner import Outputs
 from ...tensors._torch import Receiver
@@ -140,7 +140,7 @@ class DALIRaggedIterator(_DaliBaseIterator):
         self.__tags = list(output_types or [self.DENSE_TAG] * len(self.output_map))
         known = {self.DENSE_TAG, self.SPARSE_LIST_TAG, self.SPARSE_COO_TAG}
         if len(self.__tags) != len(self.output_map) or not known.issuperset(self.__tags):
-            raise BadValueError(
+            raise AssertedValueError(
                 f"`output_types` needs one of {sorted(known)} for each name in `output_map`, "
                 f"got {self.__tags}"
             )

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from ..._base.streams import LEGACY_DEFAULT, stream_handle
-from ...errors import BadTypeError, BadValueError
+from ...errors import AssertedTypeError, AssertedValueError
 from ...tensors._batch import TensorList
 from ...tensors._sample import Tensor
 from ...tensors._torch import Receiver, share, to_torch_type
@@ -59,9 +59,9 @@ def feed_ndarray(
     """
     source = dali_tensor.as_tensor() if isinstance(dali_tensor, TensorList) else dali_tensor
     if (dtype := to_torch_type.get(source.dtype)) != arr.dtype:
-        raise BadTypeError(f"feed_ndarray: the data is {dtype}, but `arr` is {arr.dtype}")
+        raise AssertedTypeError(f"feed_ndarray: the data is {dtype}, but `arr` is {arr.dtype}")
     if source.shape() != list(arr.shape):
-        raise BadValueError(
+        raise AssertedValueError(
             f"feed_ndarray: the data has shape {source.shape()}, but `arr` has {list(arr.shape)}"
         )
     stream = None
