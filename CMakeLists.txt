@@ -27,6 +27,7 @@ include(cmake/dlpack.cmake)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd>=1.4)
 pkg_check_modules(CODECS REQUIRED libopenjp2>=2.5 libtiff-4>=4.5 libwebp libwebpdemux sndfile>=1.1
                   libmpg123>=1.27)
 # Only their headers: the libraries are loaded on first use.
@@ -51,8 +52,8 @@ add_library(headrace_objects OBJECT ${sources})
 set_target_properties(headrace_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(headrace_objects PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(headrace_objects PRIVATE headrace_usage Threads::Threads JPEG::JPEG PNG::PNG
-                      ZLIB::ZLIB PkgConfig::HWY PkgConfig::ISAL $<LINK_ONLY:simdjson::simdjson>
-                      ${CODECS_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
+                      ZLIB::ZLIB PkgConfig::HWY PkgConfig::ISAL PkgConfig::ZSTD
+                      $<LINK_ONLY:simdjson::simdjson> ${CODECS_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
 set(remote_sources ${sources})
 list(FILTER remote_sources INCLUDE REGEX "/src/io/remote[/.]")
 set_source_files_properties(${remote_sources} PROPERTIES INCLUDE_DIRECTORIES "${CURL_INCLUDE_DIRS}")

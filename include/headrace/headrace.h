@@ -130,6 +130,12 @@ typedef struct headraceLoaderParams {
   daliBool balanced;
   const double* weights;
   int64_t num_weights;
+
+  /* Shuffles blocks of neighbouring records, and then samples in windows of that many. By default,
+   * for remote and compressed shards and for manifests, in windows of about 256 MB. */
+  headraceChoice_t block_shuffle;
+  int64_t shuffle_window;
+  int64_t steps_per_epoch; /* with 0, an epoch has each sample once */
 } headraceLoaderParams_t;
 
 /* The pipeline must be built, not yet run, and have readers that are not sharded. From now on only

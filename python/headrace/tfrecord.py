@@ -49,7 +49,8 @@ def _feature(shape: Sequence[int], dtype: int, default_value: Any, is_fixed: boo
 def FixedLenFeature(shape: Sequence[int], dtype: int, default_value: Any) -> Feature:
     """A feature of that shape. Values that a record lacks are `default_value`.
 
-    A string feature holds one string, and gives its bytes.
+    A string feature gives the bytes of one string. With the shape [n], or [-1] for any number, it
+    gives a row for each of several, padded with zeros.
     """
     return _feature(shape, dtype, default_value, is_fixed=True)
 

@@ -46,7 +46,10 @@ LoaderOptions options_of(const headraceLoaderParams_t& params) {
           .rank = params.rank,
           .world_size = params.world_size == 0 ? 1 : params.world_size,
           .is_balanced = is_true(params.balanced),
-          .weights = array_of(params.weights, params.num_weights, "weights")};
+          .weights = array_of(params.weights, params.num_weights, "weights"),
+          .block_shuffle = chosen(params.block_shuffle, "block_shuffle"),
+          .shuffle_window = params.shuffle_window,
+          .steps_per_epoch = params.steps_per_epoch};
 }
 
 }  // namespace

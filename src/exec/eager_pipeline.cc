@@ -136,7 +136,7 @@ std::future<EagerPipeline::Outcome> EagerPipeline::start(std::span<const TensorL
   require(next.keys.empty() || std::ssize(next.keys) == size, "each sample needs one key");
   {
     const std::lock_guard lock(self.mutex);
-    next.records = self.readers.next_records(size, {});
+    next.chosen = self.readers.choose(size, {});
     next.number = self.next_number();
     self.samples += size;
   }

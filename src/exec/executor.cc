@@ -241,7 +241,7 @@ IterationInputs Executor::next_inputs() {
     next.keys = std::move(request.keys);
     next.replacement = request.replacement;
   }
-  next.records = readers_.next_records(next.size, request.records);
+  next.chosen = readers_.choose(next.size, request);
   results_.emplace_back();
   running_++, started_++;
   return next;

@@ -368,6 +368,7 @@ void Iteration::give_back_memory() {
   context_.memory.keep_table(std::exchange(values_, {}));
   blocks_.clear();
   inputs_.fed.clear();
+  inputs_.chosen.claims = {};
   context_.memory.end_round(std::move(queue_));
 }
 

@@ -15,6 +15,7 @@
 #include "exec/input_queue.h"
 #include "exec/pipeline.h"
 #include "exec/profiling/iteration_profile.h"
+#include "exec/sampling/readers.h"
 #include "op/workspace.h"
 
 namespace headrace {
@@ -27,7 +28,7 @@ struct IterationInputs {
   std::vector<uint64_t> keys;  // a request's; without them, keys count up from the first
   Replacement replacement = Replacement::kNextRecord;
   std::vector<std::pair<int, FedBatch>> fed;  // by edge
-  std::vector<std::vector<int64_t>> records;  // for each task that is a reader
+  Readers::Chosen chosen;
   std::vector<Trace> traces;
   std::map<std::string, std::string> data_ids;
   std::optional<Error> error;
@@ -59,7 +60,7 @@ class Iteration final : public Workspace {
 
   int64_t number() const { return inputs_.number; }
   int size() const { return inputs_.size; }
-  int64_t record(int task, int sample) const { return inputs_.records[task][sample]; }
+  int64_t record(int task, int sample) const { return inputs_.chosen.records[task][sample]; }
   bool runs_on_caller() const { return inputs_.runs_on_caller; }
   IterationProfile& profile() { return profile_; }
 
@@ -70,6 +71,7 @@ class Iteration final : public Workspace {
   uint64_t key(int sample) const override {
     return inputs_.keys.empty() ? inputs_.first_key + sample : inputs_.keys[sample];
   }
+  int source(int sample) const override { return inputs_.chosen.sources.at(sample); }
   void allocate(int sample, int edge) override;
   Pool& pool(int edge) override;
   Place place(int edge) const override;

@@ -1,9 +1,6 @@
 #include "exec/loader.h"
 
-#include <zlib.h>
-
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <cmath>
 #include <map>
@@ -16,7 +13,6 @@
 namespace headrace {
 namespace {
 
-constexpr uint64_t kStateVersion = 1;
 constexpr int64_t kLastEpoch = int64_t{1} << 62;  // far from where counting on would overflow
 
 std::vector<double> balancing_weights(const std::vector<int32_t>& labels) {
@@ -51,12 +47,23 @@ std::vector<double> running_sums(std::span<const double> weights, int64_t num_sa
   return sums;
 }
 
-// What a state must share with the loader that takes it.
-auto identity(const DataSet& data, bool shuffles, uint32_t weights_checksum) {
-  using Field = std::pair<std::string, uint64_t>;
-  return std::array{Field{"samples", data.size},
-                    Field{"fingerprint", data.fingerprint >> 11},  // exact in any JSON reader
-                    Field{"shuffle", shuffles}, Field{"weights", weights_checksum}};
+OrderOptions order_for(const Pipeline& pipeline, const LoaderOptions& options) {
+  if (options.is_balanced && !options.weights.empty()) {
+    fail(ErrorKind::kValue, "`balanced` and `weights` exclude each other");
+  }
+  const DataSet data = pipeline.data_set();
+  const bool is_weighted = options.is_balanced || !options.weights.empty();
+  OrderOptions order{options.shuffle.value_or(data.is_shuffled || is_weighted),
+                     options.block_shuffle, options.shuffle_window, options.steps_per_epoch};
+  if (!order.shuffle && (data.is_shuffled || is_weighted)) {
+    fail(ErrorKind::kValue, "not to shuffle contradicts the weights or the reader's shuffling");
+  }
+  if (is_weighted) {
+    order.cumulative_weights = options.is_balanced
+                                   ? running_sums(balancing_weights(pipeline.labels()), data.size)
+                                   : running_sums(options.weights, data.size);
+  }
+  return order;
 }
 
 bool is_empty(const Outputs& outputs) { return outputs.lists[0].size() == 0; }
@@ -64,36 +71,35 @@ bool is_empty(const Outputs& outputs) { return outputs.lists[0].size() == 0; }
 }  // namespace
 
 Loader::Loader(Pipeline& pipeline, const LoaderOptions& options)
-    : pipeline_(pipeline), data_(pipeline.data_set()), order_(data_.size), seed_(options.seed) {
+    : Loader(pipeline, options, order_for(pipeline, options)) {}
+
+Loader::Loader(Pipeline& pipeline, const LoaderOptions& options, OrderOptions order)
+    : pipeline_(pipeline),
+      seed_(options.seed),
+      drops_last_(options.drop_last),
+      is_training_(options.training.value_or(order.shuffle)),
+      order_(pipeline.data_set(), std::move(order)),
+      place_{0, 0, pipeline.params().max_batch_size, options.rank, options.world_size} {
   if (options.rank < 0 || options.rank >= options.world_size) {
     fail(ErrorKind::kValue, "there is no rank {} in a world of {}", options.rank,
          options.world_size);
   }
-  if (options.is_balanced && !options.weights.empty()) {
-    fail(ErrorKind::kValue, "`balanced` and `weights` exclude each other");
-  }
-  const bool is_weighted = options.is_balanced || !options.weights.empty();
-  shuffles_ = options.shuffle.value_or(data_.is_shuffled || is_weighted);
-  if (!shuffles_ && (data_.is_shuffled || is_weighted)) {
-    fail(ErrorKind::kValue, "not to shuffle contradicts the weights or the reader's shuffling");
-  }
-  if (is_weighted) {
-    std::vector<double> sums = options.is_balanced
-                                   ? running_sums(balancing_weights(pipeline.labels()), data_.size)
-                                   : running_sums(options.weights, data_.size);
-    weights_checksum_ =
-        crc32_z(0, reinterpret_cast<const Bytef*>(sums.data()), sums.size() * sizeof(double));
-    order_.set_weights(std::move(sums));
-  }
-  sharding_ = {data_.size,        pipeline.params().max_batch_size,
-               options.rank,      options.world_size,
-               options.drop_last, options.training.value_or(shuffles_)};
+}
+
+EpochSharding Loader::sharding() const {
+  return {order_.samples(place_), place_.batch_size, place_.rank,
+          place_.world_size,      drops_last_,       is_training_};
 }
 
 std::optional<Outputs> Loader::next() {
-  while (const auto upcoming = sharding_.step_from(position_)) {
-    const Step step{*upcoming, epoch_};
-    position_ = step.end;
+  if (!has_stepped_) {
+    if (!order_.runs_into_next_epoch()) discard_scheduled();
+    sharding_ = sharding();
+    order_.begin(seed_, place_);
+  }
+  while (const auto upcoming = sharding_.step_from(place_.position)) {
+    const Step step{*upcoming, place_.epoch};
+    place_.position = step.end;
     has_stepped_ = true;
     Outputs outputs = load(step);
     if (!is_empty(outputs)) return outputs;
@@ -101,26 +107,28 @@ std::optional<Outputs> Loader::next() {
     // To leave the step out would put this rank's state ahead of the others'.
     if (sharding_.world_size > 1) return outputs;
   }
-  epoch_++;
-  position_ = 0;
+  place_.epoch++;
+  place_.position = 0;
   has_stepped_ = false;
   return std::nullopt;
 }
 
 // Prefetching runs on into the next epoch, so that it starts without a pause.
-Loader::Step Loader::step_after(const Step& step) const {
-  if (const auto next = sharding_.step_from(step.end)) return {*next, step.epoch};
-  return {sharding_.step_from(0).value(), step.epoch + 1};
+std::optional<Loader::Step> Loader::step_after(const Step& step) const {
+  if (const auto next = sharding_.step_from(step.end)) return Step{*next, step.epoch};
+  if (!order_.runs_into_next_epoch()) return std::nullopt;
+  return Step{sharding_.step_from(0).value(), step.epoch + 1};
 }
 
 Outputs Loader::load(const Step& step) {
   if (!scheduled_.empty() && scheduled_.front() != step) discard_scheduled();
   for (const int wanted = pipeline_.requests_wanted(); std::ssize(scheduled_) < wanted;) {
-    const Step next = scheduled_.empty() ? step : step_after(scheduled_.back());
-    Request request = order_.request(seed_, next.epoch, next.first, next.size, shuffles_);
+    const std::optional<Step> next = scheduled_.empty() ? step : step_after(scheduled_.back());
+    if (!next) break;
+    Request request = order_.request(next->epoch, *next);
     request.replacement = sharding_.equal_steps ? Replacement::kNextInBatch : Replacement::kNothing;
     pipeline_.schedule(std::move(request));
-    scheduled_.push_back(next);
+    scheduled_.push_back(*next);
   }
   scheduled_.pop_front();
   return pipeline_.pop(std::chrono::nanoseconds::max()).value();
@@ -150,50 +158,34 @@ void Loader::set_epoch(int64_t epoch) {
   if (epoch < 0 || epoch > kLastEpoch) {
     fail(ErrorKind::kValue, "`epoch` must be from 0 to {}, got {}", kLastEpoch, epoch);
   }
-  if (epoch != epoch_ || has_stepped_) position_ = 0;
-  epoch_ = epoch;
+  if (epoch != place_.epoch || has_stepped_) place_.position = 0;
+  place_.epoch = epoch;
   has_stepped_ = false;
 }
 
 std::string Loader::state() const {
-  std::string json = fmt::format(R"({{"version": {}, "seed": {}, "epoch": {}, "position": {})",
-                                 kStateVersion, seed_, epoch_, position_);
-  for (const auto& [name, value] : identity(data_, shuffles_, weights_checksum_)) {
-    json += fmt::format(R"(, "{}": {})", name, value);
+  std::string json;
+  for (const auto& [name, value] : order_.state(seed_, place_)) {
+    json += fmt::format(R"({}"{}": {})", json.empty() ? "{" : ", ", name, value);
   }
   return json + "}";
 }
 
 void Loader::load_state(std::string_view json) {
-  std::map<std::string, uint64_t> fields;
+  StateFields fields;
   try {
     fields = io::parse_json_numbers(json);
   } catch (const Error& error) {
     fail(ErrorKind::kValue, "this is not a Loader's state: {}", error.what());
   }
-  const auto field = [&](const std::string& name) {
-    if (fields.contains(name)) return fields.at(name);
-    fail(ErrorKind::kValue, "this is not a Loader's state: it has no `{}`", name);
-  };
-  if (field("version") > kStateVersion) {
-    fail(ErrorKind::kValue, "this state is from a newer Headrace; upgrade to load it");
+  if (fields.contains("epoch") && std::cmp_greater(fields.at("epoch"), kLastEpoch)) {
+    fail(ErrorKind::kValue, "this state is in epoch {}", fields.at("epoch"));
   }
-  for (const auto& [name, value] : identity(data_, shuffles_, weights_checksum_)) {
-    if (field(name) == value) continue;
-    fail(ErrorKind::kValue,
-         "this state is of another data set or another way to sample it: its `{}` is {}, and this "
-         "Loader's is {}",
-         name, field(name), value);
-  }
-  const uint64_t seed = field("seed"), epoch = field("epoch"), position = field("position");
-  if (std::cmp_greater(position, data_.size) || std::cmp_greater(epoch, kLastEpoch)) {
-    fail(ErrorKind::kValue, "this state is at sample {} of {}, in epoch {}", position, data_.size,
-         epoch);
-  }
+  order_.load_state(fields);
   discard_scheduled();
-  seed_ = seed;
-  epoch_ = static_cast<int64_t>(epoch);
-  position_ = static_cast<int64_t>(position);
+  seed_ = fields.at("seed");
+  place_.epoch = static_cast<int64_t>(fields.at("epoch"));
+  place_.position = static_cast<int64_t>(fields.at("position"));
   has_stepped_ = false;
 }
 

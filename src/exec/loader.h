@@ -21,6 +21,8 @@ struct LoaderOptions {
   int rank = 0, world_size = 1;
   bool is_balanced = false;
   std::span<const double> weights;
+  std::optional<bool> block_shuffle;
+  int64_t shuffle_window = 0, steps_per_epoch = 0;  // 0 if not given
 };
 
 // Serves one thread at a time. The pipeline must outlive it, and never be run by anyone else.
@@ -28,12 +30,12 @@ class Loader {
  public:
   Loader(Pipeline& pipeline, const LoaderOptions& options);
 
-  int64_t num_steps() const { return sharding_.num_steps(); }
+  int64_t num_steps() const { return sharding().num_steps(); }
 
   // Nothing at the end of an epoch, after which the next one begins. A step that throws is taken.
   std::optional<Outputs> next();
 
-  int64_t epoch() const { return epoch_; }
+  int64_t epoch() const { return place_.epoch; }
   void set_epoch(int64_t epoch);
 
   // A JSON object.
@@ -46,21 +48,22 @@ class Loader {
     bool operator==(const Step&) const = default;
   };
 
-  Step step_after(const Step& step) const;
+  Loader(Pipeline& pipeline, const LoaderOptions& options, OrderOptions order);
+
+  EpochSharding sharding() const;
+  std::optional<Step> step_after(const Step& step) const;
   Outputs load(const Step& step);
   Outputs stand_in_for(const Step& step);
   void discard_scheduled();
 
   Pipeline& pipeline_;
-  const DataSet data_;
-  EpochOrder order_;
-  EpochSharding sharding_;
   uint64_t seed_;
-  bool shuffles_;
-  uint32_t weights_checksum_ = 0;
+  bool drops_last_, is_training_;
+  EpochOrder order_;
 
-  int64_t epoch_ = 0, position_ = 0;  // all ranks together have had the samples before it
-  bool has_stepped_ = false;          // since the position was chosen
+  LoaderPlace place_;         // all ranks together have had the samples before its position
+  bool has_stepped_ = false;  // since the position was chosen
+  EpochSharding sharding_{};  // set at the first step
   std::deque<Step> scheduled_;
 };
 

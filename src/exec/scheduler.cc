@@ -6,6 +6,7 @@
 
 #include "exec/prefetch_controller.h"
 #include "exec/stage_runner.h"
+#include "io/fs/file_system.h"
 #include "io/fs/read_group.h"
 
 namespace headrace {
@@ -13,6 +14,11 @@ namespace {
 
 // Enough reads in flight for an SSD's queue, or for a network file system's latency.
 constexpr int kMaxReadThreads = 64;
+
+// A server answers far later. Each request takes three descriptors.
+int max_remote_reads() {
+  return static_cast<int>(std::clamp<size_t>(io::open_file_limit() / 8, 1, 256));
+}
 
 constexpr int kMeasureOneReadIn = 4;
 
@@ -37,7 +43,9 @@ Scheduler::Scheduler(PipelineDef def, int num_captured,
     : context_(std::move(def), num_captured,
                shared ? std::shared_ptr<WorkerPool>(shared, &shared->workers) : nullptr),
       ordered_gates_(context_.stage_plan.stages.size()),
+      fetcher_({context_.profiler, &context_.profiler->network}),
       read_threads_("headrace-read", kMaxReadThreads),
+      remote_read_threads_("headrace-read", max_remote_reads()),
       own_gpu_waiters_("headrace-gpu",
                        context_.graph.params.prefetch_depth + PrefetchController::kMostInFlight),
       sleepers_("headrace-sleep", static_cast<int>(ordered_gates_.size())),
@@ -53,6 +61,7 @@ const Stage& Scheduler::stage_of(const IterationState& state) const {
 }
 
 void Scheduler::start(IterationInputs next, Done done, std::function<void()> left_gpu) {
+  fetcher_.submit(std::move(next.chosen.claims.fetches));
   advance(StatePtr(new IterationState{shared_from_this(), Iteration(context_, std::move(next)),
                                       std::move(done), std::move(left_gpu),
                                       io::ReadGroup(is_cancelled_, &context_.profiler->network)}));
@@ -200,7 +209,9 @@ void Scheduler::read_sample(const StatePtr& state, int sample) {
     load(true);
     return run_sample(state, sample);
   }
-  read_threads_.submit([this, state, sample, load] {
+  WaiterPool& threads =
+      context_.profiler->network.requests > 0 ? remote_read_threads_ : read_threads_;
+  threads.submit([this, state, sample, load] {
     context_.profiler->storage.enter();
     load(false);
     context_.profiler->storage.leave();
@@ -248,6 +259,7 @@ void Scheduler::on_worker(const StatePtr& state, std::function<void()> work) {
 
 void Scheduler::cancel() {
   is_cancelled_ = true;
+  fetcher_.stop();
   hold_back_from(kNever);
   for (const Task& task : context_.graph.tasks) {
     if (auto* op = task.as<BatchOperator>()) op->cancel();
@@ -257,6 +269,7 @@ void Scheduler::cancel() {
 void Scheduler::stop_threads(bool wait) {
   sleepers_.stop(wait);
   read_threads_.stop(wait);
+  remote_read_threads_.stop(wait);
   gpu_waiters_.stop(wait);
   context_.workers.stop(wait);
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "exec/iteration.h"
+#include "exec/threads/fetcher.h"
 #include "exec/threads/read_monitor.h"
 #include "exec/threads/waiter_pool.h"
 
@@ -93,7 +94,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   std::vector<size_t> sleeping_stages_;
   GpuSlots gpu_slots_;
   ReadMonitor reads_;
-  WaiterPool read_threads_, own_gpu_waiters_, sleepers_;
+  Fetcher fetcher_;
+  WaiterPool read_threads_, remote_read_threads_, own_gpu_waiters_, sleepers_;
   WaiterPool& gpu_waiters_;  // shared ones live as long as the context's workers
   std::atomic<bool> is_cancelled_ = false;
 };

@@ -85,6 +85,7 @@ void load_sample(Iteration& iteration, const Stage& stage, int sample, bool on_w
     }
     if (!iteration.is_live(sample, *action.task)) continue;
     const int64_t record = iteration.record(action.number, sample);
+    if (record == Readers::kNoRecord) continue;
     Sample view(iteration, *action.task->node, sample);
     try {
       const auto stopwatch = iteration.profile().time_sample(action, sample, on_worker);

@@ -2,10 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
 namespace headrace {
+
+namespace io {
+class BlockReader;
+}
 
 struct SamplingOptions {
   int shard_id = 0, num_shards = 1;
@@ -22,6 +27,9 @@ struct SamplingOptions {
   // If records are packed into files, how many there are up to the end of each. Then
   // shuffle_after_epoch moves only whole files, and may be combined with random_shuffle.
   std::vector<int64_t> file_ends;
+
+  // Null if the records do not lie together in blocks.
+  std::shared_ptr<const io::BlockReader> blocks;
 };
 
 }  // namespace headrace

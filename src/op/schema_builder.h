@@ -118,6 +118,14 @@ class Schema : public SchemaBase {
     });
   }
 
+  // The same for a struct that the operator's derives from.
+  template <class Base>
+  void inherit() {
+    Schema<Base> base(draft_);
+    Base::describe(base);
+    binders_.push_back(std::move(base).binder());
+  }
+
   // A member function to call once the arguments are in place: it checks them, and prepares.
   void init(std::function<void(Op&, const Node&)> function) { init_ = std::move(function); }
 

@@ -30,6 +30,9 @@ class Workspace {
   // Identifies the sample to random operators.
   virtual uint64_t key(int sample) const = 0;
 
+  // Which source of the pipeline's mixture the sample comes from.
+  virtual int source(int sample) const = 0;
+
   // Gives memory to a host value whose shape and type are set.
   virtual void allocate(int sample, int edge) = 0;
 

@@ -1,7 +1,10 @@
 #include "python/storage_calls.h"
 
 #include <atomic>
+#include <chrono>
+#include <memory>
 #include <optional>
+#include <thread>
 
 #include "core/error.h"
 #include "python/bindings.h"
@@ -11,6 +14,7 @@ namespace headrace::python {
 namespace {
 
 std::atomic<bool> storage_calls_stopped = false;
+std::atomic<int> storage_calls_running = 0;
 
 // The C API, since no destructor may touch Python while a thread is being ended. Null on failure.
 PyObject* call_dispatcher(const char* function, const std::vector<std::string>& arguments) {
@@ -56,15 +60,25 @@ std::vector<std::string> call_with_gil(const char* function,
 
 std::vector<std::string> call_storage(const char* function,
                                       const std::vector<std::string>& arguments) {
+  storage_calls_running++;
+  const std::shared_ptr<void> counted(nullptr, [](void* /*none*/) { storage_calls_running--; });
   if (storage_calls_stopped) fail(ErrorKind::kSystem, "the process is ending");
   std::vector<std::string> parts = call_with_gil(function, arguments);
   if (parts.empty()) fail(ErrorKind::kSystem, "Python could not run `{}`", function);
   if (parts[0] == "missing") fail(ErrorKind::kNotFound, "{}", parts[1]);
+  if (parts[0] == "bad") fail("{}", parts[1]);
   if (!parts[0].empty()) fail(ErrorKind::kSystem, "{}", parts[1]);
   parts.erase(parts.begin());
   return parts;
 }
 
-void stop_storage_calls() { storage_calls_stopped = true; }
+void stop_storage_calls() {
+  storage_calls_stopped = true;
+  // pyarrow must not be torn down under a call, but one that waits for a server may never end.
+  const WithoutGil unlocked;
+  for (int pauses = 0; pauses < 200 && storage_calls_running > 0; pauses++) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
 
 }  // namespace headrace::python

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "op/string_list.h"
 #include "python/exchange.h"
 #include "python/gil.h"
 
@@ -111,6 +112,12 @@ TensorList with_layout(TensorList batch, std::string_view letters) {
   return batch;
 }
 
+nb::object decoded(std::string_view text) {
+  PyObject* string = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), nullptr);
+  if (string == nullptr) nb::raise_python_error();
+  return nb::steal(string);
+}
+
 nb::list strings(TensorList batch) {
   if (batch.place.on_gpu()) {
     const WithoutGil unlocked;
@@ -118,10 +125,14 @@ nb::list strings(TensorList batch) {
   }
   nb::list list;
   for (const Tensor& sample : batch.samples) {
-    const auto size = static_cast<Py_ssize_t>(sample.bytes());
-    PyObject* string = PyUnicode_DecodeUTF8(sample.as<const char>(), size, nullptr);
-    if (string == nullptr) nb::raise_python_error();
-    list.append(nb::steal(string));
+    if (sample.rank() != 2) {
+      list.append(decoded({sample.as<const char>(), sample.bytes()}));
+      continue;
+    }
+    nb::list rows;
+    for (int64_t row = 0; row < sample.shape[0]; row++)
+      rows.append(decoded(string_in(sample, row)));
+    list.append(rows);
   }
   return list;
 }

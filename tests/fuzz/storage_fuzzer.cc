@@ -38,11 +38,12 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   if (range && (range->part.size == 0 || !range->part.lies_within(range->total))) std::abort();
   const auto entry = io::parse_cache_entry(std::string(text));
   if (entry && entry->bytes.size() + entry->etag.size() > size) std::abort();
-  for (const size_t part : {io::next_link(text).size(), io::bucket_error_code(text).size(),
-                            io::ini_value(text, "default", "region").size(),
-                            without_secrets(text).size()}) {
+  for (const size_t part :
+       {io::next_link(text).size(), io::bucket_error_code(text).size(),
+        io::ini_value(text, "default", "region").size(), without_secrets(text).size()}) {
     if (part > size) std::abort();
   }
-  if (holds_secret(text) && without_secrets(text) == text && text.find('?') == text.npos) std::abort();
+  if (holds_secret(text) && without_secrets(text) == text && text.find('?') == text.npos)
+    std::abort();
   return 0;
 }

@@ -49,6 +49,11 @@ def backend(device):
     return {"cpu": "cpu", "gpu": "mixed"}[device]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache_of_listings(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
 def _outside_folder(variable):
     if not os.environ.get(variable):
         pytest.skip(f"{variable} is not set")

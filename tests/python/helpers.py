@@ -1,8 +1,11 @@
 """Short ways to run a graph once."""
 
 import itertools
+import os
+import signal
 import sys
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 
@@ -65,3 +68,11 @@ def interrupted_at(count):
             yield
     finally:
         sys.setprofile(None)
+
+
+def kill_with_children(process):
+    tasks = Path(f"/proc/{process.pid}/task").iterdir()
+    children = [int(pid) for task in tasks for pid in (task / "children").read_text().split()]
+    for pid in [process.pid, *children]:
+        os.kill(pid, signal.SIGKILL)
+    process.communicate()

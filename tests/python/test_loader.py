@@ -173,7 +173,7 @@ def test_a_foreign_state_is_refused(files):
     with pytest.raises(ValueError, match="`shuffle`"):
         make(files, shuffle=True).load_state_dict(state)
     with pytest.raises(ValueError, match="newer"):
-        make(files).load_state_dict({**state, "version": 2})
+        make(files).load_state_dict({**state, "version": 3})
     with pytest.raises(ValueError, match="not a Loader's state"):
         make(files).load_state_dict({})
 

@@ -17,9 +17,12 @@ import textwrap
 from pathlib import Path
 from typing import NamedTuple
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from numbered_images import write_numbered_images
+from record_files import write_tar
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -68,6 +71,17 @@ def runnable(language):
     return [block for block in BLOCKS if block.language == language and block.code]
 
 
+def write_pairs(folder, images):
+    folder.mkdir()
+    notes = b'{"width": 64, "score": 0.5}'
+    for shard in range(2):
+        parts = ({"jpg": image, "json": notes, "txt": b"a photo"} for image in images)
+        members = [(f"{i}.{k}", v) for i, sample in enumerate(parts) for k, v in sample.items()]
+        write_tar(folder / f"web-{shard:03}.tar", members)
+    rows = [{"image": image, "caption": "a photo", "score": 0.5} for image in images]
+    pq.write_table(pa.Table.from_pylist(rows), folder / "curated.parquet")
+
+
 @pytest.fixture
 def workplace(tmp_path):
     """Has the files that the manual speaks of."""
@@ -77,6 +91,7 @@ def workplace(tmp_path):
         with tarfile.open(tmp_path / f"train-{label}.tar", "w") as shard:
             for image in images:
                 shard.add(image, image.name)
+    write_pairs(tmp_path / "clip", [image.read_bytes() for image in images])
     (tmp_path / "imagenet").mkdir()
     (tmp_path / "imagenet/train").symlink_to("../train")
     (tmp_path / "photos").symlink_to("train")
@@ -120,6 +135,7 @@ def test_no_block_escapes():
         "python",
         "sh",
         "cpp",
+        "rust",
         "toml",
         "text",
     }

@@ -3,7 +3,6 @@
 import importlib.util
 import os
 import re
-import signal
 import socket
 import subprocess
 import sys
@@ -14,6 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from helpers import kill_with_children
 from numbered_images import write_numbered_images
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "train_resnet.py"
@@ -44,14 +44,6 @@ def start_training(folder, ranks, *options):
         stdout=subprocess.PIPE,
         text=True,
     )
-
-
-def kill_with_children(process):
-    tasks = Path(f"/proc/{process.pid}/task").iterdir()
-    children = [int(pid) for task in tasks for pid in (task / "children").read_text().split()]
-    for pid in [process.pid, *children]:
-        os.kill(pid, signal.SIGKILL)
-    process.communicate()
 
 
 @needs("torchvision")

@@ -1,4 +1,4 @@
-"""Indexes and Loader states that a release wrote still open, and give that release's batches.
+"""Indexes, manifests and Loader states that a release wrote still give that release's batches.
 
 The samples of saved pipelines and checkpoints are tested beside those features.
 """
@@ -62,6 +62,42 @@ def test_loader_state_format_1_still_resumes(name):
     loader.load_state_dict(STATES[name]["state"])
     assert loader.state_dict() == STATES[name]["state"]
     assert steps_of(loader) + steps_of(loader) == STATES[name]["steps"]
+
+
+@pytest.mark.parametrize("name", ["shard", "records"])
+def test_manifest_format_1_still_reads(name):
+    manifest = DATA / f"index/{name}.manifest"
+    features = dict.fromkeys(["bin", "cls"], tfrecord.FixedLenFeature((), tfrecord.string, ""))
+    if name == "shard":
+        assert read_bytes(fn.readers.webdataset, paths=manifest, ext=["bin", "cls"]) == SAMPLES
+    else:
+        assert read_bytes(fn.readers.tfrecord, path=manifest, features=features) == SAMPLES
+
+
+@pipeline_def(batch_size=2, num_threads=2)
+def mixed_labels_and_numbers(weights):
+    paths = [SHARD.with_suffix(".manifest")] * 3
+    label = fn.readers.webdataset(paths=paths, ext=["cls"])
+    if weights:
+        other = fn.readers.webdataset(paths=[SHARD, SHARD], ext=["cls"], streaming=True)
+        label = fn.mixture(label, other, weights=weights)
+    return label, fn.random.uniform(values=list(range(1000)))
+
+
+def make_block_loader(weights, arguments):
+    return Loader(mixed_labels_and_numbers(weights), framework="numpy", ragged=[0], **arguments)
+
+
+# As STATES, but another number of ranks has saved them.
+BLOCK_STATES = json.loads((DATA / "loader_state/format_2.json").read_text())
+
+
+@pytest.mark.parametrize("name", BLOCK_STATES)
+def test_loader_state_format_2_still_resumes(name):
+    saved = BLOCK_STATES[name]
+    loader = make_block_loader(saved["weights"], saved["arguments"])
+    loader.load_state_dict(saved["state"])
+    assert steps_of(loader) + steps_of(loader) == saved["steps"]
 
 
 def test_pickled_enums_still_load():

@@ -2282,20 +2282,44 @@ inline Node inflate(const Node& data, const InflateOptions& o, Origin origin = {
       {"sequence_axis_name", o.sequence_axis_name}, {"algorithm", o.algorithm}}, o.device, o.name, origin);
 }
 
+struct JsonOptions {
+  std::optional<Device> device = {};
+  // The type of the numbers, each of which must fit it. True and false are 1 and 0.
+  Option<DType> dtype = {};
+  // Keys and places in lists, joined by dots, as in "size.width" or "captions.0". An empty one is the whole
+  // document, such as the number in a .cls file.
+  Option<std::string, kRequired> field;
+  // For a field that is absent or null, or an empty input: "error" makes the sample bad, and "empty" gives an
+  // empty string, NaN or 0.
+  Option<std::string> missing = {};
+  std::string name = {};
+};
+// Gives one field of a JSON document: a string or a list of them as text, or with `dtype` a number or lists of
+// numbers as an array. DALI has no such operator.
+inline Node json(const Node& encoded, const JsonOptions& o, Origin origin = {}) {
+  return detail::call_builtin("decoders__Json", "fn::decoders::json", {encoded}, {{"field", o.field},
+      {"dtype", o.dtype}, {"missing", o.missing}}, o.device, o.name, origin);
+}
+
 struct NumpyOptions {
+  // Which array to take from a .npz file, if it has several. DALI has no such argument.
+  Option<std::string> array = {};
   std::optional<Device> device = {};
   // The type to convert to, as `cast` does; by default the file's own.
   Option<DType> dtype = {};
   std::string name = {};
 };
-// Decodes .npy files into arrays in C order and in this machine's byte order.
+// Decodes .npy and .npz files into arrays in C order and in this machine's byte order.
 inline Node numpy(const Node& encoded, const NumpyOptions& o = {}, Origin origin = {}) {
-  return detail::call_builtin("decoders__Numpy", "fn::decoders::numpy", {encoded}, {{"dtype", o.dtype}}, o.device,
-      o.name, origin);
+  return detail::call_builtin("decoders__Numpy", "fn::decoders::numpy", {encoded}, {{"dtype", o.dtype},
+      {"array", o.array}}, o.device, o.name, origin);
 }
 
 struct TextOptions {
   std::optional<Device> device = {};
+  // Gives only this string of a list. It counts on from the start after the last, so a large random number chooses
+  // any.
+  Option<int64_t, kPerSample> index = {};
   std::string name = {};
   // Also drops spaces, tabs and line ends from both ends of the text.
   Option<bool> strip = {};
@@ -2303,8 +2327,8 @@ struct TextOptions {
 // Checks that bytes are UTF-8, drops a byte order mark, and marks the rest as text, which Python gets as `str`.
 // DALI has no such operator.
 inline Node text(const Node& encoded, const TextOptions& o = {}, Origin origin = {}) {
-  return detail::call_builtin("decoders__Text", "fn::decoders::text", {encoded}, {{"strip", o.strip}}, o.device, o.name,
-      origin);
+  return detail::call_builtin("decoders__Text", "fn::decoders::text", {encoded}, {{"strip", o.strip},
+      {"index", o.index}}, o.device, o.name, origin);
 }
 
 }  // namespace fn::decoders
@@ -2893,6 +2917,45 @@ inline Node uniform(const Node& shape_like, const UniformOptions& o = {}, Origin
 
 namespace fn::readers {
 
+struct ArrowOptions {
+  // The column that each output takes. A dot leads into a struct, as in "objects.bbox".
+  Option<std::string, kList | kRequired> columns;
+  std::optional<Device> device = {};
+  // Takes only the rows that pass, as in "width >= 256 and language in ('en', 'de')".
+  Option<std::string> filter = {};
+  // How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory.
+  Option<int64_t> initial_fill = {};
+  // For a null: "error" makes the sample bad, and "empty" gives an empty string or list, NaN or 0.
+  Option<std::string> missing = {};
+  std::string name = {};
+  // Splits the data set into this many consecutive parts, usually one for each rank.
+  Option<int64_t> num_shards = {};
+  // Repeats a shard's last sample until all shards have the same number of full batches.
+  Option<bool> pad_last_batch = {};
+  // Files in Arrow's file or stream format, such as Feather files and those that Hugging Face's `save_to_disk`
+  // writes.
+  Option<std::string, kList> paths = {};
+  // Draws each sample at random from the next `initial_fill` of its shard.
+  Option<bool> random_shuffle = {};
+  // Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+  Option<int64_t> seed = {};
+  // The part to begin with, counted from 0.
+  Option<int64_t> shard_id = {};
+  // Reads the same shard in every epoch, instead of going on to the next one.
+  Option<bool> stick_to_shard = {};
+  // In Python, in place of `paths`: a pyarrow Table, a Hugging Face Dataset, a data frame, or anything else that
+  // `pyarrow.table` takes. Such a pipeline cannot be saved.
+  Option<std::string> table = {};
+};
+// Reads rows of Arrow files, or of a table in memory, as `readers.parquet` does. DALI has no such operator.
+inline Node arrow(const ArrowOptions& o, Origin origin = {}) {
+  return detail::call_builtin("readers__Arrow", "fn::readers::arrow", {}, {{"paths", o.paths}, {"table", o.table},
+      {"columns", o.columns}, {"filter", o.filter}, {"missing", o.missing}, {"seed", o.seed},
+      {"num_shards", o.num_shards}, {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard},
+      {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}},
+      o.device, o.name, origin);
+}
+
 struct CaffeOptions {
   std::optional<Device> device = {};
   // Gives the images.
@@ -3043,6 +3106,46 @@ inline std::array<Node, 3> coco(const COCOOptions& o, Origin origin = {}) {
       o.device, o.name, origin).outputs<3>();
 }
 
+struct CsvOptions {
+  // The column that each output takes. A dot leads into a struct, as in "objects.bbox".
+  Option<std::string, kList | kRequired> columns;
+  // What separates the columns. By default, the headings show whether that is a comma, a semicolon, a tab or a
+  // bar.
+  Option<std::string> delimiter = {};
+  std::optional<Device> device = {};
+  // Takes only the rows that pass, as in "width >= 256 and language in ('en', 'de')".
+  Option<std::string> filter = {};
+  // How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory.
+  Option<int64_t> initial_fill = {};
+  // For a null: "error" makes the sample bad, and "empty" gives an empty string or list, NaN or 0.
+  Option<std::string> missing = {};
+  std::string name = {};
+  // Splits the data set into this many consecutive parts, usually one for each rank.
+  Option<int64_t> num_shards = {};
+  // Repeats a shard's last sample until all shards have the same number of full batches.
+  Option<bool> pad_last_batch = {};
+  // The files, each with a row of headings. They may be compressed with gzip or zstd.
+  Option<std::string, kList | kRequired> paths;
+  // Draws each sample at random from the next `initial_fill` of its shard.
+  Option<bool> random_shuffle = {};
+  // Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+  Option<int64_t> seed = {};
+  // The part to begin with, counted from 0.
+  Option<int64_t> shard_id = {};
+  // Reads the same shard in every epoch, instead of going on to the next one.
+  Option<bool> stick_to_shard = {};
+  // Columns that are text even if they look like numbers, such as ids.
+  Option<std::string, kList> text_columns = {};
+};
+// Reads rows of CSV files, as `readers.parquet` does. DALI has no such operator.
+inline Node csv(const CsvOptions& o, Origin origin = {}) {
+  return detail::call_builtin("readers__Csv", "fn::readers::csv", {}, {{"paths", o.paths}, {"columns", o.columns},
+      {"filter", o.filter}, {"missing", o.missing}, {"seed", o.seed}, {"num_shards", o.num_shards},
+      {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch},
+      {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}, {"delimiter", o.delimiter},
+      {"text_columns", o.text_columns}}, o.device, o.name, origin);
+}
+
 struct FileOptions {
   // Makes both kinds of pattern tell upper from lower case.
   Option<bool> case_sensitive_filter = {};
@@ -3115,7 +3218,7 @@ struct MXNetOptions {
   Option<int64_t> num_shards = {};
   // Repeats a shard's last sample until all shards have the same number of full batches.
   Option<bool> pad_last_batch = {};
-  // The .rec files.
+  // The .rec files, or their manifest.
   Option<std::string, kList | kRequired> path;
   // Draws each sample at random from the next `initial_fill` of its shard.
   Option<bool> random_shuffle = {};
@@ -3130,14 +3233,18 @@ struct MXNetOptions {
   Option<int64_t> shuffle_after_epoch_seed = {};
   // Reads the same shard in every epoch, instead of going on to the next one.
   Option<bool> stick_to_shard = {};
+  // For a set that is too large to scan: takes every file but the last to have as many samples as the first. Give
+  // the Loader `steps_per_epoch`. DALI has no such argument.
+  Option<bool> streaming = {};
 };
 // Reads MXNet's RecordIO files. Gives each image's bytes, and its labels as float32.
 inline std::array<Node, 2> mxnet(const MXNetOptions& o, Origin origin = {}) {
   return detail::call_builtin("readers__MXNet", "fn::readers::mxnet", {}, {{"path", o.path},
       {"index_path", o.index_path}, {"shuffle_after_epoch", o.shuffle_after_epoch},
-      {"shuffle_after_epoch_seed", o.shuffle_after_epoch_seed}, {"seed", o.seed}, {"num_shards", o.num_shards},
-      {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch},
-      {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}}, o.device, o.name, origin).outputs<2>();
+      {"shuffle_after_epoch_seed", o.shuffle_after_epoch_seed}, {"streaming", o.streaming}, {"seed", o.seed},
+      {"num_shards", o.num_shards}, {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard},
+      {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}},
+      o.device, o.name, origin).outputs<2>();
 }
 
 struct NemoAsrOptions {
@@ -3197,6 +3304,8 @@ inline std::array<Node, 3> nemo_asr(const NemoAsrOptions& o, Origin origin = {})
 }
 
 struct NumpyOptions {
+  // Which array to take from each .npz file, if it has several. DALI has no such argument.
+  Option<std::string> array = {};
   std::optional<Device> device = {};
   // A shell pattern that picks the files in folders. Lists are not filtered.
   Option<std::string> file_filter = {};
@@ -3246,15 +3355,51 @@ struct NumpyOptions {
   // Reads the same shard in every epoch, instead of going on to the next one.
   Option<bool> stick_to_shard = {};
 };
-// Reads arrays from .npy files, in C order and in this machine's byte order.
+// Reads arrays from .npy and .npz files, in C order and in this machine's byte order.
 inline Node numpy(const NumpyOptions& o = {}, Origin origin = {}) {
   return detail::call_builtin("readers__Numpy", "fn::readers::numpy", {}, {{"file_root", o.file_root},
-      {"file_list", o.file_list}, {"files", o.files}, {"file_filter", o.file_filter}, {"roi_start", o.roi_start},
-      {"roi_end", o.roi_end}, {"roi_shape", o.roi_shape}, {"rel_roi_start", o.rel_roi_start},
-      {"rel_roi_end", o.rel_roi_end}, {"rel_roi_shape", o.rel_roi_shape}, {"roi_axes", o.roi_axes},
-      {"out_of_bounds_policy", o.out_of_bounds_policy}, {"fill_value", o.fill_value},
+      {"file_list", o.file_list}, {"files", o.files}, {"file_filter", o.file_filter}, {"array", o.array},
+      {"roi_start", o.roi_start}, {"roi_end", o.roi_end}, {"roi_shape", o.roi_shape},
+      {"rel_roi_start", o.rel_roi_start}, {"rel_roi_end", o.rel_roi_end}, {"rel_roi_shape", o.rel_roi_shape},
+      {"roi_axes", o.roi_axes}, {"out_of_bounds_policy", o.out_of_bounds_policy}, {"fill_value", o.fill_value},
       {"shuffle_after_epoch", o.shuffle_after_epoch}, {"shuffle_after_epoch_seed", o.shuffle_after_epoch_seed},
       {"seed", o.seed}, {"num_shards", o.num_shards}, {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard},
+      {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}},
+      o.device, o.name, origin);
+}
+
+struct ParquetOptions {
+  // The column that each output takes. A dot leads into a struct, as in "objects.bbox".
+  Option<std::string, kList | kRequired> columns;
+  std::optional<Device> device = {};
+  // Takes only the rows that pass, as in "width >= 256 and language in ('en', 'de')".
+  Option<std::string> filter = {};
+  // How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory.
+  Option<int64_t> initial_fill = {};
+  // For a null: "error" makes the sample bad, and "empty" gives an empty string or list, NaN or 0.
+  Option<std::string> missing = {};
+  std::string name = {};
+  // Splits the data set into this many consecutive parts, usually one for each rank.
+  Option<int64_t> num_shards = {};
+  // Repeats a shard's last sample until all shards have the same number of full batches.
+  Option<bool> pad_last_batch = {};
+  // The files.
+  Option<std::string, kList | kRequired> paths;
+  // Draws each sample at random from the next `initial_fill` of its shard.
+  Option<bool> random_shuffle = {};
+  // Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+  Option<int64_t> seed = {};
+  // The part to begin with, counted from 0.
+  Option<int64_t> shard_id = {};
+  // Reads the same shard in every epoch, instead of going on to the next one.
+  Option<bool> stick_to_shard = {};
+};
+// Reads rows of Parquet files, and gives one of their columns to each output. It needs pyarrow. DALI has no such
+// operator.
+inline Node parquet(const ParquetOptions& o, Origin origin = {}) {
+  return detail::call_builtin("readers__Parquet", "fn::readers::parquet", {}, {{"paths", o.paths},
+      {"columns", o.columns}, {"filter", o.filter}, {"missing", o.missing}, {"seed", o.seed},
+      {"num_shards", o.num_shards}, {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard},
       {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}},
       o.device, o.name, origin);
 }
@@ -3311,7 +3456,7 @@ struct TFRecordOptions {
   Option<int64_t> num_shards = {};
   // Repeats a shard's last sample until all shards have the same number of full batches.
   Option<bool> pad_last_batch = {};
-  // The files, which must not be compressed.
+  // The files, which may be compressed with gzip or zlib, or else their manifest.
   Option<std::string, kList | kRequired> path;
   // Draws each sample at random from the next `initial_fill` of its shard.
   Option<bool> random_shuffle = {};
@@ -3326,16 +3471,20 @@ struct TFRecordOptions {
   Option<int64_t> shuffle_after_epoch_seed = {};
   // Reads the same shard in every epoch, instead of going on to the next one.
   Option<bool> stick_to_shard = {};
+  // For a set that is too large to scan: takes every file but the last to have as many samples as the first. Give
+  // the Loader `steps_per_epoch`. DALI has no such argument.
+  Option<bool> streaming = {};
 };
 // Reads TensorFlow's Example messages from TFRecord files, and gives a dict with a node for each of `features`.
-// A string comes as its bytes, in uint8.
+// A string comes as its bytes, in uint8. With a shape of [n], or [-1] for any number, strings come as rows that
+// are padded with zeros.
 inline Node tfrecord(const TFRecordOptions& o, Origin origin = {}) {
   return detail::call_builtin("readers__TFRecord", "fn::readers::tfrecord", {}, {{"path", o.path},
       {"index_path", o.index_path}, {"features", o.features}, {"feature_names", o.feature_names},
       {"shuffle_after_epoch", o.shuffle_after_epoch}, {"shuffle_after_epoch_seed", o.shuffle_after_epoch_seed},
-      {"seed", o.seed}, {"num_shards", o.num_shards}, {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard},
-      {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}},
-      o.device, o.name, origin);
+      {"streaming", o.streaming}, {"seed", o.seed}, {"num_shards", o.num_shards}, {"shard_id", o.shard_id},
+      {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle},
+      {"initial_fill", o.initial_fill}}, o.device, o.name, origin);
 }
 
 struct WebdatasetOptions {
@@ -3347,6 +3496,9 @@ struct WebdatasetOptions {
   // The extension that each output takes. With several, as in "jpg;png", it takes the sample's first component
   // that has any of them.
   Option<std::string, kList | kRequired> ext;
+  // Takes only the samples that pass, as in "json.width >= 256 and json.language == 'en'". A name is a component's
+  // extension, a dot, and a field of its JSON. DALI has no such argument.
+  Option<std::string> filter = {};
   // An index from `wds2idx` for each archive. Without them the archives are scanned.
   Option<std::string, kList> index_paths = {};
   // How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory.
@@ -3359,7 +3511,7 @@ struct WebdatasetOptions {
   Option<int64_t> num_shards = {};
   // Repeats a shard's last sample until all shards have the same number of full batches.
   Option<bool> pad_last_batch = {};
-  // The archives, which must not be compressed.
+  // The archives, which may be compressed with gzip or zstd, or else their manifest.
   Option<std::string, kList | kRequired> paths;
   // Draws each sample at random from the next `initial_fill` of its shard.
   Option<bool> random_shuffle = {};
@@ -3374,16 +3526,20 @@ struct WebdatasetOptions {
   Option<int64_t> shuffle_after_epoch_seed = {};
   // Reads the same shard in every epoch, instead of going on to the next one.
   Option<bool> stick_to_shard = {};
+  // For a set that is too large to scan: takes every file but the last to have as many samples as the first. Give
+  // the Loader `steps_per_epoch`. DALI has no such argument.
+  Option<bool> streaming = {};
 };
 // Reads samples from tar archives, and gives one of their components to each output.
 inline Node webdataset(const WebdatasetOptions& o, Origin origin = {}) {
   return detail::call_builtin("readers__Webdataset", "fn::readers::webdataset", {}, {{"paths", o.paths}, {"ext", o.ext},
       {"index_paths", o.index_paths}, {"dtypes", o.dtypes},
       {"missing_component_behavior", o.missing_component_behavior},
-      {"case_sensitive_extensions", o.case_sensitive_extensions}, {"shuffle_after_epoch", o.shuffle_after_epoch},
-      {"shuffle_after_epoch_seed", o.shuffle_after_epoch_seed}, {"seed", o.seed}, {"num_shards", o.num_shards},
-      {"shard_id", o.shard_id}, {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch},
-      {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}}, o.device, o.name, origin);
+      {"case_sensitive_extensions", o.case_sensitive_extensions}, {"filter", o.filter},
+      {"shuffle_after_epoch", o.shuffle_after_epoch}, {"shuffle_after_epoch_seed", o.shuffle_after_epoch_seed},
+      {"streaming", o.streaming}, {"seed", o.seed}, {"num_shards", o.num_shards}, {"shard_id", o.shard_id},
+      {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle},
+      {"initial_fill", o.initial_fill}}, o.device, o.name, origin);
 }
 
 }  // namespace fn::readers

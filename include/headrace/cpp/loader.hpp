@@ -28,6 +28,12 @@ struct LoaderOptions {
   std::optional<bool> training = {};
   int rank = 0;
   int world_size = 1;
+
+  // Shuffles blocks of neighbouring records, and then samples in windows of that many. By default,
+  // for remote and compressed shards and for manifests, in windows of about 256 MB.
+  std::optional<bool> block_shuffle = {};
+  int64_t shuffle_window = 0;
+  int64_t steps_per_epoch = 0;  // with 0, an epoch has each sample once
 };
 
 // Each `for` over it is one epoch. After a loop that was left early, the next one starts the next
@@ -68,7 +74,10 @@ class Loader {
                                         .world_size = options.world_size,
                                         .balanced = options.balanced,
                                         .weights = options.weights.data(),
-                                        .num_weights = std::ssize(options.weights)};
+                                        .num_weights = std::ssize(options.weights),
+                                        .block_shuffle = choice(options.block_shuffle),
+                                        .shuffle_window = options.shuffle_window,
+                                        .steps_per_epoch = options.steps_per_epoch};
     headraceLoader_h made = nullptr;
     detail::check(headraceLoaderCreate(&made, pipeline.handle(), &params));
     handle_.reset(made);

@@ -9,6 +9,7 @@ from .. import _native
 from .._base.enums import to_dali_type
 from .._base.missing import suggestion
 from .._base.origin import warn
+from .._storage.tables import in_memory
 from ..errors import BadTypeError, BadTypeOrValueError, BadValueError, UnknownNameError
 from . import features, labels, scope
 from .constants import ScalarConstant, as_edge, to_array
@@ -122,6 +123,8 @@ def convert_arguments(
             is_labels = name == "labels" and labels.are_taken_by(schema)
             if is_labels and (parts := labels.as_arguments(given)):
                 converted.update(parts)
+            elif name == "table" and schema.name == "readers__Arrow":
+                converted[name] = [in_memory.TableName(value)]
             else:
                 converted[name] = _convert(known[name], value)
         except (BadTypeError, BadValueError) as error:

@@ -15,19 +15,15 @@ Loaded = TypeVar("Loaded")
 
 
 class Batches(ABC, Generic[Loaded]):
-    order: _native.EpochOrder
+    data: _native.DataSet
     batch_size: int
     can_give_nothing = False  # whether an empty batch needs no good one for its form
 
-    def start(self, seed: int, shuffles: bool, is_training: bool) -> None:
-        self.seed, self.shuffles, self.is_training = seed, shuffles, is_training
+    def start(self, order: _native.EpochOrder, is_training: bool) -> None:
+        self.order, self.is_training = order, is_training
 
     def begin_loop(self) -> None:
         """Before a loop's first step."""
-
-    def reseed(self, seed: int) -> None:
-        self.discard()
-        self.seed = seed
 
     def step(self, sharding: EpochSharding, step: Step) -> Any:
         loaded = self.load(sharding, step)

@@ -21,9 +21,9 @@ from .batches import Batches
 from .steps import EpochSharding, Step
 
 
-def _job(order: _native.EpochOrder, seed: int, shuffles: bool, step: Step) -> Job:
+def _job(order: _native.EpochOrder, step: Step) -> Job:
     """Not a method: in a cycle, the workers would outlive their Loader."""
-    records, keys = order.choose(seed, step.epoch, step.first, step.size, shuffles)
+    records, keys = order.choose(*step)
     indices = np.frombuffer(records, np.int64).tolist()
     return Job(indices, np.frombuffer(keys, np.uint64), seeds_python=True)
 
@@ -51,7 +51,7 @@ class DatasetBatches(Batches[engine.Step]):
             )
         if len(dataset) == 0:
             raise BadValueError("the data set is empty")
-        self.order = _native.EpochOrder(len(dataset))
+        self.data = _native.DataSet(len(dataset))
         self.batch_size = positive_integer("batch_size", batch_size)
         self._dataset, self._device, self._log = dataset, device, engine.Log(on_error)
         self._collate = collate_fn or default_collate
@@ -76,7 +76,7 @@ class DatasetBatches(Batches[engine.Step]):
         """Each result comes with the step that follows it."""
         assert self._engine is not None
         steps, ahead = itertools.tee(itertools.chain([step], sharding.steps(step.epoch, step.end)))
-        job_of = functools.partial(_job, self.order, self.seed, self.shuffles)
+        job_of = functools.partial(_job, self.order)
         results = self._engine.run(map(job_of, steps), torch.Generator())
         return zip(itertools.chain(itertools.islice(ahead, 1, None), [None]), results, strict=True)
 

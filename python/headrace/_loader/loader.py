@@ -4,11 +4,11 @@ import functools
 import itertools
 import threading
 import weakref
-import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from .._base.checks import natural_number
+from .. import _native
+from .._base.checks import natural_number, positive_integer
 from .._base.origin import warn
 from ..errors import BadTypeError, BadValueError, Error
 from ..pipeline import Pipeline
@@ -20,7 +20,19 @@ from .ranks import Place, find_place
 from .steps import EpochSharding, Step
 from .weights import cumulative_weights
 
-_STATE_VERSION = 1
+# A state may have other keys too, such as a trainer's.
+_STATE_FIELDS = (
+    *("version", "seed", "epoch", "position", "samples", "fingerprint", "shuffle", "weights"),
+    *("blocks", "epoch_samples", "samples_before", "window"),
+)
+
+
+class _Where(NamedTuple):
+    epoch: int
+    position: int
+    batch_size: int
+    rank: int
+    world_size: int
 
 
 class Indexable(Protocol):
@@ -47,6 +59,10 @@ def _batches_of(
     from .dataset_batches import DatasetBatches
 
     return DatasetBatches(source, **options)
+
+
+def _count_or_zero(name: str, value: int | None) -> int:
+    return 0 if value is None else positive_integer(name, value)
 
 
 class _Loop:
@@ -118,6 +134,14 @@ class Loader:
     ragged : list of int or str
         The outputs, by number or key, that are always lists of samples, even where their shapes
         happen to agree.
+    block_shuffle : bool, optional
+        Shuffles blocks of neighbouring records, and then the samples in a window of blocks, so
+        that each rank fetches only its share, in large pieces. By default, for remote and
+        compressed shards, manifests, and large Parquet and Arrow files.
+    shuffle_window : int, optional
+        How many samples such a window has; by default those of 256 to 512 MB.
+    steps_per_epoch : int, optional
+        Gives epochs this length. Each goes on through the data where the last one ended.
     batch_size, transform, collate_fn, num_workers, device, on_error
         Only for a data set, and as in `headrace.DataLoader`.
     """
@@ -135,30 +159,38 @@ class Loader:
         world_size: int | None = None,
         framework: str | None = "torch",
         ragged: Collection[int | str] = (),
+        block_shuffle: bool | None = None,
+        shuffle_window: int | None = None,
+        steps_per_epoch: int | None = None,
         **for_data_sets: Any,
     ) -> None:
         self._given_place = rank, world_size
         self._last_place = find_place(rank, world_size)
-        seed = natural_number("seed", seed, bits=64)
+        self._seed = natural_number("seed", seed, bits=64)
         check_framework(framework)
         self._batches = _batches_of(pipeline, framework, ragged, for_data_sets)
-        self._order = self._batches.order
+        data = self._batches.data
 
-        if shuffle is False and (self._order.is_shuffled or weights is not None):
+        if shuffle is False and (data.is_shuffled or weights is not None):
             raise BadValueError("shuffle=False contradicts `weights` or the reader's shuffling")
-        self._shuffle = bool(shuffle or self._order.is_shuffled or weights is not None)
-        self._weights_checksum = 0
-        if weights is not None:
-            cumulative = cumulative_weights(weights, self._order.size, self._batches.labels)
-            self._order.set_weights(cumulative)
-            self._weights_checksum = zlib.crc32(cumulative)
+        shuffle = bool(shuffle or data.is_shuffled or weights is not None)
+        self._order = _native.EpochOrder(
+            data,
+            shuffle,
+            None if block_shuffle is None else bool(block_shuffle),
+            _count_or_zero("shuffle_window", shuffle_window),
+            _count_or_zero("steps_per_epoch", steps_per_epoch),
+            b""
+            if weights is None
+            else cumulative_weights(weights, data.size, self._batches.labels),
+        )
 
         self.pipeline: Any = pipeline
         self.batch_size = self._batches.batch_size
-        self.num_samples = self._order.size
+        self.num_samples = data.size
         self._drops_last = bool(drop_last)
-        self._is_training = self._shuffle if training is None else bool(training)
-        self._batches.start(seed, self._shuffle, self._is_training)
+        self._is_training = shuffle if training is None else bool(training)
+        self._batches.start(self._order, self._is_training)
         self._epoch = 0
         self._position = 0  # all ranks together have had the samples before this
         self._has_stepped = False  # since the position was chosen
@@ -167,7 +199,7 @@ class Loader:
 
     def __len__(self) -> int:
         """This rank's steps in a whole epoch."""
-        return len(self._sharding(self.rank, self.world_size))
+        return len(self._sharding(self._where()))
 
     @property
     def rank(self) -> int:
@@ -213,46 +245,35 @@ class Loader:
 
         With `step`, the loop leaves out that many steps, and reads nothing of them.
         """
-        epoch = natural_number("epoch", epoch, bits=64)
+        epoch = natural_number("epoch", epoch, bits=62)
         with self._lock:
             if step is not None:
-                self._go_to(epoch, self._position_after(natural_number("step", step, bits=64)))
+                count = natural_number("step", step, bits=64)
+                self._go_to(epoch, self._position_after(epoch, count))
             elif epoch != self._epoch or self._has_stepped:
                 self._go_to(epoch, 0)
 
-    def _position_after(self, count: int) -> int:
-        sharding = self._sharding(0, self.world_size)  # no rank takes more steps than the first
+    def _position_after(self, epoch: int, count: int) -> int:
+        # No rank takes more steps than the first.
+        sharding = self._sharding(_Where(epoch, 0, self.batch_size, 0, self.world_size))
         if count > len(sharding):
             raise BadValueError(f"`step` is {count}, but an epoch has {len(sharding)} steps")
         return max((step.end for step in itertools.islice(sharding.steps(0), count)), default=0)
 
     def state_dict(self) -> dict[str, int]:
         """Where training is after the last step given; the same on all ranks at the same step."""
-        position = {"seed": self._batches.seed, "epoch": self._epoch, "position": self._position}
-        return {"version": _STATE_VERSION, **position, **self._identity()}
+        with self._lock:
+            return self._order.state(self._seed, _native.LoaderPlace(*self._where()))
 
     def load_state_dict(self, state: Mapping[str, int]) -> None:
         """The next loop goes on from there. Ranks, batch size and threads may have changed."""
-
-        def field(name: str) -> int:
-            if name not in state:
-                raise BadValueError(f"this is not a Loader's state: it has no `{name}`")
-            return natural_number(name, state[name], bits=64)
-
-        if field("version") > _STATE_VERSION:
-            raise BadValueError("this state is from a newer Headrace; upgrade to load it")
-        for name, value in self._identity().items():
-            if field(name) != value:
-                raise BadValueError(
-                    "this state is of another data set or another way to sample it: "
-                    f"its `{name}` is {state[name]}, and this Loader's is {value}"
-                )
-        seed, epoch, position = field("seed"), field("epoch"), field("position")
-        if position > self.num_samples:
-            raise BadValueError(f"this state is at sample {position} of {self.num_samples}")
+        ours = (name for name in state if name in _STATE_FIELDS or str(name).startswith("split"))
+        fields = {name: natural_number(name, state[name], bits=64) for name in ours}
         with self._lock:
-            self._batches.reseed(seed)
-            self._go_to(epoch, position)
+            self._order.load_state(fields)
+            self._batches.discard()
+            self._seed = fields["seed"]
+            self._go_to(fields["epoch"], fields["position"])
 
     def __iter__(self) -> Iterator[Any]:
         """After a loop that was left early, starts the next epoch, as a DataLoader reshuffles."""
@@ -263,24 +284,19 @@ class Loader:
             self._loop = weakref.ref(loop)
             return loop
 
-    def _identity(self) -> dict[str, int]:
-        return {
-            "samples": self.num_samples,
-            "fingerprint": self._order.fingerprint >> 11,  # so that JSON readers keep it exactly
-            "shuffle": int(self._shuffle),
-            "weights": self._weights_checksum,
-        }
-
     def _go_to(self, epoch: int, position: int) -> None:
         self._epoch, self._position = epoch, position
         self._has_stepped = False
         if (loop := self._loop()) is not None and loop.sharding is not None:
             self._loop = _no_loop
 
-    def _sharding(self, rank: int, world_size: int) -> EpochSharding:
-        return EpochSharding(
-            self.num_samples, self.batch_size, rank, world_size, self._drops_last, self._is_training
-        )
+    def _where(self) -> _Where:
+        rank, world_size, _ = self._place()
+        return _Where(self._epoch, self._position, self.batch_size, rank, world_size)
+
+    def _sharding(self, where: _Where) -> EpochSharding:
+        samples = self._order.samples(_native.LoaderPlace(*where))
+        return EpochSharding(samples, *where[2:], self._drops_last, self._is_training)
 
     def _place(self) -> Place:
         self._last_place = find_place(*self._given_place, self._last_place)
@@ -294,7 +310,9 @@ class Loader:
                 "give it `rank` and `world_size` to settle that"
             )
         self._batches.begin_loop()
-        return self._sharding(rank, world_size)
+        where = self._where()
+        self._order.begin(self._seed, _native.LoaderPlace(*where))
+        return self._sharding(where)
 
     def _next(self, loop: _Loop) -> Any:
         """A step counts once it is returned, or has failed. After Ctrl-C it comes again."""

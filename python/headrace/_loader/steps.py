@@ -11,7 +11,8 @@ class Step(NamedTuple):
     epoch: int
     first: int  # this rank's first position
     size: int  # of this rank's batch
-    end: int  # all ranks together have then had the positions before this
+    start: int  # all ranks together have had the positions before this
+    end: int  # and will then have had those before this
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""What the native file systems need of Python: fsspec, and the vendors' credentials."""
+"""What the native file systems need of Python: fsspec, pyarrow, and the vendors' credentials."""

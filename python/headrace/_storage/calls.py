@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from . import credentials, through_fsspec
 
@@ -11,7 +12,15 @@ _FUNCTIONS: dict[str, Callable[..., Sequence[str | bytes]]] = {
     "read": through_fsspec.read,
     "entries": through_fsspec.entries,
     "kind": through_fsspec.kind,
+    "describe_table": lambda *arguments: _tables().describe(*arguments),
+    "read_table": lambda *arguments: _tables().read(*arguments),
 }
+
+
+def _tables() -> Any:
+    from .tables import library  # pyarrow is optional
+
+    return library
 
 
 def call(function: str, arguments: list[bytes]) -> list[bytes]:
@@ -23,6 +32,10 @@ def call(function: str, arguments: list[bytes]) -> list[bytes]:
         kind, cause = b"failed", f"{type(error).__name__}: {error}"
         if function == "credentials":
             message = f"cannot get the credentials for {subject}: {cause}"
+        elif function.endswith("_table") and isinstance(error, ImportError):
+            message = f"tables are read with pyarrow, so `pip install pyarrow` ({error})"
+        elif function.endswith("_table"):
+            kind, message = b"failed" if isinstance(error, MemoryError) else b"bad", str(error)
         elif isinstance(error, FileNotFoundError):
             kind, message = b"missing", f'cannot open "{subject}": no such file or folder'
         else:

@@ -7,7 +7,20 @@ import argparse
 from collections.abc import Sequence
 
 from .. import version
-from . import bench, check, config, info, plugin, preview, profile, run, scan, tfrecord2idx, wds2idx
+from . import (
+    bench,
+    check,
+    config,
+    index,
+    info,
+    plugin,
+    preview,
+    profile,
+    run,
+    scan,
+    tfrecord2idx,
+    wds2idx,
+)
 
 _SUBCOMMANDS = (
     run,
@@ -15,6 +28,7 @@ _SUBCOMMANDS = (
     profile,
     preview,
     scan,
+    index,
     bench,
     info,
     config,

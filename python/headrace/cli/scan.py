@@ -9,14 +9,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "paths",
         metavar="PATH",
         nargs="+",
-        help="a folder of files, classes or shards; a file list; or .tar or TFRecord shards. "
-        "URLs and patterns work too",
+        help="a folder or zip archive of files, classes or shards; a file list; or .tar, TFRecord, "
+        "Parquet or Arrow files, or a manifest. URLs and patterns work too",
     )
     parser.add_argument("--json", action="store_true", help="print everything, as JSON")
     parser.add_argument(
-        "--image-feature", "--picture-feature", default="image/encoded", help="for TFRecord files"
+        "--image-feature",
+        "--picture-feature",
+        help='by default "image/encoded" in TFRecord files, and the column "image" in tables',
     )
-    parser.add_argument("--label-feature", default="image/class/label", help="for TFRecord files")
+    parser.add_argument(
+        "--label-feature", help='by default "image/class/label" in TFRecord files, and no column'
+    )
 
 
 def main(args: argparse.Namespace) -> int:

@@ -9,7 +9,11 @@ from ._indexing import run_alone, write_index
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("archive", help="a tar file, or its URL")
-    parser.add_argument("index", nargs="?", help="by default the archive's name, ending in .idx; for a URL, in the working directory")
+    parser.add_argument(
+        "index",
+        nargs="?",
+        help="by default the archive's name, ending in .idx; for a URL, in the working directory",
+    )
 
 
 def main(args: argparse.Namespace) -> int:

@@ -18,6 +18,7 @@ from . import segmentation as segmentation
 from . import transforms as transforms
 from headrace._callbacks.operators import dl_tensor_python_function as dl_tensor_python_function
 from headrace._callbacks.operators import python_function as python_function
+from headrace._graph.mixture import mixture as mixture
 from headrace.external_source import external_source as external_source
 import headrace.fn.decoders as _fn_decoders
 import headrace.fn.random as _fn_random

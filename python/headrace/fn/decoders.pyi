@@ -199,27 +199,48 @@ def inflate(data: list[DataNode], /, *, device: str | None = None, name: str | N
         shape: _t.Ints | _t.Node) -> list[DataNode]: ...
 
 @overload
-def numpy(encoded: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, seed: _t.Int = -1) -> DataNode:
-    """Decodes .npy files into arrays in C order and in this machine's byte order.
+def json(encoded: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, field: _t.Str, missing: _t.Str = 'error',
+        seed: _t.Int = -1) -> DataNode:
+    """Gives one field of a JSON document: a string or a list of them as text, or with `dtype` a number or lists of numbers as an array. DALI has no such operator.
 
-    - encoded: The bytes of a .npy file.
-    - dtype: The type to convert to, as `cast` does; by default the file's own."""
+    - encoded: The document, as text or as bytes in UTF-8.
+    - field: Keys and places in lists, joined by dots, as in "size.width" or "captions.0". An empty one is the whole document, such as the number in a .cls file.
+    - dtype: The type of the numbers, each of which must fit it. True and false are 1 and 0.
+    - missing: For a field that is absent or null, or an empty input: "error" makes the sample bad, and "empty" gives an empty string, NaN or 0."""
+@overload
+def json(encoded: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, field: _t.Str, missing: _t.Str = 'error',
+        seed: _t.Int = -1) -> list[DataNode]: ...
+
+@overload
+def numpy(encoded: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        array: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
+        seed: _t.Int = -1) -> DataNode:
+    """Decodes .npy and .npz files into arrays in C order and in this machine's byte order.
+
+    - encoded: The bytes of such a file.
+    - dtype: The type to convert to, as `cast` does; by default the file's own.
+    - array: Which array to take from a .npz file, if it has several. DALI has no such argument."""
 @overload
 def numpy(encoded: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, seed: _t.Int = -1) -> list[DataNode]: ...
+        array: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
+        seed: _t.Int = -1) -> list[DataNode]: ...
 
 @overload
 def text(encoded: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1, strip: _t.Bool = False) -> DataNode:
+        bytes_per_sample_hint: _t.Ints = ..., index: _t.Int | _t.Node = None, seed: _t.Int = -1,
+        strip: _t.Bool = False) -> DataNode:
     """Checks that bytes are UTF-8, drops a byte order mark, and marks the rest as text, which Python gets as `str`. DALI has no such operator.
 
     Anything else, such as Latin-1, UTF-16 or a zero byte, makes the sample bad.
 
-    - encoded: The bytes of one string, such as a caption or a file's name.
-    - strip: Also drops spaces, tabs and line ends from both ends of the text."""
+    - encoded: The bytes of one string, such as a caption or a file's name. Or those of a list of strings, as rows that are padded with zeros, which Python gets as a list of `str`.
+    - strip: Also drops spaces, tabs and line ends from both ends of the text.
+    - index: Gives only this string of a list. It counts on from the start after the last, so a large random number chooses any."""
 @overload
 def text(encoded: list[DataNode], /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-        bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1, strip: _t.Bool = False) -> list[DataNode]: ...
+        bytes_per_sample_hint: _t.Ints = ..., index: _t.Int | _t.Node = None, seed: _t.Int = -1,
+        strip: _t.Bool = False) -> list[DataNode]: ...
 
 def __getattr__(name: str) -> Any: ...  # the operators of plugins

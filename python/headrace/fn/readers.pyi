@@ -8,6 +8,28 @@ from headrace._graph import annotations as _t
 from headrace._graph.wrappers import Operator as _Operator
 from headrace.data_node import DataNode
 
+def arrow(*, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., columns: _t.Strs, dont_use_mmap: _t.Bool = False, filter: _t.Str = '',
+        initial_fill: _t.Int = 1024, lazy_init: _t.Bool = False, missing: _t.Str = 'error', num_shards: _t.Int = 1,
+        pad_last_batch: _t.Bool = False, paths: _t.Strs = None, prefetch_queue_depth: _t.Int = 1,
+        random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
+        skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, table: _t.Str = None,
+        tensor_init_bytes: _t.Int = 1048576) -> Any:
+    """Reads rows of Arrow files, or of a table in memory, as `readers.parquet` does. DALI has no such operator.
+
+    - paths: Files in Arrow's file or stream format, such as Feather files and those that Hugging Face's `save_to_disk` writes.
+    - table: In Python, in place of `paths`: a pyarrow Table, a Hugging Face Dataset, a data frame, or anything else that `pyarrow.table` takes. Such a pipeline cannot be saved.
+    - columns: The column that each output takes. A dot leads into a struct, as in "objects.bbox".
+    - filter: Takes only the rows that pass, as in "width >= 256 and language in ('en', 'de')".
+    - missing: For a null: "error" makes the sample bad, and "empty" gives an empty string or list, NaN or 0.
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
+    - shard_id: The part to begin with, counted from 0.
+    - stick_to_shard: Reads the same shard in every epoch, instead of going on to the next one.
+    - pad_last_batch: Repeats a shard's last sample until all shards have the same number of full batches.
+    - random_shuffle: Draws each sample at random from the next `initial_fill` of its shard.
+    - initial_fill: How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory."""
+
 def caffe(*, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., dont_use_mmap: _t.Bool = False, image_available: _t.Bool = True,
         initial_fill: _t.Int = 1024, label_available: _t.Bool = True, lazy_init: _t.Bool = False,
@@ -104,6 +126,31 @@ def coco(*, device: str | None = None, name: str | None = None, preserve: bool =
     - random_shuffle: Draws each sample at random from the next `initial_fill` of its shard.
     - initial_fill: How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory."""
 
+def csv(*, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., columns: _t.Strs, delimiter: _t.Str = '', dont_use_mmap: _t.Bool = False,
+        filter: _t.Str = '', initial_fill: _t.Int = 1024, lazy_init: _t.Bool = False, missing: _t.Str = 'error',
+        num_shards: _t.Int = 1, pad_last_batch: _t.Bool = False, paths: _t.Strs, prefetch_queue_depth: _t.Int = 1,
+        random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
+        skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576,
+        text_columns: _t.Strs = None) -> Any:
+    """Reads rows of CSV files, as `readers.parquet` does. DALI has no such operator.
+
+    A column's values decide whether it is int64, float64, bool or text. The columns are kept in memory.
+
+    - paths: The files, each with a row of headings. They may be compressed with gzip or zstd.
+    - columns: The column that each output takes. A dot leads into a struct, as in "objects.bbox".
+    - filter: Takes only the rows that pass, as in "width >= 256 and language in ('en', 'de')".
+    - missing: For a null: "error" makes the sample bad, and "empty" gives an empty string or list, NaN or 0.
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
+    - shard_id: The part to begin with, counted from 0.
+    - stick_to_shard: Reads the same shard in every epoch, instead of going on to the next one.
+    - pad_last_batch: Repeats a shard's last sample until all shards have the same number of full batches.
+    - random_shuffle: Draws each sample at random from the next `initial_fill` of its shard.
+    - initial_fill: How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory.
+    - delimiter: What separates the columns. By default, the headings show whether that is a comma, a semicolon, a tab or a bar.
+    - text_columns: Columns that are text even if they look like numbers, such as ids."""
+
 def file(*, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., case_sensitive_filter: _t.Bool = False, columns: _t.Strs = None,
         dir_filters: _t.Strs = ..., dont_use_mmap: _t.Bool = False, file_filters: _t.Strs = ...,
@@ -145,14 +192,15 @@ def mxnet(*, device: str | None = None, name: str | None = None, preserve: bool 
         pad_last_batch: _t.Bool = False, path: _t.Strs, prefetch_queue_depth: _t.Int = 1,
         random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
         shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
-        skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
+        skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, streaming: _t.Bool = False,
         tensor_init_bytes: _t.Int = 1048576) -> Any:
     """Reads MXNet's RecordIO files. Gives each image's bytes, and its labels as float32.
 
-    - path: The .rec files.
+    - path: The .rec files, or their manifest.
     - index_path: An .idx file for each of them, or one whose offsets run through them all. Without any, the files are scanned.
     - shuffle_after_epoch: Shuffles the order of the files anew for each epoch, before the records are split into shards. Each file is still read in order, unless `random_shuffle` is set too. Implies `stick_to_shard`.
     - shuffle_after_epoch_seed: Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
+    - streaming: For a set that is too large to scan: takes every file but the last to have as many samples as the first. Give the Loader `steps_per_epoch`. DALI has no such argument.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
     - shard_id: The part to begin with, counted from 0.
@@ -195,7 +243,7 @@ def nemo_asr(*, device: str | None = None, name: str | None = None, preserve: bo
     - random_shuffle: Draws each sample at random from the next `initial_fill` of its shard.
     - initial_fill: How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory."""
 
-def numpy(*, device: str | None = None, name: str | None = None, preserve: bool = False,
+def numpy(*, device: str | None = None, name: str | None = None, preserve: bool = False, array: _t.Str = None,
         bytes_per_sample_hint: _t.Ints = ..., cache_header_information: _t.Bool = False, dont_use_mmap: _t.Bool = False,
         file_filter: _t.Str = '*.npy', file_list: _t.Str = None, file_root: _t.Str = None, files: _t.Strs = None,
         fill_value: _t.Float = 0.0, initial_fill: _t.Int = 1024, lazy_init: _t.Bool = False, num_shards: _t.Int = 1,
@@ -207,7 +255,7 @@ def numpy(*, device: str | None = None, name: str | None = None, preserve: bool 
         shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
         skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576,
         use_o_direct: _t.Bool = False) -> DataNode:
-    """Reads arrays from .npy files, in C order and in this machine's byte order.
+    """Reads arrays from .npy and .npz files, in C order and in this machine's byte order.
 
     The files are those in `files`, or in `file_list`, or else in `file_root` and its subfolders. Given a region, it reads little more than that. For the GPU, arrays are read on the host and then copied.
 
@@ -215,6 +263,7 @@ def numpy(*, device: str | None = None, name: str | None = None, preserve: bool 
     - file_list: A text file with a name on each line. Without `file_root`, names are relative to the folder that it is in.
     - files: The paths to read.
     - file_filter: A shell pattern that picks the files in folders. Lists are not filtered.
+    - array: Which array to take from each .npz file, if it has several. DALI has no such argument.
     - roi_start: Where the region begins, in elements; by default at 0.
     - roi_end: Where it ends, in elements; by default with the array.
     - roi_shape: Its extents, in elements.
@@ -226,6 +275,29 @@ def numpy(*, device: str | None = None, name: str | None = None, preserve: bool 
     - fill_value: The value for padding.
     - shuffle_after_epoch: Shuffles the whole list anew for each epoch, before it is split into shards. Implies `stick_to_shard` and excludes `random_shuffle`.
     - shuffle_after_epoch_seed: Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
+    - shard_id: The part to begin with, counted from 0.
+    - stick_to_shard: Reads the same shard in every epoch, instead of going on to the next one.
+    - pad_last_batch: Repeats a shard's last sample until all shards have the same number of full batches.
+    - random_shuffle: Draws each sample at random from the next `initial_fill` of its shard.
+    - initial_fill: How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory."""
+
+def parquet(*, device: str | None = None, name: str | None = None, preserve: bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., columns: _t.Strs, dont_use_mmap: _t.Bool = False, filter: _t.Str = '',
+        initial_fill: _t.Int = 1024, lazy_init: _t.Bool = False, missing: _t.Str = 'error', num_shards: _t.Int = 1,
+        pad_last_batch: _t.Bool = False, paths: _t.Strs, prefetch_queue_depth: _t.Int = 1,
+        random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
+        skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
+        tensor_init_bytes: _t.Int = 1048576) -> Any:
+    """Reads rows of Parquet files, and gives one of their columns to each output. It needs pyarrow. DALI has no such operator.
+
+    Binary data and Hugging Face's images and audio come as bytes, strings as text, numbers as scalars, and lists as arrays.
+
+    - paths: The files.
+    - columns: The column that each output takes. A dot leads into a struct, as in "objects.bbox".
+    - filter: Takes only the rows that pass, as in "width >= 256 and language in ('en', 'de')".
+    - missing: For a null: "error" makes the sample bad, and "empty" gives an empty string or list, NaN or 0.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
     - shard_id: The part to begin with, counted from 0.
@@ -264,17 +336,18 @@ def tfrecord(*, device: str | None = None, name: str | None = None, preserve: bo
         pad_last_batch: _t.Bool = False, path: _t.Strs, prefetch_queue_depth: _t.Int = 1,
         random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
         shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
-        skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576,
-        use_o_direct: _t.Bool = False) -> Any:
-    """Reads TensorFlow's Example messages from TFRecord files, and gives a dict with a node for each of `features`. A string comes as its bytes, in uint8.
+        skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, streaming: _t.Bool = False,
+        tensor_init_bytes: _t.Int = 1048576, use_o_direct: _t.Bool = False) -> Any:
+    """Reads TensorFlow's Example messages from TFRecord files, and gives a dict with a node for each of `features`. A string comes as its bytes, in uint8. With a shape of [n], or [-1] for any number, strings come as rows that are padded with zeros.
 
     Values that a FixedLenFeature lacks are its default; an absent VarLenFeature is empty.
 
-    - path: The files, which must not be compressed.
+    - path: The files, which may be compressed with gzip or zlib, or else their manifest.
     - index_path: An index from `tfrecord2idx` for each file. Without them the files are scanned.
     - features: A `tfrecord.FixedLenFeature` or `tfrecord.VarLenFeature` for each name to read.
     - shuffle_after_epoch: Shuffles the order of the files anew for each epoch, before the records are split into shards. Each file is still read in order, unless `random_shuffle` is set too. Implies `stick_to_shard`.
     - shuffle_after_epoch_seed: Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
+    - streaming: For a set that is too large to scan: takes every file but the last to have as many samples as the first. Give the Loader `steps_per_epoch`. DALI has no such argument.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
     - shard_id: The part to begin with, counted from 0.
@@ -285,25 +358,27 @@ def tfrecord(*, device: str | None = None, name: str | None = None, preserve: bo
 
 def webdataset(*, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., case_sensitive_extensions: _t.Bool = True, dont_use_mmap: _t.Bool = False,
-        dtypes: _t.DTypes = None, ext: _t.Strs, index_paths: _t.Strs = None, initial_fill: _t.Int = 1024,
-        lazy_init: _t.Bool = False, missing_component_behavior: _t.Str = '', num_shards: _t.Int = 1,
-        pad_last_batch: _t.Bool = False, paths: _t.Strs, prefetch_queue_depth: _t.Int = 1,
+        dtypes: _t.DTypes = None, ext: _t.Strs, filter: _t.Str = '', index_paths: _t.Strs = None,
+        initial_fill: _t.Int = 1024, lazy_init: _t.Bool = False, missing_component_behavior: _t.Str = '',
+        num_shards: _t.Int = 1, pad_last_batch: _t.Bool = False, paths: _t.Strs, prefetch_queue_depth: _t.Int = 1,
         random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
         shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
-        skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
+        skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, streaming: _t.Bool = False,
         tensor_init_bytes: _t.Int = 1048576) -> Any:
     """Reads samples from tar archives, and gives one of their components to each output.
 
     A file's extension is all that follows the first dot in the last part of its name. Neighbours whose names differ only in that are the components of one sample. Folders, links and files whose names begin with a dot are passed over.
 
-    - paths: The archives, which must not be compressed.
+    - paths: The archives, which may be compressed with gzip or zstd, or else their manifest.
     - ext: The extension that each output takes. With several, as in "jpg;png", it takes the sample's first component that has any of them.
     - index_paths: An index from `wds2idx` for each archive. Without them the archives are scanned.
     - dtypes: The type that each output's bytes are taken as; by default uint8.
     - missing_component_behavior: For a sample that lacks a component: "empty" or "" gives an empty tensor, "skip" leaves the sample out, and "error" refuses the archive.
     - case_sensitive_extensions: Tells upper from lower case in extensions.
+    - filter: Takes only the samples that pass, as in "json.width >= 256 and json.language == 'en'". A name is a component's extension, a dot, and a field of its JSON. DALI has no such argument.
     - shuffle_after_epoch: Shuffles the order of the files anew for each epoch, before the records are split into shards. Each file is still read in order, unless `random_shuffle` is set too. Implies `stick_to_shard`.
     - shuffle_after_epoch_seed: Gives `shuffle_after_epoch` other orders, which `seed` does not. All shards need the same one.
+    - streaming: For a set that is too large to scan: takes every file but the last to have as many samples as the first. Give the Loader `steps_per_epoch`. DALI has no such argument.
     - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
     - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
     - shard_id: The part to begin with, counted from 0.

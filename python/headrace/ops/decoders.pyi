@@ -78,16 +78,24 @@ class Inflate(_Operator):
             layout: _t.Str = '', seed: _t.Int = -1, sequence_axis_name: _t.Str = 'F',
             shape: _t.Ints | _t.Node = None) -> None: ...
 
-class Numpy(_Operator):
-    """Decodes .npy files into arrays in C order and in this machine's byte order."""
+class Json(_Operator):
+    """Gives one field of a JSON document: a string or a list of them as text, or with `dtype` a number or lists of numbers as an array. DALI has no such operator."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, seed: _t.Int = -1) -> None: ...
+            bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None, field: _t.Str = None,
+            missing: _t.Str = 'error', seed: _t.Int = -1) -> None: ...
+
+class Numpy(_Operator):
+    """Decodes .npy and .npz files into arrays in C order and in this machine's byte order."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            array: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = None,
+            seed: _t.Int = -1) -> None: ...
 
 class Text(_Operator):
     """Checks that bytes are UTF-8, drops a byte order mark, and marks the rest as text, which Python gets as `str`. DALI has no such operator.
 
     Anything else, such as Latin-1, UTF-16 or a zero byte, makes the sample bad."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            bytes_per_sample_hint: _t.Ints = ..., seed: _t.Int = -1, strip: _t.Bool = False) -> None: ...
+            bytes_per_sample_hint: _t.Ints = ..., index: _t.Int | _t.Node = None, seed: _t.Int = -1,
+            strip: _t.Bool = False) -> None: ...
 
 def __getattr__(name: str) -> Any: ...  # the operators of plugins

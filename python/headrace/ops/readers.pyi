@@ -8,6 +8,16 @@ from headrace._graph import annotations as _t
 from headrace._graph.wrappers import Operator as _Operator
 from headrace.data_node import DataNode
 
+class Arrow(_Operator):
+    """Reads rows of Arrow files, or of a table in memory, as `readers.parquet` does. DALI has no such operator."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., columns: _t.Strs = None, dont_use_mmap: _t.Bool = False,
+            filter: _t.Str = '', initial_fill: _t.Int = 1024, lazy_init: _t.Bool = False, missing: _t.Str = 'error',
+            num_shards: _t.Int = 1, pad_last_batch: _t.Bool = False, paths: _t.Strs = None,
+            prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False,
+            seed: _t.Int = -1, shard_id: _t.Int = 0, skip_cached_images: _t.Bool = False,
+            stick_to_shard: _t.Bool = False, table: _t.Str = None, tensor_init_bytes: _t.Int = 1048576) -> None: ...
+
 class Caffe(_Operator):
     """Reads Caffe's LMDB databases. Gives each image's bytes, and its label as an int32 of shape [1]. What a record lacks is empty.
 
@@ -54,6 +64,19 @@ class COCO(_Operator):
             skip_cached_images: _t.Bool = False, skip_empty: _t.Bool = False, stick_to_shard: _t.Bool = False,
             tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
+class Csv(_Operator):
+    """Reads rows of CSV files, as `readers.parquet` does. DALI has no such operator.
+
+    A column's values decide whether it is int64, float64, bool or text. The columns are kept in memory."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., columns: _t.Strs = None, delimiter: _t.Str = '',
+            dont_use_mmap: _t.Bool = False, filter: _t.Str = '', initial_fill: _t.Int = 1024,
+            lazy_init: _t.Bool = False, missing: _t.Str = 'error', num_shards: _t.Int = 1,
+            pad_last_batch: _t.Bool = False, paths: _t.Strs = None, prefetch_queue_depth: _t.Int = 1,
+            random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
+            skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576,
+            text_columns: _t.Strs = None) -> None: ...
+
 class File(_Operator):
     """Reads whole files. Gives each one's bytes, and its label: by default an int32 of shape [1].
 
@@ -77,7 +100,7 @@ class MXNet(_Operator):
             pad_last_batch: _t.Bool = False, path: _t.Strs = None, prefetch_queue_depth: _t.Int = 1,
             random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
             shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
-            skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False,
+            skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, streaming: _t.Bool = False,
             tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
 class NemoAsr(_Operator):
@@ -97,11 +120,11 @@ class NemoAsr(_Operator):
             tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
 class Numpy(_Operator):
-    """Reads arrays from .npy files, in C order and in this machine's byte order.
+    """Reads arrays from .npy and .npz files, in C order and in this machine's byte order.
 
     The files are those in `files`, or in `file_list`, or else in `file_root` and its subfolders. Given a region, it reads little more than that. For the GPU, arrays are read on the host and then copied."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
-            bytes_per_sample_hint: _t.Ints = ..., cache_header_information: _t.Bool = False,
+            array: _t.Str = None, bytes_per_sample_hint: _t.Ints = ..., cache_header_information: _t.Bool = False,
             dont_use_mmap: _t.Bool = False, file_filter: _t.Str = '*.npy', file_list: _t.Str = None,
             file_root: _t.Str = None, files: _t.Strs = None, fill_value: _t.Float = 0.0, initial_fill: _t.Int = 1024,
             lazy_init: _t.Bool = False, num_shards: _t.Int = 1, out_of_bounds_policy: _t.Str = 'error',
@@ -113,6 +136,18 @@ class Numpy(_Operator):
             shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
             skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576,
             use_o_direct: _t.Bool = False) -> None: ...
+
+class Parquet(_Operator):
+    """Reads rows of Parquet files, and gives one of their columns to each output. It needs pyarrow. DALI has no such operator.
+
+    Binary data and Hugging Face's images and audio come as bytes, strings as text, numbers as scalars, and lists as arrays."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., columns: _t.Strs = None, dont_use_mmap: _t.Bool = False,
+            filter: _t.Str = '', initial_fill: _t.Int = 1024, lazy_init: _t.Bool = False, missing: _t.Str = 'error',
+            num_shards: _t.Int = 1, pad_last_batch: _t.Bool = False, paths: _t.Strs = None,
+            prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False,
+            seed: _t.Int = -1, shard_id: _t.Int = 0, skip_cached_images: _t.Bool = False,
+            stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
 class Sequence(_Operator):
     """Reads clips from videos that are folders of images, and decodes them as FHWC uint8.
@@ -127,7 +162,7 @@ class Sequence(_Operator):
             stick_to_shard: _t.Bool = False, stride: _t.Int = 1, tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
 class TFRecord(_Operator):
-    """Reads TensorFlow's Example messages from TFRecord files, and gives a dict with a node for each of `features`. A string comes as its bytes, in uint8.
+    """Reads TensorFlow's Example messages from TFRecord files, and gives a dict with a node for each of `features`. A string comes as its bytes, in uint8. With a shape of [n], or [-1] for any number, strings come as rows that are padded with zeros.
 
     Values that a FixedLenFeature lacks are its default; an absent VarLenFeature is empty."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -136,8 +171,8 @@ class TFRecord(_Operator):
             pad_last_batch: _t.Bool = False, path: _t.Strs = None, prefetch_queue_depth: _t.Int = 1,
             random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0,
             shuffle_after_epoch: _t.Bool = False, shuffle_after_epoch_seed: _t.Int = None,
-            skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576,
-            use_o_direct: _t.Bool = False) -> None: ...
+            skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, streaming: _t.Bool = False,
+            tensor_init_bytes: _t.Int = 1048576, use_o_direct: _t.Bool = False) -> None: ...
 
 class Webdataset(_Operator):
     """Reads samples from tar archives, and gives one of their components to each output.
@@ -145,12 +180,12 @@ class Webdataset(_Operator):
     A file's extension is all that follows the first dot in the last part of its name. Neighbours whose names differ only in that are the components of one sample. Folders, links and files whose names begin with a dot are passed over."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
             bytes_per_sample_hint: _t.Ints = ..., case_sensitive_extensions: _t.Bool = True,
-            dont_use_mmap: _t.Bool = False, dtypes: _t.DTypes = None, ext: _t.Strs = None, index_paths: _t.Strs = None,
-            initial_fill: _t.Int = 1024, lazy_init: _t.Bool = False, missing_component_behavior: _t.Str = '',
-            num_shards: _t.Int = 1, pad_last_batch: _t.Bool = False, paths: _t.Strs = None,
-            prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False,
-            seed: _t.Int = -1, shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False,
+            dont_use_mmap: _t.Bool = False, dtypes: _t.DTypes = None, ext: _t.Strs = None, filter: _t.Str = '',
+            index_paths: _t.Strs = None, initial_fill: _t.Int = 1024, lazy_init: _t.Bool = False,
+            missing_component_behavior: _t.Str = '', num_shards: _t.Int = 1, pad_last_batch: _t.Bool = False,
+            paths: _t.Strs = None, prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False,
+            read_ahead: _t.Bool = False, seed: _t.Int = -1, shard_id: _t.Int = 0, shuffle_after_epoch: _t.Bool = False,
             shuffle_after_epoch_seed: _t.Int = None, skip_cached_images: _t.Bool = False,
-            stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576) -> None: ...
+            stick_to_shard: _t.Bool = False, streaming: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
 def __getattr__(name: str) -> Any: ...  # the operators of plugins

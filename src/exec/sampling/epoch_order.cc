@@ -1,11 +1,14 @@
 #include "exec/sampling/epoch_order.h"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "core/error.h"
 #include "core/random.h"
 #include "exec/sampling/permutation.h"
+#include "io/datasets/blocks.h"
 
 namespace headrace {
 namespace {
@@ -16,24 +19,118 @@ int64_t draw_weighted(const std::vector<double>& cumulative, Random random) {
   return std::ranges::lower_bound(cumulative, target) - cumulative.begin();
 }
 
-}  // namespace
-
-void EpochOrder::set_weights(std::vector<double> cumulative) {
-  require(std::ssize(cumulative) == size_, "one weight is needed for each record");
-  cumulative_ = std::move(cumulative);
+void refuse_if(bool is_wrong, const char* message) {
+  if (is_wrong) fail(ErrorKind::kValue, "{}", message);
 }
 
-Request EpochOrder::request(uint64_t seed, int64_t epoch, int64_t first, int count,
-                            bool shuffle) const {
-  const uint64_t epoch_seed = mix_seed(seed, epoch);
-  const Permutation shuffled(size_, epoch_seed);
-  const bool is_weighted = !cumulative_.empty();
+// Without the blocks that are not to be used.
+std::vector<DataSet::Source> sources_for(const DataSet& data, const OrderOptions& options) {
+  const bool is_weighted = !options.cumulative_weights.empty();
+  std::vector<DataSet::Source> sources = data.sources;
+  for (DataSet::Source& source : sources) {
+    if (!source.blocks) continue;
+    const io::BlockLayout& layout = source.blocks->layout();
+    if (!options.by_blocks.value_or(layout.is_preferred && !is_weighted)) source.blocks = nullptr;
+    refuse_if(layout.is_estimated && (options.steps_per_epoch == 0 || !source.blocks),
+              "a reader with `streaming` needs `steps_per_epoch`, and is shuffled only by blocks");
+  }
+  return sources;
+}
+
+}  // namespace
+
+EpochOrder::EpochOrder(DataSet data, OrderOptions options)
+    : data_(std::move(data)), options_(std::move(options)) {
+  const std::vector<double>& sums = options_.cumulative_weights;
+  require(sums.empty() || std::ssize(sums) == data_.size, "one weight is needed for each record");
+  if (!sums.empty()) {
+    weights_checksum_ =
+        crc32_z(0, reinterpret_cast<const Bytef*>(sums.data()), sums.size() * sizeof(double));
+  }
+  refuse_if(options_.window < 0 || options_.steps_per_epoch < 0,
+            "`shuffle_window` and `steps_per_epoch` must be positive");
+
+  std::vector<DataSet::Source> sources = sources_for(data_, options_);
+  const bool has_blocks = std::ranges::any_of(
+      sources, [](const DataSet::Source& source) { return source.blocks != nullptr; });
+  refuse_if(!has_blocks && options_.by_blocks == true,
+            "`block_shuffle` needs a reader of shards or tables");
+  refuse_if(options_.window > 0 && !(has_blocks && options_.shuffle),
+            "`shuffle_window` is for samples that are shuffled by blocks; set `shuffle` and "
+            "`block_shuffle`");
+  if (!has_blocks && !data_.is_mixture && options_.steps_per_epoch == 0) return;
+  refuse_if(!sums.empty(),
+            "`weights` for single samples exclude `block_shuffle`, `steps_per_epoch` and mixtures");
+  blocks_.emplace(std::move(sources), options_.shuffle, options_.window, options_.steps_per_epoch);
+}
+
+int64_t EpochOrder::samples(const LoaderPlace& place) const {
+  return blocks_ ? blocks_->samples(place) : data_.size;
+}
+
+void EpochOrder::begin(uint64_t seed, const LoaderPlace& place) {
+  seed_ = seed;
+  if (blocks_) blocks_->begin(seed, place);
+}
+
+StateFields EpochOrder::identity() const {
+  return {{"samples", data_.size},
+          {"fingerprint", data_.fingerprint >> 11},  // exact in any JSON reader
+          {"shuffle", options_.shuffle},
+          {"weights", weights_checksum_}};
+}
+
+StateFields EpochOrder::state(uint64_t seed, const LoaderPlace& place) const {
+  StateFields state = identity();
+  state.insert({{"version", blocks_ ? 2 : 1},
+                {"seed", seed},
+                {"epoch", place.epoch},
+                {"position", place.position}});
+  if (blocks_) {
+    state["blocks"] = blocks_->identity();
+    blocks_->save(place, state);
+  }
+  return state;
+}
+
+void EpochOrder::load_state(const StateFields& state) {
+  const uint64_t version = state_field(state, "version");
+  refuse_if(version > 2, "this state is from a newer Headrace; upgrade to load it");
+  for (const char* name : {"samples", "fingerprint", "shuffle", "weights"}) {
+    if (state_field(state, name) == identity().at(name)) continue;
+    fail(ErrorKind::kValue,
+         "this state is of another data set or another way to sample it: its `{}` is {}, and this "
+         "Loader's is {}",
+         name, state_field(state, name), identity().at(name));
+  }
+  refuse_if(version < 2 && blocks_,
+            "this state is of a Loader that did not shuffle by blocks; resume it with "
+            "block_shuffle=False, and without `steps_per_epoch`");
+  refuse_if(version == 2 && (!blocks_ || state_field(state, "blocks") != blocks_->identity()),
+            "this state is of another way to sample the data set; resume it with the same mixture "
+            "and `steps_per_epoch`, and if the data has moved from a server, block_shuffle=True");
+
+  state_field(state, "seed");
+  const uint64_t epoch = state_field(state, "epoch"), position = state_field(state, "position");
+  if (blocks_) return blocks_->load(state);
+  if (std::cmp_greater(position, data_.size) || std::cmp_greater(epoch, INT64_MAX)) {
+    fail(ErrorKind::kValue, "this state is at sample {} of {}, in epoch {}", position, data_.size,
+         epoch);
+  }
+}
+
+Request EpochOrder::request(int64_t epoch, const EpochSharding::Step& step) {
+  if (blocks_) return blocks_->request(step);
+  const uint64_t epoch_seed = mix_seed(seed_, epoch);
+  const Permutation shuffled(data_.size, epoch_seed);
+  const std::vector<double>& sums = options_.cumulative_weights;
+  const bool is_weighted = !sums.empty();
   Request request;
-  for (int64_t position = first; position < first + count; position++) {
-    const int64_t place = position % size_;
-    const int64_t record = is_weighted ? draw_weighted(cumulative_, Random(epoch_seed, position))
-                           : shuffle   ? shuffled(place)
-                                       : place;
+  for (int64_t position = step.first; position < step.first + step.size; position++) {
+    const int64_t place = position % data_.size;
+    const int64_t record = is_weighted        ? draw_weighted(sums, Random(epoch_seed, position))
+                           : options_.shuffle ? shuffled(place)
+                                              : place;
     request.records.push_back(record);
     // A record that is drawn twice must not be augmented in the same way twice.
     request.keys.push_back(mix_seed(~epoch_seed, is_weighted ? position : record));

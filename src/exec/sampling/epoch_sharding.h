@@ -13,6 +13,7 @@ struct EpochSharding {
     int64_t first;  // this rank's first position
     int64_t size;   // of this rank's batch
     int64_t end;    // all ranks together have then had the positions before this
+    int64_t start;  // and had had those before this
 
     bool operator==(const Step&) const = default;
   };
@@ -32,8 +33,9 @@ struct EpochSharding {
 
     const int64_t each = taken / world_size, extra = taken % world_size;
     const int64_t size = each + (rank < extra);
-    if (size > 0) return Step{start + rank * each + std::min(rank, extra), size, start + taken};
-    if (equal_steps) return Step{start + rank, 1, start + taken};  // wraps around
+    if (size > 0)
+      return Step{start + rank * each + std::min(rank, extra), size, start + taken, start};
+    if (equal_steps) return Step{start + rank, 1, start + taken, start};  // wraps around
     return std::nullopt;
   }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -59,6 +60,13 @@ class RunPermutation {
     }
   }
 
+  // Where each run ends in the new order.
+  std::vector<int64_t> ends() const {
+    std::vector<int64_t> all(runs_.size());
+    std::ranges::transform(runs_, all.begin(), &Run::end);
+    return all;
+  }
+
   int64_t operator()(int64_t index) const {
     return index + std::ranges::upper_bound(runs_, index, {}, &Run::end)->shift;
   }
@@ -68,6 +76,44 @@ class RunPermutation {
     int64_t end, shift;
   };
   std::vector<Run> runs_;  // in their new order
+};
+
+// Shuffles the blocks that lie wholly between `begin` and `end`, and leaves all else in place.
+class BlockPermutation {
+ public:
+  // Blocks have `size` numbers each or, if that is 0, end at `ends`.
+  BlockPermutation(int64_t size, std::span<const int64_t> ends, int64_t begin, int64_t end,
+                   uint64_t key)
+      : size_(size) {
+    if (size > 0) {
+      begin_ = (begin + size - 1) / size * size;
+      end_ = std::max(begin_, end / size * size);
+      equal_.emplace((end_ - begin_) / size, key);
+      return;
+    }
+    begin_ = end_ = begin == 0 ? 0 : *std::ranges::lower_bound(ends, begin);
+    std::vector<int64_t> inner;
+    for (auto next = std::ranges::upper_bound(ends, begin_); next != ends.end() && *next <= end;
+         next++) {
+      inner.push_back((end_ = *next) - begin_);
+    }
+    unequal_.emplace(inner, key);
+  }
+
+  // Where the blocks end in the new order, counted from the first; empty if they have one size.
+  std::vector<int64_t> ends() const { return unequal_ ? unequal_->ends() : std::vector<int64_t>(); }
+
+  int64_t operator()(int64_t index) const {
+    if (index < begin_ || index >= end_) return index;
+    index -= begin_;
+    return begin_ +
+           (equal_ ? (*equal_)(index / size_) * size_ + index % size_ : (*unequal_)(index));
+  }
+
+ private:
+  int64_t size_, begin_ = 0, end_ = 0;
+  std::optional<Permutation> equal_;
+  std::optional<RunPermutation> unequal_;
 };
 
 }  // namespace headrace

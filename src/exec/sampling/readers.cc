@@ -1,22 +1,61 @@
 #include "exec/sampling/readers.h"
 
+#include <algorithm>
+
+#include "exec/sampling/mixture.h"
 #include "op/blame.h"
 
 namespace headrace {
+namespace {
 
-Readers::Readers(const Graph& graph, int64_t position) : graph_(&graph) {
+// Checkpoints rely on this period.
+constexpr int64_t kPeriodOfMixtures = 1'000'000;
+
+constexpr int64_t kBytesAhead = 128 << 20, kMostRecordsAhead = 1 << 16;
+
+}  // namespace
+
+Readers::Readers(const Graph& graph, int64_t position) : graph_(&graph), position_(position) {
+  const MixtureSources sources = find_sources(graph);
+  weights_ = sources.weights;
+  if (!weights_.empty()) turns_.emplace(weights_, kPeriodOfMixtures);
+  const int batch_size = graph.params.max_batch_size;
   for (const Task& task : graph.tasks) {
     const Reader* reader = task.as<Reader>();
     if (reader == nullptr) continue;
     try {
-      Sampler sampler(reader->sampling(), reader->size(), graph.params.max_batch_size,
-                      task.node->seed);
-      if (position > 0) sampler.seek(position);
-      readers_.push_back({&task, reader, std::move(sampler)});
+      const int source = sources.by_task[&task - graph.tasks.data()];
+      const int64_t own_position = turns_ ? turns_->count_before(position, source) : position;
+      Sampler sampler(reader->sampling(), reader->size(), batch_size, task.node->seed);
+      if (own_position > 0) sampler.seek(own_position);
+      readers_.push_back({&task, reader, source, std::move(sampler)});
+      readers_.back().start_reading_ahead(batch_size, own_position);
     } catch (const Error& error) {
       throw blame(task.node->spec, error);
     }
   }
+}
+
+void Readers::Position::start_reading_ahead(int batch_size, int64_t position) {
+  SamplingOptions options = reader->sampling();
+  if (!options.blocks || !options.blocks->layout().is_preferred) return;
+  const io::BlockLayout& layout = options.blocks->layout();
+  const int64_t wanted = std::max(kBytesAhead / layout.record_bytes, layout.block_size());
+  lead_to_gain = std::min({wanted, kMostRecordsAhead, layout.size() / options.num_shards / 2});
+  if (std::exchange(options.random_shuffle, false)) {
+    lead_to_gain += std::min<int64_t>(options.initial_fill, layout.size() / options.num_shards);
+  }
+  lead_to_gain += batch_size;
+  ahead.emplace(options.blocks);
+  scout.emplace(options, layout.size(), batch_size, 0).seek(position);
+}
+
+int64_t Readers::Position::next(Claims& claims) {
+  if (!ahead || !scout) return sampler.next();
+  for (lead_to_gain++; lead_to_gain > 0; lead_to_gain--) ahead->announce(scout->next(), claims);
+  const int64_t record = sampler.next();
+  ahead->hand_over(record, claims);
+  return record;
 }
 
 std::map<std::string, ReaderMeta> Readers::describe() const {
@@ -47,13 +86,21 @@ std::map<std::string, ReaderMeta> Readers::describe_with_plugins() const {
 
 DataSet Readers::data_set() const {
   require(!readers_.empty(), "the pipeline has no reader");
-  DataSet data{readers_[0].reader->size()};
+  DataSet data{.is_mixture = !weights_.empty()};
+  data.sources.resize(std::max<size_t>(weights_.size(), 1));
   for (const Position& each : readers_) {
     const SamplingOptions& options = each.reader->sampling();
+    DataSet::Source& source = data.sources[each.source];
+    if (source.size == 0) data.size += source.size = each.reader->size();
+    if (data.is_mixture) source.weight = weights_[each.source];
+    if (!source.blocks || (each.ahead && !source.blocks->layout().is_preferred)) {
+      source.blocks = options.blocks;
+    }
     try {
-      require(each.reader->size() == data.size,
-              "it has {} samples and another reader has {}, so they cannot be paired",
-              each.reader->size(), data.size);
+      require(each.reader->size() == source.size,
+              "it has {} samples and another reader has {}, so they cannot be paired; to take "
+              "turns between data sets, use `mixture`",
+              each.reader->size(), source.size);
       require(
           options.num_shards == 1 && !options.pad_last_batch,
           "leave out `num_shards`, `shard_id` and `pad_last_batch`: the Loader shards by itself");
@@ -82,23 +129,49 @@ void Readers::check(const Request& request) const {
     fail(ErrorKind::kValue, "a batch must have from 1 to {} records with a key each, got {} and {}",
          graph_->params.max_batch_size, count, request.keys.size());
   }
+  require(!turns_ || std::ssize(request.sources) == count,
+          "a mixture's records need their sources");
   for (const Position& each : readers_) {
-    for (const int64_t record : request.records) {
-      if (record >= 0 && record < each.reader->size()) continue;
+    const auto& blocks = each.reader->sampling().blocks;
+    const bool is_endless = blocks && blocks->layout().is_estimated;
+    for (int64_t i = 0; i < count; i++) {
+      const int64_t record = request.records[i];
+      if (turns_ && request.sources[i] != each.source) continue;
+      if (record >= 0 && (record < each.reader->size() || is_endless)) continue;
       fail(ErrorKind::kOutOfRange, "there is no record {} among {}", record, each.reader->size());
     }
   }
 }
 
-std::vector<std::vector<int64_t>> Readers::next_records(int size,
-                                                        const std::vector<int64_t>& chosen) {
-  std::vector<std::vector<int64_t>> by_task(readers_.empty() ? 0 : graph_->tasks.size());
-  for (Position& each : readers_) {
-    std::vector<int64_t>& records = by_task[each.task - graph_->tasks.data()] = chosen;
-    records.reserve(size);
-    while (std::ssize(records) < size) records.push_back(each.sampler.next());
+Readers::Chosen Readers::choose(int size, const Request& request) {
+  Chosen chosen;
+  if (readers_.empty()) return chosen;
+  const bool is_requested = !request.records.empty();
+  for (int i = 0; turns_ && i < size; i++) {
+    chosen.sources.push_back(is_requested ? request.sources[i] : (*turns_)(position_++).source);
   }
-  return by_task;
+
+  for (Position& each : readers_) {
+    if (each.ahead && request.starts_anew) each.ahead->forget();
+  }
+  // In the order of their use, so that what is needed first is fetched first.
+  for (const auto [source, record] : request.upcoming) {
+    for (Position& each : readers_) {
+      if (each.ahead && each.source == source) each.ahead->announce(record, chosen.claims);
+    }
+  }
+
+  chosen.records.resize(graph_->tasks.size());
+  for (Position& each : readers_) {
+    std::vector<int64_t>& records = chosen.records[each.task - graph_->tasks.data()];
+    records.assign(size, kNoRecord);
+    for (int i = 0; i < size; i++) {
+      if (turns_ && chosen.sources[i] != each.source) continue;
+      records[i] = is_requested ? request.records[i] : each.next(chosen.claims);
+      if (is_requested && each.ahead) each.ahead->hand_over(records[i], chosen.claims);
+    }
+  }
+  return chosen;
 }
 
 }  // namespace headrace

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "exec/sampling/interleaving.h"
+#include "exec/sampling/read_ahead.h"
 #include "exec/sampling/request.h"
 #include "exec/sampling/sampler.h"
 #include "graph/graph.h"
@@ -30,17 +33,36 @@ class Readers {
   // Throws unless every reader has these records.
   void check(const Request& request) const;
 
-  // By task, what each reader loads for a batch of `size`: `chosen` or, if that is empty, its next.
-  std::vector<std::vector<int64_t>> next_records(int size, const std::vector<int64_t>& chosen);
+  struct Chosen {
+    std::vector<std::vector<int64_t>> records;  // by task; kNoRecord for another source's sample
+    std::vector<int> sources;                   // for each sample, if there is a mixture
+    Claims claims;
+  };
+  static constexpr int64_t kNoRecord = -1;
+
+  // What each reader loads for a batch of `size`: the request's records or, without any, its next.
+  Chosen choose(int size, const Request& request);
 
  private:
   struct Position {
     const Task* task;
     const Reader* reader;
+    int source;
     Sampler sampler;
+
+    // For a reader that prefers blocks. The scout goes ahead of the sampler, in stored order.
+    std::optional<ReadAhead> ahead;
+    std::optional<Sampler> scout;
+    int64_t lead_to_gain = 0;
+
+    void start_reading_ahead(int batch_size, int64_t position);
+    int64_t next(Claims& claims);
   };
 
   const Graph* graph_;
+  std::vector<double> weights_;  // of a mixture's sources
+  std::optional<Interleaving> turns_;
+  int64_t position_;
   std::vector<Position> readers_;
 };
 

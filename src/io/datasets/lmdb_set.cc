@@ -8,13 +8,15 @@
 
 namespace headrace::io::lmdb {
 
-RecordShards open(std::vector<std::string> paths) {
+std::shared_ptr<ShardSet> open(std::vector<std::string> paths) {
   paths = expand_patterns(std::move(paths));
   for (std::string& path : paths) {
     if (file_system_of(path).stat(path) == EntryKind::kFolder) path = join_path(path, "data.mdb");
   }
-  return {std::move(paths), [](size_t /*shard*/, const ByteSource& file,
-                               ParseWarning& /*warning*/) { return scan(file); }};
+  const auto list = [](size_t /*shard*/, const ByteSource& file, ParseWarning& /*warning*/) {
+    return ShardListing::of(scan(file));
+  };
+  return std::make_shared<ShardSet>(paths, ShardFormat{.list = list});
 }
 
 }  // namespace headrace::io::lmdb

@@ -9,6 +9,6 @@
 namespace headrace::io::lmdb {
 
 // Each path is a database's folder, or its data file.
-RecordShards open(std::vector<std::string> paths);
+std::shared_ptr<ShardSet> open(std::vector<std::string> paths);
 
 }  // namespace headrace::io::lmdb

@@ -1,149 +1,229 @@
 #include "io/datasets/shard_set.h"
 
 #include <algorithm>
-#include <atomic>
 #include <utility>
 
 #include "core/error.h"
-#include "core/hash.h"
-#include "core/secrets.h"
+#include "core/random.h"
 #include "core/warning.h"
-#include "io/fs/about_file.h"
-#include "io/fs/in_parallel.h"
+#include "io/datasets/scanning.h"
+#include "io/remote/listing_cache.h"
 
 namespace headrace::io {
 namespace {
 
-constexpr size_t kMaxOpenShards = 64;  // of one reader
-
-// All readers together keep open a quarter of what the process may have.
-std::atomic<size_t> shards_open = 0;
-
-std::shared_ptr<const File> open_counted(const std::string& path) {
-  const File* file = open_file(path).release();
-  shards_open++;
-  return {file, [](const File* closed) {
-            delete closed;
-            shards_open--;
-          }};
+// Null if the paths are shards.
+std::unique_ptr<ManifestSet> manifests_among(const std::vector<std::string>& paths,
+                                             const ShardFormat& format) {
+  if (format.name.empty() || std::ranges::none_of(paths, is_manifest_name)) return nullptr;
+  require(std::ranges::all_of(paths, is_manifest_name), "manifests and shards cannot be mixed");
+  require(format.variant.has_value(), "a manifest takes the place of indexes; leave those out");
+  require(!format.is_filtered,
+          "a manifest cannot be filtered; give `headrace index` the `--filter`");
+  return std::make_unique<ManifestSet>(paths, format);
 }
 
-// Listing mostly waits for storage, so this does not follow the number of cores.
-constexpr size_t kListingThreads = 16;
-
-constexpr int kMaxWarnings = 3;
-
-void warn_of(const std::vector<ParseWarning>& warnings, const std::vector<std::string>& paths) {
-  int count = 0;
-  for (size_t i = 0; i < paths.size(); i++) {
-    if (warnings[i].text().empty() || ++count > kMaxWarnings) continue;
-    warn(fmt::format("\"{}\": {}", paths[i], warnings[i].text()));
-  }
-  if (count > kMaxWarnings) warn(fmt::format("{} more shard(s) are odd", count - kMaxWarnings));
+std::vector<std::string> paths_in(const ManifestSet& manifests) {
+  std::vector<std::string> paths;
+  paths.reserve(manifests.shards().size());
+  for (const ManifestSet::Shard& shard : manifests.shards()) paths.push_back(shard.described.path);
+  return paths;
 }
 
 }  // namespace
 
-ShardSet::ShardSet(std::vector<std::string> paths, const List& list)
-    : paths_(std::move(paths)),
-      listed_as_(paths_.size()),
-      remote_(paths_.size()),
-      slots_(std::min(paths_.size(), kMaxOpenShards)) {
-  require(!paths_.empty(), "the list of files to read is empty");
-  std::vector<Summary> summaries(paths_.size());
-  std::vector<ParseWarning> warnings(paths_.size());
-  for_each_in_parallel(paths_.size(), kListingThreads, [&](size_t shard) {
-    auto file = file_system_of(paths_[shard]).open_for_ranges(paths_[shard]);
-    listed_as_[shard] = file->status();
-    about_file(paths_[shard], [&] { summaries[shard] = list(shard, *file, warnings[shard]); });
-    if (!file->is_remote()) return;
-    remote_[shard] = std::move(file);
-    paths_[shard] = without_secrets(paths_[shard]);
-  });
-  warn_of(warnings, paths_);
-
-  int64_t records = 0;
-  for (size_t shard = 0; shard < paths_.size(); shard++) {
-    ends_.push_back(records += summaries[shard].records);
-    const std::string_view name = std::string_view(path(shard)).substr(path(shard).rfind('/') + 1);
-    fingerprint_ = mix_seed(hash_text(fingerprint_, name), summaries[shard].fingerprint);
+ShardListing ShardListing::of(std::vector<Extent> records) {
+  ShardListing listing{std::move(records)};
+  for (const Extent& record : listing.records) {
+    listing.fingerprint = mix_seed(listing.fingerprint, record.size);
   }
-  require(records > 0, "there are no samples in \"{}\"{}", paths_[0],
-          paths_.size() > 1 ? " or in the other files" : "");
+  return listing;
+}
+
+struct ShardSet::Fetched : Block {
+  std::shared_ptr<const ShardListing> listing;
+  std::unique_ptr<ByteSource> whole;  // or else
+  FetchedParts parts;
+};
+
+ShardSet::ShardSet(const std::vector<std::string>& paths, ShardFormat format, bool is_streaming)
+    : format_(std::move(format)),
+      manifests_(manifests_among(paths, format_)),
+      files_(manifests_ ? paths_in(*manifests_) : paths) {
+  require(!is_streaming || (!manifests_ && format_.variant),
+          "`streaming` is for shards that have neither a manifest nor indexes");
+  layout_.is_estimated = is_streaming;
+  lay_out(manifests_     ? take_from_manifests()
+          : is_streaming ? list_first_and_last(paths)
+                         : list_all());
+}
+
+std::vector<ShardSet::Summary> ShardSet::list_all() {
+  std::vector<Summary> summaries(files_.size());
+  listings_.resize(files_.size());
+  scan_shards(files_, [&](size_t shard, const File& file, ParseWarning& warning) {
+    listings_[shard] = list(shard, file, warning, summaries[shard]);
+    listings_[shard].records.shrink_to_fit();
+  });
+  return summaries;
+}
+
+std::vector<ShardSet::Summary> ShardSet::list_first_and_last(
+    const std::vector<std::string>& paths) const {
+  std::vector<std::string> outer{paths.front()};
+  if (paths.size() > 1) outer.push_back(paths.back());
+  std::vector<Summary> found(outer.size());
+  scan_shards(ShardFiles(outer), [&](size_t i, const File& file, ParseWarning& warning) {
+    list(i * (paths.size() - 1), file, warning, found[i]);
+  });
+  require(found[0].records > 0, "there are no samples in \"{}\", which stands for all shards",
+          path(0));
+  std::vector<Summary> summaries(paths.size(), found.front());
+  summaries.back() = found.back();
+  return summaries;
+}
+
+std::vector<ShardSet::Summary> ShardSet::take_from_manifests() {
+  std::vector<Summary> summaries;
+  for (const ManifestSet::Shard& shard : manifests_->shards()) {
+    const ManifestShard& described = shard.described;
+    const bool is_compressed = described.expanded_bytes > 0;
+    files_.expect_size(summaries.size(), described.bytes);
+    summaries.push_back({shard.records, mix_seed(described.checksum, shard.records),
+                         is_compressed ? described.expanded_bytes : described.bytes,
+                         is_compressed});
+  }
+  return summaries;
+}
+
+ShardListing ShardSet::list(size_t shard, const File& file, ParseWarning& warning,
+                            Summary& summary) const {
+  const Compression compression =
+      format_.name.empty() ? Compression::kNone : compression_of_shard(file);
+  summary.is_compressed = compression != Compression::kNone;
+  std::optional<CachedListing> cached;
+  if (format_.variant) {
+    cached.emplace(file, format_.name + *format_.variant,
+                   file.is_remote() || summary.is_compressed);
+  }
+
+  ShardListing listing;
+  if (auto fields = cached ? cached->load() : std::nullopt) {
+    const std::vector<uint64_t> numbers = from_bytes<uint64_t>(fields->at(0));
+    listing = {from_bytes<Extent>(fields->at(1)), numbers.at(0), std::move(fields->at(2))};
+    summary.bytes = numbers.at(1);
+    warning.note("{}", fields->at(3));
+  } else {
+    with_content(file, compression, [&](const ByteSource& content) {
+      listing = format_.list(shard, content, warning);
+      summary.bytes = content.size();
+    });
+    const std::vector<uint64_t> numbers{listing.fingerprint, summary.bytes};
+    if (cached) {
+      cached->store(
+          {as_bytes(numbers), as_bytes(listing.records), listing.details, warning.text()});
+    }
+  }
+  summary.records = std::ssize(listing.records);
+  summary.fingerprint = listing.fingerprint;
+  return listing;
+}
+
+void ShardSet::lay_out(const std::vector<Summary>& summaries) {
+  int64_t records = 0;
+  uint64_t bytes = 0;
+  bool is_read_whole = layout_.is_estimated;
+  for (size_t shard = 0; shard < summaries.size(); shard++) {
+    const Summary& summary = summaries[shard];
+    layout_.ends.push_back(records += summary.records);
+    bytes += summary.bytes;
+    is_read_whole |= summary.is_compressed;
+    fingerprint_ = files_.add_to_fingerprint(fingerprint_, shard, summary.fingerprint);
+  }
+  require(records > 0, "there are no samples in \"{}\"{}{}", path(0),
+          files_.size() > 1 ? " or in the other files" : "",
+          format_.is_filtered ? " that pass `filter`" : "");
+  layout_.record_bytes = static_cast<int64_t>(std::clamp<uint64_t>(bytes / records, 1, INT32_MAX));
+  layout_.most = is_read_whole ? 0 : BlockLayout::records_per_block(layout_.record_bytes);
+  layout_.is_preferred = is_read_whole || manifests_ || files_.has_remote();
 }
 
 ShardSet::Position ShardSet::locate(int64_t record) const {
-  const size_t shard = std::upper_bound(ends_.begin(), ends_.end(), record) - ends_.begin();
-  return {shard, record - (shard > 0 ? ends_[shard - 1] : 0)};
+  record %= size();
+  const size_t shard = layout_.part_of(record);
+  return {shard, record - layout_.records_of(shard).begin};
 }
 
-std::shared_ptr<const File> ShardSet::open(size_t shard) const {
-  if (remote_[shard]) return remote_[shard];
-  Slot& slot = slots_[shard % slots_.size()];
-  if (const std::lock_guard lock(slot.mutex); slot.file && slot.shard == shard) return slot.file;
-
-  // Opening and closing may wait for a server, so neither happens under the lock.
-  std::shared_ptr<const File> file = open_counted(paths_[shard]);
-  std::shared_ptr<const File> evicted;
-  const std::lock_guard lock(slot.mutex);
-  if (!slot.file && shards_open > open_file_limit() / 4) return file;
-  slot.shard = shard;
-  evicted = std::exchange(slot.file, file);
-  return file;
+const ShardListing* ShardSet::listing(size_t shard) const {
+  return listings_.empty() ? nullptr : &listings_[shard];
 }
 
-void ShardSet::check_unchanged(size_t shard, const File& file) const {
-  const FileStatus &before = listed_as_[shard], now = file.status();
-  const char* change = before.has_name && !now.has_name  ? "was deleted or replaced"
-                       : now.size < before.size          ? "has shrunk"
-                       : now.size > before.size          ? "has grown"
-                       : now.modified != before.modified ? "was rewritten"
-                                                         : nullptr;
-  if (change != nullptr) {
-    fail(ErrorKind::kIo, "\"{}\" {} since the pipeline was built", paths_[shard], change);
-  }
+// Null when streaming.
+std::shared_ptr<const ShardListing> ShardSet::known_listing(size_t shard) const {
+  if (manifests_) return manifests_->listing(shard);
+  return {std::shared_ptr<void>(), listing(shard)};
 }
 
-void ShardSet::read(size_t shard, const std::function<void(const ByteSource&)>& use) const {
-  const std::shared_ptr<const File> file = open(shard);
-  // Checked afterwards, so that a change in the middle of the read is seen too.
-  try {
-    about_file(paths_[shard], [&] { use(*file); });
-  } catch (const Error&) {
-    check_unchanged(shard, *file);
-    throw;
-  }
-  check_unchanged(shard, *file);
+std::string ShardSet::name(const Record& record) const {
+  return fmt::format("{} at index {}", path(record.shard), record.extent().offset);
 }
 
-RecordShards::RecordShards(std::vector<std::string> paths, const List& list)
-    : records_(paths.size()),
-      shards_(std::move(paths), [&](size_t shard, const ByteSource& bytes, ParseWarning& warning) {
-        std::vector<Extent>& records = records_[shard] = list(shard, bytes, warning);
-        records.shrink_to_fit();
-        ShardSet::Summary summary{std::ssize(records)};
-        for (const Extent& record : records) {
-          summary.fingerprint = mix_seed(summary.fingerprint, record.size);
-        }
-        return summary;
-      }) {}
-
-std::string RecordShards::name(int64_t record) const {
-  const auto [shard, index] = shards_.locate(record);
-  return fmt::format("{} at index {}", shards_.path(shard), records_[shard][index].offset);
+std::string ShardSet::name(int64_t record) const {
+  const auto [shard, index] = locate(record);
+  const ShardListing* known = listing(shard);
+  if (known == nullptr) return fmt::format("{}, sample {}", path(shard), index);
+  return fmt::format("{} at index {}", path(shard), known->records[index].offset);
 }
 
-void RecordShards::read(int64_t record,
-                        const std::function<void(const ByteSource&, Extent)>& use) const {
-  const ShardSet::Position position = shards_.locate(record);
-  const Extent extent = records_[position.shard][position.record];
-  shards_.read(position.shard, [&](const ByteSource& bytes) {
-    try {
-      use(Prefetched(bytes, extent), extent);
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kFailure) throw;
-      fail("the record at byte {}: {}", extent.offset, error.what());
+std::shared_ptr<const BlockReader::Block> ShardSet::fetch(RecordRange records) const {
+  const Position first = locate(records.begin);
+  auto block = std::make_shared<Fetched>();
+  block->listing = known_listing(first.shard);
+  files_.read(first.shard, [&](const File& file) {
+    if (layout_.most > 0) {
+      const auto extents = block->listing->records.begin() + first.record;
+      block->parts = {file, {extents, extents + records.size()}};
+      return;
     }
+    block->whole = decompress(file, compression_of_shard(file));
+    if (block->listing) return;
+    ParseWarning warning;
+    block->listing =
+        std::make_shared<ShardListing>(format_.list(first.shard, *block->whole, warning));
+    const int64_t found = std::ssize(block->listing->records);
+    require(found > 0, "it has no samples");
+    if (found != records.size()) {
+      warning.note(
+          "it has {} samples, and the first shard has {}. Streaming takes {} from each, so "
+          "some come twice or wait for a later pass; a manifest from `headrace index` gives "
+          "each once",
+          found, records.size(), records.size());
+    }
+    if (!warning.text().empty() && !has_warned_.exchange(true)) {
+      warn(fmt::format("\"{}\": {}", path(first.shard), warning.text()));
+    }
+  });
+  return block;
+}
+
+// Where a shard is longer than was guessed, each pass goes on where the last one ended.
+int64_t ShardSet::wrap_around(int64_t record, Position position,
+                              const ShardListing& listing) const {
+  const int64_t taken = record / size() * layout_.records_of(position.shard).size();
+  return (taken + position.record) % std::ssize(listing.records);
+}
+
+void ShardSet::read(int64_t record, const std::function<void(const Record&)>& use) const {
+  Position position = locate(record);
+  const auto block = std::static_pointer_cast<const Fetched>(block_with(record));
+  const auto listing = block ? block->listing : known_listing(position.shard);
+  if (layout_.is_estimated) position.record = wrap_around(record, position, *listing);
+  files_.read(position.shard, [&](const File& file) {
+    if (block && block->whole) return use({position, *block->whole, *listing});
+    if (block) return use({position, Prefetched(file, block->parts), *listing});
+    if (!file.is_remote()) return use({position, file, *listing});
+    const FetchedParts alone(file, {listing->records[position.record]});
+    use({position, Prefetched(file, alone), *listing});
   });
 }
 

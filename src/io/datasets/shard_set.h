@@ -1,87 +1,79 @@
-// The files of a data set whose records are packed many to a file.
+// A data set whose records are packed many to a file.
 #pragma once
 
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "io/formats/parse_warning.h"
-#include "io/fs/file_system.h"
+#include "io/datasets/blocks.h"
+#include "io/datasets/manifest_set.h"
+#include "io/datasets/shard_files.h"
+#include "io/datasets/shard_listing.h"
 
 namespace headrace::io {
 
-// Numbers the records through all shards, keeps a few shards open, and notices when one changes.
-// Safe on any thread. Every error names the shard.
-class ShardSet {
+// Numbers the records through all shards. Safe on any thread. Every error names the shard.
+class ShardSet final : public BlockReader {
  public:
-  struct Summary {
-    int64_t records = 0;
-    uint64_t fingerprint = 0;
-  };
-  using List = std::function<Summary(size_t shard, const ByteSource&, ParseWarning&)>;
-
   struct Position {
     size_t shard = 0;
     int64_t record = 0;  // within the shard
   };
 
-  ShardSet() = default;
+  struct Record : Position {
+    const ByteSource& content;  // of the whole shard, decompressed
+    const ShardListing& listing;
 
-  // Calls `list` for every shard, on several threads. Warns of warnings, and throws if there is
-  // no record at all.
-  ShardSet(std::vector<std::string> paths, const List& list);
-
-  int64_t size() const { return ends_.back(); }
-  const std::vector<int64_t>& ends() const { return ends_; }
-  uint64_t fingerprint() const { return fingerprint_; }
-  const std::string& path(size_t shard) const { return paths_[shard]; }  // without secrets
-  Position locate(int64_t record) const;
-
-  // Throws, whatever `use` did, if the shard is no longer as it was listed.
-  void read(size_t shard, const std::function<void(const ByteSource&)>& use) const;
-
- private:
-  // Holds one of the shards whose numbers are equal modulo the number of slots.
-  struct Slot {
-    std::mutex mutex;
-    size_t shard = 0;
-    std::shared_ptr<const File> file;
+    Extent extent() const { return listing.records[record]; }
   };
 
-  std::shared_ptr<const File> open(size_t shard) const;
-  void check_unchanged(size_t shard, const File& file) const;
+  // `paths` are shards, which it lists now, or else manifests. If it `is_streaming`, it lists only
+  // the first and the last, and takes the others to be as long as the first.
+  ShardSet(const std::vector<std::string>& paths, ShardFormat format, bool is_streaming = false);
 
-  std::vector<std::string> paths_;
-  std::vector<FileStatus> listed_as_;
-  std::vector<std::shared_ptr<const File>> remote_;  // they take no descriptor, so all stay open
-  std::vector<int64_t> ends_;  // the number of records up to and in each shard
-  uint64_t fingerprint_ = 0;
-  mutable std::vector<Slot> slots_;
-};
+  int64_t size() const { return layout_.size(); }
+  uint64_t fingerprint() const { return fingerprint_; }
+  const std::string& path(size_t shard) const { return files_.path(shard); }  // without secrets
+  Position locate(int64_t record) const;
 
-// Shards in which each record is one run of bytes.
-class RecordShards {
- public:
-  using List = std::function<std::vector<Extent>(size_t shard, const ByteSource&, ParseWarning&)>;
-
-  RecordShards() = default;
-  RecordShards(std::vector<std::string> paths, const List& list);
-
-  int64_t size() const { return shards_.size(); }
-  const std::vector<int64_t>& ends() const { return shards_.ends(); }
-  uint64_t fingerprint() const { return shards_.fingerprint(); }
+  // Null unless all shards were listed at the start.
+  const ShardListing* listing(size_t shard) const;
 
   // "<path> at index <offset>", which is what `source_info` gives in DALI.
+  std::string name(const Record& record) const;
+
+  // The same if the offset is at hand.
   std::string name(int64_t record) const;
 
-  void read(int64_t record, const std::function<void(const ByteSource&, Extent)>& use) const;
+  void read(int64_t record, const std::function<void(const Record&)>& use) const;
 
  private:
-  std::vector<std::vector<Extent>> records_;
-  ShardSet shards_;
+  struct Summary {
+    int64_t records = 0;
+    uint64_t fingerprint = 0, bytes = 0;
+    bool is_compressed = false;
+  };
+  struct Fetched;
+
+  std::vector<Summary> list_all();
+  std::vector<Summary> list_first_and_last(const std::vector<std::string>& paths) const;
+  std::vector<Summary> take_from_manifests();
+  ShardListing list(size_t shard, const File& file, ParseWarning& warning, Summary& summary) const;
+  void lay_out(const std::vector<Summary>& summaries);
+
+  std::shared_ptr<const ShardListing> known_listing(size_t shard) const;
+  std::shared_ptr<const Block> fetch(RecordRange records) const override;
+  int64_t wrap_around(int64_t record, Position position, const ShardListing& listing) const;
+
+  const ShardFormat format_;
+  std::unique_ptr<const ManifestSet> manifests_;
+  ShardFiles files_;
+  std::vector<ShardListing> listings_;
+  uint64_t fingerprint_ = 0;
+  mutable std::atomic<bool> has_warned_ = false;
 };
 
 }  // namespace headrace::io

@@ -74,9 +74,37 @@ void scan(const ByteSource& archive, ParseWarning& warning, const Visit& visit) 
     }
     key = stem;
     std::string extension(name.substr(std::min(stem.size() + 1, name.size())));
-    sample.push_back({std::move(member->name), std::move(extension), member->data});
+    sample.push_back({std::move(member->name), std::move(extension), member->data, member->start});
   }
   if (!sample.empty()) visit(sample);
+}
+
+std::vector<Component> sample_at(const ByteSource& archive, Extent extent) {
+  std::vector<Component> found;
+  int count = 0;
+  try {
+    ParseWarning no_end_marker;
+    scan(SourcePart(archive, extent), no_end_marker, [&](std::span<const Component> sample) {
+      found.assign(sample.begin(), sample.end());
+      count++;
+    });
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kFailure) throw;
+    count = 0;
+  }
+  require(count == 1 && found.back().data.end() == extent.size,
+          "it has no sample of {} bytes at byte {}, so its manifest is stale or the archive is "
+          "damaged; run `headrace index` again",
+          extent.size, extent.offset);
+  for (Component& component : found) component.data.offset += extent.offset;
+  return found;
+}
+
+std::string kind_of(std::span<const Component> sample) {
+  std::string kind;
+  for (const Component& component : sample) kind.append(component.extension).append("/");
+  kind.pop_back();
+  return kind;
 }
 
 void read_index(const IndexLines& index, const ByteSource& archive, ParseWarning& warning,
@@ -129,7 +157,7 @@ std::string make_index(const ByteSource& archive, ParseWarning& warning) {
   std::string lines;
   int64_t count = 0;
   scan(archive, warning, [&](std::span<const Component> sample) {
-    for (const auto& [name, extension, data] : sample) {
+    for (const auto& [name, extension, data, start] : sample) {
       lines +=
           fmt::format("{} {} {} {} ", as_word(extension), data.offset, data.size, as_word(name));
     }

@@ -13,6 +13,8 @@
 
 namespace headrace::io::recordio {
 
+inline bool begins_file(std::string_view head) { return head.starts_with("\x0A\x23\xD7\xCE"); }
+
 // A record's extent includes its framing, and reaches to the next record that is listed.
 std::vector<Extent> scan(const ByteSource& file);
 

@@ -135,13 +135,15 @@ void TarReader::check_after_end() {
 
 std::optional<TarMember> TarReader::next() {
   Overrides overrides;
+  const uint64_t first = offset_;
   while (const std::optional<std::string_view> header = next_header()) {
     const uint64_t start = offset_;
     const char type = (*header)[kTypeOffset];
     const auto is_one_of = [type](std::string_view types) {
       return types.find(type) != types.npos;
     };
-    TarMember member{name_of(*header), {start + kTarBlock, number_of(*header, kSize).value_or(0)}};
+    TarMember member{
+        name_of(*header), {start + kTarBlock, number_of(*header, kSize).value_or(0)}, first};
 
     const bool is_extension = is_one_of("LKxXg");
     if (is_extension) {
@@ -169,6 +171,8 @@ std::optional<TarMember> TarReader::next() {
   require(!overrides.name && !overrides.size, "it is cut short after an extended header");
   return std::nullopt;
 }
+
+bool begins_tar(std::string_view head) { return head.size() >= kTarBlock && is_header(head); }
 
 bool is_tar_member(const ByteSource& archive, Extent data, std::string_view suffix) {
   if (data.offset < kTarBlock || !data.lies_within(archive.size())) return false;

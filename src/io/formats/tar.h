@@ -16,6 +16,7 @@ constexpr uint64_t kTarBlock = 512;
 struct TarMember {
   std::string name;
   Extent data;
+  uint64_t start = 0;  // where the headers begin that come between the previous member and this one
 };
 
 class TarReader {
@@ -34,6 +35,9 @@ class TarReader {
   ParseWarning* oddity_;
   uint64_t offset_;
 };
+
+// Whether the bytes begin with a header.
+bool begins_tar(std::string_view head);
 
 // Whether `data` is what the header before it describes, with a name that ends in `suffix`.
 bool is_tar_member(const ByteSource& archive, Extent data, std::string_view suffix);

@@ -46,6 +46,10 @@ void check_indexed(const ByteSource& file, Extent record) {
 
 }  // namespace
 
+bool begins_file(std::string_view head, uint64_t size) {
+  return head.size() >= kHeaderSize && length_in(head).value_or(UINT64_MAX) < size;
+}
+
 std::vector<Extent> scan(const ByteSource& file) {
   ReadWindow window(file);
   std::vector<Extent> records;

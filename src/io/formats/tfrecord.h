@@ -11,6 +11,9 @@
 
 namespace headrace::io::tfrecord {
 
+// Whether a file of `size` bytes that begins with `head` could be one.
+bool begins_file(std::string_view head, uint64_t size);
+
 // The extents are of whole records, as in an index.
 std::vector<Extent> scan(const ByteSource& file);
 

@@ -13,6 +13,9 @@ auto about_file(std::string_view path, Work work) {
   try {
     return work();
   } catch (const Error& error) {
+    // A file system's errors have it already.
+    const std::string quoted = printable(fmt::format("\"{}\"", path));
+    if (std::string_view(error.what()).find(quoted) != std::string_view::npos) throw;
     fail(error.kind(), "\"{}\": {}", path, error.what());
   }
 }

@@ -12,6 +12,7 @@ constexpr uint64_t kSmallestWindow = 4 << 10, kLargestWindow = 256 << 10;
 
 // A round trip takes as long as some megabytes do.
 constexpr uint64_t kRemoteFactor = 32, kRemoteNear = 2 << 20, kLargestPrefetch = 32 << 20;
+constexpr uint64_t kGapWorthReading = 256 << 10;
 
 void check_within(Extent extent, uint64_t size) {
   require(extent.lies_within(size), "it is cut short: it has {} bytes, but {} are needed at {}",
@@ -25,19 +26,52 @@ void MemorySource::read(size_t offset, std::span<char> to) const {
   bytes_.copy(to.data(), to.size(), offset);
 }
 
-Prefetched::Prefetched(const ByteSource& source, Extent extent)
-    : source_(source), start_(extent.offset) {
-  if (!source.is_remote() || extent.size > kLargestPrefetch || !extent.lies_within(size())) return;
-  bytes_.resize(extent.size);
-  source.read(start_, bytes_);
+SourcePart::SourcePart(const ByteSource& source, Extent extent) : source_(source), extent_(extent) {
+  check_within(extent, source.size());
 }
 
-void Prefetched::read(size_t offset, std::span<char> to) const {
-  if (offset >= start_ && Extent{offset - start_, to.size()}.lies_within(bytes_.size())) {
-    bytes_.copy(to.data(), to.size(), offset - start_);
-  } else {
-    source_.read(offset, to);
+void SourcePart::read(size_t offset, std::span<char> to) const {
+  check_within({offset, to.size()}, size());
+  source_.read(extent_.offset + offset, to);
+}
+
+FetchedParts::FetchedParts(const ByteSource& source, std::vector<Extent> wanted) {
+  std::ranges::sort(wanted, {}, &Extent::offset);
+  for (const Extent& extent : wanted) {
+    if (extent.size == 0 || extent.size > kLargestPrefetch || !extent.lies_within(source.size())) {
+      continue;
+    }
+    if (parts_.empty() || extent.offset > parts_.back().extent.end() + kGapWorthReading) {
+      parts_.push_back({extent});
+    }
+    Extent& merged = parts_.back().extent;
+    merged.size = std::max(merged.end(), extent.end()) - merged.offset;
   }
+  for (auto& [extent, bytes] : parts_) {
+    bytes = std::make_unique_for_overwrite<char[]>(extent.size);
+    source.read(extent.offset, {bytes.get(), extent.size});
+  }
+}
+
+bool FetchedParts::read(size_t offset, std::span<char> to) const {
+  for (const auto& [extent, bytes] : parts_) {
+    if (offset < extent.offset) break;
+    if (!Extent{offset - extent.offset, to.size()}.lies_within(extent.size)) continue;
+    std::copy_n(&bytes[offset - extent.offset], to.size(), to.begin());
+    return true;
+  }
+  return false;
+}
+
+std::string head_of(const ByteSource& source, size_t size) {
+  return read_extent(source, {0, std::min(size, source.size())});
+}
+
+std::string read_extent(const ByteSource& source, Extent extent) {
+  check_within(extent, source.size());
+  std::string bytes(extent.size, '\0');
+  source.read(extent.offset, bytes);
+  return bytes;
 }
 
 std::string_view ReadWindow::view(Extent extent) {

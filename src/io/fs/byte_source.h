@@ -5,9 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace headrace::io {
 
@@ -43,20 +45,59 @@ class MemorySource final : public ByteSource {
   std::string_view bytes_;
 };
 
-// The same bytes as `source`. If that is remote, `extent` is fetched at once, so that the reads
-// within it cost one round trip together.
-class Prefetched final : public ByteSource {
+// The bytes of `extent`, counted from 0.
+class SourcePart final : public ByteSource {
  public:
-  Prefetched(const ByteSource& source, Extent extent);
+  SourcePart(const ByteSource& source, Extent extent);
 
-  size_t size() const override { return source_.size(); }
+  size_t size() const override { return extent_.size; }
   void read(size_t offset, std::span<char> to) const override;
 
  private:
   const ByteSource& source_;
-  uint64_t start_;
-  std::string bytes_;
+  Extent extent_;
 };
+
+// Parts of a source, read in as few requests as are worth it.
+class FetchedParts {
+ public:
+  FetchedParts() = default;
+
+  // Leaves out what does not lie within the source, or is too large to be worth a copy.
+  FetchedParts(const ByteSource& source, std::vector<Extent> wanted);
+
+  // Returns false, and reads nothing, unless it has all of those bytes.
+  bool read(size_t offset, std::span<char> to) const;
+
+ private:
+  struct Part {
+    Extent extent;
+    std::unique_ptr<char[]> bytes;
+  };
+  std::vector<Part> parts_;
+};
+
+// The same bytes as `source`, which is asked only for those that `parts` lacks.
+class Prefetched final : public ByteSource {
+ public:
+  Prefetched(const ByteSource& source, const FetchedParts& parts)
+      : source_(source), parts_(parts) {}
+
+  size_t size() const override { return source_.size(); }
+  void read(size_t offset, std::span<char> to) const override {
+    if (!parts_.read(offset, to)) source_.read(offset, to);
+  }
+
+ private:
+  const ByteSource& source_;
+  const FetchedParts& parts_;
+};
+
+// The first `size` bytes, or all of a shorter source.
+std::string head_of(const ByteSource& source, size_t size);
+
+// Throws if the source ends too early.
+std::string read_extent(const ByteSource& source, Extent extent);
 
 // Serves a parser's small reads from few large ones. It reads further ahead while the parser's
 // reads lie close together, and little while it jumps over large records.
@@ -82,6 +123,19 @@ T number_at(std::string_view bytes, size_t offset) {
   T number;
   std::memcpy(&number, bytes.data() + offset, sizeof number);
   return number;
+}
+
+// For keeping values of a type without padding, on this machine.
+template <class T>
+std::string_view as_bytes(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
+template <class T>
+std::vector<T> from_bytes(std::string_view bytes) {
+  std::vector<T> values(bytes.size() / sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T));
+  return values;
 }
 
 // For a source that is not what was expected: throws if it begins as compressed files do.

@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "io/fs/local.h"
+#include "io/fs/path.h"
 #include "io/fs/url.h"
 
 namespace headrace::io {
@@ -38,6 +39,8 @@ struct Schemes {
   const FileSystem* for_others = &local_file_system();
 };
 
+const FileSystem* for_archives = nullptr;  // set while the library is loaded
+
 Schemes& schemes() {
   static auto* const all = [] {
     // A child must not inherit the lock from a thread that stays with the parent.
@@ -61,7 +64,16 @@ void serve_other_schemes(std::unique_ptr<FileSystem> file_system) {
   schemes().for_others = file_system.release();
 }
 
+void serve_archives(std::unique_ptr<FileSystem> file_system) {
+  for_archives = file_system.release();
+}
+
 const FileSystem& file_system_of(std::string_view path) {
+  const bool is_in_archive = for_archives != nullptr && end_of_archive_name(path) != path.npos;
+  return is_in_archive ? *for_archives : storage_of(path);
+}
+
+const FileSystem& storage_of(std::string_view path) {
   const std::string_view scheme = scheme_of(path);
   if (scheme.empty()) return local_file_system();
   const std::lock_guard lock(schemes().mutex);

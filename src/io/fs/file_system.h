@@ -26,6 +26,9 @@ class File : public ByteSource {
  public:
   // As it is now. A remote file does not ask its server, and fails a read once it has changed.
   virtual FileStatus status() const = 0;
+
+  // No other file, and no other state of this one, has the same. Empty if that cannot be promised.
+  virtual std::string version() const { return ""; }
 };
 
 // Of what a name leads to. Others are pipes, devices and, in a listing, links that lead nowhere.
@@ -67,7 +70,13 @@ void register_file_system(std::string_view scheme, std::unique_ptr<FileSystem> f
 // From now on, it serves the schemes that have no file system of their own.
 void serve_other_schemes(std::unique_ptr<FileSystem> file_system);
 
+// From now on, it serves the paths that may lead into an archive.
+void serve_archives(std::unique_ptr<FileSystem> file_system);
+
 // The one for the path's scheme, or else the local one.
+const FileSystem& storage_of(std::string_view path);
+
+// The same, unless the path may lead into an archive.
 const FileSystem& file_system_of(std::string_view path);
 
 // How many files the process may have open at once.

@@ -8,6 +8,7 @@
 
 #include <cerrno>
 #include <chrono>
+#include <ctime>
 #include <thread>
 #include <utility>
 
@@ -90,6 +91,16 @@ class LocalFile final : public File {
     return {static_cast<size_t>(status.st_size),
             static_cast<int64_t>(status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec),
             status.st_nlink > 0};
+  }
+
+  std::string version() const override {
+    // A file that was written a moment ago may be written again within the same tick of its clock.
+    constexpr time_t kCoarsestTick = 2;
+    struct stat status {};
+    if (fstat(descriptor_, &status) != 0) fail_on_path("read", path_, errno);
+    if (std::time(nullptr) - status.st_ctim.tv_sec <= kCoarsestTick) return "";
+    return fmt::format("{} {} {}.{} {}", status.st_ino, size_, status.st_ctim.tv_sec,
+                       status.st_ctim.tv_nsec, path_.substr(path_.rfind('/') + 1));
   }
 
  private:

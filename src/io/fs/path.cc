@@ -29,6 +29,16 @@ std::string join_path(std::string_view folder, std::string_view name) {
   return path;
 }
 
+size_t end_of_archive_name(std::string_view path, size_t from) {
+  path = before_query(path);
+  for (size_t dot = path.find('.', from); dot != path.npos; dot = path.find('.', dot + 1)) {
+    const std::string_view ending = path.substr(dot, 4);
+    if (ending != ".zip" && ending != ".ZIP" && ending != ".npz") continue;
+    if (dot + 4 == path.size() || path[dot + 4] == '/') return dot + 4;
+  }
+  return path.npos;
+}
+
 void check_path(std::string_view path) {
   if (const size_t zero = path.find('\0'); zero != std::string_view::npos) {
     fail(ErrorKind::kValue, "a path has a zero byte after \"{}\"", path.substr(0, zero));

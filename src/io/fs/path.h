@@ -12,6 +12,9 @@ std::string folder_of(std::string_view path);
 // `name` as seen from `folder`; just `name` if that is absolute or a URL, or `folder` is empty.
 std::string join_path(std::string_view folder, std::string_view name);
 
+// Where the first part of `path` after `from` ends that is named like a zip archive, or npos.
+size_t end_of_archive_name(std::string_view path, size_t from = 0);
+
 // Throws if the system would take `path` for another one.
 void check_path(std::string_view path);
 

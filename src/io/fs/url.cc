@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cstdint>
 
 namespace headrace::io {
 namespace {
@@ -40,6 +42,20 @@ std::string percent_encode(std::string_view text, std::string_view kept) {
     }
   }
   return result;
+}
+
+std::string percent_decode(std::string_view text) {
+  std::string plain;
+  for (size_t i = 0; i < text.size(); i++) {
+    const std::string_view digits = text.substr(i + 1, 2);
+    uint8_t byte = 0;
+    const bool is_escape =
+        text[i] == '%' && digits.size() == 2 &&
+        std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end();
+    plain += is_escape ? static_cast<char>(byte) : text[i];
+    if (is_escape) i += 2;
+  }
+  return plain;
 }
 
 }  // namespace headrace::io

@@ -18,4 +18,6 @@ std::string_view before_query(std::string_view path);
 // Escapes every byte but letters, digits, "-._~" and those in `kept`.
 std::string percent_encode(std::string_view text, std::string_view kept = "");
 
+std::string percent_decode(std::string_view text);
+
 }  // namespace headrace::io

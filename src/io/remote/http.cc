@@ -22,7 +22,7 @@ namespace headrace::io {
 namespace {
 
 constexpr int kMostRedirects = 10;
-constexpr size_t kMostIdleClients = 128, kMostHeaders = 256, kLongestErrorBody = 64 << 10;
+constexpr size_t kMostIdleClients = 320, kMostHeaders = 256, kLongestErrorBody = 64 << 10;
 constexpr int kMillisecondsBetweenChecks = 50;
 
 struct FreeCurl {

@@ -6,6 +6,8 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "core/secrets.h"
+#include "io/fs/url.h"
 #include "io/remote/disk_cache.h"
 
 namespace headrace::io {
@@ -47,6 +49,12 @@ class RemoteFile final : public File {
   size_t size() const override { return size_; }
   bool is_remote() const override { return true; }
   FileStatus status() const override { return {size_}; }
+
+  std::string version() const override {
+    if (etag_.empty() || etag_.starts_with("W/")) return "";
+    const std::string_view name = holds_secret(address_) ? before_query(address_) : address_;
+    return fmt::format("{} {} {}", etag_, size_, name);
+  }
 
   void read(size_t offset, std::span<char> to) const override {
     if (!Extent{offset, to.size()}.lies_within(size_)) {

@@ -5,6 +5,7 @@
 #include "core/limits.h"
 #include "core/pool.h"
 #include "io/formats/npy.h"
+#include "io/formats/zip.h"
 #include "kernels/copy/copy.h"
 #include "op/op.h"
 #include "ops/decoders/encoded_input.h"
@@ -14,19 +15,30 @@ namespace {
 
 struct DecodeNumpy {
   std::optional<DType> dtype;
+  std::optional<std::string> array_name;
 
   static void describe(Schema<DecodeNumpy>& s) {
-    s.doc("Decodes .npy files into arrays in C order and in this machine's byte order.");
+    s.doc("Decodes .npy and .npz files into arrays in C order and in this machine's byte order.");
     s.schema().is_decoder = true;
-    s.input("encoded", "The bytes of a .npy file.");
+    s.input("encoded", "The bytes of such a file.");
     s.types([](Types& t) { check_encoded_input(t); });
     s.arg(&DecodeNumpy::dtype, "dtype",
           "The type to convert to, as `cast` does; by default the file's own.");
+    s.arg(&DecodeNumpy::array_name, "array",
+          "Which array to take from a .npz file, if it has several. DALI has no such argument.");
   }
 
   void run(Sample& sample) const {
     const std::span<const uint8_t> bytes = encoded_input(sample);
     const std::string_view file(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    if (io::zip::begins_archive(file)) {
+      return decode(io::zip::extract_array(io::MemorySource(file), array_name), sample);
+    }
+    require(!array_name, "it is no .npz file, so `array` cannot choose from it");
+    decode(file, sample);
+  }
+
+  void decode(std::string_view file, Sample& sample) const {
     const io::NpyHeader header = io::parse_npy_header(file, file.size());
     const DType type = dtype.value_or(DType::kNone) == DType::kNone ? header.dtype : *dtype;
     check_limit(Limit::kRecordBytes, checked_bytes(header.shape, type), "the array");

@@ -41,11 +41,11 @@ struct CaffeReader : RecordReader<ReaderOptions> {
 
   void init(const Node& /*node*/) {
     require(has_image || has_label, "`image_available` and `label_available` cannot both be false");
-    records = io::lmdb::open(paths);
+    options.blocks = shards = io::lmdb::open(paths);
   }
 
   void load(int64_t record, Sample& sample) const {
-    records.read(record, [&](const io::ByteSource& file, io::Extent extent) {
+    read(record, [&](const io::ByteSource& file, io::Extent extent) {
       const auto datum = io::caffe::parse_datum(read_record(sample, 0, file, extent));
       if (has_image) {
         require(!datum.has_floats || !datum.data.empty(),

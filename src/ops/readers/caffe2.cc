@@ -116,7 +116,7 @@ struct Caffe2Reader : RecordReader<ReaderOptions> {
             "`label_type` must be from 0 to 4, but is {}", label_type);
     require(num_labels > 0, "`num_labels` must be positive, but is {}", num_labels);
     require(!node.outputs.empty(), "the arguments leave nothing to read");
-    records = io::lmdb::open(paths);
+    options.blocks = shards = io::lmdb::open(paths);
   }
 
   void give_label(Sample& sample, int output, const TensorProto* label) const {
@@ -130,7 +130,7 @@ struct Caffe2Reader : RecordReader<ReaderOptions> {
 
   void load(int64_t record, Sample& sample) const {
     const size_t needed = sample.node().outputs.size() + (label_type == kWeightedSparse);
-    records.read(record, [&](const io::ByteSource& file, io::Extent extent) {
+    read(record, [&](const io::ByteSource& file, io::Extent extent) {
       const auto tensors = io::caffe::parse_tensors(read_record(sample, 0, file, extent), needed);
       require(tensors.size() == needed, "it has {} tensor(s), but the arguments call for {}",
               tensors.size(), needed);

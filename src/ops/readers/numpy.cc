@@ -6,6 +6,7 @@
 #include "core/pool.h"
 #include "io/formats/array_file.h"
 #include "io/formats/npy.h"
+#include "io/formats/zip.h"
 #include "io/fs/about_file.h"
 #include "io/fs/file_system.h"
 #include "op/op.h"
@@ -17,10 +18,10 @@
 namespace headrace {
 namespace {
 
-io::NpyHeader read_header(const io::File& file, const std::string& path) {
-  constexpr size_t kUsualSize = 256;
-  std::string start(std::min(kUsualSize, file.size()), '\0');
-  file.read(0, start);
+constexpr size_t kUsualHeaderSize = 256;
+
+// `start` is the file's first bytes.
+io::NpyHeader read_header(const io::ByteSource& file, std::string start, const std::string& path) {
   const size_t size = io::about_file(path, [&] { return io::npy_header_size(start); });
   if (size > start.size() && size <= file.size()) {
     start.resize(size);
@@ -37,18 +38,21 @@ struct NumpyReader {
   std::string policy;
   ArrayRegion region;
   float fill_value;
+  std::optional<std::string> array_name;
 
   OutOfBounds bounds;
 
   static void describe(Schema<NumpyReader>& s) {
     s.doc(
-        "Reads arrays from .npy files, in C order and in this machine's byte order.\n\n"
+        "Reads arrays from .npy and .npz files, in C order and in this machine's byte order.\n\n"
         "The files are those in `files`, or in `file_list`, or else in `file_root` and its "
         "subfolders. Given a region, it reads little more than that. For the GPU, arrays are read "
         "on the host and then copied.");
     s.alias("NumpyReader");
     s.backends({Backend::kCpu, Backend::kGpu});
     s.include(&NumpyReader::files);
+    s.arg(&NumpyReader::array_name, "array",
+          "Which array to take from each .npz file, if it has several. DALI has no such argument.");
     s.include(&NumpyReader::region);
     s.arg(&NumpyReader::policy, "out_of_bounds_policy", "error",
           "For a region that leaves the array: \"error\" fails, \"pad\" puts `fill_value` where "
@@ -71,7 +75,19 @@ struct NumpyReader {
   void load(int64_t record, Sample& sample) const {
     const std::string path = files.path(record);
     const auto file = io::open_file(path);
-    const io::NpyHeader header = read_header(*file, path);
+    std::string start = io::head_of(*file, kUsualHeaderSize);
+    if (!io::zip::begins_archive(start)) {
+      require(!array_name, "\"{}\" is no .npz file, so `array` cannot choose from it", path);
+      return load(*file, read_header(*file, std::move(start), path), path, record, sample);
+    }
+    const std::string npy =
+        io::about_file(path, [&] { return io::zip::extract_array(*file, array_name); });
+    const io::MemorySource member(npy);
+    load(member, read_header(member, npy.substr(0, kUsualHeaderSize), path), path, record, sample);
+  }
+
+  void load(const io::ByteSource& file, const io::NpyHeader& header, const std::string& path,
+            int64_t record, Sample& sample) const {
     kernels::CopyParams copy = io::about_file(path, [&] { return plan_output(header, sample); });
     const View& out = sample.allocate_output(0);
     sample.set_source_info(0, std::string(name(record)));
@@ -82,7 +98,7 @@ struct NumpyReader {
     const bool is_direct = !header.is_fortran && needed.extent == out.shape;
     const auto staging = scratch<char>(is_direct ? 1 : needed.extent.volume() * array.element_size);
     const View in{is_direct ? out.data : staging.data(), needed.extent, header.dtype};
-    io::read_box(*file, array, needed, in.data);
+    io::read_box(file, array, needed, in.data);
     io::make_native(header, in);
     if (is_direct) return;
     kernels::rebase(copy, needed.start);

@@ -10,6 +10,7 @@
 #include "io/formats/tf_feature.h"
 #include "io/fs/patterns.h"
 #include "op/op.h"
+#include "op/string_list.h"
 #include "ops/readers/packed_options.h"
 #include "ops/readers/record_output.h"
 #include "ops/readers/record_reader.h"
@@ -24,7 +25,14 @@ bool is_string(const Feature& feature) {
   return std::holds_alternative<std::string>(feature.default_value);
 }
 
+// Of `shape[0]` strings, or of any number if that is -1.
+bool is_string_list(const Feature& feature) {
+  return is_string(feature) && feature.is_fixed && feature.shape.size() == 1 &&
+         (feature.shape[0] > 1 || feature.shape[0] == -1);
+}
+
 EdgeType type_of(const Feature& feature) {
+  if (is_string_list(feature)) return EdgeType::plain(DType::kUint8, 2);
   if (is_string(feature)) return EdgeType::bytes();
   const bool is_float = std::holds_alternative<float>(feature.default_value);
   return EdgeType::plain(is_float ? DType::kFloat32 : DType::kInt64,
@@ -32,10 +40,11 @@ EdgeType type_of(const Feature& feature) {
 }
 
 Feature checked(Feature feature) {
+  if (is_string_list(feature) && feature.shape[0] < 0) return feature;
   const Shape shape(feature.shape);
   check_limit(Limit::kRecordBytes, checked_bytes(shape, DType::kInt64), "its shape");
-  require(!is_string(feature) || shape.volume() == 1,
-          "a string feature gives one string, so it cannot have the shape {}", shape);
+  require(!is_string(feature) || is_string_list(feature) || shape.volume() == 1,
+          "a string feature gives one string or a list, so it cannot have the shape {}", shape);
   require(feature.is_fixed || shape.volume() > 0, "its partial shape {} holds nothing", shape);
   return feature;
 }
@@ -72,16 +81,34 @@ void give_numbers(Sample& sample, int output, const io::ExampleFeature& found,
 void give_string(Sample& sample, int output, const io::ExampleFeature& found,
                  const Feature& feature, bool holds_record) {
   const auto values = values_of<std::string_view>(found, feature);
-  require(values.size() <= 1, "it holds {} strings, and only one can be read", values.size());
+  require(values.size() <= 1,
+          "it holds {} strings; read those with FixedLenFeature([-1], tfrecord.string, \"\")",
+          values.size());
   if (holds_record && !values.empty()) return keep_only(sample, output, values[0]);
   const std::string_view fallback =
       feature.is_fixed ? std::get<std::string>(feature.default_value) : std::string_view();
   copy_to_output(sample, output, values.empty() ? fallback : values[0], DType::kUint8);
 }
 
+void give_string_list(Sample& sample, int output, const io::ExampleFeature& found,
+                      const Feature& feature) {
+  const auto stored = values_of<std::string_view>(found, feature);
+  std::vector<std::string_view> values(stored.begin(), stored.end());
+  if (const int64_t count = feature.shape[0]; count > 0) {
+    require(std::ssize(values) <= count, "its {} strings do not fit the shape {}", values.size(),
+            count);
+    values.resize(count, std::get<std::string>(feature.default_value));
+  }
+  const Tensor record =
+      sample.output(output);  // the strings may lie in what is about to be replaced
+  give_strings(sample, output, values);
+}
+
 void give(Sample& sample, int output, const io::ExampleFeature& found, const Feature& feature,
           bool holds_record) {
-  if (is_string(feature)) {
+  if (is_string_list(feature)) {
+    give_string_list(sample, output, found, feature);
+  } else if (is_string(feature)) {
     give_string(sample, output, found, feature, holds_record);
   } else if (std::holds_alternative<float>(feature.default_value)) {
     give_numbers<float>(sample, output, found, feature, DType::kFloat32);
@@ -119,7 +146,9 @@ struct TfRecordReader : RecordReader<PackedOptions> {
   static void describe(Schema<TfRecordReader>& s) {
     s.doc(
         "Reads TensorFlow's Example messages from TFRecord files, and gives a dict with a node for "
-        "each of `features`. A string comes as its bytes, in uint8.\n\n"
+        "each of `features`. A string comes as its bytes, in uint8. With a shape of [n], or [-1] "
+        "for "
+        "any number, strings come as rows that are padded with zeros.\n\n"
         "Values that a FixedLenFeature lacks are its default; an absent VarLenFeature is empty.");
     s.alias("TFRecordReader");
     s.alias("readers___TFRecord");
@@ -129,7 +158,8 @@ struct TfRecordReader : RecordReader<PackedOptions> {
       return static_cast<int>(std::get<Strings>(spec.arguments.at("features")).size());
     };
     s.types(infer_feature_types);
-    s.required(&TfRecordReader::paths, "path", "The files, which must not be compressed.");
+    s.required(&TfRecordReader::paths, "path",
+               "The files, which may be compressed with gzip or zlib, or else their manifest.");
     s.arg(&TfRecordReader::index_paths, "index_path",
           "An index from `tfrecord2idx` for each file. Without them the files are scanned.");
     s.required(&TfRecordReader::feature_texts, "features",
@@ -154,17 +184,19 @@ struct TfRecordReader : RecordReader<PackedOptions> {
     const Strings indexes = io::expand_patterns(index_paths.value_or(Strings()));
     require(indexes.empty() || indexes.size() == paths.size(),
             "`index_path` has {} value(s), but `path` has {}", indexes.size(), paths.size());
-    records = {std::move(paths),
-               [&](size_t shard, const io::ByteSource& file, io::ParseWarning& warning) {
-                 if (indexes.empty()) return io::tfrecord::scan(file);
-                 return io::tfrecord::read_index(io::lines_of(indexes[shard]), file, warning);
-               }};
-    options.set_files(records.ends());
+    const auto list = [indexes](size_t shard, const io::ByteSource& file,
+                                io::ParseWarning& warning) {
+      return io::ShardListing::of(
+          indexes.empty() ? io::tfrecord::scan(file)
+                          : io::tfrecord::read_index(io::lines_of(indexes[shard]), file, warning));
+    };
+    shards =
+        options.open(paths, {"tfrecord", list, indexes.empty() ? std::optional("") : std::nullopt});
   }
 
   void load(int64_t record, Sample& sample) const {
     std::vector<int> missing;
-    records.read(record, [&](const io::ByteSource& file, io::Extent extent) {
+    const std::string source = read(record, [&](const io::ByteSource& file, io::Extent extent) {
       const int holder = carrier->load(std::memory_order_relaxed);
       const std::string_view bytes = read_record(sample, holder, file, extent);
       const auto found = io::find_features(io::tfrecord::payload_of(bytes), names);
@@ -179,14 +211,13 @@ struct TfRecordReader : RecordReader<PackedOptions> {
         if (is_bulk && i != holder) carrier->store(i, std::memory_order_relaxed);
       }
     });
-    sample.set_source_info(0, name(record));
+    sample.set_source_info(0, source);
     for (int i = 1; i < std::ssize(names); i++)
       sample.output(i).source_info = sample.output(0).source_info;
     // Or a decoder would only say that its file is empty.
     for (const int i : missing) {
       if (sample.output(i).bytes() > 0) continue;
-      sample.set_source_info(
-          i, fmt::format("the missing feature \"{}\" of {}", names[i], name(record)));
+      sample.set_source_info(i, fmt::format("the missing feature \"{}\" of {}", names[i], source));
     }
   }
 };

@@ -226,7 +226,7 @@ TEST(CppLoader, RefusesWhatItCannotDo) {
   EXPECT_ERROR("a loader already", Loader{pipeline});
   EXPECT_ERROR("not a Loader's state", loader.load_state("{\"version\": 1"));
   EXPECT_ERROR("no `samples`", loader.load_state("{\"version\": 1}"));
-  EXPECT_ERROR("newer", loader.load_state("{\"version\": 2}"));
+  EXPECT_ERROR("newer", loader.load_state("{\"version\": 3}"));
   EXPECT_ERROR("`shuffle`", loader.load_state(Loader(numbered(2), {.shuffle = true}).state()));
   EXPECT_ERROR("`epoch`", loader.set_epoch(-1));
   EXPECT_EQ(rest_of(loader), (Ints{0, 1, 2, 3, 4}));

@@ -89,7 +89,7 @@ def test_peek_image_shape_refuses_a_type_that_sizes_overflow():
         apply(lambda x: fn.peek_image_shape(x, dtype=types.UINT8), FILES)
 
 
-@pytest.mark.parametrize("data", [FILES[0][None], FILES[0].view(np.int8)], ids=["2-D", "int8"])
+@pytest.mark.parametrize("data", [FILES[0][None], FILES[0].astype(np.int16)], ids=["2-D", "int16"])
 def test_the_input_must_be_bytes(data):
     for operator in (fn.decoders.image, fn.decoders.image_random_crop, fn.peek_image_shape):
         with pytest.raises(RuntimeError, match="the bytes of a file"):

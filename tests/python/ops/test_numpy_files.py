@@ -175,7 +175,7 @@ def shaped(shape):
     [
         (lambda path: path.write_bytes(b""), "empty"),
         (lambda path: path.write_bytes(b"1,2,3\n"), "not a .npy file"),
-        (lambda path: path.write_bytes(b"PK\3\4" * 9), ".npz"),
+        (lambda path: path.write_bytes(b"PK\3\4" * 9), "not a zip archive"),
         (lambda path: path.write_bytes(save(path, GRID).read_bytes()[:50]), "cut short"),
         (lambda path: path.write_bytes(save(path, GRID).read_bytes()[:-1]), "cut short"),
         (lambda path: path.write_bytes(b"\x93NUMPY\2\0" + b"\xff" * 9), "MAX_HEADER_BYTES"),

@@ -129,8 +129,8 @@ def test_a_skipped_sample_is_replaced_by_text(tmp_path):
 
 
 def test_other_input_is_refused():
-    with pytest.raises(RuntimeError, match="must be bytes, as 1-D uint8, and is 2-D uint8"):
-        decoded(np.zeros((1, 1), np.uint8))
+    with pytest.raises(RuntimeError, match=r"must be bytes.* and is 3-D uint8"):
+        decoded(np.zeros((1, 1, 1), np.uint8))
     with pytest.raises(RuntimeError, match="and is 1-D int32"):
         pipeline_of(lambda: fn.decoders.text(fn.readers.file(files=["a"])[1])).build()
 

@@ -1,4 +1,4 @@
-import gzip
+import bz2
 import random
 from pathlib import Path
 
@@ -104,7 +104,7 @@ def test_indexes(tmp_path):
     [
         (lambda data: data[:-1], "cut short"),
         (lambda data: data.replace(b"hello", b"jello"), "checksum"),
-        (gzip.compress, "compressed with gzip"),
+        (bz2.compress, "compressed with bzip2"),
         (lambda data: bytes(64), "not a TFRecord"),
     ],
 )

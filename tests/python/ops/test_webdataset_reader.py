@@ -1,4 +1,4 @@
-import gzip
+import bz2
 import json
 import random
 import subprocess
@@ -133,7 +133,7 @@ def test_stale_indexes(shard):
         (lambda data: data[:900], r'ends inside "a\.jpg"'),
         (lambda data: data[:1600], "byte 1536 is cut short"),
         (lambda data: data[:1536] + b"?" + data[1537:], "byte 1536 is damaged"),
-        (gzip.compress, "compressed with gzip"),
+        (bz2.compress, "compressed with bzip2"),
         (lambda data: b"<html>" * 200, "not a tar"),
     ],
 )

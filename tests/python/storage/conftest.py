@@ -7,7 +7,6 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-
 import servers
 from proxy import Proxy, passing_to
 

@@ -94,7 +94,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
 
 class Proxy(LoopbackServer):
-    """`answer` takes a Request and gives an Answer. By default it serves `files`, by their paths."""
+    """`answer` takes a Request and gives an Answer. By default it serves `files`, by path."""
 
     def __init__(self, answer=None, port=0):
         self.files, self.requests, self.was_hung_up_on = {}, [], threading.Event()

@@ -1,4 +1,4 @@
-"""Servers for the tests and the benchmark of storage. All of them listen on loopback only.
+"""Servers for the tests of storage. All of them listen on loopback only.
 
 nginx and SeaweedFS each get a network namespace of their own, and are reached by a Unix socket.
 """
@@ -11,12 +11,21 @@ import shutil
 import socket
 import socketserver
 import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
 
 KEY_ID, SECRET = "MADEUPKEYID", "made/up+secret"
-ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+ISOLATED = [
+    "unshare",
+    "--map-root-user",
+    "--net",
+    "sh",
+    "-c",
+    'ip link set lo up && exec "$@"',
+    "-",
+]
 SEARCHED = [os.environ["PATH"], "/usr/sbin", str(Path(__file__).parents[3] / ".venv/seaweedfs/bin")]
 
 NGINX = """
@@ -75,6 +84,7 @@ def _running(command, path):
     if subprocess.run([*ISOLATED, "true"], env=environment, capture_output=True).returncode:
         raise UnavailableError("no network namespace can be made")
     log = path.parent / "log"
+    path.unlink(missing_ok=True)  # of an earlier run
     with log.open("wb") as output:
         process = subprocess.Popen(
             [*ISOLATED, *command], env=environment, cwd=path.parent, stdout=output, stderr=output
@@ -122,7 +132,7 @@ def upload(endpoint, bucket, objects):
         "s3", "us-east-1", endpoint_url=endpoint, aws_access_key_id=KEY_ID,
         aws_secret_access_key=SECRET,
     )  # fmt: skip
-    with contextlib.suppress(client.exceptions.BucketAlreadyOwnedByYou):
+    with contextlib.suppress(client.exceptions.BucketAlreadyExists):
         client.create_bucket(Bucket=bucket)
     for key, content in objects:
         client.put_object(Bucket=bucket, Key=key, Body=content)
@@ -144,7 +154,8 @@ class LoopbackServer(socketserver.ThreadingTCPServer):
         return connection, address
 
     def handle_error(self, request, address):
-        """Clients hang up on purpose."""
+        if not isinstance(sys.exc_info()[1], ConnectionError):  # clients hang up on purpose
+            super().handle_error(request, address)
 
     def __exit__(self, *_):
         self.shutdown()
@@ -152,22 +163,25 @@ class LoopbackServer(socketserver.ThreadingTCPServer):
 
 
 class Relay(LoopbackServer):
-    """Passes bytes to and from a Unix socket, and holds up what clients send by `delay` seconds."""
+    """Passes bytes to and from a Unix socket."""
 
-    def __init__(self, path, delay=0.0):
-        self.path, self.delay = path, delay
+    def __init__(self, path):
+        self.path, self.was_refused = path, threading.Event()
         super().__init__(None)
 
     def finish_request(self, client, address):
-        with connect(self.path) as server:
-            threading.Thread(target=self._pass_on, args=[server, client, 0], daemon=True).start()
-            self._pass_on(client, server, self.delay)
+        try:
+            server = connect(self.path)
+        except OSError:
+            return self.was_refused.set()
+        with server:
+            threading.Thread(target=self._pass_on, args=[server, client], daemon=True).start()
+            self._pass_on(client, server)
 
     @staticmethod
-    def _pass_on(source, target, delay):
+    def _pass_on(source, target):
         with contextlib.suppress(OSError):
             while data := source.recv(1 << 20):
-                if delay:
-                    time.sleep(delay)
                 target.sendall(data)
+        with contextlib.suppress(OSError):
             target.shutdown(socket.SHUT_RDWR)

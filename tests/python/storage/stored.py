@@ -1,12 +1,14 @@
 """Data for the tests of storage, and short ways to read it."""
 
 import io
+import itertools
 import random
 import subprocess
 import sys
 import tarfile
 
-from headrace import fn
+from headrace import Loader, fn, types
+from helpers import pipeline_of
 from record_files import read_bytes
 
 
@@ -43,3 +45,44 @@ def read_files(*files, **arguments):
 def command(*words, **options):
     arguments = [sys.executable, "-m", "headrace", *map(str, words)]
     return subprocess.run(arguments, capture_output=True, text=True, **options)
+
+
+def tar_of(members):
+    with tarfile.open(fileobj=(archive := io.BytesIO()), mode="w") as tar:
+        for name, content in members:
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            tar.addfile(member, io.BytesIO(content))
+    return archive.getvalue()
+
+
+def numbered_shards(counts, size=10):
+    """Tar archives by name, whose samples have their number in "cls"."""
+    numbers = iter(range(sum(counts)))
+    return {
+        f"{shard:03}.tar": tar_of(
+            member
+            for i in itertools.islice(numbers, count)
+            for member in ((f"{i}.bin", bytes(size)), (f"{i}.cls", b"%d" % i))
+        )
+        for shard, count in enumerate(counts)
+    }
+
+
+def write_all(folder, files):
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    return [str(folder / name) for name in files]
+
+
+def shard_numbers(paths, **arguments):
+    return fn.decoders.json(shard_reader(paths, **arguments)[1], field="", dtype=types.INT64)
+
+
+def loader_of(graph, batch_size=4, on_error="raise", **options):
+    pipe = pipeline_of(graph, batch_size=batch_size, on_error=on_error)
+    return Loader(pipe, **{"framework": "numpy", "rank": 0, "world_size": 1, **options})
+
+
+def numbers_in(steps):
+    return [int(number) for step in steps for number in step]

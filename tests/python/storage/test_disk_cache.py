@@ -4,7 +4,6 @@ import sys
 import time
 
 import pytest
-
 from stored import noise, read_files, read_shards, shard
 
 READ = """
@@ -48,9 +47,9 @@ def test_what_has_changed_is_fetched_again(server, cache):
 
 
 def test_damaged_entries_are_misses(server, cache):
-    server.files["a.tar"], samples = shard(20)
+    server.files["a.tar"], samples = shard(20, 300_000)
     read_shards(f"{server.url}/a.tar")
-    assert len(entries(cache)) > 20
+    assert len(entries(cache)) >= 8
     for i, path in enumerate(entries(cache)):
         old = path.read_bytes()
         path.write_bytes([old[:-1], b"", bytes(len(old)), bytes([old[0] ^ 1]) + old[1:]][i % 4])
@@ -59,7 +58,10 @@ def test_damaged_entries_are_misses(server, cache):
 
 def test_ranks_share_the_limit_and_may_be_killed(server, cache, monkeypatch):
     monkeypatch.setenv("HEADRACE_CACHE_BYTES", "300000")
-    with subprocess.Popen(reading(server, 9999)) as killed, subprocess.Popen(reading(server, 3)) as one:
+    with (
+        subprocess.Popen(reading(server, 9999)) as killed,
+        subprocess.Popen(reading(server, 3)) as one,
+    ):
         try:
             assert one.wait() == 0
             while len({request.port for request in server.requests}) < 2:

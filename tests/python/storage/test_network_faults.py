@@ -9,11 +9,11 @@ import threading
 import time
 
 import pytest
+from proxy import Answer, Proxy
+from stored import noise, read_files, read_shards, shard, shard_reader
 
 from headrace import errors, fn
 from helpers import pipeline_of
-from proxy import Answer, Proxy
-from stored import noise, read_files, read_shards, shard, shard_reader
 
 FAULTS = {
     "reset": Answer(0, fault="reset"),

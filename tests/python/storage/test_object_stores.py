@@ -5,11 +5,11 @@ import sys
 from urllib.parse import quote
 
 import pytest
-
-from headrace import errors
 from proxy import Answer, Proxy, part_of
 from servers import KEY_ID, SECRET
 from stored import read_files, read_shards, shard
+
+from headrace import errors
 
 
 @pytest.fixture
@@ -30,9 +30,9 @@ def test_a_listing_of_several_pages(s3):
 
 def test_missing_things(s3):
     s3.put({"a": b"a"})
-    with pytest.raises(FileNotFoundError, match="s3://data/gone.*NoSuchKey"):
+    with pytest.raises(FileNotFoundError, match=r"s3://data/gone.*NoSuchKey"):
         read_files("s3://data/gone")
-    with pytest.raises(FileNotFoundError, match="s3://data/gone.*no object's name begins so"):
+    with pytest.raises(FileNotFoundError, match=r"s3://data/gone.*no object's name begins so"):
         read_files(file_root="s3://data/gone")
     with pytest.raises(FileNotFoundError, match="s3://gone/a"):
         read_files("s3://gone/a")
@@ -43,7 +43,7 @@ def test_missing_things(s3):
 
 def test_refused_keys_are_not_shown(s3, monkeypatch):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong-secret")
-    with pytest.raises(errors.ReadError, match="s3://data/a.*SignatureDoesNotMatch") as raised:
+    with pytest.raises(errors.ReadError, match=r"s3://data/a.*SignatureDoesNotMatch") as raised:
         read_files("s3://data/a")
     assert "wrong-secret" not in str(raised.value)
     assert KEY_ID not in str(raised.value)
@@ -113,13 +113,15 @@ def test_google_cloud_storage(server, monkeypatch, tmp_path):
             return Answer(401)
         if request.query.get("prefix") != "set/":
             return server.rightly(request)
-        keys = b"<Contents><Key>set/</Key></Contents><Contents><Key>set/a&amp;b.tar</Key></Contents>"
+        keys = (
+            b"<Contents><Key>set/</Key></Contents><Contents><Key>set/a&amp;b.tar</Key></Contents>"
+        )
         return Answer(200, body=b"<ListBucketResult>%s</ListBucketResult>" % keys)
 
     server.answer = answer
     assert read_shards("gs://bucket/set/*.tar") == samples
     monkeypatch.setenv("DALI_GCS_ANONYMOUS", "1")
-    with pytest.raises(errors.ReadError, match="gs://bucket/a.*no credentials were sent"):
+    with pytest.raises(errors.ReadError, match=r"gs://bucket/a.*no credentials were sent"):
         read_files("gs://bucket/a")
     monkeypatch.setenv("DALI_GCS_VERIFY_CHECKSUMS", "1")
     with pytest.raises(errors.ReadError, match="DALI_GCS_VERIFY_CHECKSUMS is not supported"):

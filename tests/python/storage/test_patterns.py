@@ -4,9 +4,9 @@ import random
 import subprocess
 
 import pytest
+from stored import read_files, read_shards, shard
 
 from headrace import _native
-from stored import read_files, read_shards, shard
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +30,9 @@ def test_braces_expand_as_in_bash():
     assert [_native.expand_pattern(each) for each in patterns] == [line.split() for line in lines]
 
 
-@pytest.mark.parametrize("pattern", ["*.x", "*/*.x", "a*/1.x", "*/c/*", "./a/*", "a/.*", "a/../*.x"])
+@pytest.mark.parametrize(
+    "pattern", ["*.x", "*/*.x", "a*/1.x", "*/c/*", "./a/*", "a/.*", "a/../*.x"]
+)
 def test_stars_match_as_in_glob(pattern):
     write("0.x", "a/1.x", "a/10.x", "a/.2.x", "a/c/3.y", "ab/1.x", "ab/4.x", "ac/5.y", ".h/1.x")
     assert _native.expand_pattern(pattern) == sorted(filter(os.path.isfile, glob.glob(pattern)))

@@ -3,11 +3,11 @@
 import base64
 
 import pytest
+from proxy import Answer, Proxy
+from stored import command, read_files, read_shards, shard, shard_reader
 
 from headrace import Loader, Pipeline, errors, fn
 from helpers import pipeline_of
-from proxy import Answer, Proxy
-from stored import command, read_files, read_shards, shard, shard_reader
 
 HIDDEN = "hunter" + "2"
 
@@ -22,7 +22,7 @@ def test_they_reach_the_server_but_not_the_outputs(server, tmp_path):
     pipe = pipeline_of(
         lambda: (shard_reader(urls[0])[0], fn.readers.file(files=urls[1:])[0]), on_error="skip"
     )
-    with pytest.warns(RuntimeWarning) as warned, pipe.trace(tmp_path / "trace.json"):
+    with pytest.warns(RuntimeWarning) as warned, pipe.record_trace(tmp_path / "trace.json"):
         parts, files = pipe.run()
     assert parts[0].source_info().startswith(f"{server.url}/a.tar:")
     assert parts[0].source_info().endswith(".bin")
@@ -63,10 +63,12 @@ def test_they_are_never_saved(server):
 @pytest.mark.parametrize("reader", [shard_reader, lambda url: fn.readers.file(files=[url])])
 def test_a_state_outlives_the_signature(server, reader):
     server.files["a.tar"] = shard()[0]
-    loaders = [
-        Loader(pipeline_of(lambda url=signed(server, "a.tar", n): reader(url)[0]), framework=None)
-        for n in (HIDDEN, "another")
-    ]
+
+    def loader_for(signature):
+        url = signed(server, "a.tar", signature)
+        return Loader(pipeline_of(lambda: reader(url)[0]), framework=None)
+
+    loaders = [loader_for(HIDDEN), loader_for("another")]
     state = loaders[0].state_dict()
     loaders[1].load_state_dict(state)
     assert HIDDEN not in str(state)
@@ -94,7 +96,7 @@ def test_a_redirect_to_another_host_gets_none(server, monkeypatch, prefix):
 
 def test_a_redirect_whose_signature_has_expired_is_asked_for_again(server):
     with Proxy() as store:
-        store.files["a.tar"], samples = shard(12)
+        store.files["a.tar"], samples = shard(24, 600_000)
 
         def age():
             return str(len(store.requests) // 8)

@@ -10,11 +10,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from stored import command, noise, read_files, read_shards, shard, shard_reader
 
 from headrace import errors, fn, tfrecord
 from helpers import apply, pipeline_of
-from record_files import example, image_record, read_bytes, write_recordio, write_tfrecord
-from stored import command, noise, read_files, read_shards, shard, shard_reader
+from record_files import (
+    datum,
+    example,
+    image_record,
+    read_bytes,
+    write_lmdb,
+    write_recordio,
+    write_tfrecord,
+)
 
 DATA = Path(__file__).parents[2] / "data"
 ODD_NAMES = ["a b.jpg", "a+b=c&d.jpg", "100%41#?.jpg", "é日本<'\">.jpg", "~(x)*,;:@$!.jpg"]
@@ -47,7 +55,7 @@ def write_everything(root):
     boxes = [{"image_id": 1, "category_id": 1, "bbox": [0, 0, 2, 2]}]
     coco = {"images": images, "annotations": boxes, "categories": [{"id": 1}]}
     (root / "coco.json").write_text(json.dumps(coco))
-    (root / "data.mdb").write_bytes(min((DATA / "lmdb").iterdir()).read_bytes())
+    write_lmdb(root, [datum(noise(5000, i), i) for i in range(9)])
 
 
 def read_everything(root, can_list):
@@ -60,7 +68,10 @@ def read_everything(root, can_list):
         (fn.readers.tfrecord, {"path": f"{root}/{{0,1}}.tfrecord", "features": features}),
         (fn.readers.mxnet, {"path": f"{root}/a.rec", "index_path": f"{root}/a.idx"}),
         (fn.readers.nemo_asr, {"manifest_filepaths": f"{root}/speech.json", "read_text": True}),
-        (fn.readers.coco, {"file_root": f"{root}/clips/one", "annotations_file": f"{root}/coco.json"}),
+        (
+            fn.readers.coco,
+            {"file_root": f"{root}/clips/one", "annotations_file": f"{root}/coco.json"},
+        ),
         (fn.readers.caffe, {"path": f"{root}/data.mdb"}),
     ]
     if can_list:
@@ -127,7 +138,7 @@ def test_a_small_file_takes_one_request_on_a_kept_connection(server):
     assert len({request.port for request in server.requests}) <= 2
 
 
-def test_a_sample_of_a_shard_takes_one_request(server, tmp_path):
+def test_neighbours_in_a_shard_take_one_request(server, tmp_path):
     for i in range(70):  # more than a reader keeps open on a disk
         server.files[f"{i}.tar"] = shard(2)[0]
     assert command("wds2idx", f"{server.url}/0.tar?sig=1", cwd=tmp_path).returncode == 0
@@ -138,7 +149,7 @@ def test_a_sample_of_a_shard_takes_one_request(server, tmp_path):
     server.requests.clear()
     pipe.schedule_run()
     pipe.share_outputs()
-    assert len(server.requests) == 140
+    assert len(server.requests) == 70
 
 
 def test_scanning_a_shard_takes_few_requests(server):
@@ -169,7 +180,7 @@ def test_certificates_are_checked(nginx, monkeypatch):
     (nginx.root / "bucket/a").write_bytes(b"a")
     monkeypatch.setenv("AWS_ENDPOINT_URL", nginx.https)
     for url in (f"{nginx.https}/bucket/a", "s3://bucket/a"):
-        with pytest.raises(errors.ReadError, match="bucket/a.*certificate"):
+        with pytest.raises(errors.ReadError, match=r"bucket/a.*certificate"):
             read_files(url)
     with monkeypatch.context() as patch:
         patch.setenv("DALI_S3_NO_VERIFY_SSL", "1")
@@ -190,7 +201,7 @@ def test_what_http_cannot_do(nginx):
         read_shards(f"{nginx.http}/no-ranges/a.tar")
     with pytest.raises(ValueError, match="HTTP has no listings"):
         read_files(file_root=nginx.http)
-    refused = command("tfrecord2idx", min((DATA / "tfrecord").iterdir()), f"{nginx.http}/a.idx")
+    refused = command("tfrecord2idx", DATA / "index/records.tfrecord", f"{nginx.http}/a.idx")
     assert "URLs are only read" in refused.stderr
 
 

@@ -42,6 +42,7 @@ def file_cases(folder):
     wave = [np.fromfile(Path(__file__).parents[2] / "data/audio/wav", np.uint8)] * 2
     yield Case("", partial(meddled.readers.numpy, files=[folder / "a.npy"]), [])
     yield Case("", meddled.decoders.audio, [wave])
+    yield Case("", meddled.decoders.text, [[np.full((2, 3), 97, np.uint8)] * 2])
     for module in (meddled.decoders, meddled.experimental.decoders):
         for window in ({}, {"crop": [4, 5]}, {"crop_h": 4, "crop_w": 5}):
             graph = partial(module.image_crop, **window)

@@ -43,11 +43,25 @@ def _ending(name: str) -> str:
 
 def _shard_kind(path: str) -> str | None:
     name = PurePath(_native.without_secrets(path)).name
-    if PurePath(name).suffix == ".tar":
-        return "tar"
+    if name.endswith((".tar", ".tgz", ".tar.gz", ".tar.zst", ".tar.zstd")):
+        return "webdataset"
+    if name.endswith((".parquet", ".arrow")):
+        return _ending(name)
     # TFRecord files often have no extension, as in train-00000-of-01024.
-    is_other = _ending(name) in ("idx", "index", "md", "txt", "json", "html", *_ENDINGS)
+    is_other = _ending(name) in ("idx", "index", "manifest", "md", "txt", "json", "html", *_ENDINGS)
     return "tfrecord" if not is_other and ("tfrec" in name or "-of-" in name) else None
+
+
+def _given_kind(path: str) -> str | None:
+    """In a folder, a manifest would only repeat its shards."""
+    is_manifest = _ending(_native.without_secrets(path)) == "manifest"
+    return _native.manifest_format(path) if is_manifest else _shard_kind(path)
+
+
+def _is_folder(path: str) -> bool:
+    return (
+        _ending(_native.without_secrets(path)) == "zip" or _native.kind_of_path(path) == "directory"
+    )
 
 
 def _visible(folder: str) -> dict[str, str]:
@@ -65,23 +79,34 @@ def _read_folder(folder: str, entries: dict[str, str]) -> Any:
     return fn.readers.file(file_root=folder)
 
 
-def _read(paths: Sequence[str], image_feature: str, label_feature: str) -> Any:
+def _read(paths: Sequence[str], image_feature: str | None, label_feature: str | None) -> Any:
     shards = list(paths)
-    if len(paths) == 1 and _native.kind_of_path(paths[0]) == "directory":
+    if len(paths) == 1 and _is_folder(paths[0]):
         entries = _visible(paths[0])
         names = [name for name, kind in entries.items() if kind == "file" and _shard_kind(name)]
         if not names:
             return _read_folder(paths[0], entries)
         shards = [_native.join_path(paths[0], name) for name in names]
-    elif len(paths) == 1 and not _shard_kind(paths[0]):
+    elif len(paths) == 1 and not _given_kind(paths[0]):
         return fn.readers.file(file_list=paths[0])
-    kinds = set(map(_shard_kind, shards))
-    if kinds == {"tar"}:
+    kinds = set(map(_given_kind, shards))
+    if kinds == {"webdataset"}:
         return fn.readers.webdataset(
             paths=shards, ext=[";".join(_ENDINGS), "cls"], case_sensitive_extensions=False
         )
+    if kinds == {"mxnet"}:
+        return fn.readers.mxnet(path=shards)
+    if kinds in ({"parquet"}, {"arrow"}):
+        reader = fn.readers.parquet if kinds == {"parquet"} else fn.readers.arrow
+        columns = [image_feature or "image", *filter(None, [label_feature])]
+        nodes = reader(paths=shards, columns=columns, missing="empty")
+        return nodes if label_feature else (nodes, fn.zeros(shape=[0]))
     if kinds != {"tfrecord"}:
-        raise BadValueError("several paths must all be .tar shards, or all TFRecord files")
+        raise BadValueError(
+            "several paths must all be .tar shards, or all TFRecord, Parquet or Arrow files"
+        )
+    image_feature = image_feature or "image/encoded"
+    label_feature = label_feature or "image/class/label"
     features = {
         image_feature: tfrecord.FixedLenFeature((), tfrecord.string, ""),
         label_feature: tfrecord.VarLenFeature(tfrecord.int64, -1),
@@ -94,11 +119,17 @@ def _label_text(label: Any) -> str | None:
     """A tar shard holds the label as text."""
     if label.size == 0:
         return None
-    return os.fsdecode(label.tobytes()).strip() if label.itemsize == 1 else str(label.flat[0])
+    return (
+        os.fsdecode(label.tobytes()).strip()
+        if label.itemsize == label.ndim == 1
+        else str(label.flat[0])
+    )
 
 
 class DataSet:
-    def __init__(self, given: Sequence[str], image_feature: str, label_feature: str) -> None:
+    def __init__(
+        self, given: Sequence[str], image_feature: str | None, label_feature: str | None
+    ) -> None:
         paths = [path for pattern in given for path in _native.expand_pattern(pattern)]
         paths = [path if "://" in path else str(PurePath(path)) for path in paths]
         for path in paths:

@@ -1,0 +1,1 @@
+"""Reads tables with pyarrow, for src/io/tables."""
