@@ -59,10 +59,12 @@ Executor::Executor(PipelineDef def, int num_captured)
 
 // Only where nobody can tell: no input, no operator with state, and no wish to save memory.
 bool Executor::may_look_ahead() const {
-  const std::vector<Stage>& stages = scheduler_->context().stage_plan.stages;
-  return (!is_fed() || caller_chooses_) && params().prefetch_depth > 1 &&
-         params().memory_limit <= 0 && std::ranges::none_of(stages, &Stage::is_ordered) &&
-         std::ranges::count(stages, Stage::kGpu, &Stage::kind) > 0;
+  const ExecutionContext& context = scheduler_->context();
+  const std::vector<Stage>& stages = context.stage_plan.stages;
+  const bool waits = std::ranges::count(stages, Stage::kGpu, &Stage::kind) > 0 ||
+                     context.profiler->network.requests > 0;
+  return waits && (!is_fed() || caller_chooses_) && params().prefetch_depth > 1 &&
+         params().memory_limit <= 0 && std::ranges::none_of(stages, &Stage::is_ordered);
 }
 
 bool Executor::is_fed() const {
@@ -309,6 +311,7 @@ std::optional<Outputs> Executor::pop(std::chrono::nanoseconds timeout) {
   };
 
   std::unique_lock lock(mutex_);
+  if (!prefetch_ && may_look_ahead()) prefetch_.emplace();  // a server shows only when it is asked
   if (prefetch_ && iteration_bytes_.with_slot > 0) {
     const bool starved = scheduler_->context().workers.has_idled() && !has_result();
     prefetch_->note_pop(starved, params().prefetch_depth, iteration_bytes_);

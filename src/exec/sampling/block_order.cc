@@ -126,8 +126,12 @@ void BlockOrder::begin(uint64_t seed, const LoaderPlace& place) {
   samples_ = planned.samples;
   sequence_.emplace(sources_, planned, seed, shuffle_);
   shares_.emplace(samples_, planned.splits, shuffle_ ? planned.window : 1, epoch_seed_);
-  // A block is fetched once most of its records are announced, which is late in their window.
-  distance_ahead_ = shuffle_ ? planned.window * 3 / 2 : planned.window / 2;
+  // A part of a shard is fetched once most of its records are announced, which is late in their
+  // window. A block that can only be read whole is fetched at its first.
+  const bool has_parts = std::ranges::any_of(sources_, [](const DataSet::Source& source) {
+    return source.blocks && source.blocks->layout().most > 0;
+  });
+  distance_ahead_ = shuffle_ && has_parts ? planned.window * 3 / 2 : planned.window / 2;
   next_start_ = -1;
 }
 

@@ -1,6 +1,8 @@
 """Each format of table as a schema and parts that can be read one at a time."""
 
 import functools
+import os
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
@@ -8,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..._base.cores import available_cores
 from . import csv_text, in_memory
 from .lent_file import LentFile
 
@@ -51,8 +54,15 @@ def _footer(file: TableFile) -> Any:
     return pq.read_metadata(pa.PythonFile(file.content, "r"))
 
 
+@functools.cache
+def _decoding(_process: int) -> threading.Semaphore:
+    """Many threads fetch row groups, and decoding one takes five times its memory."""
+    return threading.Semaphore(available_cores())
+
+
 class Parquet:
     def __init__(self, file: TableFile) -> None:
+        self._content, self._is_plain = file.content, file.is_plain
         self._file = pq.ParquetFile(
             pa.PythonFile(file.content, "r"),
             metadata=_footer(file),
@@ -61,17 +71,28 @@ class Parquet:
         )
         self.schema = self._file.schema_arrow
 
+    def _leaves(self, columns: list[str]) -> list[int]:
+        return [i for i, path in enumerate(self._file.reader.column_paths) if path[0] in columns]
+
     def parts(self, columns: list[str]) -> Iterator[Part]:
-        footer = self._file.metadata
-        paths = self._file.reader.column_paths
-        leaves = [i for i, path in enumerate(paths) if path[0] in columns]
+        footer, leaves = self._file.metadata, self._leaves(columns)
         for number in range(footer.num_row_groups):
             group = footer.row_group(number)
             size = sum(group.column(leaf).total_uncompressed_size for leaf in leaves)
             yield Part(group.num_rows, size, str(number))
 
     def read(self, place: str, columns: list[str]) -> Any:
-        return self._file.read_row_group(int(place), columns, use_threads=False)
+        if not self._is_plain:
+            chunks = map(self._file.metadata.row_group(int(place)).column, self._leaves(columns))
+            self._content.prefetch(
+                (
+                    chunk.dictionary_page_offset or chunk.data_page_offset,
+                    chunk.total_compressed_size,
+                )
+                for chunk in chunks
+            )
+        with _decoding(os.getpid()):
+            return self._file.read_row_group(int(place), columns, use_threads=False)
 
 
 class ArrowFile:
