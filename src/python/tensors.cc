@@ -113,7 +113,8 @@ TensorList with_layout(TensorList batch, std::string_view letters) {
 }
 
 nb::object decoded(std::string_view text) {
-  PyObject* string = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), nullptr);
+  PyObject* string =
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), nullptr);
   if (string == nullptr) nb::raise_python_error();
   return nb::steal(string);
 }

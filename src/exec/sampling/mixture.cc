@@ -43,6 +43,7 @@ void assign_readers(const Graph& graph, const Task& mixture, MixtureSources& sou
   }
 
   std::vector<int> outputs;
+  outputs.reserve(graph.outputs.size());
   for (const GraphOutput& output : graph.outputs) outputs.push_back(output.edge);
   for (const size_t reader : readers_behind(graph, outputs, &mixture)) {
     fail("an output comes from {} without passing through the mixture", name_of(reader));

@@ -12,6 +12,8 @@
 namespace headrace::io {
 namespace {
 
+constexpr uint64_t kBlocksInRound = 32;
+
 // Null if the paths are shards.
 std::unique_ptr<ManifestSet> manifests_among(const std::vector<std::string>& paths,
                                              const ShardFormat& format) {
@@ -182,7 +184,8 @@ std::shared_ptr<const BlockReader::Block> ShardSet::fetch(RecordRange records) c
   files_.read(first.shard, [&](const File& file) {
     if (layout_.most > 0) {
       const auto extents = block->listing->records.begin() + first.record;
-      block->parts = {file, {extents, extents + records.size()}};
+      block->parts = {file, {extents, extents + records.size()}, *memory_};
+      if (++blocks_fetched_ % kBlocksInRound == 0) memory_->end_round();
       return;
     }
     block->whole = decompress(file, compression_of_shard(file));
@@ -222,7 +225,7 @@ void ShardSet::read(int64_t record, const std::function<void(const Record&)>& us
     if (block && block->whole) return use({position, *block->whole, *listing});
     if (block) return use({position, Prefetched(file, block->parts), *listing});
     if (!file.is_remote()) return use({position, file, *listing});
-    const FetchedParts alone(file, {listing->records[position.record]});
+    const FetchedParts alone(file, {listing->records[position.record]}, Pool::for_this_thread());
     use({position, Prefetched(file, alone), *listing});
   });
 }

@@ -73,6 +73,9 @@ class ShardSet final : public BlockReader {
   ShardFiles files_;
   std::vector<ShardListing> listings_;
   uint64_t fingerprint_ = 0;
+  const std::shared_ptr<Pool> memory_ =
+      Pool::make(Place::host());  // new pages cost more than a copy
+  mutable std::atomic<uint64_t> blocks_fetched_ = 0;
   mutable std::atomic<bool> has_warned_ = false;
 };
 

@@ -65,7 +65,8 @@ std::string extract_checked(const ByteSource& file, const Member& member) {
   // The header's own size is known only once it is read, but is seldom more than this.
   const uint64_t likely = kLocalHeaderSize + member.name.size() + 256 + member.stored_size;
   const uint64_t rest = file.size() - std::min<uint64_t>(member.header, file.size());
-  const FetchedParts parts(file, {{member.header, file.is_remote() ? std::min(likely, rest) : 0}});
+  const FetchedParts parts(file, {{member.header, file.is_remote() ? std::min(likely, rest) : 0}},
+                           Pool::for_this_thread());
   const Prefetched archive(file, parts);
 
   const std::string header = read_extent(archive, {member.header, kLocalHeaderSize});

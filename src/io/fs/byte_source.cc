@@ -35,7 +35,7 @@ void SourcePart::read(size_t offset, std::span<char> to) const {
   source_.read(extent_.offset + offset, to);
 }
 
-FetchedParts::FetchedParts(const ByteSource& source, std::vector<Extent> wanted) {
+FetchedParts::FetchedParts(const ByteSource& source, std::vector<Extent> wanted, Pool& memory) {
   std::ranges::sort(wanted, {}, &Extent::offset);
   for (const Extent& extent : wanted) {
     if (extent.size == 0 || extent.size > kLargestPrefetch || !extent.lies_within(source.size())) {
@@ -48,8 +48,8 @@ FetchedParts::FetchedParts(const ByteSource& source, std::vector<Extent> wanted)
     merged.size = std::max(merged.end(), extent.end()) - merged.offset;
   }
   for (auto& [extent, bytes] : parts_) {
-    bytes = std::make_unique_for_overwrite<char[]>(extent.size);
-    source.read(extent.offset, {bytes.get(), extent.size});
+    bytes = Array<char>(memory.acquire(extent.size));
+    source.read(extent.offset, {bytes.data(), extent.size});
   }
 }
 

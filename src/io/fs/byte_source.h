@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/pool.h"
+
 namespace headrace::io {
 
 // A run of bytes in a source.
@@ -64,7 +66,7 @@ class FetchedParts {
   FetchedParts() = default;
 
   // Leaves out what does not lie within the source, or is too large to be worth a copy.
-  FetchedParts(const ByteSource& source, std::vector<Extent> wanted);
+  FetchedParts(const ByteSource& source, std::vector<Extent> wanted, Pool& memory);
 
   // Returns false, and reads nothing, unless it has all of those bytes.
   bool read(size_t offset, std::span<char> to) const;
@@ -72,7 +74,7 @@ class FetchedParts {
  private:
   struct Part {
     Extent extent;
-    std::unique_ptr<char[]> bytes;
+    Array<char> bytes;
   };
   std::vector<Part> parts_;
 };

@@ -172,7 +172,7 @@ struct ArrowReader : Columns {
     s.arg(&ArrowReader::table, "table",
           "In Python, in place of `paths`: a pyarrow Table, a Hugging Face Dataset, a data frame, "
           "or anything else that `pyarrow.table` takes. Such a pipeline cannot be saved.")
-        .saved.on_save = [](ArgValue /*name*/) -> ArgValue {
+        .saved.on_save = [](auto /*name*/) -> ArgValue {  // NOLINT(*-unnecessary-value-param)
       fail("a pipeline with a `table` in memory cannot be saved; write that to a file");
     };
     s.inherit<Columns>();
