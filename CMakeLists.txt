@@ -32,9 +32,10 @@ pkg_check_modules(CODECS REQUIRED libopenjp2>=2.5 libtiff-4>=4.5 libwebp libwebp
                   libmpg123>=1.27)
 # Only their headers: the libraries are loaded on first use.
 pkg_check_modules(FFMPEG REQUIRED libavformat>=59.27 libavcodec libavutil)
+pkg_check_modules(NVDEC REQUIRED ffnvcodec>=11.1)
 pkg_check_modules(CFITSIO REQUIRED cfitsio>=4.2)
 pkg_check_modules(CURL REQUIRED libcurl>=7.75)
-list(APPEND CODECS_INCLUDE_DIRS ${FFMPEG_INCLUDE_DIRS} ${CFITSIO_INCLUDE_DIRS})
+list(APPEND CODECS_INCLUDE_DIRS ${FFMPEG_INCLUDE_DIRS} ${NVDEC_INCLUDE_DIRS} ${CFITSIO_INCLUDE_DIRS})
 
 headrace_glob(sources src/core src/kernels src/codecs src/io src/op src/ops src/graph src/exec
               src/plugin src/capi)

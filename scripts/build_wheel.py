@@ -20,7 +20,7 @@ LARGEST_WHEEL = 40_000_000
 ARCHITECTURES = "75-real;80-real;90-real;100-real;120"
 
 # Debian packages whose code is compiled in, so that no library in the wheel leads to them.
-HEADER_PACKAGES = ["libprotozero-dev"]
+HEADER_PACKAGES = ["libffmpeg-nvenc-dev", "libprotozero-dev"]
 
 # The same for what Python packages bring.
 PYTHON_PACKAGES = {"nanobind": "nanobind", "dlpack": "apache-tvm-ffi"}

@@ -29,8 +29,9 @@ if TYPE_CHECKING:
     from ._data_loader.loader import DataLoader as DataLoader
     from ._loader.loader import Loader
     from ._processor.processor import Processor as Processor
+    from ._video.video import Video as Video
 
-# `DataLoader` and `Processor` are left out, so that `import *` needs no PyTorch.
+# `DataLoader`, `Processor` and `Video` are left out, so that `import *` needs no PyTorch or NumPy.
 __all__ = [
     "Loader",
     "OperatorConcurrency",
@@ -70,6 +71,10 @@ def __getattr__(name: str) -> Any:
         from ._processor.processor import Processor
 
         return Processor
+    if name == "Video":
+        from ._video.video import Video
+
+        return Video
     if name in ("experimental", "reducers"):
         return importlib.import_module(f"{__name__}.{name}")
     if name == "__cuda_version__":

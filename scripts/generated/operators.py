@@ -8,15 +8,7 @@ from headrace._graph import catalog
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def _public() -> list[_native.Schema]:
-    schemas = (schema for schema in catalog.public_schemas() if schema.is_built_in)
-    return sorted(schemas, key=lambda schema: catalog.function_path(schema.name))
-
-
 def built() -> list[_native.Schema]:
     """With their old names."""
-    return [schema for schema in _public() if not schema.unbuilt]
-
-
-def unbuilt() -> list[_native.Schema]:
-    return [schema for schema in _public() if schema.unbuilt]
+    schemas = (schema for schema in catalog.public_schemas() if schema.is_built_in)
+    return sorted(schemas, key=lambda schema: catalog.function_path(schema.name))

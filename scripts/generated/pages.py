@@ -120,9 +120,8 @@ def _index(families: dict[str, dict[str, str]]) -> str:
     for family, sections in families.items():
         links = (f"[`{name}`]({family}.md#{name.replace('.', '')})" for name in sections)
         table.append(f"| [{_title(family)}]({family}.md) | {', '.join(links)} |")
-    lacking = _codes([catalog.function_path(schema.name) for schema in operators.unbuilt()])
     introduction = _INTRODUCTION.format(common=common).strip()
-    return _page("Operators", ["\n".join(table), f"Not built: {lacking}.", introduction])
+    return _page("Operators", ["\n".join(table), introduction])
 
 
 def files() -> dict[str, str]:

@@ -54,7 +54,7 @@ Executor::Executor(PipelineDef def, int num_captured)
   }
   if (is_fed()) keep_epoch_length();
   if (params().enable_checkpointing) checkpointer_.emplace(scheduler_->context().graph);
-  if (may_look_ahead()) prefetch_.emplace();
+  if (may_look_ahead()) prefetch_.emplace(scheduler_->has_engine_threads());
 }
 
 // Only where nobody can tell: no input, no operator with state, and no wish to save memory.
@@ -139,7 +139,7 @@ void Executor::schedule(Request request) {
   require(samples_started_ == 0 && output_queue_.offset() == 0,
           "records can be chosen only in a pipeline that has not run by itself");
   caller_chooses_ = true;
-  if (!prefetch_ && may_look_ahead()) prefetch_.emplace();
+  if (!prefetch_ && may_look_ahead()) prefetch_.emplace(scheduler_->has_engine_threads());
   batches_scheduled_++;
   pending_.push_back(std::move(request));
   start_pending(lock);
@@ -311,9 +311,10 @@ std::optional<Outputs> Executor::pop(std::chrono::nanoseconds timeout) {
   };
 
   std::unique_lock lock(mutex_);
-  if (!prefetch_ && may_look_ahead()) prefetch_.emplace();  // a server shows only when it is asked
+  if (!prefetch_ && may_look_ahead())
+    prefetch_.emplace(scheduler_->has_engine_threads());  // a server shows only when it is asked
   if (prefetch_ && iteration_bytes_.with_slot > 0) {
-    const bool starved = scheduler_->context().workers.has_idled() && !has_result();
+    const bool starved = scheduler_->has_idled() && !has_result();
     prefetch_->note_pop(starved, params().prefetch_depth, iteration_bytes_);
   }
   std::optional<OutputQueue::Delivery> delivery;

@@ -8,6 +8,7 @@
 #include "core/gpu_queue.h"
 #include "core/pool.h"
 #include "core/portable.h"
+#include "exec/fused_video.h"
 #include "graph/chain.h"
 #include "graph/transfers.h"
 #include "kernels/resample/batch.h"
@@ -195,6 +196,7 @@ class FusedMixed final : public MixedOperator {
 };
 
 std::unique_ptr<Operator> make_fused_operator(Chain chain) {
+  if (chain.decodes_video()) return make_video_operator(std::move(chain));
   switch (chain.first().backend()) {
     case Backend::kCpu: return std::make_unique<FusedOnCpu>(std::move(chain));
     case Backend::kGpu: return std::make_unique<FusedOnGpu>(std::move(chain));

@@ -62,7 +62,7 @@ void check_declared(const TensorList& list, const OutputSpec& spec) {
 Iteration::Iteration(ExecutionContext& context, IterationInputs inputs)
     : context_(context),
       inputs_(std::move(inputs)),
-      profile_(*context.profiler, *this, number(), size()),
+      profile_(*context.profiler, *this, inputs_.number, size()),
       num_captured_(std::min(context.capture.num_to_keep(), size())),
       blocks_(context.graph.edges.size()),
       first_shown_(blocks_.size()) {
@@ -116,7 +116,7 @@ void Iteration::allocate(int sample, int edge) {
       if (is_output ? place_in_output(sample, edge, tensor)
                     : place_small_value(sample, edge, tensor))
         return;
-      if (!is_output) host_bytes_ += tensor.bytes() + sizeof(Buffer);
+      if (!is_output) early_bytes_ += tensor.bytes() + sizeof(Buffer);
       tensor.owner = context_.memory.host().acquire(tensor.bytes());
       break;
     }
@@ -134,6 +134,19 @@ void Iteration::allocate(int sample, int edge) {
     default: tensor.owner = Pool::for_this_thread().acquire(tensor.bytes());
   }
   tensor.data = tensor.owner->data();
+}
+
+Tensor Iteration::allocate_on_gpu(int sample, int edge, bool alike) {
+  Tensor tensor = value(sample, edge);
+  const size_t bytes = tensor.bytes();
+  Pool& memory = context_.memory.gpu();
+  early_bytes_ += bytes;
+  const BufferPtr& dense =
+      blocks_[edge].get([&] { return alike ? memory.acquire(bytes * size()) : nullptr; });
+  const bool fits = dense && dense->size() == bytes * size();
+  tensor.owner = fits ? dense : memory.acquire(bytes);
+  tensor.data = tensor.owner->data() + (fits ? bytes * sample : 0);
+  return tensor;
 }
 
 void Iteration::move_to_staging(int sample, int edge, void* copy) {
@@ -176,7 +189,7 @@ bool Iteration::place_in_output(int sample, int edge, Tensor& tensor) {
 bool Iteration::place_small_value(int sample, int edge, Tensor& tensor) {
   if (tensor.bytes() > kSmallValueBytes) return false;
   tensor.owner = blocks_[edge].get([&] {
-    host_bytes_ += kSmallValueBytes * size();
+    early_bytes_ += kSmallValueBytes * size();
     return context_.memory.host().acquire(kSmallValueBytes * size());
   });
   tensor.data = tensor.owner->data() + kSmallValueBytes * sample;
@@ -351,7 +364,7 @@ void Iteration::capture_samples() {
 
 void Iteration::count_bytes(IterationResult& result) const {
   size_t &before_gpu = result.bytes_before_gpu, on_gpu = scratch_bytes_;
-  before_gpu = host_bytes_ + values_.size() * sizeof(Tensor);
+  before_gpu = early_bytes_ + values_.size() * sizeof(Tensor);
   if (queue_) before_gpu += 2 * queue_->staging().bytes_held();
   for (const auto& [edge, batch] : inputs_.fed) before_gpu += batch.list.bytes();
   if (const auto* outputs = std::get_if<Outputs>(&result.outcome)) {

@@ -58,7 +58,7 @@ class Iteration final : public Workspace {
  public:
   Iteration(ExecutionContext& context, IterationInputs inputs);
 
-  int64_t number() const { return inputs_.number; }
+  int64_t number() const override { return inputs_.number; }
   int size() const { return inputs_.size; }
   int64_t record(int task, int sample) const { return inputs_.chosen.records[task][sample]; }
   bool runs_on_caller() const { return inputs_.runs_on_caller; }
@@ -73,10 +73,12 @@ class Iteration final : public Workspace {
   }
   int source(int sample) const override { return inputs_.chosen.sources.at(sample); }
   void allocate(int sample, int edge) override;
+  Tensor allocate_on_gpu(int sample, int edge, bool alike) override;
   Pool& pool(int edge) override;
   Place place(int edge) const override;
   const View& first_shown(int edge, const View& value) override;
   GpuQueue& gpu() override { return *queue_; }
+  bool is_on_worker() const override { return context_.workers.is_worker(); }
   Throttle& decoding() override { return context_.decoding_in_readers; }
   void fail(int sample, const Node& node, const std::exception_ptr& exception) override;
   void set_trace(const Node& node, std::string key, std::string value) override;
@@ -162,7 +164,7 @@ class Iteration final : public Workspace {
   std::vector<SharedBlock> blocks_;                 // for each edge
   std::vector<uint8_t> is_placed_;                  // for each output and sample
   std::vector<FirstShown> first_shown_;             // for each edge
-  std::atomic<size_t> host_bytes_ = 0;              // between stages
+  std::atomic<size_t> early_bytes_ = 0;             // taken before the GPU stage
   std::vector<std::unique_ptr<Failure>> failures_;  // for each sample
   std::atomic<bool> lost_a_failure_ = false;        // there was no memory to describe it
   std::vector<std::vector<std::unique_ptr<MixedOperator::Prepared>>> prepared_;

@@ -21,13 +21,16 @@ class PrefetchController {
     size_t waiting, with_slot;
   };
 
+  // Where a batch takes a long time, one pop that has to wait says enough.
+  explicit PrefetchController(bool is_slow = false) : patience_(is_slow ? 1 : kPatience) {}
+
   int extra() const { return extra_; }
   int gpu_slots() const { return gpu_slots_; }
 
   // `depth` iterations were asked for.
   void note_pop(bool starved, int depth, Footprint bytes) {
     starved_pops_ = starved ? starved_pops_ + 1 : std::max(0, starved_pops_ - 1);
-    if (starved_pops_ == kPatience) extra_++, starved_pops_ = 0;
+    if (starved_pops_ == patience_) extra_++, starved_pops_ = 0;
     gpu_slots_ = std::max(depth, how_many(bytes.with_slot, kSlotsBudget, kMostInFlight));
     const int waiting = how_many(bytes.waiting, kWaitingBudget, kMostWaiting);
     extra_ = std::clamp(std::min(gpu_slots_ + waiting, kMostInFlight) - depth, 0, extra_);
@@ -42,7 +45,7 @@ class PrefetchController {
     return static_cast<int>(std::min<size_t>(budget / std::max<size_t>(each, 1), most));
   }
 
-  int extra_ = 0, gpu_slots_ = 0, starved_pops_ = 0;
+  int patience_, extra_ = 0, gpu_slots_ = 0, starved_pops_ = 0;
 };
 
 }  // namespace headrace

@@ -1,6 +1,8 @@
 #include "exec/scheduler.h"
 
 #include <algorithm>
+#include <deque>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -26,6 +28,13 @@ bool stage_sleeps(const Stage& stage) {
   return stage.is_ordered && stage.actions.front().batch->sleeps();
 }
 
+const Stage::Action* engine_user_in(const Stage& stage) {
+  for (const Stage::Action& action : stage.actions) {
+    if (action.mixed != nullptr && action.mixed->engine_threads() > 0) return &action;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 struct Scheduler::IterationState {
@@ -35,7 +44,7 @@ struct Scheduler::IterationState {
   std::function<void()> left_gpu;
   io::ReadGroup reads;
   size_t stage = 0;
-  std::atomic<int> samples_left = 0;
+  std::atomic<int> samples_left = 0, loads_left = 0;
 };
 
 Scheduler::Scheduler(PipelineDef def, int num_captured,
@@ -53,6 +62,11 @@ Scheduler::Scheduler(PipelineDef def, int num_captured,
   const std::vector<Stage>& stages = context_.stage_plan.stages;
   for (size_t i = 0; i < stages.size(); i++) {
     if (stage_sleeps(stages[i])) sleeping_stages_.push_back(i);
+    const Stage::Action* user = engine_users_.emplace_back(engine_user_in(stages[i]));
+    if (user != nullptr && !engine_threads_) {
+      engine_threads_ =
+          std::make_unique<WorkerPool>(user->mixed->engine_threads(), ThreadRole::kWaits);
+    }
   }
 }
 
@@ -112,7 +126,9 @@ void Scheduler::hold_back_from(int64_t number) {
     const StatePtr state =
         std::move(gpu_slots_.waiting.extract(gpu_slots_.waiting.begin()).mapped());
     lock.unlock();
-    on_worker(state, [this, state] { advance(state); });
+    // Where clips are decoded, the workers are held up for longest.
+    WorkerPool& threads = engine_threads_ ? *engine_threads_ : context_.workers;
+    threads.submit(state->iteration.number(), 1, [this, state](int, int) { advance(state); });
     lock.lock();
   }
 }
@@ -152,6 +168,12 @@ bool Scheduler::run_stage(const StatePtr& state) {
   }
   if (stage.kind == Stage::kSamples) {
     state->samples_left = iteration.size();
+    if (engine_users_[state->stage] != nullptr) {
+      std::vector<int> samples(state->loads_left = iteration.size());
+      std::iota(samples.begin(), samples.end(), 0);
+      share_with_engines(state, std::move(samples), &Scheduler::read_sample);
+      return false;
+    }
     context_.workers.submit(iteration.number(), iteration.size(),
                             [this, state](int sample, int) { read_sample(state, sample); });
     return false;
@@ -163,7 +185,9 @@ bool Scheduler::run_stage(const StatePtr& state) {
     });
     return false;
   }
-  if (!context_.workers.is_worker()) {
+  const bool may_launch = stage.kind == Stage::kGpu && !stage.is_ordered && engine_threads_ &&
+                          engine_threads_->is_worker();
+  if (!context_.workers.is_worker() && !may_launch) {
     on_worker(state, [this, state] { advance(state); });
     return false;
   }
@@ -196,6 +220,7 @@ void Scheduler::read_sample(const StatePtr& state, int sample) {
   const Stage& stage = stage_of(*state);
   if (sample == 0) state->iteration.profile().start_work();
   if (!state->iteration.begin_work()) return end_sample(state);
+  const bool uses_engines = engine_users_[state->stage] != nullptr;
   if (!stage.actions.front().reads()) return run_sample(state, sample);
 
   const auto load = [this, &stage, &iteration = state->iteration, &group = state->reads,
@@ -207,17 +232,31 @@ void Scheduler::read_sample(const StatePtr& state, int sample) {
   };
   if (!reads_.reads_block()) {
     load(true);
-    return run_sample(state, sample);
+    return uses_engines ? end_load(state) : run_sample(state, sample);
   }
   WaiterPool& threads =
       context_.profiler->network.requests > 0 ? remote_read_threads_ : read_threads_;
-  threads.submit([this, state, sample, load] {
+  threads.submit([this, state, sample, load, uses_engines] {
     context_.profiler->storage.enter();
     load(false);
     context_.profiler->storage.leave();
     Pool::for_this_thread().end_round();
+    if (uses_engines) return end_load(state);
     on_worker(state, [this, state, sample] { run_sample(state, sample); });
   });
+}
+
+// A batch waits for its slowest clip, so the engines get the largest and the workers the smallest.
+void Scheduler::end_load(const StatePtr& state) {
+  if (--state->loads_left > 0) return;
+  const int edge = engine_users_[state->stage]->task->reads[0];
+  std::vector<int> samples(state->iteration.size());
+  std::iota(samples.begin(), samples.end(), 0);
+  std::ranges::sort(samples, {}, [&](int sample) {
+    const Tensor& clip = state->iteration.value(sample, edge);
+    return clip.data != nullptr ? clip.bytes() : 0;
+  });
+  share_with_engines(state, std::move(samples), &Scheduler::run_sample);
 }
 
 void Scheduler::run_sample(const StatePtr& state, int sample) {
@@ -252,6 +291,39 @@ void Scheduler::leave_gpu(IterationState& state) {
   if (state.left_gpu) state.left_gpu();
 }
 
+// Both pools are offered each sample. Workers take them from the front, and the engines' threads
+// from the back. An offer that is left over must not keep the iteration alive.
+void Scheduler::share_with_engines(const StatePtr& state, std::vector<int> samples,
+                                   void (Scheduler::*work)(const StatePtr&, int)) {
+  struct Shared {
+    StatePtr state;
+    std::deque<int> samples;
+    std::mutex mutex;
+  };
+  const std::shared_ptr<Shared> shared(new Shared{state, {samples.begin(), samples.end()}});
+  const auto offer = [&](bool from_back) {
+    return [this, shared, work, from_back](int, int) {
+      std::unique_lock lock(shared->mutex);
+      if (shared->samples.empty()) return;
+      const int sample = from_back ? shared->samples.back() : shared->samples.front();
+      from_back ? shared->samples.pop_back() : shared->samples.pop_front();
+      const StatePtr own = shared->samples.empty() ? std::move(shared->state) : shared->state;
+      lock.unlock();
+      (this->*work)(own, sample);
+    };
+  };
+  const bool uses_workers = engine_users_[state->stage]->mixed->uses_workers();
+  const int64_t number = state->iteration.number();
+  const auto count = static_cast<int>(samples.size());
+  engine_threads_->submit(number, count, offer(true));
+  if (uses_workers) context_.workers.submit(number, count, offer(false));
+}
+
+bool Scheduler::has_idled() {
+  const bool have_workers_idled = context_.workers.has_idled();
+  return engine_threads_ ? engine_threads_->has_idled() : have_workers_idled;
+}
+
 void Scheduler::on_worker(const StatePtr& state, std::function<void()> work) {
   context_.workers.submit(state->iteration.number(), 1,
                           [work = std::move(work)](int, int) { work(); });
@@ -271,6 +343,7 @@ void Scheduler::stop_threads(bool wait) {
   read_threads_.stop(wait);
   remote_read_threads_.stop(wait);
   gpu_waiters_.stop(wait);
+  if (engine_threads_) engine_threads_->stop(wait);
   context_.workers.stop(wait);
 }
 

@@ -48,6 +48,10 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   // Iterations in flight skip the work that they have left, and end with an error.
   void cancel();
 
+  // Whether a thread that matters has run out of work since this was last asked.
+  bool has_idled();
+
+  bool has_engine_threads() const { return engine_threads_ != nullptr; }
   bool is_reading() const { return reads_.is_reading(); }
 
   void stop_threads(bool wait);
@@ -85,6 +89,9 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   void end_sample(const StatePtr& state);
   void await_gpu(const StatePtr& state);
   void leave_gpu(IterationState& state);
+  void end_load(const StatePtr& state);
+  void share_with_engines(const StatePtr& state, std::vector<int> samples,
+                          void (Scheduler::*work)(const StatePtr&, int));
   void on_worker(const StatePtr& state, std::function<void()> work);
 
   const Stage& stage_of(const IterationState& state) const;
@@ -96,7 +103,9 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   ReadMonitor reads_;
   Fetcher fetcher_;
   WaiterPool read_threads_, remote_read_threads_, own_gpu_waiters_, sleepers_;
-  WaiterPool& gpu_waiters_;  // shared ones live as long as the context's workers
+  WaiterPool& gpu_waiters_;                     // shared ones live as long as the context's workers
+  std::unique_ptr<WorkerPool> engine_threads_;  // null unless an operator wants them
+  std::vector<const Stage::Action*> engine_users_;  // for each stage, or null
   std::atomic<bool> is_cancelled_ = false;
 };
 

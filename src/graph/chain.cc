@@ -65,6 +65,9 @@ FusedPlan Chain::plan(Sample& sample) const {
     if (const auto* decode = std::get_if<codecs::DecodeParams>(&step)) {
       fused.decode = *decode;
       fused.source = sample.output(0);
+    } else if (const auto* clip = std::get_if<codecs::video::Clip>(&step)) {
+      fused.clip = *clip;
+      fused.source = sample.output(0);
     } else if (const auto* resample = std::get_if<kernels::ResampleParams>(&step)) {
       fused.resample = *resample;
     } else {

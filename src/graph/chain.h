@@ -13,13 +13,14 @@ namespace headrace {
 // Each part works only on the region that the next one reads.
 struct FusedPlan {
   std::optional<codecs::DecodeParams> decode;
+  std::optional<codecs::video::Clip> clip;  // in place of `decode`; it is decoded whole
   View source;  // the chain's input or, still without memory, the decoded window
   std::optional<kernels::ResampleParams> resample;
   kernels::CopyParams copy;
 
   // Whether decoding straight into `out` is all there is to do.
   bool only_decodes(const View& out) const {
-    return decode && !resample && kernels::is_identity({source, out, copy});
+    return (decode || clip) && !resample && kernels::is_identity({source, out, copy});
   }
 };
 
@@ -33,6 +34,8 @@ class Chain final : public Operator {
 
   const Node& first() const { return *members_.front().node; }
   const Node& last() const { return *members_.back().node; }
+
+  bool decodes_video() const { return members_.front().op->traits().decodes_video; }
 
   // Declares every member's output, and leaves the sample at the last member.
   FusedPlan plan(Sample& sample) const;

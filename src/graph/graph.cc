@@ -43,8 +43,38 @@ class Wiring {
   explicit Wiring(Graph& graph) : graph_(graph) {}
 
   void add_operator(OpSpec spec) {
-    Node node{.spec = std::move(spec)};
-    node.schema = &registry::get(node.spec.schema);
+    const OpSchema& schema = registry::get(spec.schema);
+    if (schema.sequels == nullptr) return add_node({std::move(spec), &schema});
+    std::vector<Sequel> sequels;
+    try {
+      sequels = schema.sequels(spec);
+    } catch (const Error& error) {
+      throw blame(spec, error);
+    }
+    spec.backend = Backend::kCpu;
+    add_node({spec, &schema});
+    // Each takes over the name of the first output.
+    for (auto& [next, own] : sequels) {
+      own.schema = next->name;
+      own.name = fmt::format("{}__{}", spec.name, next->name);
+      own.inputs = own.outputs = {spec.outputs[0]};
+      own.origin = spec.origin;
+      own.display_name = spec.display_name;
+      add_node({std::move(own), next});
+    }
+  }
+
+  void add_output(OutputSpec spec) {
+    int edge = read(spec.edge.name, spec.edge.device, {});
+    if (spec.edge.device == Device::kGpu) {
+      edge = insert(pack_schema(), Backend::kGpu, edge, {});
+      graph_.edges[edge].num_consumers++;
+    }
+    graph_.outputs.push_back({edge, std::move(spec)});
+  }
+
+ private:
+  void add_node(Node node) {
     if (!node.schema->runs_on(node.backend())) {
       throw blame(node.spec, {ErrorKind::kFailure,
                               "it has no CPU version, which "
@@ -67,16 +97,6 @@ class Wiring {
     graph_.nodes.push_back(std::move(node));
   }
 
-  void add_output(OutputSpec spec) {
-    int edge = read(spec.edge.name, spec.edge.device, {});
-    if (spec.edge.device == Device::kGpu) {
-      edge = insert(pack_schema(), Backend::kGpu, edge, {});
-      graph_.edges[edge].num_consumers++;
-    }
-    graph_.outputs.push_back({edge, std::move(spec)});
-  }
-
- private:
   int add_edge(Device device) {
     graph_.edges.push_back({device});
     return static_cast<int>(graph_.edges.size()) - 1;

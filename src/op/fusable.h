@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "codecs/image.h"
+#include "codecs/video/clip.h"
 #include "kernels/copy/copy.h"
 #include "kernels/resample/resample.h"
 #include "op/operator.h"
@@ -11,7 +12,8 @@
 namespace headrace {
 
 // Maps the first input to the only output.
-using Step = std::variant<codecs::DecodeParams, kernels::ResampleParams, kernels::CopyParams>;
+using Step = std::variant<codecs::DecodeParams, codecs::video::Clip, kernels::ResampleParams,
+                          kernels::CopyParams>;
 
 // What holds for every copy that an operator will plan.
 struct CopyTraits {
@@ -22,6 +24,7 @@ struct CopyTraits {
 
 struct StepTraits : CopyTraits {
   enum Kind { kDecode, kResample, kCopy } kind = kCopy;
+  bool decodes_video = false;
 };
 
 class FusableOperator : public Operator {

@@ -67,6 +67,11 @@ class MixedOperator : public Operator {
   // Else that input is made in staged memory to begin with.
   virtual bool parses_input() const { return false; }
 
+  // If `prepare` can leave its work to engines on the GPU, how many threads should wait for those.
+  // They take samples as the workers do, or in their place.
+  virtual int engine_threads() const { return 0; }
+  virtual bool uses_workers() const { return true; }
+
   virtual std::unique_ptr<Prepared> prepare(Sample& sample, bool on_host) const = 0;
 
   // `prepared` has an entry for each sample of the batch, in order.

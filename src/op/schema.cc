@@ -60,7 +60,6 @@ bool OpSchema::runs_on(Backend backend) const {
 }
 
 void OpSchema::normalize(OpSpec& spec) const {
-  require(unbuilt.empty(), "Headrace does not have {} yet", unbuilt);
   check_backend(*this, spec.backend);
   const auto count = static_cast<int>(spec.inputs.size());
   if (count < min_inputs || count > max_inputs) {
@@ -70,6 +69,13 @@ void OpSchema::normalize(OpSpec& spec) const {
 
   rename_all(*this, spec.arguments, [](const ArgInfo& info, const ArgValue& value) {
     try {
+      for (size_t i = 0; i < info.words_for_bools.size(); i++) {
+        // DALI 2.4 saves such a bool as Python prints it.
+        if (value == ArgValue(i == 1) ||
+            value == ArgValue(std::string(i == 1 ? "True" : "False"))) {
+          return ArgValue(info.words_for_bools[i]);
+        }
+      }
       return convert_argument(value, info.type);
     } catch (const Error& error) {
       fail(error.kind(), "argument `{}`: {}", info.name, error.what());

@@ -16,6 +16,7 @@ namespace headrace {
 
 class Operator;
 class Types;
+struct OpSchema;
 
 // For the few arguments that saved pipelines hold in another form than the operator's.
 struct SavedForm {
@@ -35,6 +36,9 @@ struct ArgInfo {
   bool picks_data = false;  // a reader's, of which checkpoints compare only the effect
   std::string renamed_to;   // this is an old name of that argument
   SavedForm saved;
+
+  // For a string that was once a bool: what false and true stand for.
+  std::vector<std::string> words_for_bools;
 };
 
 enum class InputDevice {
@@ -68,6 +72,12 @@ struct InputInfo {
   }
 };
 
+// An operator that the graph appends to another one's first output.
+struct Sequel {
+  const OpSchema* schema = nullptr;
+  OpSpec spec;  // only its backend and its arguments
+};
+
 struct OpSchema {
   static constexpr int kUnlimited = std::numeric_limits<int>::max();
 
@@ -75,7 +85,6 @@ struct OpSchema {
   std::string doc;
   std::string alias_of;    // set if `name` is an old name of that operator
   std::string saved_name;  // set if saved pipelines call it by one of its aliases
-  std::string unbuilt;     // set if the operator is only known by name: what Headrace lacks
   std::string library;     // the plugin that it comes from; empty if it is built in
   std::vector<Backend> backends;
 
@@ -94,6 +103,10 @@ struct OpSchema {
   bool reads_files = false;    // it may block as a reader does, and so runs where readers do
   bool shares_inputs = false;  // its output is an input's memory, which may as well be the batch's
   bool takes_absent = false;   // runs for a sample if any input is present, not only if all are
+
+  // For an operator that runs on the host, and leaves the rest of its work to others, which can
+  // then be fused. It may pass arguments on to them.
+  std::vector<Sequel> (*sequels)(OpSpec&) = nullptr;
 
   void (*infer_types)(Types&) = nullptr;
   std::function<std::unique_ptr<Operator>(const Node&)> make;

@@ -27,6 +27,9 @@ class Workspace {
   // A value without a type is absent: the sample failed, or took another branch.
   Tensor& value(int sample, int edge) { return values_[sample * num_columns_ + columns_[edge]]; }
 
+  // Counts from 0 in a pipeline that has an operator with state.
+  virtual int64_t number() const = 0;
+
   // Identifies the sample to random operators.
   virtual uint64_t key(int sample) const = 0;
 
@@ -35,6 +38,10 @@ class Workspace {
 
   // Gives memory to a host value whose shape and type are set.
   virtual void allocate(int sample, int edge) = 0;
+
+  // Gives GPU memory to a value that one thread makes by itself, and that is then complete. If
+  // samples are `alike`, they share a block. Keep the result until the iteration ends.
+  virtual Tensor allocate_on_gpu(int sample, int edge, bool alike) = 0;
 
   // For all samples of an edge at once.
   virtual Pool& pool(int edge) = 0;
@@ -45,7 +52,10 @@ class Workspace {
 
   virtual GpuQueue& gpu() = 0;
 
-  // A reader that decodes holds this meanwhile, since many more threads read than may compute.
+  // Whether the calling thread is one of those that compute, and so should not wait.
+  virtual bool is_on_worker() const = 0;
+
+  // Whatever may decode on other threads than those holds this meanwhile, to keep to `num_threads`.
   virtual Throttle& decoding() = 0;
 
   // The failure travels with the sample, and the rest of the batch goes on.

@@ -23,6 +23,7 @@ void bind_plugins(nb::module_& module);
 void bind_indexes(nb::module_& module);
 void bind_storage(nb::module_& module);
 void bind_tables(nb::module_& module);
+void bind_videos(nb::module_& module);
 void bind_sampling(nb::module_& module);
 void bind_about(nb::module_& module);
 void bind_inspection(nb::module_& module);

@@ -71,6 +71,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_indexes(module);
   bind_storage(module);
   bind_tables(module);
+  bind_videos(module);
   bind_sampling(module);
   bind_inspection(module);
   bind_profiling(module);

@@ -41,6 +41,11 @@ void bind_parameters(nb::module_& module) {
       .def_ro("per_sample", &ArgInfo::per_sample)
       .def_ro("per_frame", &ArgInfo::per_frame)
       .def_ro("is_hint", &ArgInfo::hint)
+      .def_prop_ro("words_for_bools",
+                   [](const ArgInfo& self) {
+                     return to_list(self.words_for_bools,
+                                    [](const std::string& word) { return word; });
+                   })
       .def_ro("renamed_to", &ArgInfo::renamed_to);
 
   nb::class_<InputInfo>(module, "Input")
@@ -63,7 +68,6 @@ void bind_schema(nb::module_& module) {
       .def_ro("name", &OpSchema::name)
       .def_ro("doc", &OpSchema::doc)
       .def_ro("alias_of", &OpSchema::alias_of)
-      .def_ro("unbuilt", &OpSchema::unbuilt)
       .def_prop_ro("backends",
                    [](const OpSchema& self) {
                      return to_list(self.backends,

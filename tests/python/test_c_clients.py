@@ -10,6 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from headrace import fn
+from helpers import pipeline_of
+from videos import encode
+
 EXAMPLE = Path(__file__).parents[2] / "examples" / "classify.c"
 
 
@@ -100,3 +104,46 @@ def test_a_client_may_use_both_apis(headers, language, tmp_path):
     flags = ["-pedantic", "-Wall", "-Werror", *shlex.split(config("--cflags", "--libs"))]
     run(*compiler, "-x", language, source, *flags, "-o", tmp_path / "both")
     run(tmp_path / "both")
+
+
+VIDEO_CLIENT = r"""
+#include <stdio.h>
+#include "dali/c_api.h"
+
+static char saved[1 << 16], video[1 << 20];
+
+int main(int argc, char** argv) {
+  size_t size = fread(saved, 1, sizeof saved, fopen(argv[1], "rb"));
+  int64_t shape = fread(video, 1, sizeof video, fopen(argv[2], "rb"));
+  daliPipelineHandle pipe;
+  daliInitialize();
+  daliDeserializeDefault(&pipe, saved, size);
+  for (int i = 3; i < argc; i++) {
+    daliSetExternalInputDataId(&pipe, "video", argv[i]);
+    daliSetExternalInputBatchSize(&pipe, "video", 1);
+    daliSetExternalInput(&pipe, "video", CPU, video, DALI_UINT8, &shape, 1, NULL, DALI_ext_default);
+  }
+  for (int run = 0; run < 4; run++) {
+    daliRun(&pipe);
+    daliOutput(&pipe);
+    const char* next = "next_output_data_id";
+    printf("%zu %s %s,", daliNumTensors(&pipe, 0), daliGetOperatorTrace(&pipe, "video", "depleted"),
+           daliHasOperatorTrace(&pipe, "video", next)
+               ? daliGetOperatorTrace(&pipe, "video", next) : "-");
+  }
+  daliDeletePipeline(&pipe);
+}
+"""
+
+
+def test_a_server_follows_the_traces_of_the_video_input(tmp_path):
+    pipe = pipeline_of(
+        lambda: fn.experimental.inputs.video(name="video", sequence_length=5),
+        batch_size=3,
+        prefetch_queue_depth=1,
+    )
+    pipe.serialize(filename=tmp_path / "saved")
+    (tmp_path / "a.c").write_text(VIDEO_CLIENT)
+    run("cc", tmp_path / "a.c", *shlex.split(config("--cflags", "--libs")), "-o", tmp_path / "a")
+    printed = run(tmp_path / "a", tmp_path / "saved", encode("a.mp4", frames=23), "one", "two")
+    assert printed == "3 false one,2 false two,3 false two,2 true -,"

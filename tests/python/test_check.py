@@ -37,29 +37,29 @@ def problems(findings):
 @pytest.mark.parametrize(
     ("prelude", "path"),
     [
-        ("import nvidia.dali", "nvidia.dali.fn.readers.video"),
-        ("import nvidia.dali.fn as f", "f.readers.video"),
-        ("import nvidia.dali as d; r = d.fn.readers", "r.video"),
-        ("from nvidia import dali", "dali.fn.readers.video"),
-        ("from nvidia.dali.fn import readers as r", "r.video"),
-        ("from nvidia.dali.fn import *", "readers.video"),
-        ("from headrace import fn", "getattr(fn.readers, 'video')"),
-        ("import importlib", "importlib.import_module('nvidia.dali.fn').readers.video"),
-        ("from importlib import import_module as i", "i('.fn', 'nvidia.dali').readers.video"),
-        ("import importlib; p = 'nvidia'", "importlib.import_module(f'{p}.dali.fn').readers.video"),
-        ("p = 'nvidia.dali'", "__import__(p + '.fn').dali.fn.readers.video"),
-        ("", "__import__('nvidia.dali.fn', fromlist=['readers']).readers.video"),
-        ("import sys", "sys.modules['nvidia.dali.fn'].readers.video"),
-        ("import pkgutil", "pkgutil.resolve_name('nvidia.dali:fn').readers.video"),
-        ("import pytest", "pytest.importorskip('nvidia.dali').fn.readers.video"),
-        ("fn, _ = tools.optional_import('nvidia.dali.fn')", "fn.readers.video"),
-        ("fn, _ = safe_import_from('nvidia.dali', 'fn')", "fn.readers.video"),
-        ("fn = LazyLoader('fn', globals(), 'nvidia.dali.fn')", "fn.readers.video"),
+        ("import nvidia.dali", "nvidia.dali.fn.readers.movie"),
+        ("import nvidia.dali.fn as f", "f.readers.movie"),
+        ("import nvidia.dali as d; r = d.fn.readers", "r.movie"),
+        ("from nvidia import dali", "dali.fn.readers.movie"),
+        ("from nvidia.dali.fn import readers as r", "r.movie"),
+        ("from nvidia.dali.fn import *", "readers.movie"),
+        ("from headrace import fn", "getattr(fn.readers, 'movie')"),
+        ("import importlib", "importlib.import_module('nvidia.dali.fn').readers.movie"),
+        ("from importlib import import_module as i", "i('.fn', 'nvidia.dali').readers.movie"),
+        ("import importlib; p = 'nvidia'", "importlib.import_module(f'{p}.dali.fn').readers.movie"),
+        ("p = 'nvidia.dali'", "__import__(p + '.fn').dali.fn.readers.movie"),
+        ("", "__import__('nvidia.dali.fn', fromlist=['readers']).readers.movie"),
+        ("import sys", "sys.modules['nvidia.dali.fn'].readers.movie"),
+        ("import pkgutil", "pkgutil.resolve_name('nvidia.dali:fn').readers.movie"),
+        ("import pytest", "pytest.importorskip('nvidia.dali').fn.readers.movie"),
+        ("fn, _ = tools.optional_import('nvidia.dali.fn')", "fn.readers.movie"),
+        ("fn, _ = safe_import_from('nvidia.dali', 'fn')", "fn.readers.movie"),
+        ("fn = LazyLoader('fn', globals(), 'nvidia.dali.fn')", "fn.readers.movie"),
     ],
 )
 def test_aliases_are_followed(check, prelude, path):
     found = check(f"{prelude or 'pass'}\n{path}(device='gpu').anything")
-    assert problems(found) == [("unsupported", "fn.readers.video", None, "a.py:2")]
+    assert problems(found) == [("unsupported", "fn.readers.movie", None, "a.py:2")]
 
 
 def test_imports_by_strings(check):
@@ -280,7 +280,7 @@ def test_notebooks_and_the_report(tmp_path, capsys, monkeypatch):
         ("markdown", "Not Python!"),
         ("code", ["!pip install x \\\n", "  y z\n", "from nvidia.dali import fn"]),
         ("code", "%%bash\nls -l $HOME"),
-        ("code", "%%time\nfiles = !ls\nfn.flip?\n%time fn.flip(x, vertical=1)\nfn.optical_flow"),
+        ("code", "%%time\nfiles = !ls\nfn.flip?\n%time fn.flip(x, vertical=1)\nfn.zzz"),
         ("code", "print 'old'"),
     ]
     notebook = {"cells": [{"cell_type": kind, "source": source} for kind, source in cells]}
@@ -305,7 +305,7 @@ def test_notebooks_and_the_report(tmp_path, capsys, monkeypatch):
     assert lines[6].startswith("  n.ipynb:cell 5:1: cannot be parsed: ")
     assert lines[8:] == [
         "Not supported",
-        "  n.ipynb:cell 4:5: fn.optical_flow: Headrace does not have optical flow yet",
+        "  n.ipynb:cell 4:5: fn.zzz: Headrace has no such name",
         "",
         "1 file: 2 supported, 1 not supported, 1 not checked.",
     ]

@@ -136,6 +136,7 @@ def test_codecs_are_reached_only_through_their_front_headers():
         "gpu_image.h",
         "audio/audio.h",
         "fits/fits.h",
+        *(f"video/{name}.h" for name in ("audio_track", "clip", "index", "gpu/gpu_clips")),
         "jpeg/distortion/distortion.h",
         "jpeg/encoder.h",
         "libraries.h",

@@ -10,6 +10,7 @@ hold some word:
 import importlib.util
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -23,6 +24,7 @@ import pytest
 
 from numbered_images import write_numbered_images
 from record_files import write_tar
+from videos import encode
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -113,6 +115,9 @@ def run(command, folder):
     "page", sorted({block.page for block in runnable("python")}), ids=lambda page: page.name
 )
 def test_python_blocks_run(page, workplace):
+    for label in ("run", "walk") if page.name == "video.md" else ():
+        (workplace / "videos" / label).mkdir(parents=True)
+        shutil.copy(encode("a.mp4"), workplace / "videos" / label / "a.mp4")
     script = ""
     for block in runnable("python"):
         if block.page == page:  # on the page's own lines, for tracebacks

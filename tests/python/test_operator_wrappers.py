@@ -44,7 +44,7 @@ def test_function_names(schema, path):
 
 
 def test_every_operator_has_a_documented_function_and_class():
-    for schema in (schema for schema in public_schemas() if not schema.unbuilt):
+    for schema in public_schemas():
         for path in (f"fn.{function_path(schema.name)}", f"ops.{schema.name.replace('__', '.')}"):
             module, _, name = f"headrace.{path}".rpartition(".")
             wrapper = getattr(importlib.import_module(module), name)
@@ -67,34 +67,6 @@ def test_modules_behave_as_written_ones():
     exec("from headrace.ops import *", names)
     assert names["Flip"] is ops.Flip and "Compose" in names
     assert inspect.signature(fn.flip).parameters["horizontal"].default == 1
-
-
-@pytest.mark.parametrize(
-    ("path", "lacking"),
-    [
-        ("fn.readers.video", "video readers"),
-        ("fn.video_reader_resize", "video readers"),
-        ("ops.VideoReader", "video readers"),
-        ("fn.experimental.decoders.video", "video decoders"),
-        ("ops.experimental.inputs.Video", "video inputs"),
-        ("ops.OpticalFlow", "optical flow"),
-    ],
-)
-def test_operators_that_are_not_built_say_so(path, lacking):
-    message = f"{path}: Headrace does not have {lacking} yet"
-    with pytest.raises(AttributeError, match=message):
-        eval(path)
-    module, _, name = path.rpartition(".")
-    with pytest.raises(ImportError, match=message):
-        exec(f"from headrace.{module} import {name}")
-    assert name not in dir(eval(module))
-
-
-def test_saved_operators_that_are_not_built_say_so():
-    saved = pipeline_of(lambda: fn.peek_image_shape(image())).serialize()
-    renamed = saved.replace(b"PeekImageShape", b"readers__Video")  # of the same length
-    with pytest.raises(RuntimeError, match="readers__Video: Headrace does not have video readers"):
-        Pipeline.deserialize(renamed)
 
 
 def test_a_misspelt_operator_gets_a_hint():

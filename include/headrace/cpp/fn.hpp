@@ -1152,6 +1152,34 @@ inline Node ones_like(const Node& data_like, const OnesLikeOptions& o = {}, Orig
       {"dtype", o.dtype}}, o.device, o.name, origin);
 }
 
+struct OpticalFlowOptions {
+  std::optional<Device> device = {};
+  // Starts from the second input.
+  Option<bool> enable_external_hints = {};
+  // Starts from the vectors of the sample's frame before.
+  Option<bool> enable_temporal_hints = {};
+  // The same for the hints: 1, 2, 4 or 8.
+  Option<int64_t> hint_grid = {};
+  // RGB, BGR or GRAY.
+  Option<ImageType> image_type = {};
+  std::string name = {};
+  // The side of a cell in pixels: 1, 2 or 4.
+  Option<int64_t> output_grid = {};
+  // 0 is best, 0.5 faster and 1 fastest.
+  Option<float> preset = {};
+};
+// Finds the motion between neighbouring frames, on the GPU's optical flow engine.
+inline Node optical_flow(const Node& frames, const OpticalFlowOptions& o = {}, Origin origin = {}) {
+  return detail::call_builtin("OpticalFlow", "fn::optical_flow", {frames}, {{"output_grid", o.output_grid},
+      {"hint_grid", o.hint_grid}, {"preset", o.preset}, {"enable_temporal_hints", o.enable_temporal_hints},
+      {"enable_external_hints", o.enable_external_hints}, {"image_type", o.image_type}}, o.device, o.name, origin);
+}
+inline Node optical_flow(const Node& frames, const Node& hints, const OpticalFlowOptions& o = {}, Origin origin = {}) {
+  return detail::call_builtin("OpticalFlow", "fn::optical_flow", {frames, hints}, {{"output_grid", o.output_grid},
+      {"hint_grid", o.hint_grid}, {"preset", o.preset}, {"enable_temporal_hints", o.enable_temporal_hints},
+      {"enable_external_hints", o.enable_external_hints}, {"image_type", o.image_type}}, o.device, o.name, origin);
+}
+
 struct PadOptions {
   // Rounds each of those extents up to a multiple of its value, or of one for all.
   Option<int64_t, kList | kPerSample> align = {};
@@ -2331,6 +2359,49 @@ inline Node text(const Node& encoded, const TextOptions& o = {}, Origin origin =
       {"index", o.index}}, o.device, o.name, origin);
 }
 
+struct VideoOptions {
+  // Adds two last outputs: the clip's audio, as float32 frames by channels, and its rate in Hz. DALI has no such
+  // argument.
+  Option<bool> audio = {};
+  // Where the `sequence_length` frames lie between `start_frame` and `end_frame`: "random", "center", or "uniform"
+  // to spread them from first to last. DALI has no such argument.
+  Option<std::string> clip = {};
+  std::optional<Device> device = {};
+  // Adds an output with each frame's time in seconds. DALI has no such argument here.
+  Option<bool> enable_timestamps = {};
+  // The frame before which the clip ends; by default the video's end.
+  Option<int64_t, kPerSample> end_frame = {};
+  // The colour of padding: one value, or one for each channel.
+  Option<int64_t, kList> fill_value = {};
+  // Takes frames at this rate, in place of `stride`. DALI has no such argument.
+  Option<float> fps = {};
+  // The frames' numbers, in any order. It excludes the other ways to choose them.
+  Option<int64_t, kList | kPerSample> frames = {};
+  std::string name = {};
+  // What stands for frames past the end. "constant" is `fill_value`, "edge" or "repeat" the last frame,
+  // "symmetric" or "reflect_1001" the frames backwards from the last, and "reflect" or "reflect_101" from the one
+  // before it. With "none", nothing does.
+  Option<std::string, kPerSample> pad_mode = {};
+  // Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+  Option<int64_t> seed = {};
+  // The number of frames, in place of `end_frame`.
+  Option<int64_t, kPerSample> sequence_length = {};
+  // The first frame; by default 0.
+  Option<int64_t, kPerSample> start_frame = {};
+  // From one frame to the next; by default 1.
+  Option<int64_t, kPerSample> stride = {};
+  // Like `frames`, but in seconds from the first. DALI has no such argument.
+  Option<float, kList | kPerSample> timestamps = {};
+};
+// Decodes frames of a video, by default all of them. Gives upright RGB as uint8 in FHWC.
+inline Node video(const Node& encoded, const VideoOptions& o = {}, Origin origin = {}) {
+  return detail::call_builtin("decoders__Video", "fn::decoders::video", {encoded}, {{"seed", o.seed},
+      {"frames", o.frames}, {"timestamps", o.timestamps}, {"start_frame", o.start_frame}, {"end_frame", o.end_frame},
+      {"sequence_length", o.sequence_length}, {"stride", o.stride}, {"fps", o.fps}, {"clip", o.clip},
+      {"pad_mode", o.pad_mode}, {"fill_value", o.fill_value}, {"enable_timestamps", o.enable_timestamps},
+      {"audio", o.audio}}, o.device, o.name, origin);
+}
+
 }  // namespace fn::decoders
 
 namespace fn::experimental {
@@ -2675,6 +2746,30 @@ inline Node image_slice(const Node& encoded, const Node& anchor, const Node& sha
 
 }  // namespace fn::experimental::decoders
 
+namespace fn::experimental::inputs {
+
+struct VideoOptions {
+  // Waits for a file, instead of failing.
+  Option<bool> blocking = {};
+  std::optional<Device> device = {};
+  // With "partial" a video's last clip may be short, and "pad" fills it up with zeros.
+  Option<std::string> last_sequence_policy = {};
+  std::string name = {};
+  // Uses the fed memory itself, which must then stay as it is.
+  Option<bool> no_copy = {};
+  // The frames in a clip.
+  Option<int64_t, kRequired> sequence_length;
+};
+// Takes one video file at a time from `feed_input`, and gives it as consecutive clips in FHWC. A batch never has
+// clips of two files.
+inline Node video(const VideoOptions& o, Origin origin = {}) {
+  return detail::call_builtin("experimental__inputs__Video", "fn::experimental::inputs::video", {},
+      {{"sequence_length", o.sequence_length}, {"last_sequence_policy", o.last_sequence_policy},
+      {"blocking", o.blocking}, {"no_copy", o.no_copy}}, o.device, o.name, origin);
+}
+
+}  // namespace fn::experimental::inputs
+
 namespace fn::experimental::readers {
 
 struct FitsOptions {
@@ -2723,6 +2818,83 @@ inline Node fits(const FitsOptions& o = {}, Origin origin = {}) {
       {"random_shuffle", o.random_shuffle}, {"initial_fill", o.initial_fill}}, o.device, o.name, origin);
 }
 
+struct VideoOptions {
+  // Adds two last outputs: the clip's audio, as float32 frames by channels, and its rate in Hz. DALI has no such
+  // argument.
+  Option<bool> audio = {};
+  // Takes one clip of each video in each epoch, and opens none at the build: "random", "center", or "uniform" to
+  // spread the frames from first to last. DALI has no such argument.
+  Option<std::string> clip = {};
+  std::optional<Device> device = {};
+  // Adds an output: with "scalar" or True the first frame's number, and with "sequence" each frame's, or -1 for
+  // padding.
+  Option<std::string> enable_frame_num = {};
+  // Adds an output with each frame's time in seconds, or -1 for padding.
+  Option<bool> enable_timestamps = {};
+  // A text file whose lines are `path label [start [end]]`. Negative starts and ends count from the video's end.
+  // Paths are taken as they are written.
+  Option<std::string> file_list = {};
+  // Whether the starts and ends in `file_list` are "timestamps" in seconds, or "frames".
+  Option<std::string> file_list_format = {};
+  // Also takes the frame that is exactly at an end.
+  Option<bool> file_list_include_end = {};
+  // Or "start_up_end_down", "all_up" or "all_down", for times between two frames.
+  Option<std::string> file_list_rounding = {};
+  // A folder with a subfolder of videos for each class. These are numbered from 0 in byte order.
+  Option<std::string> file_root = {};
+  // The videos.
+  Option<std::string, kList> filenames = {};
+  // The colour of padding: one value, or one for each channel.
+  Option<int64_t, kList> fill_value = {};
+  // Takes frames at this rate, in place of `stride`. DALI has no such argument.
+  Option<float> fps = {};
+  // RGB, or YCbCr for the values as the video stores them.
+  Option<ImageType> image_type = {};
+  // How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory.
+  Option<int64_t> initial_fill = {};
+  // A label for each of `filenames`, or an empty list for their indices. Without it, there is no output of labels.
+  Option<int64_t, kList> labels = {};
+  std::string name = {};
+  // Splits the data set into this many consecutive parts, usually one for each rank.
+  Option<int64_t> num_shards = {};
+  // Repeats a shard's last sample until all shards have the same number of full batches.
+  Option<bool> pad_last_batch = {};
+  // What stands for frames past the end. "constant" is `fill_value`, "edge" or "repeat" the last frame,
+  // "symmetric" or "reflect_1001" the frames backwards from the last, and "reflect" or "reflect_101" from the one
+  // before it. With "none", nothing does.
+  Option<std::string> pad_mode = {};
+  // Draws each sample at random from the next `initial_fill` of its shard.
+  Option<bool> random_shuffle = {};
+  // Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+  Option<int64_t> seed = {};
+  // The frames in a clip.
+  Option<int64_t, kRequired> sequence_length;
+  // The part to begin with, counted from 0.
+  Option<int64_t> shard_id = {};
+  // From one clip's first frame to the next one's; by default `sequence_length` times `stride`.
+  Option<int64_t> step = {};
+  // Reads the same shard in every epoch, instead of going on to the next one.
+  Option<bool> stick_to_shard = {};
+  // From one frame of a clip to the next.
+  Option<int64_t> stride = {};
+  // Like clip="uniform", but videos that cannot be read are left out at the build. `stride`, `step` and `pad_mode`
+  // then have no effect.
+  Option<bool> uniform_sample = {};
+};
+// Reads clips of videos, as upright RGB in FHWC. Labels, frame numbers and times follow if they are asked for.
+inline Node video(const VideoOptions& o, Origin origin = {}) {
+  return detail::call_builtin("experimental__readers__Video", "fn::experimental::readers::video", {},
+      {{"filenames", o.filenames}, {"labels", o.labels}, {"file_root", o.file_root}, {"file_list", o.file_list},
+      {"sequence_length", o.sequence_length}, {"stride", o.stride}, {"step", o.step},
+      {"enable_frame_num", o.enable_frame_num}, {"enable_timestamps", o.enable_timestamps},
+      {"image_type", o.image_type}, {"seed", o.seed}, {"num_shards", o.num_shards}, {"shard_id", o.shard_id},
+      {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle},
+      {"initial_fill", o.initial_fill}, {"clip", o.clip}, {"fps", o.fps}, {"audio", o.audio},
+      {"uniform_sample", o.uniform_sample}, {"pad_mode", o.pad_mode}, {"fill_value", o.fill_value},
+      {"file_list_format", o.file_list_format}, {"file_list_rounding", o.file_list_rounding},
+      {"file_list_include_end", o.file_list_include_end}}, o.device, o.name, origin);
+}
+
 }  // namespace fn::experimental::readers
 
 namespace fn::io::file {
@@ -2737,6 +2909,54 @@ inline Node read(const Node& filepaths, const ReadOptions& o = {}, Origin origin
 }
 
 }  // namespace fn::io::file
+
+namespace fn::io::video {
+
+struct ReadOptions {
+  // Adds two last outputs: the clip's audio, as float32 frames by channels, and its rate in Hz. DALI has no such
+  // argument.
+  Option<bool> audio = {};
+  // Where the `sequence_length` frames lie between `start_frame` and `end_frame`: "random", "center", or "uniform"
+  // to spread them from first to last. DALI has no such argument.
+  Option<std::string> clip = {};
+  std::optional<Device> device = {};
+  // Adds an output with each frame's time in seconds. DALI has no such argument here.
+  Option<bool> enable_timestamps = {};
+  // The frame before which the clip ends; by default the video's end.
+  Option<int64_t, kPerSample> end_frame = {};
+  // The colour of padding: one value, or one for each channel.
+  Option<int64_t, kList> fill_value = {};
+  // Takes frames at this rate, in place of `stride`. DALI has no such argument.
+  Option<float> fps = {};
+  // The frames' numbers, in any order. It excludes the other ways to choose them.
+  Option<int64_t, kList | kPerSample> frames = {};
+  std::string name = {};
+  // What stands for frames past the end. "constant" is `fill_value`, "edge" or "repeat" the last frame,
+  // "symmetric" or "reflect_1001" the frames backwards from the last, and "reflect" or "reflect_101" from the one
+  // before it. With "none", nothing does.
+  Option<std::string, kPerSample> pad_mode = {};
+  // Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+  Option<int64_t> seed = {};
+  // The number of frames, in place of `end_frame`.
+  Option<int64_t, kPerSample> sequence_length = {};
+  // The first frame; by default 0.
+  Option<int64_t, kPerSample> start_frame = {};
+  // From one frame to the next; by default 1.
+  Option<int64_t, kPerSample> stride = {};
+  // Like `frames`, but in seconds from the first. DALI has no such argument.
+  Option<float, kList | kPerSample> timestamps = {};
+};
+// Does what `decoders.video` does for the file that each sample names, and reads only what those frames need.
+// DALI has no such operator.
+inline Node read(const Node& filepaths, const ReadOptions& o = {}, Origin origin = {}) {
+  return detail::call_builtin("io__video__Read", "fn::io::video::read", {filepaths}, {{"seed", o.seed},
+      {"frames", o.frames}, {"timestamps", o.timestamps}, {"start_frame", o.start_frame}, {"end_frame", o.end_frame},
+      {"sequence_length", o.sequence_length}, {"stride", o.stride}, {"fps", o.fps}, {"clip", o.clip},
+      {"pad_mode", o.pad_mode}, {"fill_value", o.fill_value}, {"enable_timestamps", o.enable_timestamps},
+      {"audio", o.audio}}, o.device, o.name, origin);
+}
+
+}  // namespace fn::io::video
 
 namespace fn::noise {
 
@@ -3485,6 +3705,185 @@ inline Node tfrecord(const TFRecordOptions& o, Origin origin = {}) {
       {"streaming", o.streaming}, {"seed", o.seed}, {"num_shards", o.num_shards}, {"shard_id", o.shard_id},
       {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle},
       {"initial_fill", o.initial_fill}}, o.device, o.name, origin);
+}
+
+struct VideoOptions {
+  // It must be 3.
+  Option<int64_t> channels = {};
+  std::optional<Device> device = {};
+  // UINT8 or FLOAT.
+  Option<DType> dtype = {};
+  // Adds an output: with "scalar" or True the first frame's number, and with "sequence" each frame's, or -1 for
+  // padding.
+  Option<std::string> enable_frame_num = {};
+  // Adds an output with each frame's time in seconds, or -1 for padding.
+  Option<bool> enable_timestamps = {};
+  // A text file whose lines are `path label [start [end]]`. Negative starts and ends count from the video's end.
+  // Paths are taken as they are written.
+  Option<std::string> file_list = {};
+  // The starts and ends in `file_list` are frames, and not seconds.
+  Option<bool> file_list_frame_num = {};
+  // Rounds a start in seconds down and an end up, instead of the other way.
+  Option<bool> file_list_include_preceding_frame = {};
+  // A folder with a subfolder of videos for each class. These are numbered from 0 in byte order.
+  Option<std::string> file_root = {};
+  // The videos.
+  Option<std::string, kList> filenames = {};
+  // RGB, or YCbCr for the values as the video stores them.
+  Option<ImageType> image_type = {};
+  // How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory.
+  Option<int64_t> initial_fill = {};
+  // A label for each of `filenames`, or an empty list for their indices. Without it, there is no output of labels.
+  Option<int64_t, kList> labels = {};
+  std::string name = {};
+  // Gives floats from 0 to 1.
+  Option<bool> normalized = {};
+  // Splits the data set into this many consecutive parts, usually one for each rank.
+  Option<int64_t> num_shards = {};
+  // Repeats a shard's last sample until all shards have the same number of full batches.
+  Option<bool> pad_last_batch = {};
+  // Also takes the clips that reach past the end, and fills them up with zeros.
+  Option<bool> pad_sequences = {};
+  // Draws each sample at random from the next `initial_fill` of its shard.
+  Option<bool> random_shuffle = {};
+  // Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+  Option<int64_t> seed = {};
+  // The frames in a clip.
+  Option<int64_t, kRequired> sequence_length;
+  // The part to begin with, counted from 0.
+  Option<int64_t> shard_id = {};
+  // From one clip's first frame to the next one's; by default `sequence_length` times `stride`.
+  Option<int64_t> step = {};
+  // Reads the same shard in every epoch, instead of going on to the next one.
+  Option<bool> stick_to_shard = {};
+  // From one frame of a clip to the next.
+  Option<int64_t> stride = {};
+};
+// Reads clips of videos, as upright RGB in FHWC. Labels, frame numbers and times follow if they are asked for.
+inline Node video(const VideoOptions& o, Origin origin = {}) {
+  return detail::call_builtin("readers__Video", "fn::readers::video", {}, {{"filenames", o.filenames},
+      {"labels", o.labels}, {"file_root", o.file_root}, {"file_list", o.file_list},
+      {"sequence_length", o.sequence_length}, {"stride", o.stride}, {"step", o.step},
+      {"enable_frame_num", o.enable_frame_num}, {"enable_timestamps", o.enable_timestamps},
+      {"image_type", o.image_type}, {"seed", o.seed}, {"num_shards", o.num_shards}, {"shard_id", o.shard_id},
+      {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle},
+      {"initial_fill", o.initial_fill}, {"dtype", o.dtype}, {"normalized", o.normalized}, {"channels", o.channels},
+      {"pad_sequences", o.pad_sequences}, {"file_list_frame_num", o.file_list_frame_num},
+      {"file_list_include_preceding_frame", o.file_list_include_preceding_frame}}, o.device, o.name, origin);
+}
+
+struct VideoResizeOptions {
+  // Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
+  Option<bool> antialias = {};
+  // It must be 3.
+  Option<int64_t> channels = {};
+  std::optional<Device> device = {};
+  // UINT8 or FLOAT.
+  Option<DType> dtype = {};
+  // Adds an output: with "scalar" or True the first frame's number, and with "sequence" each frame's, or -1 for
+  // padding.
+  Option<std::string> enable_frame_num = {};
+  // Adds an output with each frame's time in seconds, or -1 for padding.
+  Option<bool> enable_timestamps = {};
+  // A text file whose lines are `path label [start [end]]`. Negative starts and ends count from the video's end.
+  // Paths are taken as they are written.
+  Option<std::string> file_list = {};
+  // The starts and ends in `file_list` are frames, and not seconds.
+  Option<bool> file_list_frame_num = {};
+  // Rounds a start in seconds down and an end up, instead of the other way.
+  Option<bool> file_list_include_preceding_frame = {};
+  // A folder with a subfolder of videos for each class. These are numbered from 0 in byte order.
+  Option<std::string> file_root = {};
+  // The videos.
+  Option<std::string, kList> filenames = {};
+  // RGB, or YCbCr for the values as the video stores them.
+  Option<ImageType> image_type = {};
+  // How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory.
+  Option<int64_t> initial_fill = {};
+  // The filter. INTERP_TRIANGULAR is another name for INTERP_LINEAR.
+  Option<Interpolation, kPerSample> interp_type = {};
+  // A label for each of `filenames`, or an empty list for their indices. Without it, there is no output of labels.
+  Option<int64_t, kList> labels = {};
+  // If given, replaces `interp_type` along axes that do not shrink.
+  Option<Interpolation, kPerSample> mag_filter = {};
+  // Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 images. A region is cut
+  // out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such
+  // argument.
+  Option<bool> match_pillow = {};
+  // Upper limit for each spatial axis, or one for all. Where the proportions are to be kept, it shrinks all axes;
+  // otherwise only those that exceed it.
+  Option<float, kList> max_size = {};
+  // If given, replaces `interp_type` along axes that shrink.
+  Option<Interpolation, kPerSample> min_filter = {};
+  // How the sizes are read. "default" scales an axis without one as it does the others, and "stretch" leaves it as
+  // it is. "not_larger" and "not_smaller" keep the proportions, and fit the result inside or around the sizes.
+  Option<std::string> mode = {};
+  std::string name = {};
+  // Gives floats from 0 to 1.
+  Option<bool> normalized = {};
+  // Splits the data set into this many consecutive parts, usually one for each rank.
+  Option<int64_t> num_shards = {};
+  // Repeats a shard's last sample until all shards have the same number of full batches.
+  Option<bool> pad_last_batch = {};
+  // Also takes the clips that reach past the end, and fills them up with zeros.
+  Option<bool> pad_sequences = {};
+  // The major version that `match_pillow` follows. Before 13, the width is always resized first, which rounds
+  // differently.
+  Option<int64_t> pillow_version = {};
+  // Draws each sample at random from the next `initial_fill` of its shard.
+  Option<bool> random_shuffle = {};
+  // Size of the longest side; the others keep their proportions.
+  Option<float, kPerSample> resize_longer = {};
+  // Size of the shortest side; the others keep their proportions.
+  Option<float, kPerSample> resize_shorter = {};
+  // The width, as in `size`.
+  Option<float, kPerSample> resize_x = {};
+  // The height, as in `size`.
+  Option<float, kPerSample> resize_y = {};
+  // The depth of a volume, as in `size`.
+  Option<float, kPerSample> resize_z = {};
+  // Where the region ends. Outside the input, its edge repeats.
+  Option<float, kList | kPerSample> roi_end = {};
+  // The region is given in shares of the input's size, not in pixels.
+  Option<bool> roi_relative = {};
+  // Where the region to resize begins along each spatial axis. An axis on which it ends before it begins is
+  // mirrored.
+  Option<float, kList | kPerSample> roi_start = {};
+  // Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+  Option<int64_t> seed = {};
+  // The frames in a clip.
+  Option<int64_t, kRequired> sequence_length;
+  // The part to begin with, counted from 0.
+  Option<int64_t> shard_id = {};
+  // Size of the result along each spatial axis, or one for all. `mode` fills in a zero, and a negative size
+  // mirrors the axis.
+  Option<float, kList | kPerSample> size = {};
+  // From one clip's first frame to the next one's; by default `sequence_length` times `stride`.
+  Option<int64_t> step = {};
+  // Reads the same shard in every epoch, instead of going on to the next one.
+  Option<bool> stick_to_shard = {};
+  // From one frame of a clip to the next.
+  Option<int64_t> stride = {};
+  // Where a size has to be rounded, keeps the exact scale and trims or extends the region instead.
+  Option<bool> subpixel_scale = {};
+};
+// Does what `readers.video` and then `resize` do.
+inline Node video_resize(const VideoResizeOptions& o, Origin origin = {}) {
+  return detail::call_builtin("readers__VideoResize", "fn::readers::video_resize", {}, {{"filenames", o.filenames},
+      {"labels", o.labels}, {"file_root", o.file_root}, {"file_list", o.file_list},
+      {"sequence_length", o.sequence_length}, {"stride", o.stride}, {"step", o.step},
+      {"enable_frame_num", o.enable_frame_num}, {"enable_timestamps", o.enable_timestamps},
+      {"image_type", o.image_type}, {"seed", o.seed}, {"num_shards", o.num_shards}, {"shard_id", o.shard_id},
+      {"stick_to_shard", o.stick_to_shard}, {"pad_last_batch", o.pad_last_batch}, {"random_shuffle", o.random_shuffle},
+      {"initial_fill", o.initial_fill}, {"dtype", o.dtype}, {"normalized", o.normalized}, {"channels", o.channels},
+      {"pad_sequences", o.pad_sequences}, {"file_list_frame_num", o.file_list_frame_num},
+      {"file_list_include_preceding_frame", o.file_list_include_preceding_frame}, {"size", o.size},
+      {"resize_x", o.resize_x}, {"resize_y", o.resize_y}, {"resize_z", o.resize_z},
+      {"resize_shorter", o.resize_shorter}, {"resize_longer", o.resize_longer}, {"mode", o.mode},
+      {"max_size", o.max_size}, {"subpixel_scale", o.subpixel_scale}, {"roi_start", o.roi_start},
+      {"roi_end", o.roi_end}, {"roi_relative", o.roi_relative}, {"interp_type", o.interp_type},
+      {"min_filter", o.min_filter}, {"mag_filter", o.mag_filter}, {"antialias", o.antialias},
+      {"match_pillow", o.match_pillow}, {"pillow_version", o.pillow_version}}, o.device, o.name, origin);
 }
 
 struct WebdatasetOptions {

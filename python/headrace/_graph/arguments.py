@@ -123,6 +123,8 @@ def convert_arguments(
             is_labels = name == "labels" and labels.are_taken_by(schema)
             if is_labels and (parts := labels.as_arguments(given)):
                 converted.update(parts)
+            elif known[name].words_for_bools and isinstance(value, int):
+                converted[name] = [known[name].words_for_bools[bool(value)]]
             elif name == "table" and schema.name == "readers__Arrow":
                 converted[name] = [in_memory.TableName(value)]
             else:

@@ -27,7 +27,7 @@ def get_schema(name: str) -> _native.Schema:
 
 def _names_on(backend: str) -> set[str]:
     schemas = _native.schemas()
-    return {each.name for each in schemas if backend in each.backends and not each.unbuilt}
+    return {each.name for each in schemas if backend in each.backends}
 
 
 def cpu_ops() -> set[str]:

@@ -43,13 +43,6 @@ class Namespace:
                 members.setdefault(name, None if dot else schema)
         return members
 
-    def _lacking(self, module: str, name: str) -> str | None:
-        """The error for an operator that is known only by name."""
-        schema = self._members(module).get(name)
-        if schema is None or not schema.unbuilt:
-            return None
-        return f"{module.removeprefix('headrace.')}.{name}: {missing.not_built(schema.unbuilt)}"
-
     def _refusals(self, module: str, name: str) -> str:
         """Tells of the plugins that have that member, or may have, and were refused."""
         lines = []
@@ -63,9 +56,7 @@ class Namespace:
 
     def names(self, module: str) -> list[str]:
         written = vars(sys.modules[module]).get("_WRITTEN_BY_HAND", ())
-        members = self._members(module, unlisted=False).items()
-        built = (name for name, schema in members if schema is None or not schema.unbuilt)
-        return sorted({*built, *written})
+        return sorted({*self._members(module, unlisted=False), *written})
 
     def get(self, module: str, name: str) -> Any:
         if name == "__all__":
@@ -79,8 +70,6 @@ class Namespace:
         schema = members[name]
         if schema is None:
             return importlib.import_module(f"{module}.{name}")
-        if schema.unbuilt:
-            raise AttributeError(self._lacking(module, name))
         return vars(sys.modules[module]).setdefault(name, self._wrap(schema))
 
     def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
@@ -88,10 +77,6 @@ class Namespace:
             return None
         if self._members(fullname):
             return ModuleSpec(fullname, self, is_package=True)  # type: ignore[arg-type]
-        parent, _, name = fullname.rpartition(".")
-        if message := self._lacking(parent, name):
-            # With no `name`, this also gets through `from fn import operator`.
-            raise ModuleNotFoundError(message)
         return None
 
     def create_module(self, spec: ModuleSpec) -> None:

@@ -61,7 +61,7 @@ def translation_of(processor: Any) -> "ProcessorTranslation":
     return translation(processor, _GEOMETRIES[name](processor))
 
 
-def _resampling(processor: Any) -> dict[str, Any]:
+def resampling_of(processor: Any) -> dict[str, Any]:
     try:
         return like_pillow(filter_of(processor.resample, [NEAREST, LINEAR, CUBIC, LANCZOS]))
     except UnsupportedError:
@@ -75,7 +75,7 @@ class ProcessorTranslation:
 
     def __init__(self, processor: Any, geometry: Geometry) -> None:
         self.original, self._geometry = processor, geometry
-        self._resampling = _resampling(processor) if geometry.resize else {}
+        self._resampling = resampling_of(processor) if geometry.resize else {}
         try:
             levels = self._levels()
         except (ValueError, TypeError, RuntimeError) as error:

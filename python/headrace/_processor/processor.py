@@ -48,8 +48,8 @@ class Processor:
     Any number of threads may call it at once.
 
     Args:
-        x: An image processor of transformers, a model's name or folder, or a transform of
-            torchvision or timm. Later changes to it have no effect.
+        x: An image or video processor of transformers, a model's name or folder, or a transform
+            of torchvision or timm. Later changes to it have no effect.
         device: Where the work is done and the results are. By default the CPU.
         num_threads: The native threads, which all calls share. By default, one for each core.
     """
@@ -60,6 +60,13 @@ class Processor:
         if num_threads is not None:
             num_threads = positive_integer("num_threads", num_threads)
         self._num_threads = num_threads
+        # A video processor, or the name of a model that may have one.
+        self._for_videos = x if isinstance(x, str | os.PathLike) else None
+        self._takes_images = "VideoProcessor" not in type(x).__name__
+        if not self._takes_images:
+            self._for_videos = copy.deepcopy(x)
+            self._video_translation()
+            return
         self._translation = _translate(x)
         self._maker = os.getpid()
         # By process too, since a forked one has none of its parent's threads.
@@ -72,18 +79,30 @@ class Processor:
         return self._device
 
     def __getstate__(self) -> dict[str, Any]:
-        x = self._translation.original
-        return {"x": x, "device": self._device, "num_threads": self._num_threads}
+        x = self._translation.original if self._takes_images else self._for_videos
+        state = {"x": x, "device": self._device, "num_threads": self._num_threads}
+        return state | {"for_videos": self._for_videos}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        for_videos = state.pop("for_videos", None)
         Processor.__init__(self, **state)
+        self._for_videos = for_videos
 
-    def __call__(self, images: Any, *, return_tensors: str = "pt", **others: Any) -> Any:
+    def __call__(
+        self, images: Any = None, *, videos: Any = None, return_tensors: str = "pt", **others: Any
+    ) -> Any:
         """Takes one or a list of paths, files' bytes, Pillow images or uint8 arrays.
 
         For an image processor it returns a `BatchFeature`. For a transform it returns one tensor
         whose first axis counts the images, or a list if their shapes differ.
+
+        For Qwen2-VL, `videos` takes one or a list of paths, URLs or files' bytes. Then `fps` or
+        `num_frames` may choose the frames.
         """
+        if not self._takes_images and videos is None:
+            images, videos = None, images
+        names = () if videos is None else ("fps", "num_frames")
+        sampling = {name: others.pop(name) for name in names if name in others}
         if others:
             raise BadTypeError(
                 f"a Processor takes no `{next(iter(others))}` when it is called; "
@@ -91,6 +110,25 @@ class Processor:
             )
         if return_tensors != "pt":
             raise BadValueError(f'`return_tensors` can only be "pt", not {return_tensors!r}')
+        if videos is None:
+            return self._process_images(images)
+        if images is not None and not self._takes_images:
+            raise BadTypeError("a Processor that was made from a video processor takes no images")
+        result = self._video_translation()(videos, self._device, **sampling)
+        if images is not None:
+            result.update(self._process_images(images))
+        return result
+
+    def _video_translation(self) -> Any:
+        if self._for_videos is None:
+            raise BadTypeError("for `videos`, make the Processor from a video processor or a name")
+        from . import videos
+
+        if isinstance(self._for_videos, str | os.PathLike):
+            self._for_videos = videos.load(self._for_videos)
+        return videos.VideoTranslation(self._for_videos)
+
+    def _process_images(self, images: Any) -> Any:
         values = inputs.listed(images)
         if not 0 < len(values) <= MOST_IMAGES:
             raise BadValueError(f"a call takes from 1 to {MOST_IMAGES} images, got {len(values)}")

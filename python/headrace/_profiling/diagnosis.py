@@ -136,7 +136,17 @@ def _workers(plan: Plan, counters: Counters) -> _Load:
     if _is_reader(task):
         return _storage(plan, counters, seconds)
     first = task.nodes[0]
-    if first.device == "mixed" and counters.decoded_on_host > 0.02 * counters.samples:
+    if first.schema == "DecodeClip":
+        cure = (
+            "decode on the GPU too"
+            if plan.device_id >= 0 and first.device == "cpu"
+            else _more_cores(plan)
+        )
+        advice = (
+            "each clip is decoded from the key frame before it, so encode the videos smaller or "
+            f"with more key frames (`headrace scan` counts them), or {cure}"
+        )
+    elif first.device == "mixed" and counters.decoded_on_host > 0.02 * counters.samples:
         advice = (
             f"{counted(counters.decoded_on_host, 'image')} had to be decoded on the CPU, so "
             "convert the files that `headrace scan` lists to baseline JPEG"

@@ -1,4 +1,4 @@
-"""Measure the ImageNet training pipeline on your images, beside DALI and torchvision."""
+"""Measure the usual training pipeline on your images or videos, beside DALI and torchvision."""
 
 import argparse
 import math
@@ -27,13 +27,16 @@ def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "Each library decodes, crops at random, resizes to 224, flips and normalises, in a process "
-        "of its own. Exits with 1 if Headrace fails, and 2 if there are no images."
+        "of its own. If the folder has only videos, a sample is a clip of 16 frames at stride 4. "
+        "Exits with 1 if Headrace fails, and 2 if there are no images or videos."
     )
     add = parser.add_argument
     add("folder", metavar="FOLDER", nargs="?", type=Path, help="default: made-up images")
     add("--device", choices=["cpu", "gpu"], help="default: the GPU, if there is one")
     add("--threads", type=_positive(int), help="or worker processes; default: the cores, up to 16")
-    add("--batch-size", type=_positive(int), help="default: 64 on the CPU, 256 on the GPU")
+    add(
+        "--batch-size", type=_positive(int), help="default: 64 on the CPU, 256 on the GPU; 16 clips"
+    )
     add("--seconds", type=_positive(float), default=4, help="for each library; default: 4")
     add("--dali", metavar="PYTHON", help="a Python that has DALI; default: this one")
     add("--torchvision", metavar="PYTHON", help="a Python that has torchvision; default: this one")
@@ -54,17 +57,17 @@ def _measure(python: str | None, task: dict[str, Any]) -> dict[str, Any]:
         return {"error": f"it ended with status {done.returncode} {done.stderr.strip()[-300:]}"}
 
 
-def _line(name: str, result: dict[str, Any], ours: float | None) -> str:
+def _line(name: str, result: dict[str, Any], ours: float | None, kind: str) -> str:
     label = f"{name} {result.get('version', '')}"
-    if "images_per_second" not in result:
+    if f"{kind}s_per_second" not in result:
         cause = result.get("note") or "failed: " + " ".join(result["error"].split())[:400]
         return plain(f"{label:28}{cause}")
-    rate = result["images_per_second"]
+    rate = result[f"{kind}s_per_second"]
     ratio = f"   Headrace is {ours / rate:.1f} times as fast" if ours and name != "Headrace" else ""
-    return plain(f"{label:28}{rate:9,.0f} images/s{ratio}")
+    return plain(f"{label:28}{rate:9,.0f} {kind}s/s{ratio}")
 
 
-def _compare(args: argparse.Namespace, files: list[Path], origin: str) -> int:
+def _compare(args: argparse.Namespace, files: list[Path], origin: str, kind: str = "image") -> int:
     import json
 
     has_gpu = _native.gpu_count() > 0 and os.environ.get("HEADRACE_DEVICE") != "cpu"
@@ -72,13 +75,14 @@ def _compare(args: argparse.Namespace, files: list[Path], origin: str) -> int:
     settings = {
         "device": device,
         "threads": args.threads or min(16, available_cores()),
-        "batch_size": args.batch_size or (256 if device == "gpu" else 64),
+        "batch_size": args.batch_size or (16 if kind == "clip" else 256 if device == "gpu" else 64),
         "seconds": args.seconds,
     }
     # Reading them once keeps the disk from slowing whoever comes first.
     mean_bytes = sum(len(file.read_bytes()) for file in files) / len(files)
     if not args.json:
-        print(f"{counted(len(files), 'image')} {origin}, {size(mean_bytes)} on average")
+        found = counted(len(files), "video" if kind == "clip" else "image")
+        print(f"{found} {origin}, {size(mean_bytes)} on average")
         threads, batch_size = counted(settings["threads"], "thread"), settings["batch_size"]
         print(f"On the {device.upper()}, with {threads} and batches of {batch_size}\n", flush=True)
 
@@ -88,17 +92,18 @@ def _compare(args: argparse.Namespace, files: list[Path], origin: str) -> int:
         ("DALI", "nvidia.dali", args.dali),
         ("torchvision", "torchvision", args.torchvision),
     ):
-        task = {**settings, "module": module, "files": list(map(str, files))}
+        task = {**settings, "module": module, "kind": kind, "files": list(map(str, files))}
         results[name] = _measure(python, task)
         if name == "Headrace":
             results[name]["version"] = version.HEADRACE
         if not args.json:
-            ours = results["Headrace"].get("images_per_second")
-            print(_line(name, results[name], ours), flush=True)
+            ours = results["Headrace"].get(f"{kind}s_per_second")
+            print(_line(name, results[name], ours, kind), flush=True)
     if args.json:
         count = {"images": len(files), "pictures": len(files)}  # the second is an old name
+        count = {"videos": len(files)} if kind == "clip" else count
         print(json.dumps({**count, **settings, "results": results}, indent=2))
-    return 0 if "images_per_second" in results["Headrace"] else 1
+    return 0 if f"{kind}s_per_second" in results["Headrace"] else 1
 
 
 def main(args: argparse.Namespace) -> int:
@@ -109,10 +114,12 @@ def main(args: argparse.Namespace) -> int:
     if args.folder is None:
         with tempfile.TemporaryDirectory() as folder:
             return _compare(args, images.make(Path(folder)), "made up for this")
-    cause = "it has no images" if args.folder.is_dir() else "there is no such folder"
+    cause = "it has no images or videos" if args.folder.is_dir() else "there is no such folder"
     try:
         if files := images.find(args.folder):
             return _compare(args, files, f"from {plain(str(args.folder))}")
+        if files := images.find(args.folder, images.VIDEO_ENDINGS)[:256]:
+            return _compare(args, files, f"from {plain(str(args.folder))}", "clip")
     except (FileNotFoundError, PermissionError) as error:
         cause = f"cannot read {error.filename}: {error.strerror}"
     print(plain(f"headrace bench: {args.folder}: {cause}"), file=sys.stderr)

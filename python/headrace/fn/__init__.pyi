@@ -994,6 +994,31 @@ def ones_like(data_like: list[DataNode], /, *, device: str | None = None, name: 
         keep_layout: _t.Bool = False, seed: _t.Int = -1) -> list[DataNode]: ...
 
 @overload
+def optical_flow(frames: _t.Input, hints: _t.Input = None, /, *, device: str | None = None, name: str | None = None,
+        preserve: bool = False, bytes_per_sample_hint: _t.Ints = ..., enable_external_hints: _t.Bool = False,
+        enable_temporal_hints: _t.Bool = False, hint_grid: _t.Int = 4, image_type: _t.ImageType = ...,
+        output_format: _t.Int = 4, output_grid: _t.Int = 4, preset: _t.Float = 0.0, seed: _t.Int = -1) -> DataNode:
+    """Finds the motion between neighbouring frames, on the GPU's optical flow engine.
+
+    For each frame but the first, it gives a grid of float32 vectors, x and then y, in pixels. A vector leads from its cell to where that was in the frame before.
+
+    - frames: At least two, as uint8.
+    - hints: With `enable_external_hints`: guesses of the vectors as float32, on a grid of `hint_grid`, for each frame. Those of the first are not used.
+    - output_grid: The side of a cell in pixels: 1, 2 or 4.
+    - output_format: Old name of `output_grid`.
+    - hint_grid: The same for the hints: 1, 2, 4 or 8.
+    - preset: 0 is best, 0.5 faster and 1 fastest.
+    - enable_temporal_hints: Starts from the vectors of the sample's frame before.
+    - enable_external_hints: Starts from the second input.
+    - image_type: RGB, BGR or GRAY."""
+@overload
+def optical_flow(frames: list[DataNode], hints: _t.Input = None, /, *, device: str | None = None,
+        name: str | None = None, preserve: bool = False, bytes_per_sample_hint: _t.Ints = ...,
+        enable_external_hints: _t.Bool = False, enable_temporal_hints: _t.Bool = False, hint_grid: _t.Int = 4,
+        image_type: _t.ImageType = ..., output_format: _t.Int = 4, output_grid: _t.Int = 4, preset: _t.Float = 0.0,
+        seed: _t.Int = -1) -> list[DataNode]: ...
+
+@overload
 def pad(input: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
         align: _t.Ints | _t.Node = None, axes: _t.Ints | _t.Node = None, axis_names: _t.Str = '',
         bytes_per_sample_hint: _t.Ints = ..., fill_value: _t.Float | _t.Node = 0.0, seed: _t.Int = -1,
@@ -1645,6 +1670,10 @@ def transpose(input: list[DataNode], /, *, device: str | None = None, name: str 
         transpose_layout: _t.Bool = True) -> list[DataNode]: ...
 
 uniform = _fn_random.uniform
+
+video_reader = _fn_readers.video
+
+video_reader_resize = _fn_readers.video_resize
 
 @overload
 def warp_affine(data: _t.Input, mtx: _t.Input = None, /, *, device: str | None = None, name: str | None = None,

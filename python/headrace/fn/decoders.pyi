@@ -243,4 +243,28 @@ def text(encoded: list[DataNode], /, *, device: str | None = None, name: str | N
         bytes_per_sample_hint: _t.Ints = ..., index: _t.Int | _t.Node = None, seed: _t.Int = -1,
         strip: _t.Bool = False) -> list[DataNode]: ...
 
+def video(encoded: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+        affine: _t.Bool = True, audio: _t.Bool = False, build_index: _t.Bool = True,
+        bytes_per_sample_hint: _t.Ints = ..., clip: _t.Str = None, enable_timestamps: _t.Bool = False,
+        end_frame: _t.Int | _t.Node = None, fill_value: _t.Ints = ..., fps: _t.Float = None,
+        frames: _t.Ints | _t.Node = None, pad_mode: _t.Str | _t.Node = 'constant', seed: _t.Int = -1,
+        sequence_length: _t.Int | _t.Node = None, start_frame: _t.Int | _t.Node = None, stride: _t.Int | _t.Node = None,
+        timestamps: _t.Floats | _t.Node = None) -> Any:
+    """Decodes frames of a video, by default all of them. Gives upright RGB as uint8 in FHWC.
+
+    - encoded: The bytes of an MP4, MOV, MKV, WebM, AVI or TS file.
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - frames: The frames' numbers, in any order. It excludes the other ways to choose them.
+    - timestamps: Like `frames`, but in seconds from the first. DALI has no such argument.
+    - start_frame: The first frame; by default 0.
+    - end_frame: The frame before which the clip ends; by default the video's end.
+    - sequence_length: The number of frames, in place of `end_frame`.
+    - stride: From one frame to the next; by default 1.
+    - fps: Takes frames at this rate, in place of `stride`. DALI has no such argument.
+    - clip: Where the `sequence_length` frames lie between `start_frame` and `end_frame`: "random", "center", or "uniform" to spread them from first to last. DALI has no such argument.
+    - pad_mode: What stands for frames past the end. "constant" is `fill_value`, "edge" or "repeat" the last frame, "symmetric" or "reflect_1001" the frames backwards from the last, and "reflect" or "reflect_101" from the one before it. With "none", nothing does.
+    - fill_value: The colour of padding: one value, or one for each channel.
+    - enable_timestamps: Adds an output with each frame's time in seconds. DALI has no such argument here.
+    - audio: Adds two last outputs: the clip's audio, as float32 frames by channels, and its rate in Hz. DALI has no such argument."""
+
 def __getattr__(name: str) -> Any: ...  # the operators of plugins

@@ -356,6 +356,107 @@ def tfrecord(*, device: str | None = None, name: str | None = None, preserve: bo
     - random_shuffle: Draws each sample at random from the next `initial_fill` of its shard.
     - initial_fill: How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory."""
 
+def video(*, device: str | None = None, name: str | None = None, preserve: bool = False,
+        additional_decode_surfaces: _t.Int = 2, bytes_per_sample_hint: _t.Ints = ..., channels: _t.Int = 3,
+        dont_use_mmap: _t.Bool = False, dtype: _t.DType = ..., enable_frame_num: _t.Str = 'none',
+        enable_timestamps: _t.Bool = False, file_list: _t.Str = '', file_list_frame_num: _t.Bool = False,
+        file_list_include_preceding_frame: _t.Bool = False, file_root: _t.Str = '', filenames: _t.Strs = ...,
+        image_type: _t.ImageType = ..., initial_fill: _t.Int = 1024, labels: _t.Ints = None, lazy_init: _t.Bool = False,
+        normalized: _t.Bool = False, num_shards: _t.Int = 1, pad_last_batch: _t.Bool = False,
+        pad_sequences: _t.Bool = False, prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False,
+        read_ahead: _t.Bool = False, seed: _t.Int = -1, sequence_length: _t.Int, shard_id: _t.Int = 0,
+        skip_cached_images: _t.Bool = False, skip_vfr_check: _t.Bool = False, step: _t.Int = -1,
+        stick_to_shard: _t.Bool = False, stride: _t.Int = 1, tensor_init_bytes: _t.Int = 1048576) -> Any:
+    """Reads clips of videos, as upright RGB in FHWC. Labels, frame numbers and times follow if they are asked for.
+
+    A sample is a clip, and each video has as many as `step` allows. To count them, all videos are opened at the build, and those that cannot be read are left out with a warning.
+
+    - filenames: The videos.
+    - labels: A label for each of `filenames`, or an empty list for their indices. Without it, there is no output of labels.
+    - file_root: A folder with a subfolder of videos for each class. These are numbered from 0 in byte order.
+    - file_list: A text file whose lines are `path label [start [end]]`. Negative starts and ends count from the video's end. Paths are taken as they are written.
+    - sequence_length: The frames in a clip.
+    - stride: From one frame of a clip to the next.
+    - step: From one clip's first frame to the next one's; by default `sequence_length` times `stride`.
+    - enable_frame_num: Adds an output: with "scalar" or True the first frame's number, and with "sequence" each frame's, or -1 for padding.
+    - enable_timestamps: Adds an output with each frame's time in seconds, or -1 for padding.
+    - image_type: RGB, or YCbCr for the values as the video stores them.
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
+    - shard_id: The part to begin with, counted from 0.
+    - stick_to_shard: Reads the same shard in every epoch, instead of going on to the next one.
+    - pad_last_batch: Repeats a shard's last sample until all shards have the same number of full batches.
+    - random_shuffle: Draws each sample at random from the next `initial_fill` of its shard.
+    - initial_fill: How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory.
+    - dtype: UINT8 or FLOAT.
+    - normalized: Gives floats from 0 to 1.
+    - channels: It must be 3.
+    - pad_sequences: Also takes the clips that reach past the end, and fills them up with zeros.
+    - file_list_frame_num: The starts and ends in `file_list` are frames, and not seconds.
+    - file_list_include_preceding_frame: Rounds a start in seconds down and an end up, instead of the other way."""
+
+def video_resize(*, device: str | None = None, name: str | None = None, preserve: bool = False,
+        additional_decode_surfaces: _t.Int = 2, antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
+        channels: _t.Int = 3, dont_use_mmap: _t.Bool = False, dtype: _t.DType = ..., enable_frame_num: _t.Str = 'none',
+        enable_timestamps: _t.Bool = False, file_list: _t.Str = '', file_list_frame_num: _t.Bool = False,
+        file_list_include_preceding_frame: _t.Bool = False, file_root: _t.Str = '', filenames: _t.Strs = ...,
+        image_type: _t.ImageType = ..., initial_fill: _t.Int = 1024, interp_type: _t.Interpolation | _t.Node = ...,
+        labels: _t.Ints = None, lazy_init: _t.Bool = False, mag_filter: _t.Interpolation | _t.Node = ...,
+        match_pillow: _t.Bool = False, max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ...,
+        minibatch_size: _t.Int = 32, mode: _t.Str = 'default', normalized: _t.Bool = False, num_shards: _t.Int = 1,
+        pad_last_batch: _t.Bool = False, pad_sequences: _t.Bool = False, pillow_version: _t.Int = 13,
+        prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False,
+        resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
+        resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
+        roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
+        seed: _t.Int = -1, sequence_length: _t.Int, shard_id: _t.Int = 0, size: _t.Floats | _t.Node = None,
+        skip_cached_images: _t.Bool = False, skip_vfr_check: _t.Bool = False, step: _t.Int = -1,
+        stick_to_shard: _t.Bool = False, stride: _t.Int = 1, subpixel_scale: _t.Bool = True,
+        temp_buffer_hint: _t.Int = 0, tensor_init_bytes: _t.Int = 1048576) -> Any:
+    """Does what `readers.video` and then `resize` do.
+
+    - filenames: The videos.
+    - labels: A label for each of `filenames`, or an empty list for their indices. Without it, there is no output of labels.
+    - file_root: A folder with a subfolder of videos for each class. These are numbered from 0 in byte order.
+    - file_list: A text file whose lines are `path label [start [end]]`. Negative starts and ends count from the video's end. Paths are taken as they are written.
+    - sequence_length: The frames in a clip.
+    - stride: From one frame of a clip to the next.
+    - step: From one clip's first frame to the next one's; by default `sequence_length` times `stride`.
+    - enable_frame_num: Adds an output: with "scalar" or True the first frame's number, and with "sequence" each frame's, or -1 for padding.
+    - enable_timestamps: Adds an output with each frame's time in seconds, or -1 for padding.
+    - image_type: RGB, or YCbCr for the values as the video stores them.
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
+    - shard_id: The part to begin with, counted from 0.
+    - stick_to_shard: Reads the same shard in every epoch, instead of going on to the next one.
+    - pad_last_batch: Repeats a shard's last sample until all shards have the same number of full batches.
+    - random_shuffle: Draws each sample at random from the next `initial_fill` of its shard.
+    - initial_fill: How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory.
+    - dtype: UINT8 or FLOAT.
+    - normalized: Gives floats from 0 to 1.
+    - channels: It must be 3.
+    - pad_sequences: Also takes the clips that reach past the end, and fills them up with zeros.
+    - file_list_frame_num: The starts and ends in `file_list` are frames, and not seconds.
+    - file_list_include_preceding_frame: Rounds a start in seconds down and an end up, instead of the other way.
+    - size: Size of the result along each spatial axis, or one for all. `mode` fills in a zero, and a negative size mirrors the axis.
+    - resize_x: The width, as in `size`.
+    - resize_y: The height, as in `size`.
+    - resize_z: The depth of a volume, as in `size`.
+    - resize_shorter: Size of the shortest side; the others keep their proportions.
+    - resize_longer: Size of the longest side; the others keep their proportions.
+    - mode: How the sizes are read. "default" scales an axis without one as it does the others, and "stretch" leaves it as it is. "not_larger" and "not_smaller" keep the proportions, and fit the result inside or around the sizes.
+    - max_size: Upper limit for each spatial axis, or one for all. Where the proportions are to be kept, it shrinks all axes; otherwise only those that exceed it.
+    - subpixel_scale: Where a size has to be rounded, keeps the exact scale and trims or extends the region instead.
+    - roi_start: Where the region to resize begins along each spatial axis. An axis on which it ends before it begins is mirrored.
+    - roi_end: Where the region ends. Outside the input, its edge repeats.
+    - roi_relative: The region is given in shares of the input's size, not in pixels.
+    - interp_type: The filter. INTERP_TRIANGULAR is another name for INTERP_LINEAR.
+    - min_filter: If given, replaces `interp_type` along axes that shrink.
+    - mag_filter: If given, replaces `interp_type` along axes that do not shrink.
+    - antialias: Widens the filter when shrinking, so that every input pixel counts. INTERP_NN is never widened.
+    - match_pillow: Gives exactly the bytes of Pillow's `Image.resize`, and so of torchvision, for uint8 images. A region is cut out first, and `resize_shorter`, `resize_longer` and `max_size` round as torchvision does. DALI has no such argument.
+    - pillow_version: The major version that `match_pillow` follows. Before 13, the width is always resized first, which rounds differently."""
+
 def webdataset(*, device: str | None = None, name: str | None = None, preserve: bool = False,
         bytes_per_sample_hint: _t.Ints = ..., case_sensitive_extensions: _t.Bool = True, dont_use_mmap: _t.Bool = False,
         dtypes: _t.DTypes = None, ext: _t.Strs, filter: _t.Str = '', index_paths: _t.Strs = None,

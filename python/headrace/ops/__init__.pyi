@@ -421,6 +421,15 @@ class OnesLike(_Operator):
             bytes_per_sample_hint: _t.Ints = ..., dtype: _t.DType = ..., keep_layout: _t.Bool = False,
             seed: _t.Int = -1) -> None: ...
 
+class OpticalFlow(_Operator):
+    """Finds the motion between neighbouring frames, on the GPU's optical flow engine.
+
+    For each frame but the first, it gives a grid of float32 vectors, x and then y, in pixels. A vector leads from its cell to where that was in the frame before."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            bytes_per_sample_hint: _t.Ints = ..., enable_external_hints: _t.Bool = False,
+            enable_temporal_hints: _t.Bool = False, hint_grid: _t.Int = 4, image_type: _t.ImageType = ...,
+            output_format: _t.Int = 4, output_grid: _t.Int = 4, preset: _t.Float = 0.0, seed: _t.Int = -1) -> None: ...
+
 class Pad(_Operator):
     """Pads samples at the end of their axes, by default to the largest in the batch."""
     def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -654,6 +663,10 @@ class Transpose(_Operator):
             transpose_layout: _t.Bool = True) -> None: ...
 
 Uniform = _ops_random.Uniform
+
+VideoReader = _ops_readers.Video
+
+VideoReaderResize = _ops_readers.VideoResize
 
 class WarpAffine(_Operator):
     """Applies a 2x3 matrix to images, or a 3x4 matrix to volumes. The centre of the first pixel is at 0.5, and the result has the input's size unless `size` is given."""

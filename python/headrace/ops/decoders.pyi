@@ -98,4 +98,14 @@ class Text(_Operator):
             bytes_per_sample_hint: _t.Ints = ..., index: _t.Int | _t.Node = None, seed: _t.Int = -1,
             strip: _t.Bool = False) -> None: ...
 
+class Video(_Operator):
+    """Decodes frames of a video, by default all of them. Gives upright RGB as uint8 in FHWC."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            affine: _t.Bool = True, audio: _t.Bool = False, build_index: _t.Bool = True,
+            bytes_per_sample_hint: _t.Ints = ..., clip: _t.Str = None, enable_timestamps: _t.Bool = False,
+            end_frame: _t.Int | _t.Node = None, fill_value: _t.Ints = ..., fps: _t.Float = None,
+            frames: _t.Ints | _t.Node = None, pad_mode: _t.Str | _t.Node = 'constant', seed: _t.Int = -1,
+            sequence_length: _t.Int | _t.Node = None, start_frame: _t.Int | _t.Node = None,
+            stride: _t.Int | _t.Node = None, timestamps: _t.Floats | _t.Node = None) -> None: ...
+
 def __getattr__(name: str) -> Any: ...  # the operators of plugins

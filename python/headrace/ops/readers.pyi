@@ -174,6 +174,45 @@ class TFRecord(_Operator):
             skip_cached_images: _t.Bool = False, stick_to_shard: _t.Bool = False, streaming: _t.Bool = False,
             tensor_init_bytes: _t.Int = 1048576, use_o_direct: _t.Bool = False) -> None: ...
 
+class Video(_Operator):
+    """Reads clips of videos, as upright RGB in FHWC. Labels, frame numbers and times follow if they are asked for.
+
+    A sample is a clip, and each video has as many as `step` allows. To count them, all videos are opened at the build, and those that cannot be read are left out with a warning."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            additional_decode_surfaces: _t.Int = 2, bytes_per_sample_hint: _t.Ints = ..., channels: _t.Int = 3,
+            dont_use_mmap: _t.Bool = False, dtype: _t.DType = ..., enable_frame_num: _t.Str = 'none',
+            enable_timestamps: _t.Bool = False, file_list: _t.Str = '', file_list_frame_num: _t.Bool = False,
+            file_list_include_preceding_frame: _t.Bool = False, file_root: _t.Str = '', filenames: _t.Strs = ...,
+            image_type: _t.ImageType = ..., initial_fill: _t.Int = 1024, labels: _t.Ints = None,
+            lazy_init: _t.Bool = False, normalized: _t.Bool = False, num_shards: _t.Int = 1,
+            pad_last_batch: _t.Bool = False, pad_sequences: _t.Bool = False, prefetch_queue_depth: _t.Int = 1,
+            random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1,
+            sequence_length: _t.Int = None, shard_id: _t.Int = 0, skip_cached_images: _t.Bool = False,
+            skip_vfr_check: _t.Bool = False, step: _t.Int = -1, stick_to_shard: _t.Bool = False, stride: _t.Int = 1,
+            tensor_init_bytes: _t.Int = 1048576) -> None: ...
+
+class VideoResize(_Operator):
+    """Does what `readers.video` and then `resize` do."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            additional_decode_surfaces: _t.Int = 2, antialias: _t.Bool = True, bytes_per_sample_hint: _t.Ints = ...,
+            channels: _t.Int = 3, dont_use_mmap: _t.Bool = False, dtype: _t.DType = ...,
+            enable_frame_num: _t.Str = 'none', enable_timestamps: _t.Bool = False, file_list: _t.Str = '',
+            file_list_frame_num: _t.Bool = False, file_list_include_preceding_frame: _t.Bool = False,
+            file_root: _t.Str = '', filenames: _t.Strs = ..., image_type: _t.ImageType = ...,
+            initial_fill: _t.Int = 1024, interp_type: _t.Interpolation | _t.Node = ..., labels: _t.Ints = None,
+            lazy_init: _t.Bool = False, mag_filter: _t.Interpolation | _t.Node = ..., match_pillow: _t.Bool = False,
+            max_size: _t.Floats = None, min_filter: _t.Interpolation | _t.Node = ..., minibatch_size: _t.Int = 32,
+            mode: _t.Str = 'default', normalized: _t.Bool = False, num_shards: _t.Int = 1,
+            pad_last_batch: _t.Bool = False, pad_sequences: _t.Bool = False, pillow_version: _t.Int = 13,
+            prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False,
+            resize_longer: _t.Float | _t.Node = 0.0, resize_shorter: _t.Float | _t.Node = 0.0,
+            resize_x: _t.Float | _t.Node = 0.0, resize_y: _t.Float | _t.Node = 0.0, resize_z: _t.Float | _t.Node = 0.0,
+            roi_end: _t.Floats | _t.Node = None, roi_relative: _t.Bool = False, roi_start: _t.Floats | _t.Node = None,
+            seed: _t.Int = -1, sequence_length: _t.Int = None, shard_id: _t.Int = 0, size: _t.Floats | _t.Node = None,
+            skip_cached_images: _t.Bool = False, skip_vfr_check: _t.Bool = False, step: _t.Int = -1,
+            stick_to_shard: _t.Bool = False, stride: _t.Int = 1, subpixel_scale: _t.Bool = True,
+            temp_buffer_hint: _t.Int = 0, tensor_init_bytes: _t.Int = 1048576) -> None: ...
+
 class Webdataset(_Operator):
     """Reads samples from tar archives, and gives one of their components to each output.
 

@@ -4,22 +4,28 @@
 
 namespace headrace::codecs::ffmpeg {
 
-Decoder::Decoder(const AVStream& stream) : frame_(own(api().av_frame_alloc())) {
-  const AVCodec* codec = api().avcodec_find_decoder(stream.codecpar->codec_id);
-  if (codec == nullptr) {
+Decoder::Decoder(const AVStream& stream)
+    : Decoder(stream.codecpar->codec_id, [&](AVCodecContext& context) {
+        check(api().avcodec_parameters_to_context(&context, stream.codecpar),
+              "its header is invalid");
+        context.pkt_timebase = stream.time_base;
+        context.flags2 |= AV_CODEC_FLAG2_SKIP_MANUAL;
+      }) {}
+
+Decoder::Decoder(AVCodecID codec, const std::function<void(AVCodecContext&)>& configure)
+    : frame_(own(api().av_frame_alloc())) {
+  const AVCodec* found = api().avcodec_find_decoder(codec);
+  if (found == nullptr) {
     fail(ErrorKind::kSystem, "the installed FFmpeg was built without the decoder \"{}\"",
-         codec_name(stream.codecpar->codec_id));
+         codec_name(codec));
   }
   const Quiet quiet;
-  context_ = own(api().avcodec_alloc_context3(codec));
-  check(api().avcodec_parameters_to_context(context_.get(), stream.codecpar),
-        "its header is invalid");
-  context_->pkt_timebase = stream.time_base;
+  context_ = own(api().avcodec_alloc_context3(found));
   context_->thread_count = 1;
-  context_->flags2 |= AV_CODEC_FLAG2_SKIP_MANUAL;
   context_->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE;  // and no concealing of damage
   context_->log_level_offset = AV_LOG_TRACE;                   // where the log is someone else's
-  check(api().avcodec_open2(context_.get(), codec, nullptr), "its header is invalid");
+  configure(*context_);
+  check(api().avcodec_open2(context_.get(), found, nullptr), "its header is invalid");
 }
 
 void Decoder::send(const AVPacket& packet) {
@@ -34,5 +40,12 @@ const AVFrame* Decoder::receive() {
   check(result, "a packet cannot be decoded");
   return frame_.get();
 }
+
+void Decoder::end_stream() {
+  const Quiet quiet;
+  check(api().avcodec_send_packet(context_.get(), nullptr), "a packet cannot be decoded");
+}
+
+void Decoder::restart() { api().avcodec_flush_buffers(context_.get()); }
 
 }  // namespace headrace::codecs::ffmpeg

@@ -15,8 +15,10 @@ constexpr const char* kAvutil = "libavutil.so." AV_STRINGIFY(LIBAVUTIL_VERSION_M
 constexpr int kRelease = LIBAVFORMAT_VERSION_MAJOR - 54;
 
 thread_local int quiet_scopes = 0;
+thread_local int64_t logged_errors = 0;
 
 void log_for_others(void* context, int level, const char* format, va_list values) {
+  logged_errors += level <= AV_LOG_ERROR;
   if (quiet_scopes == 0) api().av_log_default_callback(context, level, format, values);
 }
 
@@ -53,8 +55,9 @@ std::string describe_library() {
   return fmt::format("FFmpeg {} ({}), on first use", kRelease, kAvformat);
 }
 
-Quiet::Quiet() { ++quiet_scopes; }
+Quiet::Quiet() : errors_before_(logged_errors) { ++quiet_scopes; }
 Quiet::~Quiet() { --quiet_scopes; }
+bool Quiet::has_dropped_error() const { return logged_errors > errors_before_; }
 
 const char* codec_name(AVCodecID codec) {
   const Quiet quiet;  // it logs those that it does not know

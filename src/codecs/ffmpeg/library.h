@@ -5,6 +5,7 @@
 extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
+#include <libavutil/pixdesc.h>
 }
 
 #include <memory>
@@ -26,11 +27,14 @@ namespace headrace::codecs::ffmpeg {
   X(av_packet_free)                   \
   X(av_packet_get_side_data)          \
   X(av_packet_unref)                  \
+  X(av_pix_fmt_desc_get)              \
   X(av_read_frame)                    \
   X(av_rescale_q)                     \
+  X(av_seek_frame)                    \
   X(av_strerror)                      \
   X(avcodec_alloc_context3)           \
   X(avcodec_find_decoder)             \
+  X(avcodec_flush_buffers)            \
   X(avcodec_free_context)             \
   X(avcodec_get_name)                 \
   X(avcodec_open2)                    \
@@ -40,6 +44,7 @@ namespace headrace::codecs::ffmpeg {
   X(avformat_alloc_context)           \
   X(avformat_close_input)             \
   X(avformat_index_get_entries_count) \
+  X(avformat_index_get_entry)         \
   X(avformat_open_input)              \
   X(avio_alloc_context)               \
   X(avio_context_free)
@@ -63,6 +68,12 @@ class Quiet {
   ~Quiet();
   Quiet(const Quiet&) = delete;
   Quiet& operator=(const Quiet&) = delete;
+
+  // Whether any of that was an error. Never, if the log belongs to another user of FFmpeg.
+  bool has_dropped_error() const;
+
+ private:
+  int64_t errors_before_;
 };
 
 const char* codec_name(AVCodecID codec);

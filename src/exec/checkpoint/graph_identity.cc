@@ -71,7 +71,7 @@ void check_arguments(const OpSchema& schema, const Hashes& saved, const Hashes& 
 void check_operator(const OpSchema& schema, const Checkpoint::Operator& saved,
                     const Checkpoint::Operator& built) {
   const OpSchema* known = registry::find(saved.schema);  // it may have been renamed since
-  require(known != nullptr && current_name(*known) == built.schema,
+  require((known != nullptr ? current_name(*known) : saved.schema) == built.schema,
           "it is of another graph, which has {} in this place", saved.schema);
   require(saved.wiring == built.wiring, "it is of another graph, where this has other inputs");
   check_arguments(schema, saved.arguments, built.arguments);

@@ -12,7 +12,6 @@
 
 #include "core/error.h"
 #include "core/pool.h"
-#include "exec/threads/thread_role.h"
 
 namespace headrace {
 namespace {
@@ -53,8 +52,8 @@ class WorkerPool::Queue {
     for (int i = 0; i < helpers; i++) wake_.notify_one();
   }
 
-  void serve(int thread) {
-    take_role("headrace-work", ThreadRole::kComputes);
+  void serve(int thread, ThreadRole role) {
+    take_role(role == ThreadRole::kComputes ? "headrace-work" : "headrace-wait", role);
     current_queue = this;
     current_thread = thread;
     {
@@ -126,10 +125,10 @@ class WorkerPool::Queue {
   bool has_idled_ = false, stopping_ = false;
 };
 
-WorkerPool::WorkerPool(int num_threads) : queue_(std::make_shared<Queue>()) {
+WorkerPool::WorkerPool(int num_threads, ThreadRole role) : queue_(std::make_shared<Queue>()) {
   try {
     for (int thread = 0; thread < num_threads; thread++) {
-      threads_.emplace_back([queue = queue_, thread] { queue->serve(thread); });
+      threads_.emplace_back([queue = queue_, thread, role] { queue->serve(thread, role); });
     }
   } catch (const std::system_error& error) {
     stop(true);

@@ -7,13 +7,15 @@
 #include <thread>
 #include <vector>
 
+#include "exec/threads/thread_role.h"
+
 namespace headrace {
 
 class WorkerPool {
  public:
   using Work = std::function<void(int index, int thread)>;
 
-  explicit WorkerPool(int num_threads);
+  explicit WorkerPool(int num_threads, ThreadRole role = ThreadRole::kComputes);
   ~WorkerPool() { stop(false); }
 
   // Has `work`, which must not throw, called for each index below `count`.

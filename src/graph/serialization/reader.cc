@@ -184,8 +184,6 @@ OpSpec read_op(std::string_view bytes, size_t position) {
 
   // Before the arguments, whose types an unknown operator may have to itself.
   const OpSchema& known = schema_for(required(schema, "an operator's name"));
-  require(known.unbuilt.empty(), "operator {}: Headrace does not have {} yet", known.name,
-          known.unbuilt);
   require(known.can_be_saved, "operator {} runs Python code, and a file never may", known.name);
   spec.schema = *schema;
   if (spec.name.empty()) spec.name = fmt::format("__{}_unnamed_{}", spec.schema, position);

@@ -91,7 +91,7 @@ def operators():
     public = {schema.name for schema in catalog.public_schemas()}
     record, old = {}, set()
     for schema in _native.schemas():
-        if not schema.is_built_in or schema.unbuilt:
+        if not schema.is_built_in:
             continue
         words = [f"fn.{catalog.function_path(schema.name)}"] if schema.name in public else []
         if schema.alias_of:

@@ -11,7 +11,7 @@ from headrace import _native
 TRIALS = 2500
 # They use files or are called through Python, and have tests of their own for bad input.
 LEFT_OUT = ["*readers__*", "*decoders__*", "*PeekImageShape", "io__*", "*Function", "*Source"]
-LEFT_OUT += ["Constant", "DumpImage"]
+LEFT_OUT += ["Constant", "DumpImage", "*Video", "OpticalFlow"]
 
 
 def test_each_trial_gives_a_result_or_an_error():
@@ -26,7 +26,7 @@ def test_all_operators_are_tried():
     names = {
         schema.name
         for schema in _native.schemas()
-        if schema.is_built_in and not (schema.alias_of or schema.unbuilt or schema.is_hidden)
+        if schema.is_built_in and not (schema.alias_of or schema.is_hidden)
     }
     untried = names - bad_arguments.cases_by_operator().keys()
     assert {name for name in untried if not any(fnmatchcase(name, p) for p in LEFT_OUT)} == set()

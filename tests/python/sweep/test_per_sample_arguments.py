@@ -136,9 +136,10 @@ def working_constant(cases, operator, argument):
 ARGUMENTS = [
     pytest.param(schema.name, argument, id=f"{schema.name}-{argument.name}")
     for schema in _native.schemas()
-    if schema.is_built_in and not (schema.alias_of or schema.unbuilt or schema.is_hidden)
+    if schema.is_built_in and not (schema.alias_of or schema.is_hidden)
     for argument in schema.arguments
     if argument.per_sample and not argument.renamed_to
+    if "video" not in schema.name.lower()  # they need FFmpeg, and have tests of their own
     if schema.name != "PermuteBatch"  # its constant is a list for the batch, not a sample's value
 ]
 

@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -17,7 +16,6 @@ CATALOGUE = [
     for line in (Path(__file__).parents[2] / "data/dali_operators.txt").read_text().splitlines()
     if not line.startswith("#")
 ]
-LEFT_FOR_LATER = ["*video*", "optical_flow"]
 WRITTEN_IN_PYTHON = {
     "ExternalSource": "ExternalSource",
     "PythonFunction": "PythonFunction",
@@ -43,6 +41,11 @@ DELIBERATE = [
     ("readers__File FileReader", "*label_*", "exists", "our addition"),
     ("readers__File FileReader", "*float_labels", "exists", "our addition, and DALI 2.5's"),
     ("readers__MXNet readers__TFRecord readers__Webdataset", "streaming", "exists", "our addition"),
+    *(("*Video", name, "exists", "our addition") for name in ("clip", "fps", "audio")),
+    ("*readers__Video*", "enable_frame_num", "default", "as in 2.4"),
+    ("experimental__readers__Video", "pad_mode", "per_sample", "it decides which clips there are"),
+    ("decoders__Video", "*timestamps", "exists", "our addition"),
+    ("experimental__readers__Video", "file_list_include_end", "default", "the effect is DALI's"),
     ("readers__Webdataset", "filter", "exists", "our addition"),
     ("readers__Numpy decoders__Numpy", "array", "exists", "our addition"),
     ("readers__File FileReader", "columns", "exists", "our addition"),
@@ -64,10 +67,6 @@ DELIBERATE = [
 def test_the_operator_is_there(function, class_, devices):
     for path in (f"headrace.fn.{function}", f"headrace.ops.{class_}"):
         module, _, name = path.rpartition(".")
-        if any(fnmatchcase(function, pattern) for pattern in LEFT_FOR_LATER):
-            with pytest.raises(AttributeError, match=r"Headrace does not have .* yet"):
-                getattr(importlib.import_module(module), name)
-            continue
         assert callable(getattr(importlib.import_module(module), name))
         schema = _native.find_schema(WRITTEN_IN_PYTHON.get(class_, class_.replace(".", "__")))
         assert set(devices.split(",")) <= set(schema.backends)
@@ -84,10 +83,7 @@ def test_all_functions_and_classes_of_dali_2_are_there():
     assert {"fn.clahe", "ops.decoders.Inflate", "fn.file_reader"} <= set(paths)
     for path in paths:
         module, _, name = f"headrace.{path}".rpartition(".")
-        try:
-            assert callable(getattr(importlib.import_module(module), name))
-        except AttributeError as error:
-            assert re.search("does not have (video .*|optical flow) yet", str(error))
+        assert callable(getattr(importlib.import_module(module), name))
 
 
 def same_default(ours, theirs):
@@ -127,7 +123,7 @@ def differences_from(version):
     for name, dali in recording.load(version)["schemas"].items():
         schema = _native.find_schema(name)
         assert schema is not None, f"there is no {name}"
-        if not schema.unbuilt and name not in WRITTEN_IN_PYTHON:
+        if name not in WRITTEN_IN_PYTHON:
             found += [(schema.alias_of or name, *item) for item in differences(schema, dali)]
     return found
 

@@ -86,8 +86,12 @@ def make_function(schema: _native.Schema, rng: RNG | None = None) -> Callable[..
 
 
 def needs_no_generator(schema: _native.Schema) -> bool:
-    """Nothing says whether a plugin draws numbers, so it is offered both ways."""
-    return not schema.is_random or is_reader(schema) or not schema.is_built_in
+    """Nothing says whether a plugin draws numbers, so it is offered both ways.
+
+    So is a video decoder, which draws them only for a random clip.
+    """
+    is_either = not schema.is_built_in or "video" in schema.name.lower()
+    return not schema.is_random or is_reader(schema) or is_either
 
 
 class _RandomOperators:

@@ -22,12 +22,25 @@ def start_pipeline(dali: Any, task: Task) -> Step:
     fn, types, on_gpu = dali.fn, dali.types, task["device"] == "gpu"
 
     def graph() -> Any:
-        files, labels = fn.readers.file(files=task["files"], random_shuffle=True)
-        images = fn.decoders.image_random_crop(files, device="mixed" if on_gpu else "cpu")
+        if task["kind"] == "clip":
+            images, labels = fn.experimental.readers.video(
+                filenames=task["files"],
+                labels=[0] * len(task["files"]),
+                device=task["device"],
+                sequence_length=16,
+                stride=4,
+                step=1,
+                random_shuffle=True,
+                initial_fill=task["batch_size"],
+            )
+        else:
+            files, labels = fn.readers.file(files=task["files"], random_shuffle=True)
+            images = fn.decoders.image_random_crop(files, device="mixed" if on_gpu else "cpu")
         images = fn.resize(images, size=[SIDE, SIDE], interp_type=types.INTERP_TRIANGULAR)
         mean, std = ([255 * value for value in values] for values in (MEAN, STD))
-        mirror = fn.random.coin_flip()
-        return fn.crop_mirror_normalize(images, mirror=mirror, mean=mean, std=std), labels
+        mirror, layout = fn.random.coin_flip(), "FCHW" if task["kind"] == "clip" else "CHW"
+        options = {"mirror": mirror, "mean": mean, "std": std, "output_layout": layout}
+        return fn.crop_mirror_normalize(images, **options), labels
 
     pipe = dali.pipeline_def(graph)(
         batch_size=task["batch_size"],
@@ -91,6 +104,8 @@ def measure(task: Task) -> dict[str, Any]:
     if library.__name__ != task["module"]:
         return {"note": "hidden by `headrace run`"}
     is_loader = task["module"] == "torchvision"
+    if is_loader and task["kind"] == "clip":
+        return {"note": "does not decode video"}
     step = (start_data_loader if is_loader else start_pipeline)(library, task)
 
     # A DataLoader's workers each make whole batches, which therefore come in bursts.
@@ -99,7 +114,7 @@ def measure(task: Task) -> dict[str, Any]:
     rate(step, task, task["seconds"] / 4, at_once)
     return {
         "version": library.__version__,
-        "images_per_second": rate(step, task, task["seconds"], at_once),
+        f"{task['kind']}s_per_second": rate(step, task, task["seconds"], at_once),
     }
 
 

@@ -11,6 +11,7 @@ from ..._base.origin import warn
 from ..._loader.loader import Loader
 from ...errors import BadValueError, MissingFileError
 from ...pipeline import pipeline_def
+from .._bench.images import VIDEO_ENDINGS
 
 _IMAGE_ENDINGS = [
     "jpg",
@@ -27,7 +28,8 @@ _IMAGE_ENDINGS = [
     "jp2",
 ]
 AUDIO_ENDINGS = ["flac", "ogg", "wav", "mp3", "opus", "oga", "m4a", "aac"]
-_ENDINGS = [*_IMAGE_ENDINGS, *AUDIO_ENDINGS]
+_VIDEO_ENDINGS = [ending[1:] for ending in VIDEO_ENDINGS]
+_ENDINGS = [*_IMAGE_ENDINGS, *AUDIO_ENDINGS, *_VIDEO_ENDINGS]
 _BATCH_SIZE = 64
 
 
@@ -76,6 +78,10 @@ def _read_folder(folder: str, entries: dict[str, str]) -> Any:
         return fn.readers.file(file_root=folder, files=loose, labels=[0] * len(loose))
     if loose:
         warn(f"left out {len(loose)} file(s) that are in no class folder, such as {loose[0]!r}")
+    classes = (name for name, kind in entries.items() if kind == "directory")
+    names = next(filter(None, (_visible(_native.join_path(folder, c)) for c in classes)), {})
+    if any(_ending(name) in _VIDEO_ENDINGS for name in names):
+        return fn.readers.file(file_root=folder, file_filters=[f"*.{e}" for e in _ENDINGS])
     return fn.readers.file(file_root=folder)
 
 
@@ -87,6 +93,8 @@ def _read(paths: Sequence[str], image_feature: str | None, label_feature: str | 
         if not names:
             return _read_folder(paths[0], entries)
         shards = [_native.join_path(paths[0], name) for name in names]
+    elif all(_ending(_native.without_secrets(path)) in _VIDEO_ENDINGS for path in paths):
+        return fn.readers.file(files=shards, labels=[0] * len(shards))
     elif len(paths) == 1 and not _given_kind(paths[0]):
         return fn.readers.file(file_list=paths[0])
     kinds = set(map(_given_kind, shards))

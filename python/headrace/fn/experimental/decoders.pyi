@@ -7,6 +7,7 @@ from typing import Any, overload
 from headrace._graph import annotations as _t
 from headrace._graph.wrappers import Operator as _Operator
 from headrace.data_node import DataNode
+import headrace.fn.decoders as _fn_decoders
 
 @overload
 def image(encoded: _t.Input, /, *, device: str | None = None, name: str | None = None, preserve: bool = False,
@@ -164,5 +165,7 @@ def image_slice(encoded: list[DataNode], anchor: _t.Input = None, shape_input: _
         rel_start: _t.Floats | _t.Node = None, seed: _t.Int = -1, shape: _t.Ints | _t.Node = None,
         split_stages: _t.Bool = False, start: _t.Ints | _t.Node = None, use_chunk_allocator: _t.Bool = False,
         use_fast_idct: _t.Bool = False) -> list[DataNode]: ...
+
+video = _fn_decoders.video
 
 def __getattr__(name: str) -> Any: ...  # the operators of plugins

@@ -36,4 +36,46 @@ def fits(*, device: str | None = None, name: str | None = None, preserve: bool =
     - random_shuffle: Draws each sample at random from the next `initial_fill` of its shard.
     - initial_fill: How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory."""
 
+def video(*, device: str | None = None, name: str | None = None, preserve: bool = False, audio: _t.Bool = False,
+        bytes_per_sample_hint: _t.Ints = ..., clip: _t.Str = None, dont_use_mmap: _t.Bool = False,
+        enable_frame_num: _t.Str = 'none', enable_timestamps: _t.Bool = False, file_list: _t.Str = '',
+        file_list_format: _t.Str = 'timestamps', file_list_include_end: _t.Bool = False,
+        file_list_rounding: _t.Str = 'start_down_end_up', file_root: _t.Str = '', filenames: _t.Strs = ...,
+        fill_value: _t.Ints = ..., fps: _t.Float = None, image_type: _t.ImageType = ..., initial_fill: _t.Int = 1024,
+        labels: _t.Ints = None, lazy_init: _t.Bool = False, num_shards: _t.Int = 1, pad_last_batch: _t.Bool = False,
+        pad_mode: _t.Str = 'none', prefetch_queue_depth: _t.Int = 1, random_shuffle: _t.Bool = False,
+        read_ahead: _t.Bool = False, seed: _t.Int = -1, sequence_length: _t.Int, shard_id: _t.Int = 0,
+        skip_cached_images: _t.Bool = False, step: _t.Int = -1, stick_to_shard: _t.Bool = False, stride: _t.Int = 1,
+        tensor_init_bytes: _t.Int = 1048576, uniform_sample: _t.Bool = False) -> Any:
+    """Reads clips of videos, as upright RGB in FHWC. Labels, frame numbers and times follow if they are asked for.
+
+    A sample is a clip, and each video has as many as `step` allows. To count them, all videos are opened at the build, and those that cannot be read are left out with a warning.
+
+    - filenames: The videos.
+    - labels: A label for each of `filenames`, or an empty list for their indices. Without it, there is no output of labels.
+    - file_root: A folder with a subfolder of videos for each class. These are numbered from 0 in byte order.
+    - file_list: A text file whose lines are `path label [start [end]]`. Negative starts and ends count from the video's end. Paths are taken as they are written.
+    - sequence_length: The frames in a clip.
+    - stride: From one frame of a clip to the next.
+    - step: From one clip's first frame to the next one's; by default `sequence_length` times `stride`.
+    - enable_frame_num: Adds an output: with "scalar" or True the first frame's number, and with "sequence" each frame's, or -1 for padding.
+    - enable_timestamps: Adds an output with each frame's time in seconds, or -1 for padding.
+    - image_type: RGB, or YCbCr for the values as the video stores them.
+    - seed: Fixes this operator's numbers; if -1, they follow the pipeline's seed.
+    - num_shards: Splits the data set into this many consecutive parts, usually one for each rank.
+    - shard_id: The part to begin with, counted from 0.
+    - stick_to_shard: Reads the same shard in every epoch, instead of going on to the next one.
+    - pad_last_batch: Repeats a shard's last sample until all shards have the same number of full batches.
+    - random_shuffle: Draws each sample at random from the next `initial_fill` of its shard.
+    - initial_fill: How many samples `random_shuffle` chooses from. Each takes 8 bytes of memory.
+    - clip: Takes one clip of each video in each epoch, and opens none at the build: "random", "center", or "uniform" to spread the frames from first to last. DALI has no such argument.
+    - fps: Takes frames at this rate, in place of `stride`. DALI has no such argument.
+    - audio: Adds two last outputs: the clip's audio, as float32 frames by channels, and its rate in Hz. DALI has no such argument.
+    - uniform_sample: Like clip="uniform", but videos that cannot be read are left out at the build. `stride`, `step` and `pad_mode` then have no effect.
+    - pad_mode: What stands for frames past the end. "constant" is `fill_value`, "edge" or "repeat" the last frame, "symmetric" or "reflect_1001" the frames backwards from the last, and "reflect" or "reflect_101" from the one before it. With "none", nothing does.
+    - fill_value: The colour of padding: one value, or one for each channel.
+    - file_list_format: Whether the starts and ends in `file_list` are "timestamps" in seconds, or "frames".
+    - file_list_rounding: Or "start_up_end_down", "all_up" or "all_down", for times between two frames.
+    - file_list_include_end: Also takes the frame that is exactly at an end."""
+
 def __getattr__(name: str) -> Any: ...  # the operators of plugins

@@ -8,6 +8,7 @@ from headrace._graph import annotations as _t
 from headrace._graph.wrappers import Operator as _Operator
 from headrace.data_node import DataNode
 from . import decoders as decoders
+from . import inputs as inputs
 from . import readers as readers
 import headrace.ops as _ops
 import headrace.ops.decoders as _ops_decoders

@@ -7,6 +7,7 @@ from typing import Any, overload
 from headrace._graph import annotations as _t
 from headrace._graph.wrappers import Operator as _Operator
 from headrace.data_node import DataNode
+import headrace.ops.decoders as _ops_decoders
 
 class Image(_Operator):
     """Decodes images to HWC, and by default turns them upright."""
@@ -63,5 +64,7 @@ class ImageSlice(_Operator):
             rel_shape: _t.Floats | _t.Node = None, rel_start: _t.Floats | _t.Node = None, seed: _t.Int = -1,
             shape: _t.Ints | _t.Node = None, split_stages: _t.Bool = False, start: _t.Ints | _t.Node = None,
             use_chunk_allocator: _t.Bool = False, use_fast_idct: _t.Bool = False) -> None: ...
+
+Video = _ops_decoders.Video
 
 def __getattr__(name: str) -> Any: ...  # the operators of plugins

@@ -21,4 +21,21 @@ class Fits(_Operator):
             shuffle_after_epoch_seed: _t.Int = None, skip_cached_images: _t.Bool = False,
             stick_to_shard: _t.Bool = False, tensor_init_bytes: _t.Int = 1048576) -> None: ...
 
+class Video(_Operator):
+    """Reads clips of videos, as upright RGB in FHWC. Labels, frame numbers and times follow if they are asked for.
+
+    A sample is a clip, and each video has as many as `step` allows. To count them, all videos are opened at the build, and those that cannot be read are left out with a warning."""
+    def __init__(self, *, device: str | None = None, name: str | None = None, preserve: bool = False,
+            audio: _t.Bool = False, bytes_per_sample_hint: _t.Ints = ..., clip: _t.Str = None,
+            dont_use_mmap: _t.Bool = False, enable_frame_num: _t.Str = 'none', enable_timestamps: _t.Bool = False,
+            file_list: _t.Str = '', file_list_format: _t.Str = 'timestamps', file_list_include_end: _t.Bool = False,
+            file_list_rounding: _t.Str = 'start_down_end_up', file_root: _t.Str = '', filenames: _t.Strs = ...,
+            fill_value: _t.Ints = ..., fps: _t.Float = None, image_type: _t.ImageType = ...,
+            initial_fill: _t.Int = 1024, labels: _t.Ints = None, lazy_init: _t.Bool = False, num_shards: _t.Int = 1,
+            pad_last_batch: _t.Bool = False, pad_mode: _t.Str = 'none', prefetch_queue_depth: _t.Int = 1,
+            random_shuffle: _t.Bool = False, read_ahead: _t.Bool = False, seed: _t.Int = -1,
+            sequence_length: _t.Int = None, shard_id: _t.Int = 0, skip_cached_images: _t.Bool = False,
+            step: _t.Int = -1, stick_to_shard: _t.Bool = False, stride: _t.Int = 1, tensor_init_bytes: _t.Int = 1048576,
+            uniform_sample: _t.Bool = False) -> None: ...
+
 def __getattr__(name: str) -> Any: ...  # the operators of plugins

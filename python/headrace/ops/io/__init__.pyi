@@ -8,5 +8,6 @@ from headrace._graph import annotations as _t
 from headrace._graph.wrappers import Operator as _Operator
 from headrace.data_node import DataNode
 from . import file as file
+from . import video as video
 
 def __getattr__(name: str) -> Any: ...  # the operators of plugins

@@ -1,0 +1,1 @@
+"""`headrace.Video`: a video's frames, without a graph."""

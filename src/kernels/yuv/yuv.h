@@ -1,0 +1,86 @@
+// Turns a decoder's planes into upright pixels of three bytes. Both devices give the same bytes.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "core/portable.h"
+
+namespace headrace {
+class GpuQueue;
+}
+
+namespace headrace::kernels {
+
+struct YuvPlanes {
+  std::array<const uint8_t*, 3> data{};  // null for a frame that has only the matrix's `bias`
+  std::array<int, 3> pitch{};            // in bytes
+  int depth = 8;                         // with more bits, a value takes two bytes
+  int shift_x = 0, shift_y = 0;          // a chroma value serves 2^shift pixels
+
+  // As a GPU's engines write them: U and V take turns, and deep values fill the high bits.
+  bool is_from_engine = false;
+};
+
+// For values that are scaled to 15 bits.
+struct YuvMatrix {
+  static constexpr int kWeightBits = 13, kResultBits = 5;
+
+  std::array<int16_t, 3> center{};
+  std::array<std::array<int16_t, 3>, 3> weights{};
+  std::array<int16_t, 3> bias{};  // with the half that rounds
+};
+
+// First the axes are swapped, and then the result is flipped.
+struct Orientation {
+  bool transposes = false, flips_x = false, flips_y = false;
+
+  bool operator==(const Orientation&) const = default;
+};
+
+struct YuvFrame {
+  YuvPlanes in;
+  int width = 0, height = 0;  // of the input
+  YuvMatrix matrix;
+  Orientation orientation;
+  uint8_t* out = nullptr;
+
+  HEADRACE_HOST_DEVICE int value(int plane, int x, int y) const {
+    if (in.data[plane] == nullptr) return 0;
+    if (plane > 0) x = x >> in.shift_x << (in.is_from_engine ? 1 : 0), y >>= in.shift_y;
+    const uint8_t* row = in.data[plane] + int64_t{y} * in.pitch[plane];
+    if (in.depth == 8) return row[x] << 7;
+    const int stored = reinterpret_cast<const uint16_t*>(row)[x];
+    return (in.is_from_engine ? stored >> (16 - in.depth) : stored) << (15 - in.depth);
+  }
+
+  HEADRACE_HOST_DEVICE void convert_pixel(int x, int y, uint8_t* to) const {
+    int centered[3];
+    for (int plane = 0; plane < 3; plane++) {
+      centered[plane] = value(plane, x, y) - matrix.center[plane];
+    }
+    for (int channel = 0; channel < 3; channel++) {
+      int sum = matrix.bias[channel];
+      for (int plane = 0; plane < 3; plane++) {
+        sum += (centered[plane] * matrix.weights[channel][plane] + (1 << 14)) >> 15;
+      }
+      to[channel] = static_cast<uint8_t>(std::clamp(sum >> YuvMatrix::kResultBits, 0, 255));
+    }
+  }
+
+  // Which pixel of the output an input's pixel becomes.
+  HEADRACE_HOST_DEVICE int64_t place_of(int x, int y) const {
+    const bool swaps = orientation.transposes;
+    const int columns = swaps ? height : width, rows = swaps ? width : height;
+    const int column = swaps ? y : x, row = swaps ? x : y;
+    return int64_t{orientation.flips_y ? rows - 1 - row : row} * columns +
+           (orientation.flips_x ? columns - 1 - column : column);
+  }
+};
+
+void convert_yuv(const YuvFrame& frame);
+void convert_yuv_batch(GpuQueue& gpu, std::span<const YuvFrame> frames);
+
+}  // namespace headrace::kernels
