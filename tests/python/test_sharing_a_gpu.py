@@ -1,6 +1,8 @@
 """On the GPU, a batch behaves as PyTorch's own tensors do."""
 
+import gc
 import itertools
+import os
 
 import pytest
 
@@ -101,3 +103,14 @@ def test_a_model_that_replays_graphs_gets_the_right_batches(files):
     model = torch.compile(lambda x: x.mean(dim=(1, 2, 3)), mode="reduce-overhead")
     steps = itertools.islice(from_loader(graph(files)), 30)
     check([(model(images).clone(), labels) for images, labels in steps])
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_worker_survives_a_batch_among_the_garbage(files):
+    cycle = [next(from_loader(graph(files)))]
+    cycle.append(cycle)
+    del cycle
+    if (child := os.fork()) == 0:
+        gc.collect()
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0

@@ -1,7 +1,9 @@
 """Hands samples and batches to PyTorch, without a copy."""
 
 import functools
+import gc
 import math
+import os
 import weakref
 from contextlib import nullcontext
 from typing import Any
@@ -53,6 +55,8 @@ def _streams(gpu_id: int) -> tuple[Any, Any]:
 
     What PyTorch allocates for an idle stream is free at once. Its own streams may be shared.
     """
+    # PyTorch aborts a forked worker that collects a block with a recorded stream.
+    os.register_at_fork(after_in_child=gc.freeze)
     idle = torch.cuda.ExternalStream(_native.make_lasting_stream(gpu_id), gpu_id)
     return idle, torch.cuda.default_stream(gpu_id)
 
