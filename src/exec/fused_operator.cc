@@ -25,10 +25,11 @@ class FusedOnCpu final : public SampleOperator {
     const View& out = sample.allocate_output(0);
 
     Array<uint8_t> pixels;
-    if (fused.decode) {
+    if (fused.decode || fused.clip) {
       sample.enter(chain_.first());
       const codecs::Bytes file = sample.input(0).raw();
       const auto decode_into = [&](uint8_t* to) {
+        if (fused.clip) return decode_clip(*fused.clip, to);
         sample.workspace().count(decode_image(file, *fused.decode, to));
       };
       if (fused.only_decodes(out)) return decode_into(out.as<uint8_t>());
@@ -196,12 +197,12 @@ class FusedMixed final : public MixedOperator {
 };
 
 std::unique_ptr<Operator> make_fused_operator(Chain chain) {
-  if (chain.decodes_video()) return make_video_operator(std::move(chain));
   switch (chain.first().backend()) {
     case Backend::kCpu: return std::make_unique<FusedOnCpu>(std::move(chain));
     case Backend::kGpu: return std::make_unique<FusedOnGpu>(std::move(chain));
     case Backend::kMixed: break;
   }
+  if (chain.decodes_video()) return make_mixed_video_operator(std::move(chain));
   return std::make_unique<FusedMixed>(std::move(chain));
 }
 

@@ -3,37 +3,12 @@
 #include <utility>
 
 #include "codecs/video/gpu/gpu_clips.h"
-#include "core/pool.h"
 #include "core/portable.h"
 
 namespace headrace {
 namespace {
 
 using codecs::video::GpuClips;
-
-class VideoOnCpu final : public SampleOperator {
- public:
-  explicit VideoOnCpu(Chain chain) : chain_(std::move(chain)) {}
-
-  void run(Sample& sample) const override {
-    FusedPlan fused = chain_.plan(sample);
-    const View& out = sample.allocate_output(0);
-    sample.enter(chain_.first());
-    if (fused.only_decodes(out)) return decode_clip(*fused.clip, out.as<uint8_t>());
-    const Array<uint8_t> pixels = scratch<uint8_t>(fused.source.bytes());
-    decode_clip(*fused.clip, pixels.data());
-    fused.source.data = pixels.data();
-    sample.enter(chain_.last());
-    if (fused.resample) {
-      kernels::resample({fused.source, out, *fused.resample, std::move(fused.copy)});
-    } else {
-      kernels::copy({fused.source, out, std::move(fused.copy)});
-    }
-  }
-
- private:
-  Chain chain_;
-};
 
 // Each sample is complete once it is prepared.
 class VideoMixed final : public MixedOperator {
@@ -98,9 +73,7 @@ class VideoMixed final : public MixedOperator {
 
 }  // namespace
 
-std::unique_ptr<Operator> make_video_operator(Chain chain) {
-  if (chain.first().backend() == Backend::kCpu)
-    return std::make_unique<VideoOnCpu>(std::move(chain));
+std::unique_ptr<Operator> make_mixed_video_operator(Chain chain) {
   return std::make_unique<VideoMixed>(std::move(chain));
 }
 

@@ -1,4 +1,4 @@
-// Carries out a chain that begins with the decoding of a clip.
+// Carries out, for a GPU, a chain that begins with the decoding of a clip.
 #pragma once
 
 #include <memory>
@@ -7,6 +7,6 @@
 
 namespace headrace {
 
-std::unique_ptr<Operator> make_video_operator(Chain chain);
+std::unique_ptr<Operator> make_mixed_video_operator(Chain chain);
 
 }  // namespace headrace

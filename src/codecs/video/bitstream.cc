@@ -29,10 +29,13 @@ std::vector<ByteSpan> units_of(ByteSpan rest, size_t length_bytes) {
   if (length_bytes > 0) {
     while (rest.size() > length_bytes) units.push_back(take_unit(rest, length_bytes));
   } else {
-    for (auto code = std::ranges::search(rest, kStartCode); !code.empty();) {
-      rest = {code.end(), rest.end()};
-      code = std::ranges::search(rest, kStartCode);
-      units.emplace_back(rest.begin(), code.begin());
+    const auto next_code = [&](ByteSpan::iterator from) {
+      return std::search(from, rest.end(), kStartCode.begin(), kStartCode.end());
+    };
+    for (auto code = next_code(rest.begin()); code != rest.end();) {
+      const auto begin = code + kStartCode.size();
+      code = next_code(begin);
+      units.emplace_back(begin, code);
     }
   }
   std::erase_if(units, [](ByteSpan unit) { return unit.empty(); });

@@ -125,7 +125,8 @@ class Indexer {
     const bool is_shown = codec() != Codec::kVp8 || (bytes[0] & 0x10) != 0;
     stamps_.push_back({packet.pts, packet.dts, (packet.flags & AV_PKT_FLAG_DISCARD) != 0,
                        is_shown && !index_.keys.empty()});
-    if (packet.duration > 0 && tick_ > 0) last_duration_ = static_cast<double>(packet.duration) * tick_;
+    if (packet.duration > 0 && tick_ > 0)
+      last_duration_ = static_cast<double>(packet.duration) * tick_;
   }
 
   void find_lead(int64_t position, ByteSpan bytes) {

@@ -115,7 +115,8 @@ std::vector<Member> list(const ByteSource& archive) {
   // Of members with one name, the last replaces the others.
   std::ranges::reverse(members);
   std::ranges::stable_sort(members, {}, &Member::name);
-  members.erase(std::ranges::unique(members, {}, &Member::name).begin(), members.end());
+  const auto is_namesake = [](const Member& a, const Member& b) { return a.name == b.name; };
+  members.erase(std::unique(members.begin(), members.end(), is_namesake), members.end());
   return members;
 }
 

@@ -169,8 +169,8 @@ class Transfer {
       code = curl().curl_multi_perform(multi, &count);
       if (const CURLMsg* end = curl().curl_multi_info_read(multi, &count)) return end->data.result;
       if (const Seconds patience = request_.timeout / 4; Clock::now() - heard_at_ > patience) {
-        fmt::format_to_n(cause_.data(), cause_.size() - 1, "the server was silent for {:g} s{}",
-                         patience.count(), '\0');
+        const std::string cause = fmt::format("the server was silent for {:g} s", patience.count());
+        cause_[cause.copy(cause_.data(), cause_.size() - 1)] = '\0';
         return CURLE_OPERATION_TIMEDOUT;
       }
       if (code != CURLM_OK) break;
