@@ -14,6 +14,7 @@ import subprocess
 import sys
 import threading
 import time
+import zlib
 from pathlib import Path
 
 KEY_ID, SECRET = "MADEUPKEYID", "made/up+secret"
@@ -112,16 +113,27 @@ def nginx(home, root):
     return _running(command, home / "https")
 
 
+@contextlib.contextmanager
 def seaweedfs(home):
     """An S3 server that checks signatures, on the socket `home/s3`."""
     keys = [{"accessKey": KEY_ID, "secretKey": SECRET}]
     user = {"name": "test", "credentials": keys, "actions": ["Admin", "Read", "Write", "List"]}
     (home / "users.json").write_text(json.dumps({"identities": [user]}))
+    # Its parts talk through sockets in /tmp that are named after their ports, and which the network
+    # namespace does not hide. So each server needs other ports, and keeps them when it restarts.
+    first = 2000 + 4 * (zlib.crc32(bytes(home)) % 1500)
+    ports = {part: first + i for i, part in enumerate(("master", "volume", "filer", "s3"))}
     options = f"""server -dir={home} -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false
         -master.electionTimeout=200ms -master.heartbeatInterval=50ms -master.volumeSizeLimitMB=1000
         -volume.max=20 -volume.minFreeSpace=0 -filer.localSocket={home}/filer
         -s3 -s3.config={home}/users.json -s3.localSocket={home}/s3"""
-    return _running([_program("weed"), *options.split()], home / "s3")
+    numbers = [f"-{part}.port={port}" for part, port in ports.items()]
+    try:
+        with _running([_program("weed"), *options.split(), *numbers], home / "s3") as path:
+            yield path
+    finally:
+        for part, port in ports.items():
+            Path(f"/tmp/seaweedfs-{part}-grpc-{port + 10000}.sock").unlink(missing_ok=True)
 
 
 def upload(endpoint, bucket, objects):
