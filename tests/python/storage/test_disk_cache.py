@@ -34,7 +34,11 @@ def test_another_process_only_asks_whether_the_shard_has_changed(server, cache):
     subprocess.run(reading(server), check=True)
     server.requests.clear()
     assert read_shards(f"{server.url}/a.tar") == shard(100)[1]
-    assert ["if-none-match" in request.headers for request in server.requests] == [True]
+    asking, *others = server.requests
+    assert "if-none-match" in asking.headers
+    # It may get further into the next epoch than the first did, by some single samples.
+    ranges = [request.headers["range"].removeprefix("bytes=").split("-") for request in others]
+    assert sum(int(last) - int(first) for first, last in ranges) < len(server.files["a.tar"]) / 3
 
 
 def test_what_has_changed_is_fetched_again(server, cache):
