@@ -16,6 +16,7 @@ from PIL import Image
 import headrace
 from headrace import Video, cli, errors, fn
 from helpers import pipeline_of
+from numbered_images import write_numbered_images
 from videos import AV1, KINDS, X264, encode, rgb_of, times_of
 
 
@@ -105,6 +106,15 @@ def test_scan(folder, capsys):
     assert (report["frames"]["min"], report["gop"]["max"]) == (40, 70)
     assert [each["file"] for each in report["bad"]] == ["run/cut.mp4"]
     assert "1 video(s) have key frames more than" in report["warnings"][-1]
+
+
+def test_scan_passes_over_a_video_among_images(tmp_path, capsys):
+    (tmp_path / "cat").mkdir()
+    images = write_numbered_images(tmp_path / "cat")
+    (tmp_path / "cat/stray.mp4").write_bytes(b"not a sample")
+    for folder in (tmp_path, tmp_path / "cat"):
+        assert cli.main(["scan", str(folder), "--json"]) == 0
+        assert json.loads(capsys.readouterr().out)["samples"] == len(images)
 
 
 def test_bench(folder, capsys):

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -72,15 +72,22 @@ def _visible(folder: str) -> dict[str, str]:
     return {name: kind for name, kind in entries if not name.startswith(".")}
 
 
+def _samples_among(names: Iterable[str]) -> list[str]:
+    """A few videos do not belong to a set of images or audio, whose reader passes over them."""
+    known = [name for name in names if _ending(name) in _ENDINGS]
+    others = [name for name in known if _ending(name) not in _VIDEO_ENDINGS]
+    return others if 2 * len(others) > len(known) else known
+
+
 def _read_folder(folder: str, entries: dict[str, str]) -> Any:
-    loose = [name for name in entries if _ending(name) in _ENDINGS]
+    loose = _samples_among(entries)
     if loose and "directory" not in entries.values():
         return fn.readers.file(file_root=folder, files=loose, labels=[0] * len(loose))
     if loose:
         warn(f"left out {len(loose)} file(s) that are in no class folder, such as {loose[0]!r}")
     classes = (name for name, kind in entries.items() if kind == "directory")
     names = next(filter(None, (_visible(_native.join_path(folder, c)) for c in classes)), {})
-    if any(_ending(name) in _VIDEO_ENDINGS for name in names):
+    if any(_ending(name) in _VIDEO_ENDINGS for name in _samples_among(names)):
         return fn.readers.file(file_root=folder, file_filters=[f"*.{e}" for e in _ENDINGS])
     return fn.readers.file(file_root=folder)
 
