@@ -50,7 +50,7 @@ struct ExperimentalVideoReader : ClipReader {
           "Or \"start_up_end_down\", \"all_up\" or \"all_down\", for times between two frames.");
     s.arg(&Self::file_list_include_end, "file_list_include_end", false,
           "Also takes the frame that is exactly at an end.");
-    s.init(&Self::init);
+    s.init(&ExperimentalVideoReader::init);
   }
 
   void init(const Node& node) {
