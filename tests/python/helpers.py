@@ -2,7 +2,9 @@
 
 import itertools
 import os
+import re
 import signal
+import subprocess
 import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -76,3 +78,9 @@ def kill_with_children(process):
     for pid in [process.pid, *children]:
         os.kill(pid, signal.SIGKILL)
     process.communicate()
+
+
+def has_rustc():
+    """Of version 1.77 or later, which the example in Rust needs."""
+    found = re.match(r"rustc 1\.(\d+)", subprocess.getoutput("rustc --version"))
+    return bool(found) and int(found[1]) >= 77

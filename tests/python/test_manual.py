@@ -5,6 +5,10 @@ hold some word:
 
     <!-- not run: why -->
     <!-- not run (word): why -->
+
+A block that needs an optional Python package, or rustc, runs where that is installed:
+
+    <!-- needs: name -->
 """
 
 import importlib.util
@@ -22,6 +26,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from helpers import has_rustc
 from numbered_images import write_numbered_images
 from record_files import write_tar
 from videos import encode
@@ -30,6 +35,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(
     r"(?:^ *<!-- not run(?: \((?P<word>[^)]+)\))?: (?P<why>[^\n]+) -->\n+)?"
+    r"(?:^ *<!-- needs: (?P<needs>\w+) -->\n+)?"
     r"^ *```(?P<language>\w*)\n(?P<code>.*?)^ *```$",
     re.MULTILINE | re.DOTALL,
 )
@@ -62,6 +68,9 @@ def read_blocks(page):
         lines = textwrap.dedent(found["code"]).splitlines(keepends=True)
         if found["why"]:
             lines = [line for line in lines if (found["word"] or "") not in line]
+        needs = found["needs"]
+        if needs and not (has_rustc() if needs == "rustc" else importlib.util.find_spec(needs)):
+            lines = []
         line = text.count("\n", 0, found.start("code")) + 1
         yield Block(page, line, found["language"], "".join(lines), bool(found["why"]))
 
@@ -98,6 +107,7 @@ def workplace(tmp_path):
     (tmp_path / "imagenet/train").symlink_to("../train")
     (tmp_path / "photos").symlink_to("train")
     (tmp_path / "train.py").write_text(DALI_SCRIPT)
+    shutil.copytree(ROOT / "examples/rust_gamma", tmp_path, dirs_exist_ok=True)
     return tmp_path
 
 

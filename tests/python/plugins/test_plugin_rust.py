@@ -1,27 +1,23 @@
 """The example in Rust, which knows only the C ABI."""
 
 import re
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
 from plugin_builds import ROOT, run
 
 from headrace import fn, plugin_manager
-from helpers import apply, run_graph
+from helpers import apply, has_rustc, run_graph
 
 SOURCE = ROOT / "examples/rust_gamma/gamma.rs"
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    rustc = shutil.which("rustc") or pytest.skip("no rustc")
-    version = subprocess.run([rustc, "--version"], capture_output=True, text=True).stdout
-    if not (found := re.match(r"rustc 1\.(\d+)", version)) or int(found[1]) < 77:
+    if not has_rustc():
         pytest.skip("no rustc of version 1.77 or later")
     path = tmp_path_factory.mktemp("rust") / "libdali_gamma.so"
-    run(rustc, "--edition", "2021", "-O", "--crate-type", "cdylib", SOURCE, "-o", path)
+    run("rustc", "--edition", "2021", "-O", "--crate-type", "cdylib", SOURCE, "-o", path)
     plugin_manager.load_library(path)
 
 
