@@ -135,8 +135,7 @@ void ClipReader::count_clips() {
   std::erase(failures, "");
   require(failures.size() < found.size(), "no video can be read: {}",
           failures.empty() ? "" : failures[0]);
-  require(!videos_.empty(), "no video has the {} frames that a clip needs",
-          int64_t{sequence_length_ - 1} * stride_ + 1);
+  require(!videos_.empty(), "no video has the {} frames that a clip needs", clip_span());
   if (!failures.empty()) {
     warn(fmt::format("left out {} video(s) that cannot be read, such as {}", failures.size(),
                      failures[0]));
@@ -168,10 +167,8 @@ FrameRange ClipReader::range_of(const codecs::video::Index& index, int64_t entry
 int64_t ClipReader::clips_in(const codecs::video::Index& index, int64_t entry) const {
   const int64_t frames = range_of(index, entry).size();
   if (rules_.place) return frames > 0 ? 1 : 0;
-  const int64_t needed =
-      rules_.padding == PadMode::kNone ? int64_t{sequence_length_ - 1} * stride_ + 1 : 1;
-  const int64_t step = step_ > 0 ? step_ : int64_t{sequence_length_} * stride_;
-  return frames < needed ? 0 : (frames - needed) / step + 1;
+  const int64_t needed = rules_.padding == PadMode::kNone ? clip_span() : 1;
+  return frames < needed ? 0 : (frames - needed) / clip_step() + 1;
 }
 
 const ClipReader::Video& ClipReader::video_of(int64_t record) const {
@@ -206,8 +203,7 @@ std::vector<int> ClipReader::frames_of(const codecs::video::Index& index, int64_
   const FrameChoice choice(index, range, {stride_, rules_.fps}, rules_.padding);
   if (!rules_.place) {
     const int64_t clip = record - (video.clips_so_far - clips_in(index, video.entry));
-    const int64_t step = step_ > 0 ? step_ : int64_t{sequence_length_} * stride_;
-    return choice.from(range.begin + clip * step, sequence_length_);
+    return choice.from(range.begin + clip * clip_step(), sequence_length_);
   }
   std::vector<int> frames = choice.at(*rules_.place, sequence_length_, sample.random());
   require(std::ssize(frames) == sequence_length_,

@@ -44,6 +44,9 @@ class ClipReader {
     int frames = 0;  // 0 if it has not been opened
   };
 
+  int64_t clip_span() const { return int64_t{sequence_length_ - 1} * stride_ + 1; }
+  int64_t clip_step() const { return step_ > 0 ? step_ : int64_t{sequence_length_} * stride_; }
+
   void list_files();
   void count_clips();
   int64_t clips_in(const codecs::video::Index& index, int64_t entry) const;
