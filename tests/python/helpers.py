@@ -4,6 +4,7 @@ import itertools
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -84,3 +85,19 @@ def has_rustc():
     """Of version 1.77 or later, which the example in Rust needs."""
     found = re.match(r"rustc 1\.(\d+)", subprocess.getoutput("rustc --version"))
     return bool(found) and int(found[1]) >= 77
+
+
+def start_torchrun(folder, ranks, *command):
+    """On loopback, with its output in a pipe."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={ranks}"]
+    loopback = ["--master-addr=127.0.0.1", "--local-addr=127.0.0.1", f"--master-port={port}"]
+    return subprocess.Popen(
+        [*torchrun, *loopback, *command],
+        cwd=folder,
+        env={**os.environ, "GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"},
+        stdout=subprocess.PIPE,
+        text=True,
+    )

@@ -3,7 +3,6 @@
 import importlib.util
 import os
 import re
-import socket
 import subprocess
 import sys
 import time
@@ -13,7 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from helpers import kill_with_children
+from helpers import kill_with_children, start_torchrun
 from numbered_images import write_numbered_images
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "train_resnet.py"
@@ -32,18 +31,7 @@ def write_one_image_per_class(root, count):
 
 
 def start_training(folder, ranks, *options):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    torchrun = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={ranks}"]
-    loopback = ["--master-addr=127.0.0.1", "--local-addr=127.0.0.1", f"--master-port={port}"]
-    return subprocess.Popen(
-        [*torchrun, *loopback, EXAMPLE, "data", "--model=resnet18", "--side=40", *options],
-        cwd=folder,
-        env={**os.environ, "GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"},
-        stdout=subprocess.PIPE,
-        text=True,
-    )
+    return start_torchrun(folder, ranks, EXAMPLE, "data", "--model=resnet18", "--side=40", *options)
 
 
 @needs("torchvision")

@@ -2,10 +2,6 @@
 
 import io
 import json
-import os
-import socket
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -16,7 +12,7 @@ import servers
 from PIL import Image
 from stored import noise, tar_of
 
-from helpers import kill_with_children
+from helpers import kill_with_children, start_torchrun
 
 WEB, CURATED = 280, 120
 
@@ -49,18 +45,7 @@ def objects():
 
 
 def start(folder, ranks):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    torchrun = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={ranks}"]
-    loopback = ["--master-addr=127.0.0.1", "--local-addr=127.0.0.1", f"--master-port={port}"]
-    return subprocess.Popen(
-        [*torchrun, *loopback, Path(__file__).with_name("clip_training.py")],
-        cwd=folder,
-        env={**os.environ, "GLOO_SOCKET_IFNAME": "lo"},
-        stdout=subprocess.PIPE,
-        text=True,
-    )
+    return start_torchrun(folder, ranks, Path(__file__).with_name("clip_training.py"))
 
 
 @pytest.mark.timeout(500)
