@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 
 file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
-project(headrace VERSION ${version} LANGUAGES CXX)
+project(headrace VERSION ${version} LANGUAGES NONE)  # libraries.cmake looks for the compiler
 
 option(HEADRACE_CUDA "Build the GPU paths if nvcc is found" ON)
 option(HEADRACE_EMULATE_GPU "Run the GPU paths on the CPU, for tests; needs g++" OFF)
@@ -10,6 +10,7 @@ option(HEADRACE_PYTHON "Build the Python module" OFF)
 option(HEADRACE_TESTS "Build the C++ tests and benchmarks" OFF)
 option(HEADRACE_UNITY "Compile each folder as one file" ON)
 option(HEADRACE_FUZZ "Build the fuzzers, with clang and HEADRACE_TESTS" OFF)
+set(HEADRACE_BUNDLE "" CACHE PATH "For a release: the folder with its own FFmpeg, libcurl and CFITSIO")
 set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
 set(HEADRACE_LEAVE_OUT "^$" CACHE STRING "A pattern for sources that a test build does without")
 
@@ -36,6 +37,10 @@ target_include_directories(headrace_objects PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(headrace_objects PRIVATE headrace_usage Threads::Threads JPEG::JPEG PNG::PNG
                       GIF::GIF ZLIB::ZLIB PkgConfig::HWY PkgConfig::ISAL PkgConfig::ZSTD
                       $<LINK_ONLY:simdjson::simdjson> ${codec_libraries} ${CMAKE_DL_LIBS})
+set(core_sources ${sources})
+list(FILTER core_sources INCLUDE REGEX "/src/core[/.]")
+set_property(SOURCE ${core_sources} PROPERTY COMPILE_DEFINITIONS HEADRACE_CUDA_MAJOR=${cuda_major}
+             HEADRACE_OLDEST_SM=${oldest_sm} HEADRACE_IS_BUNDLED=$<BOOL:${HEADRACE_BUNDLE}>)
 set(remote_sources ${sources})
 list(FILTER remote_sources INCLUDE REGEX "/src/io/remote[/.]")
 set_source_files_properties(${remote_sources} PROPERTIES INCLUDE_DIRECTORIES "${CURL_INCLUDE_DIRS}")

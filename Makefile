@@ -13,8 +13,9 @@ build: $(PYTHON)
 	$(PYTHON) -m pip install --quiet --no-build-isolation --no-deps --editable . \
 	  -Cbuild-dir=build -Ccmake.define.HEADRACE_TESTS=ON
 
-wheel: $(PYTHON)
-	$(PYTHON) scripts/build_wheel.py
+# A whole release, in dist/.
+wheel:
+	python3 packaging/build.py
 
 test: build
 	build/headrace_tests --gtest_brief=1
@@ -23,11 +24,8 @@ test: build
 test-emulated: $(PYTHON)
 	scripts/test-emulated
 
-# Tries what `make wheel` built, in an environment of its own.
 test-wheel: build
-	$(PYTHON) -m venv --clear build-wheel-test
-	build-wheel-test/bin/pip install --quiet dist/*.whl pillow opencv-python-headless torch
-	HEADRACE_TEST_WHEEL_PYTHON=build-wheel-test/bin/python $(PYTHON) -m pytest -q tests/python/test_wheel.py
+	scripts/test-release
 
 sanitize:
 	scripts/sanitize

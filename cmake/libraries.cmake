@@ -1,4 +1,16 @@
-# Finds the system's libraries, and names all that are missing in one error.
+# Finds the system's compiler and libraries, and names all libraries that are missing in one error.
+
+function(headrace_fail_without what packages)
+  message(FATAL_ERROR "Headrace cannot be built without ${what}. On Debian 12 or Ubuntu 24.04, "
+                      "run:\n sudo apt-get install ${packages}")
+endfunction()
+
+include(CheckLanguage)
+check_language(CXX)
+if(NOT CMAKE_CXX_COMPILER)
+  headrace_fail_without("a C++ compiler" build-essential)
+endif()
+enable_language(CXX)
 
 set(missing_libraries "")
 
@@ -61,11 +73,17 @@ headrace_find_codec(AVCODEC libavcodec libavcodec-dev HEADERS)
 headrace_find_codec(AVUTIL libavutil libavutil-dev HEADERS)
 headrace_find_codec(NVDEC ffnvcodec>=11.1 libffmpeg-nvenc-dev HEADERS)
 headrace_find_codec(CFITSIO cfitsio>=4.2 libcfitsio-dev HEADERS)
+# A static libjxl names it, which would overrule -static-libstdc++.
+list(FILTER codec_libraries EXCLUDE REGEX "stdc\\+\\+")
+
+if(HEADRACE_PYTHON)
+  headrace_find(Python python3-dev 3.10 COMPONENTS Interpreter Development.Module
+                ${SKBUILD_SABI_COMPONENT})
+endif()
 
 if(missing_libraries)
   list(JOIN missing_libraries ", " missing_libraries)
   list(REMOVE_DUPLICATES missing_packages)
   list(JOIN missing_packages " " missing_packages)
-  message(FATAL_ERROR "Headrace cannot be built without ${missing_libraries}. On Debian 12 or "
-                      "Ubuntu 24.04, run:\n sudo apt-get install ${missing_packages}")
+  headrace_fail_without("${missing_libraries}" "${missing_packages}")
 endif()

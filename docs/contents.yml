@@ -2,6 +2,7 @@
 root: README
 subtrees:
   - entries:
+      - file: docs/installing
       - file: docs/tutorial
   - caption: Jobs
     entries:

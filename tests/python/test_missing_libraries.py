@@ -5,12 +5,20 @@ import subprocess
 from pathlib import Path
 
 
-def test_all_missing_packages_are_named_together(tmp_path):
-    command = ["cmake", "-S", Path(__file__).parents[2], "-B", tmp_path]
-    command += ["-DCMAKE_DISABLE_FIND_PACKAGE_GIF=ON"]
-    environment = {**os.environ, "PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": ""}
-    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+def advised_packages(folder, *settings, **variables):
+    command = ["cmake", "-S", Path(__file__).parents[2], "-B", folder, *settings]
+    result = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
     assert result.returncode != 0
-    packages = result.stderr.partition("apt-get install")[2].splitlines()[0].split()
-    assert {"libgif-dev", "libhwy-dev", "libavif-dev", "libavformat-dev"} <= set(packages)
+    return result.stderr.partition("apt-get install")[2].splitlines()[0].split()
+
+
+def test_all_missing_packages_are_named_together(tmp_path):
+    hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("GIF", "Python")]
+    variables = {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": ""}
+    packages = advised_packages(tmp_path, "-DHEADRACE_PYTHON=ON", *hidden, **variables)
+    assert {"libgif-dev", "libhwy-dev", "libavformat-dev", "python3-dev"} <= set(packages)
     assert "libpng-dev" not in packages and packages.count("libwebp-dev") == 1
+
+
+def test_a_missing_compiler_is_named(tmp_path):
+    assert advised_packages(tmp_path, CXX=str(tmp_path / "none")) == ["build-essential"]

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/error.h"
+#include "core/lazy_library.h"
 
 namespace headrace::codecs::ffmpeg {
 namespace {
@@ -22,21 +23,19 @@ void log_for_others(void* context, int level, const char* format, va_list values
   if (quiet_scopes == 0) api().av_log_default_callback(context, level, format, values);
 }
 
-void* require_loaded(void* found) {
-  if (found != nullptr) return found;
-  fail(ErrorKind::kSystem,
-       "this format needs the libraries of FFmpeg {0}, which cannot be loaded ({1}); install them "
-       "with `apt install libavformat{2}`, or with `conda install -c conda-forge ffmpeg={0}` and "
-       "their folder in LD_LIBRARY_PATH",
-       kRelease, dlerror(), LIBAVFORMAT_VERSION_MAJOR);
-}
-
 Functions load() {
-  const bool is_in_use = dlopen(kAvutil, RTLD_LAZY | RTLD_NOLOAD) != nullptr;
-  void* library = require_loaded(dlopen(kAvformat, RTLD_LAZY));  // brings the other two
+  const bool is_in_use =
+      !LazyLibrary::is_bundled() && dlopen(kAvutil, RTLD_LAZY | RTLD_NOLOAD) != nullptr;
+  const LazyLibrary library({
+      .need = fmt::format("this format needs the libraries of FFmpeg {}", kRelease),
+      .bundled = "libheadrace_ffmpeg.so",
+      .system = kAvformat,  // brings the other two
+      .cure = fmt::format("install them with `apt install libavformat{}`, or with `conda install "
+                          "-c conda-forge ffmpeg={}` and their folder in LD_LIBRARY_PATH",
+                          LIBAVFORMAT_VERSION_MAJOR, kRelease),
+  });
   Functions functions{};
-#define HEADRACE_FIND(name) \
-  functions.name = reinterpret_cast<decltype(&::name)>(require_loaded(dlsym(library, #name)));
+#define HEADRACE_FIND(name) library.find(functions.name, #name);
   HEADRACE_FFMPEG_FUNCTIONS(HEADRACE_FIND)
 #undef HEADRACE_FIND
   // The process has one callback, and it cannot be read. So the log belongs to whoever came first.
@@ -52,7 +51,8 @@ const Functions& api() {
 }
 
 std::string describe_library() {
-  return fmt::format("FFmpeg {} ({}), on first use", kRelease, kAvformat);
+  return fmt::format("FFmpeg {} ({}), on first use", kRelease,
+                     LazyLibrary::is_bundled() ? "included" : kAvformat);
 }
 
 Quiet::Quiet() : errors_before_(logged_errors) { ++quiet_scopes; }

@@ -1,11 +1,10 @@
 #include "codecs/fits/library.h"
 
-#include <dlfcn.h>
-
 #include <array>
 
 #include "codecs/fits/fits.h"
 #include "core/error.h"
+#include "core/lazy_library.h"
 
 // CFITSIO's long names are macros for the short ones that it exports.
 #define HEADRACE_TEXT(tokens) #tokens
@@ -17,21 +16,17 @@ namespace {
 
 constexpr const char* kLibrary = "libcfitsio.so." HEADRACE_EXPANDED_TEXT(CFITSIO_SONAME);
 
-void* require_loaded(void* found) {
-  if (found != nullptr) return found;
-  fail(ErrorKind::kSystem,
-       "FITS needs the library CFITSIO, which cannot be loaded ({}); install it with `apt install "
-       "libcfitsio{}`, or with `conda install -c conda-forge cfitsio` and its folder in "
-       "LD_LIBRARY_PATH",
-       dlerror(), CFITSIO_SONAME);
-}
-
 Functions load() {
-  void* library = require_loaded(dlopen(kLibrary, RTLD_LAZY));
+  const LazyLibrary library({
+      .need = "FITS needs the library CFITSIO",
+      .bundled = "libheadrace_cfitsio.so",
+      .system = kLibrary,
+      .cure = fmt::format("install it with `apt install libcfitsio{}`, or with `conda install -c "
+                          "conda-forge cfitsio` and its folder in LD_LIBRARY_PATH",
+                          CFITSIO_SONAME),
+  });
   Functions functions{};
-#define HEADRACE_FIND(name)                             \
-  functions.name = reinterpret_cast<decltype(&::name)>( \
-      require_loaded(dlsym(library, HEADRACE_EXPANDED_TEXT(name))));
+#define HEADRACE_FIND(name) library.find(functions.name, HEADRACE_EXPANDED_TEXT(name));
   HEADRACE_CFITSIO_FUNCTIONS(HEADRACE_FIND)
 #undef HEADRACE_FIND
   return functions;
@@ -54,7 +49,8 @@ void check(int status, std::string_view step) {
 }  // namespace cfitsio
 
 std::string FitsFile::describe_library() {
-  return fmt::format("CFITSIO ({}), on first use", cfitsio::kLibrary);
+  return fmt::format("CFITSIO ({}), on first use",
+                     LazyLibrary::is_bundled() ? "included" : cfitsio::kLibrary);
 }
 
 }  // namespace headrace::codecs

@@ -98,7 +98,7 @@ double best_ratio(uint16_t compression) {
 
 void check_claimed_size(const TiffFile& file, const TiffLayout& layout, size_t file_size) {
   const auto compression = file.tag<uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE);
-  // The wheel leaves JBIG's library out, for its licence.
+  // The wheel's libtiff lacks JBIG, whose library is under the GPL, and all builds should agree.
   require(TIFFIsCODECConfigured(compression) != 0 && compression != COMPRESSION_JBIG,
           "TIFF images with compression {} are not supported", compression);
   const ImageInfo& info = layout.info;

@@ -1,8 +1,9 @@
 #include "io/remote/curl_library.h"
 
-#include <dlfcn.h>
+#include <unistd.h>
 
 #include "core/error.h"
+#include "core/lazy_library.h"
 
 namespace headrace::io {
 namespace {
@@ -10,19 +11,15 @@ namespace {
 constexpr const char* kFromConda =
     "`conda install -c conda-forge libcurl` and its folder in LD_LIBRARY_PATH";
 
-void* require_loaded(void* found) {
-  if (found != nullptr) return found;
-  fail(ErrorKind::kSystem,
-       "URLs need libcurl, which cannot be loaded ({}); install it with `apt install libcurl4`, or "
-       "with {}",
-       dlerror(), kFromConda);
-}
-
 CurlFunctions load_curl() {
-  void* library = require_loaded(dlopen("libcurl.so.4", RTLD_LAZY));
+  const LazyLibrary library({
+      .need = "URLs need libcurl",
+      .bundled = "libheadrace_curl.so",
+      .system = "libcurl.so.4",
+      .cure = fmt::format("install it with `apt install libcurl4`, or with {}", kFromConda),
+  });
   CurlFunctions functions{};
-#define HEADRACE_FIND(name) \
-  functions.name = reinterpret_cast<decltype(&::name)>(require_loaded(dlsym(library, #name)));
+#define HEADRACE_FIND(name) library.find(functions.name, #name);
   HEADRACE_CURL_FUNCTIONS(HEADRACE_FIND)
 #undef HEADRACE_FIND
   if (const CURLcode code = functions.curl_global_init(CURL_GLOBAL_DEFAULT); code != CURLE_OK) {
@@ -36,6 +33,16 @@ CurlFunctions load_curl() {
 const CurlFunctions& curl() {
   static const CurlFunctions functions = load_curl();
   return functions;
+}
+
+const char* default_ca_file() {
+  if (!LazyLibrary::is_bundled()) return "";
+  // Where Debian and Ubuntu, Red Hat and Amazon Linux, and SUSE keep it.
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem"}) {
+    if (access(file, R_OK) == 0) return file;
+  }
+  return "";
 }
 
 void require_curl_that_signs() {

@@ -33,6 +33,9 @@ struct CurlFunctions {
 // Throws an error of the kind kSystem if the library is not installed.
 const CurlFunctions& curl();
 
+// The system's certificate authorities. Empty if there are none, or if libcurl knows them itself.
+const char* default_ca_file();
+
 // Throws if the installed version would sign S3's requests wrongly.
 void require_curl_that_signs();
 

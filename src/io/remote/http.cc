@@ -94,7 +94,9 @@ class Transfer {
     set(CURLOPT_WRITEDATA, this);
     set(CURLOPT_SSL_VERIFYPEER, request.checks_certificate ? 1L : 0L);
     set(CURLOPT_SSL_VERIFYHOST, request.checks_certificate ? 2L : 0L);
-    if (!request.ca_file.empty()) set(CURLOPT_CAINFO, request.ca_file.c_str());
+    static const std::string kDefaultCaFile = default_ca_file();
+    const std::string& ca_file = request.ca_file.empty() ? kDefaultCaFile : request.ca_file;
+    if (!ca_file.empty()) set(CURLOPT_CAINFO, ca_file.c_str());
     if (const auto& range = request.range) {
       set(CURLOPT_RANGE, fmt::format("{}-{}", range->offset, range->end() - 1).c_str());
     }

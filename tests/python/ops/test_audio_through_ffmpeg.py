@@ -214,7 +214,8 @@ def python(*arguments, **variables):
     return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
 
 
-LIBRARY = re.search(r"libavformat\.so\.\d+", str(_native.codec_libraries()))[0]
+LIBRARY = "".join(re.findall(r"libavformat\.so\.\d+", str(_native.codec_libraries())))
+needs_system_ffmpeg = pytest.mark.skipif(not LIBRARY, reason="this build has its own FFmpeg")
 DECODE_AND_SKIP = """
 import sys
 from headrace import fn, pipeline_def
@@ -226,6 +227,7 @@ graph().run()
 """
 
 
+@needs_system_ffmpeg
 def test_a_missing_ffmpeg_is_no_bad_sample(folder, tmp_path):
     (tmp_path / LIBRARY).touch()
     for arguments in (
@@ -238,6 +240,7 @@ def test_a_missing_ffmpeg_is_no_bad_sample(folder, tmp_path):
         assert "skipped" not in result.stderr
 
 
+@needs_system_ffmpeg
 def test_other_users_of_ffmpeg_keep_their_log(folder):
     log = f"import ctypes; ctypes.CDLL('{LIBRARY}').av_log(None, 16, b'theirs')"
     assert python("-c", DECODE_AND_SKIP + log, folder / "plain.m4a").stderr == "theirs"
