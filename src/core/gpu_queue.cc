@@ -60,8 +60,13 @@ void GpuQueue::finish(std::chrono::microseconds polling) {
 
 void GpuQueue::reset() {
   try {
-    if (std::exchange(has_sent_ahead_, false)) gpu::synchronize(stream());
-    if (side_ && !std::exchange(side_->is_joined, true)) gpu::synchronize(side_->stream.get());
+    // Whoever drops an iteration gets here, and may be capturing a graph or be on another GPU.
+    const auto wait_for = [&](gpu::Stream busy) {
+      const gpu::DeviceScope scope(device_id());
+      gpu::synchronize(busy);
+    };
+    if (std::exchange(has_sent_ahead_, false)) wait_for(stream());
+    if (side_ && !std::exchange(side_->is_joined, true)) wait_for(side_->stream.get());
   } catch (const std::exception&) {
     // A GPU that has failed copies no more.
   }

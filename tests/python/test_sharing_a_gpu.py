@@ -99,6 +99,18 @@ def test_a_graph_can_be_captured_while_a_pipeline_prefetches(files):
         assert y.tolist() == [3] * 8
 
 
+def test_a_graph_can_be_captured_while_a_batch_on_its_way_is_dropped():
+    fed = pipeline_def(batch_size=1, num_threads=2)(lambda: fn.external_source(name="x").gpu())()
+    fed.feed_input("x", torch.zeros(1, 4 << 20, dtype=torch.uint8).numpy())  # is sent at once
+    x, captured = torch.ones(8, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(captured):
+        del fed
+        gc.collect()
+        y = x + 1
+    captured.replay()
+    assert y.tolist() == [2] * 8
+
+
 def test_a_model_that_replays_graphs_gets_the_right_batches(files):
     model = torch.compile(lambda x: x.mean(dim=(1, 2, 3)), mode="reduce-overhead")
     steps = itertools.islice(from_loader(graph(files)), 30)
