@@ -3,6 +3,7 @@
 #include "core/cuda_check.h"
 #include "core/error.h"
 #include "core/gpu_advice.h"
+#include "core/gpu_requirements.h"
 
 namespace headrace::gpu {
 namespace {
@@ -17,6 +18,10 @@ void* allocation(cudaError_t result, void* pointer) {
   if (succeeded(result)) return pointer;
   if (result != cudaErrorMemoryAllocation) check(result);
   return nullptr;
+}
+
+void require_no_problem(int device_id, const std::string& problem) {
+  if (!problem.empty()) fail_without_gpu(device_id, problem);
 }
 
 bool has_context(int device_id) {
@@ -51,11 +56,16 @@ void require_device(int device_id) {
   if (!succeeded(result)) {
     cudaDriverGetVersion(&driver);
     if (driver == 0) fail_without_gpu(device_id, "this machine has no NVIDIA driver");
+    require_no_problem(device_id, problem_with_driver(driver));
     fail_without_gpu(device_id, fmt::format("CUDA cannot start ({})", cudaGetErrorString(result)));
   }
   if (device_id < 0 || device_id >= count) {
     fail_without_gpu(device_id, fmt::format("this machine has {} GPU(s), numbered from 0", count));
   }
+  int major = 0, minor = 0;
+  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device_id));
+  check(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device_id));
+  require_no_problem(device_id, problem_with_card(10 * major + minor));
 }
 
 int DeviceScope::enter(int device_id) noexcept {

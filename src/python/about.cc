@@ -7,6 +7,7 @@
 #include "codecs/jpeg/encoder.h"
 #include "codecs/libraries.h"
 #include "core/dali_version.h"
+#include "core/gpu_requirements.h"
 #include "kernels/common/simd_target.h"
 #include "python/bindings.h"
 
@@ -15,6 +16,8 @@ namespace headrace::python {
 void bind_about(nb::module_& module) {
   module.attr("gpu_architectures") = HEADRACE_GPU_ARCHITECTURES;
   module.attr("cuda_version") = HEADRACE_CUDA_VERSION;
+  module.def("problem_with_driver", gpu::problem_with_driver);
+  module.def("problem_with_card", gpu::problem_with_card);
   module.def("simd_target", kernels::simd_target);
   module.def("codec_libraries", codecs::describe_libraries);
   module.def("follows_dali_2", [] { return chosen_dali_version() == DaliVersion::k2_4; });

@@ -69,4 +69,4 @@ def test_info(capsys):
 def test_info_names_the_gpu(capsys):
     main(["info", "--json"])
     card = json.loads(capsys.readouterr().out)["gpus"][0]
-    assert card["name"] and card["sm"] >= 75 and card["bytes"] > 1e9
+    assert card["name"] and card["sm"] >= 70 and not card["problem"] and card["bytes"] > 1e9

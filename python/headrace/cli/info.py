@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print it as JSON")
 
 
-def _ask_driver() -> tuple[str | None, list[dict[str, Any]]]:
+def _ask_driver() -> tuple[int | None, list[dict[str, Any]]]:
     """The newest CUDA that the driver runs, and its cards, whether or not Headrace can use them."""
     try:
         cuda = ctypes.CDLL("libcuda.so.1")
@@ -34,10 +34,10 @@ def _ask_driver() -> tuple[str | None, list[dict[str, Any]]]:
         device, name = ask("cuDeviceGet", index), ctypes.create_string_buffer(256)
         cuda.cuDeviceGetName(name, len(name), device)
         major, minor = (ask("cuDeviceGetAttribute", part, device) for part in (_MAJOR, _MINOR))
-        memory = ask("cuDeviceTotalMem_v2", device, kind=ctypes.c_size_t)
-        cards.append({"name": name.value.decode(), "sm": 10 * major + minor, "bytes": memory})
-    newest = ask("cuDriverGetVersion")
-    return f"{newest // 1000}.{newest % 1000 // 10}", cards
+        sm, memory = 10 * major + minor, ask("cuDeviceTotalMem_v2", device, kind=ctypes.c_size_t)
+        problem = _native.problem_with_card(sm) or None
+        cards.append({"name": name.value.decode(), "sm": sm, "bytes": memory, "problem": problem})
+    return ask("cuDriverGetVersion"), cards
 
 
 def _gather() -> dict[str, Any]:
@@ -51,7 +51,8 @@ def _gather() -> dict[str, Any]:
         "simd": _native.simd_target(),
         "codecs": dict(_native.codec_libraries()),
         "gpu_architectures": _native.gpu_architectures.split(),
-        "driver_cuda": driver,
+        "driver_cuda": None if driver is None else f"{driver // 1000}.{driver % 1000 // 10}",
+        "driver_problem": None if driver is None else _native.problem_with_driver(driver) or None,
         "gpus": cards,
         "plugins": [plugin._asdict() for plugin in plugin_manager.loaded()],
     }
@@ -60,13 +61,17 @@ def _gather() -> dict[str, Any]:
 def _gpu_lines(facts: dict[str, Any]) -> Iterator[str]:
     for card in facts["gpus"]:
         yield f"{card['name']}, sm_{card['sm']}, {size(card['bytes'])}"
+        if card["problem"]:
+            yield f"  {card['problem']}"
     if facts["driver_cuda"] is None:
         yield "none: there is no NVIDIA driver (`headrace run --cpu` runs GPU pipelines without)"
+    elif facts["driver_problem"]:
+        yield facts["driver_problem"]
     else:
         verdict = "" if _native.gpu_count() else ", and offers no GPU that this build can use"
         yield f"the driver runs CUDA {facts['driver_cuda']}{verdict}"
     built = ", ".join(f"sm_{number}" for number in facts["gpu_architectures"])
-    yield f"built for {built}" if built else "built without CUDA"
+    yield f"built with CUDA {_native.cuda_version} for {built}" if built else "built without CUDA"
 
 
 def _as_text(facts: dict[str, Any]) -> Iterator[str]:

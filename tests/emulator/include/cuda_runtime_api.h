@@ -17,6 +17,8 @@ enum cudaError_t {
 };
 enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeDevice, cudaMemoryTypeManaged };
 enum {
+  cudaDevAttrComputeCapabilityMajor,
+  cudaDevAttrComputeCapabilityMinor,
   cudaEnableDefault,
   cudaEventBlockingSync,
   cudaEventDefault,
@@ -62,11 +64,11 @@ inline cudaError_t cudaHostRegister(void* /*pages*/, size_t /*bytes*/, unsigned 
 enum cudaStreamCaptureMode { cudaStreamCaptureModeGlobal, cudaStreamCaptureModeRelaxed = 2 };
 
 constexpr auto kDoNothing = [](auto&&...) { return cudaSuccess; };
-constexpr auto cudaDriverGetVersion = kDoNothing, cudaEventCreateWithFlags = kDoNothing,
-               cudaEventDestroy = kDoNothing, cudaEventElapsedTime = kDoNothing,
-               cudaEventQuery = kDoNothing, cudaEventRecord = kDoNothing,
-               cudaEventSynchronize = kDoNothing, cudaFuncSetAttribute = kDoNothing,
-               cudaGetDriverEntryPointByVersion = kDoNothing, cudaHostGetDevicePointer = kDoNothing,
-               cudaHostUnregister = kDoNothing, cudaSetDevice = kDoNothing,
-               cudaThreadExchangeStreamCaptureMode = kDoNothing, cudaStreamSynchronize = kDoNothing,
-               cudaStreamWaitEvent = kDoNothing;
+constexpr auto cudaDeviceGetAttribute = kDoNothing, cudaDriverGetVersion = kDoNothing,
+               cudaEventCreateWithFlags = kDoNothing, cudaEventDestroy = kDoNothing,
+               cudaEventElapsedTime = kDoNothing, cudaEventQuery = kDoNothing,
+               cudaEventRecord = kDoNothing, cudaEventSynchronize = kDoNothing,
+               cudaFuncSetAttribute = kDoNothing, cudaGetDriverEntryPointByVersion = kDoNothing,
+               cudaHostGetDevicePointer = kDoNothing, cudaHostUnregister = kDoNothing,
+               cudaSetDevice = kDoNothing, cudaThreadExchangeStreamCaptureMode = kDoNothing,
+               cudaStreamSynchronize = kDoNothing, cudaStreamWaitEvent = kDoNothing;
