@@ -94,9 +94,7 @@ daliResult_t headraceCheckpointSave(daliCheckpoint_h checkpoint, const char* pat
 
 daliResult_t headraceCheckpointLoad(daliCheckpoint_h* out, const char* path) {
   return guarded_new(out, [&] {
-    const auto file = io::open_file(not_null(path, "path"));
-    std::string bytes(file->size(), '\0');
-    file->read(0, bytes);
+    const std::string bytes = io::read_all(*io::open_file(not_null(path, "path")));
     return new _DALICheckpoint(io::about_file(path, [&] { return parse_checkpoint(bytes); }));
   });
 }

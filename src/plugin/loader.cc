@@ -9,6 +9,7 @@
 #include <system_error>
 #include <utility>
 
+#include "core/ascii.h"
 #include "core/warning.h"
 #include "io/fs/path.h"
 #include "plugin/boundary.h"
@@ -55,9 +56,8 @@ std::vector<std::string> plugins_under(const std::string& folder) {
 }
 
 void load_listed(std::string_view list) {
-  while (!list.empty()) {
-    const std::string path(list.substr(0, list.find(':')));
-    list.remove_prefix(std::min(list.size(), path.size() + 1));
+  for (const std::string_view entry : split_at(':', list)) {
+    const std::string path(entry);
     if (path.empty()) continue;
     (is_folder(path) ? load_directory : load_library)(path, {.allow_fail = true});
   }

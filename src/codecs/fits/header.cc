@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cstdlib>
 #include <string>
 #include <vector>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "core/limits.h"
 
@@ -28,13 +28,9 @@ struct Card {
   }
 
   int64_t integer(int64_t least, int64_t most) const {
-    int64_t number = 0;
-    const char* end = value.data() + value.size();
-    const auto parsed =
-        std::from_chars(value.data() + (value.starts_with('+') ? 1 : 0), end, number);
-    require(parsed.ec == std::errc() && parsed.ptr == end && number >= least && number <= most,
-            "the file is damaged: {} is \"{}\"", name, value);
-    return number;
+    const std::optional<int64_t> number = parse_number<int64_t>(without_plus(value));
+    if (number && *number >= least && *number <= most) return *number;
+    fail("the file is damaged: {} is \"{}\"", name, value);
   }
 };
 

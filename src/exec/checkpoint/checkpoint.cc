@@ -1,11 +1,12 @@
 #include "exec/checkpoint/checkpoint.h"
 
-#include <zlib.h>
 #include <protozero/pbf_builder.hpp>
 
 #include <algorithm>
 
+#include "io/formats/checksums.h"
 #include "io/formats/protobuf.h"
+#include "io/fs/byte_source.h"
 #include "op/argument.h"
 
 namespace headrace {
@@ -37,22 +38,6 @@ enum class OpField : uint32_t {
   kAnnotations,
 };
 enum class ArgumentField : uint32_t { kName = 1, kHash };
-
-void append_word(std::string& bytes, uint32_t word) {
-  for (size_t i = 0; i < kWordSize; i++) bytes += static_cast<char>(word >> 8 * i);
-}
-
-uint32_t word_at(std::string_view bytes, size_t offset) {
-  uint32_t word = 0;
-  for (size_t i = 0; i < kWordSize; i++) {
-    word |= uint32_t{static_cast<uint8_t>(bytes[offset + i])} << 8 * i;
-  }
-  return word;
-}
-
-uint32_t checksum(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
 
 void write_operator(pbf_builder<OpField> message, const Checkpoint::Operator& op) {
   message.add_string(OpField::kSchema, op.schema);
@@ -109,14 +94,14 @@ std::string_view checked_body(std::string_view bytes) {
   const size_t header = kMagic.size() + kWordSize;
   require(bytes.size() >= header + kWordSize, "it is cut short");
   const size_t end = bytes.size() - kWordSize;
-  require(word_at(bytes, end) == checksum(bytes.substr(0, end)),
+  require(io::number_at<uint32_t>(bytes, end) == io::crc32_ieee(bytes.substr(0, end)),
           "it is damaged or cut short: its checksum does not match");
   return bytes.substr(header, end - header);
 }
 
 Checkpoint read_checkpoint(std::string_view bytes) {
   const std::string_view body = checked_body(bytes);
-  Checkpoint checkpoint{.version = word_at(bytes, kMagic.size())};
+  Checkpoint checkpoint{.version = io::number_at<uint32_t>(bytes, kMagic.size())};
   require(checkpoint.version <= Checkpoint::kVersion,
           "it has format version {}, from a newer Headrace; this one reads {}", checkpoint.version,
           Checkpoint::kVersion);
@@ -142,7 +127,7 @@ Checkpoint read_checkpoint(std::string_view bytes) {
 
 std::string serialize_checkpoint(const Checkpoint& checkpoint) {
   std::string bytes(kMagic);
-  append_word(bytes, checkpoint.version);
+  io::append_number(bytes, checkpoint.version);
   pbf_builder<Field> message(bytes);
   message.add_int32(Field::kBatchSize, checkpoint.batch_size);
   message.add_int64(Field::kSamples, checkpoint.samples);
@@ -150,7 +135,7 @@ std::string serialize_checkpoint(const Checkpoint& checkpoint) {
   message.add_bytes(Field::kPipelineData, checkpoint.pipeline_data);
   message.add_bytes(Field::kIteratorData, checkpoint.iterator_data);
   message.add_int32(Field::kOffset, checkpoint.offset);
-  append_word(bytes, checksum(bytes));
+  io::append_number(bytes, io::crc32_ieee(bytes));
   return bytes;
 }
 

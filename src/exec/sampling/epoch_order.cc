@@ -1,7 +1,5 @@
 #include "exec/sampling/epoch_order.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -9,6 +7,8 @@
 #include "core/random.h"
 #include "exec/sampling/permutation.h"
 #include "io/datasets/blocks.h"
+#include "io/formats/checksums.h"
+#include "io/fs/byte_source.h"
 
 namespace headrace {
 namespace {
@@ -43,10 +43,7 @@ EpochOrder::EpochOrder(DataSet data, OrderOptions options)
     : data_(std::move(data)), options_(std::move(options)) {
   const std::vector<double>& sums = options_.cumulative_weights;
   require(sums.empty() || std::ssize(sums) == data_.size, "one weight is needed for each record");
-  if (!sums.empty()) {
-    weights_checksum_ =
-        crc32_z(0, reinterpret_cast<const Bytef*>(sums.data()), sums.size() * sizeof(double));
-  }
+  if (!sums.empty()) weights_checksum_ = io::crc32_ieee(io::as_bytes(sums));
   refuse_if(options_.window < 0 || options_.steps_per_epoch < 0,
             "`shuffle_window` and `steps_per_epoch` must be positive");
 

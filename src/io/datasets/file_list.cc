@@ -4,6 +4,7 @@
 #include <charconv>
 #include <optional>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "io/formats/lines.h"
 #include "io/formats/table_row.h"
@@ -44,11 +45,9 @@ std::string_view without_zero_fraction(std::string_view number) {
 }
 
 std::errc read_label(std::string_view word, int32_t& label) {
-  word = without_zero_fraction(word);
-  const bool has_plus = word.starts_with('+') && !word.starts_with("+-");
-  const char* end = word.data() + word.size();
-  const auto [stop, error] = std::from_chars(word.data() + has_plus, end, label);
-  return stop == end ? error : std::errc::invalid_argument;
+  word = without_plus(without_zero_fraction(word));
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), label);
+  return end == word.end() ? error : std::errc::invalid_argument;
 }
 
 std::optional<int32_t> to_label(std::string_view word) {
@@ -187,7 +186,7 @@ LabelledFiles read_file_list(const std::string& path, const std::string& root) {
 LabelledFiles read_name_list(const std::string& path) {
   LabelledFiles files;
   for_each_line(path, [&](std::string_view line) {
-    const std::string_view name = trim_start(trim_end(line));
+    const std::string_view name = trim(line);
     if (!name.empty()) files.add(name, 0);
   });
   require(files.size() > 0, "the file list \"{}\" has no entries", path);

@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "io/formats/lines.h"
 #include "io/formats/table_numbers.h"
@@ -159,7 +160,7 @@ class TableParser {
   template <class WantsMore>
   std::optional<Cells> split_line(std::string_view line, char separator,
                                   WantsMore wants_more) const {
-    const std::string_view trimmed = trim_start(trim_end(line));
+    const std::string_view trimmed = trim(line);
     if (separator != ' ') return split_row(line, separator);
     if (!wanted_.empty() || trimmed.starts_with('"')) return split_row(trimmed, separator);
     return split_from_end(trimmed, wants_more);

@@ -8,6 +8,7 @@
 #include <new>
 
 #include "core/limits.h"
+#include "io/formats/checksums.h"
 #include "io/formats/compression.h"
 #include "io/formats/json.h"
 #include "io/fs/url.h"
@@ -21,10 +22,6 @@ constexpr size_t kManifestFooterSize = 8 + 4;
 
 // Far beyond any data set, and far below where sums would overflow.
 constexpr int64_t kMostSamples = int64_t{1} << 32, kMostBytes = int64_t{1} << 50;
-
-uint32_t crc32_of(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
 
 int64_t number_up_to(json::Value& value, int64_t most) {
   const int64_t number = json::integer(value);
@@ -88,7 +85,7 @@ Manifest read_manifest(const ByteSource& file) {
   simdjson::padded_string text(size);
   if (text.data() == nullptr) throw std::bad_alloc();
   file.read(end - size, {text.data(), size});
-  require(crc32_of(text) == number_at<uint32_t>(footer, 8), kIsDamaged);
+  require(crc32_ieee(text) == number_at<uint32_t>(footer, 8), kIsDamaged);
 
   Manifest manifest;
   json::Parser parser;
@@ -111,9 +108,8 @@ std::vector<ManifestRecord> read_manifest_table(const ByteSource& file,
     require(holds, "its list of the samples in \"{}\" is damaged", shard.path);
   };
   const std::string packed = read_extent(file, shard.table);
-  check(crc32_of(packed) == shard.checksum);
-  const auto content = decompress(MemorySource(packed), Compression::kZlib);
-  const std::string table = head_of(*content, content->size());
+  check(crc32_ieee(packed) == shard.checksum);
+  const std::string table = read_all(*decompress(MemorySource(packed), Compression::kZlib));
 
   std::vector<ManifestRecord> records;
   std::vector<int64_t> counts(shard.kinds.size());
@@ -160,14 +156,15 @@ std::string encode_manifest(Manifest manifest, const std::vector<std::string>& t
   for (size_t i = 0; i < tables.size(); i++) {
     ManifestShard& shard = manifest.shards[i];
     shard.table = {file.size(), tables[i].size()};
-    shard.checksum = crc32_of(tables[i]);
+    shard.checksum = crc32_ieee(tables[i]);
     file += tables[i];
     text.append(i == 0 ? "\n" : ",\n").append(json_of(shard));
   }
   text += "\n]}\n";
-  return file.append(text)
-      .append(as_bytes(std::vector<uint64_t>{text.size()}))
-      .append(as_bytes(std::vector<uint32_t>{crc32_of(text)}));
+  file += text;
+  append_number<uint64_t>(file, text.size());
+  append_number(file, crc32_ieee(text));
+  return file;
 }
 
 }  // namespace headrace::io

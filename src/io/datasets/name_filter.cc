@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/formats/text.h"
+#include "core/ascii.h"
 
 namespace headrace::io {
 namespace {

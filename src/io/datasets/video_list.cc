@@ -1,9 +1,9 @@
 #include "io/datasets/video_list.h"
 
-#include <charconv>
 #include <cmath>
 #include <optional>
 
+#include "core/ascii.h"
 #include "core/warning.h"
 #include "io/formats/index_text.h"
 #include "io/formats/text.h"
@@ -14,13 +14,12 @@ namespace {
 template <class T>
 T take_video_field(Words& words, const char* what) {
   const std::string_view word = words.next();
-  T value{};
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
-  require(error == std::errc() && end == word.end() && std::isfinite(value),
+  const std::optional<T> value = parse_number<T>(word);
+  require(value && std::isfinite(*value),
           "{} is no {}; each line must be `path label [start [end]]`, with blanks between these "
           "and none in the path",
           excerpt(word), what);
-  return value;
+  return value.value_or(0);
 }
 
 }  // namespace

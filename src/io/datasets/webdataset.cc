@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/ascii.h"
 #include "io/formats/tar.h"
 
 namespace headrace::io::webdataset {
@@ -32,8 +33,9 @@ std::string as_word(std::string_view text) {
 
 bool starts_with_component(Words words) {
   words.next();
-  const std::optional<uint64_t> offset = to_number(words.next());
-  return offset && *offset >= kTarBlock && *offset % kTarBlock == 0 && to_number(words.next());
+  const std::optional<uint64_t> offset = parse_number<uint64_t>(words.next());
+  return offset && *offset >= kTarBlock && *offset % kTarBlock == 0 &&
+         parse_number<uint64_t>(words.next());
 }
 
 // "<extension> <offset> <size>", and from version 1.2 on "<name>", in which DALI leaves blanks.

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/ascii.h"
 #include "core/limits.h"
 #include "core/random.h"
 #include "io/formats/json_field.h"
 #include "io/formats/tar.h"
-#include "io/formats/text.h"
 
 namespace headrace::io::webdataset {
 namespace {
@@ -17,24 +17,6 @@ struct StoredPart {
   Extent data;
   size_t text = 0;  // where its name and its extension begin, each of which ends in a zero byte
 };
-
-std::string in_lower_case(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), ascii_lower);
-  return lower;
-}
-
-std::vector<std::string> split_at(char separator, std::string_view text) {
-  std::vector<std::string> parts(1);
-  for (const char letter : text) {
-    if (letter == separator) {
-      parts.emplace_back();
-    } else {
-      parts.back() += letter;
-    }
-  }
-  return parts;
-}
 
 // From the first part's header to the last one's end; nothing if much else lies between them.
 Extent span_of(std::span<const StoredPart> parts) {
@@ -136,8 +118,7 @@ class Selection::Lister {
     }
     for (const Component& component : sample) {
       const auto is_it = [&](const std::string& wanted) {
-        return wanted != component.extension &&
-               in_lower_case(wanted) == in_lower_case(component.extension);
+        return wanted != component.extension && to_lower(wanted) == to_lower(component.extension);
       };
       for (const std::vector<std::string>& wanted : selection_.extensions_) {
         if (!selection_.is_case_sensitive_ || std::ranges::count(wanted, component.extension) > 0 ||
@@ -164,7 +145,7 @@ Selection::Selection(std::vector<std::string> ext, bool is_case_sensitive,
                      std::string_view if_missing, std::string_view filter)
     : ext_(std::move(ext)),
       is_case_sensitive_(is_case_sensitive),
-      if_missing_(if_missing.empty() ? "empty" : in_lower_case(if_missing)),
+      if_missing_(if_missing.empty() ? "empty" : to_lower(if_missing)),
       variant_(fmt::format(" {} {} {} {}", is_case_sensitive, if_missing_, filter.size(), filter)),
       filter_(filter) {
   require(!ext_.empty(), "`ext` is empty");
@@ -172,7 +153,9 @@ Selection::Selection(std::vector<std::string> ext, bool is_case_sensitive,
           "`missing_component_behavior` must be \"empty\", \"skip\" or \"error\", not \"{}\"",
           if_missing_);
   for (const std::string& set : ext_) {
-    extensions_.push_back(split_at(';', is_case_sensitive ? set : in_lower_case(set)));
+    const std::string compared = is_case_sensitive ? set : to_lower(set);
+    const std::vector<std::string_view> choices = split_at(';', compared);
+    extensions_.emplace_back(choices.begin(), choices.end());
     variant_ += "/" + set;
   }
 }
@@ -200,7 +183,7 @@ const Component* Selection::choose(size_t output, std::span<const Component> sam
   const Component* chosen = nullptr;
   for (const Component& component : sample) {
     const std::string extension =
-        is_case_sensitive_ ? component.extension : in_lower_case(component.extension);
+        is_case_sensitive_ ? component.extension : to_lower(component.extension);
     if (std::ranges::count(extensions_[output], extension) == 0) continue;
     if (chosen == nullptr) {
       chosen = &component;
@@ -214,7 +197,9 @@ const Component* Selection::choose(size_t output, std::span<const Component> sam
 
 bool Selection::takes(std::string_view kind) const {
   std::vector<Component> sample;
-  for (std::string& extension : split_at('/', kind)) sample.push_back({"", std::move(extension)});
+  for (const std::string_view extension : split_at('/', kind)) {
+    sample.push_back({"", std::string(extension)});
+  }
   ParseWarning unused;
   for (size_t i = 0; i < ext_.size() && if_missing_ != "empty"; i++) {
     if (choose(i, sample, unused) != nullptr) continue;

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "io/formats/zip.h"
 #include "io/fs/about_file.h"
@@ -88,9 +89,7 @@ class ZipMemberFile final : public File {
 // Without empty parts and those that are ".".
 std::string member_name(std::string_view path) {
   std::string name;
-  while (!path.empty()) {
-    const std::string_view part = path.substr(0, path.find('/'));
-    path.remove_prefix(std::min(part.size() + 1, path.size()));
+  for (const std::string_view part : split_at('/', path)) {
     if (!part.empty() && part != ".") name.append(name.empty() ? "" : "/").append(part);
   }
   return name;

@@ -1,11 +1,11 @@
 #include "io/formats/filter.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <compare>
 #include <utility>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "core/limits.h"
 #include "io/formats/text.h"
@@ -15,12 +15,6 @@ namespace {
 
 bool is_word_letter(char letter) {
   return !is_blank(letter) && std::string_view("()[],=!<>'\"`&|").find(letter) == std::string::npos;
-}
-
-template <class T>
-bool parse_whole(std::string_view word, T& number) {
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
-  return error == std::errc() && end == word.end();
 }
 
 bool is_null(const Scalar& value) {
@@ -115,8 +109,8 @@ class Filter::Parser {
     if (take_word("true") || take_word("True")) return int64_t{1};
     if (take_word("false") || take_word("False")) return int64_t{0};
     const std::string_view word = next_word();
-    if (int64_t whole = 0; parse_whole(word, whole) && take(word)) return whole;
-    if (double real = 0; parse_whole(word, real) && take(word)) return real;
+    if (const auto whole = parse_number<int64_t>(word); whole && take(word)) return *whole;
+    if (const auto real = parse_number<double>(word); real && take(word)) return *real;
     expected("a number, a string in quotes, true, false or null");
   }
 

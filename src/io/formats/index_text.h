@@ -2,13 +2,13 @@
 #pragma once
 
 #include <algorithm>
-#include <charconv>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "io/formats/lines.h"
 
@@ -19,12 +19,6 @@ using IndexLines = std::function<void(const std::function<void(std::string_view)
 
 inline IndexLines lines_of(const std::string& path) {
   return [path](const auto& visit) { for_each_line(path, visit); };
-}
-
-inline std::optional<uint64_t> to_number(std::string_view word) {
-  uint64_t number = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
-  return error == std::errc() && end == word.end() ? std::optional(number) : std::nullopt;
 }
 
 // Takes a line apart at runs of blanks.
@@ -45,7 +39,7 @@ class Words {
   uint64_t next_number(std::string_view what) {
     require(!empty(), "{} is missing", what);
     const std::string_view word = next();
-    const std::optional<uint64_t> number = to_number(word);
+    const std::optional<uint64_t> number = parse_number<uint64_t>(word);
     if (!number) fail("{} must be a whole number, but is \"{:.40}\"", what, word);
     return *number;
   }

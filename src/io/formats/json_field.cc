@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "io/formats/index_text.h"
+#include "core/ascii.h"
 #include "io/formats/json.h"
 #include "io/formats/text.h"
 
@@ -65,7 +65,8 @@ void follow_path(json::Value& value, std::string_view path, JsonField& field) {
     const std::string_view first = path.substr(0, path.find('.'));
     uint64_t place = 0;
     json::for_each_element(value, [&](json::Value element) {
-      if (to_number(first) == place++) follow_path(element, *after_key(path, first), field);
+      if (parse_number<uint64_t>(first) == place++)
+        follow_path(element, *after_key(path, first), field);
     });
   } else if (value.raw_json_token().starts_with('{')) {
     for (auto member : value.get_object()) {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "core/ascii.h"
 #include "io/formats/json.h"
 
 namespace headrace::io {
 
 std::map<std::string, uint64_t> parse_json_numbers(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-  const simdjson::padded_string padded(text);
+  const simdjson::padded_string padded(trim_start(text));
   json::Parser parser;
   std::map<std::string, uint64_t> numbers;
   json::for_each_member(parser, padded, [&](std::string_view key, json::Value& value) {

@@ -1,23 +1,14 @@
 #include "io/formats/table_numbers.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "io/formats/text.h"
 
 namespace headrace::io {
 namespace {
-
-template <class T>
-std::optional<T> whole_cell_as(std::string_view cell) {
-  const bool has_plus = cell.starts_with('+') && !cell.starts_with("+-");
-  const char* end = cell.data() + cell.size();
-  T value{};
-  const auto [stop, error] = std::from_chars(cell.data() + has_plus, end, value);
-  return stop == end && error == std::errc() ? std::optional(value) : std::nullopt;
-}
 
 bool may_group_thousands(std::string_view number, size_t mark) {
   const size_t first = number.find_first_not_of("+-");
@@ -28,15 +19,15 @@ bool may_group_thousands(std::string_view number, size_t mark) {
 }  // namespace
 
 std::optional<double> to_real(std::string_view cell) {
-  if (const auto value = whole_cell_as<double>(cell)) return value;
-  std::string plain(cell);
-  for (char& letter : plain) letter = letter == ',' ? '.' : ascii_lower(letter);
+  if (const auto value = parse_number<double>(without_plus(cell))) return value;
+  std::string plain = to_lower(cell);
+  std::ranges::replace(plain, ',', '.');
   if (plain == "true" || plain == "false") return plain == "true" ? 1 : 0;
-  return whole_cell_as<double>(plain);
+  return parse_number<double>(without_plus(plain));
 }
 
 std::optional<int64_t> to_integer(std::string_view cell) {
-  if (const auto value = whole_cell_as<int64_t>(cell)) return value;
+  if (const auto value = parse_number<int64_t>(without_plus(cell))) return value;
   const std::optional<double> real = to_real(cell);
   if (!real || *real != std::trunc(*real) || std::abs(*real) >= 0x1p53) return std::nullopt;
   return static_cast<int64_t>(*real);

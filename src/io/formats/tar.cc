@@ -5,6 +5,7 @@
 #include <charconv>
 #include <utility>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "core/limits.h"
 #include "io/formats/index_text.h"
@@ -81,7 +82,7 @@ struct Overrides {
   void read_pax(std::string_view records, uint64_t offset) {
     while (!records.empty() && records[0] != '\0') {
       const size_t blank = records.find(' '), equals = records.find('=');
-      const uint64_t length = to_number(records.substr(0, blank)).value_or(0);
+      const uint64_t length = parse_number<uint64_t>(records.substr(0, blank)).value_or(0);
       require(blank < equals && equals < length && length <= records.size() &&
                   records[length - 1] == '\n',
               "the pax header at byte {} is damaged", offset);
@@ -89,7 +90,7 @@ struct Overrides {
                              value = records.substr(equals + 1, length - equals - 2);
       if (key == "path") name = up_to_zero(value);
       if (key == "size") {
-        size = to_number(value);
+        size = parse_number<uint64_t>(value);
         require(size.has_value(), "the pax header at byte {} has a bad size", offset);
       }
       is_sparse |= key.starts_with("GNU.sparse.");

@@ -1,4 +1,4 @@
-// Letters and encodings, whatever the locale.
+// The encodings of text files, and excerpts of them for messages.
 #pragma once
 
 #include <string>
@@ -8,22 +8,6 @@
 #include "core/secrets.h"
 
 namespace headrace::io {
-
-constexpr char ascii_lower(char letter) {
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
-
-constexpr bool is_blank(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
-
-constexpr std::string_view trim_start(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  return text;
-}
-
-constexpr std::string_view trim_end(std::string_view text) {
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
 
 // In quotes, and short enough for a message.
 inline std::string excerpt(std::string_view whole) {

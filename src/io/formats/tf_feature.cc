@@ -1,8 +1,8 @@
 #include "io/formats/tf_feature.h"
 
 #include <array>
-#include <charconv>
 
+#include "core/ascii.h"
 #include "core/error.h"
 
 namespace headrace::io {
@@ -17,11 +17,9 @@ std::string_view take_until(std::string_view& text, char separator) {
 }
 
 template <class T>
-T parse_number(std::string_view text) {
-  T number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  require(error == std::errc() && end == text.end(), "a feature cannot hold \"{:.80}\"", text);
-  return number;
+T feature_number(std::string_view text) {
+  if (const std::optional<T> number = parse_number<T>(text)) return *number;
+  fail("a feature cannot hold \"{:.80}\"", text);
 }
 
 }  // namespace
@@ -42,12 +40,12 @@ Feature Feature::from_text(std::string_view text) {
   const std::string_view type = take_until(text, ';');
   feature.is_fixed = take_until(text, ';') == "fixed";
   for (std::string_view extents = take_until(text, ';'); !extents.empty();) {
-    feature.shape.push_back(parse_number<int64_t>(take_until(extents, ',')));
+    feature.shape.push_back(feature_number<int64_t>(take_until(extents, ',')));
   }
   if (type == "int64") {
-    feature.default_value = parse_number<int64_t>(text);
+    feature.default_value = feature_number<int64_t>(text);
   } else if (type == "float32") {
-    feature.default_value = static_cast<float>(parse_number<double>(text));
+    feature.default_value = static_cast<float>(feature_number<double>(text));
   } else {
     require(type == "string", "a feature cannot have the type \"{:.80}\"", type);
     feature.default_value = std::string(text);

@@ -4,7 +4,7 @@
 #include <bit>
 #include <optional>
 
-#include "io/formats/crc32c.h"
+#include "io/formats/checksums.h"
 
 namespace headrace::io::tfrecord {
 namespace {

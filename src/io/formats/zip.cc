@@ -1,12 +1,11 @@
 #include "io/formats/zip.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <ranges>
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "io/formats/checksums.h"
 #include "io/formats/compression.h"
 
 namespace headrace::io::zip {
@@ -79,9 +78,7 @@ std::string extract_checked(const ByteSource& file, const Member& member) {
     inflate_exactly(content, inflated);
     content = std::move(inflated);
   }
-  const auto* bytes = reinterpret_cast<const Bytef*>(content.data());
-  require(crc32_z(0, bytes, content.size()) == member.checksum,
-          "it is damaged: its checksum does not match");
+  require(crc32_ieee(content) == member.checksum, "it is damaged: its checksum does not match");
   return content;
 }
 

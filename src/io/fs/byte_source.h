@@ -101,6 +101,8 @@ std::string head_of(const ByteSource& source, size_t size);
 // Throws if the source ends too early.
 std::string read_extent(const ByteSource& source, Extent extent);
 
+inline std::string read_all(const ByteSource& source) { return head_of(source, source.size()); }
+
 // Serves a parser's small reads from few large ones. It reads further ahead while the parser's
 // reads lie close together, and little while it jumps over large records.
 class ReadWindow {
@@ -125,6 +127,12 @@ T number_at(std::string_view bytes, size_t offset) {
   T number;
   std::memcpy(&number, bytes.data() + offset, sizeof number);
   return number;
+}
+
+// The reverse of `number_at`.
+template <class T>
+void append_number(std::string& bytes, T number) {
+  bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
 }
 
 // For keeping values of a type without padding, on this machine.

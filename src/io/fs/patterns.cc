@@ -3,12 +3,12 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdint>
 #include <iterator>
 #include <optional>
 #include <utility>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "io/fs/file_system.h"
 #include "io/fs/path.h"
@@ -35,10 +35,7 @@ struct Choices {
 };
 
 std::optional<int64_t> to_bound(std::string_view word) {
-  uint64_t number = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
-  if (error != std::errc() || end != word.end() || word.size() > 18) return std::nullopt;
-  return number;
+  return word.size() <= 18 ? parse_number<uint64_t>(word) : std::nullopt;
 }
 
 std::optional<Choices> choices_in(std::string_view text) {
@@ -53,11 +50,7 @@ std::optional<Choices> choices_in(std::string_view text) {
     }
   }
   if (text.find(',') == kNowhere) return std::nullopt;
-  Choices choices;
-  for (size_t start = 0; start <= text.size(); start += choices.words.back().size() + 1) {
-    choices.words.push_back(text.substr(start, text.find(',', start) - start));
-  }
-  return choices;
+  return Choices{split_at(',', text)};
 }
 
 // Only "*" is special, and it does not match the dot of a hidden name.

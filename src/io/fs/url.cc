@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdint>
+
+#include "core/ascii.h"
 
 namespace headrace::io {
 namespace {
@@ -48,12 +49,10 @@ std::string percent_decode(std::string_view text) {
   std::string plain;
   for (size_t i = 0; i < text.size(); i++) {
     const std::string_view digits = text.substr(i + 1, 2);
-    uint8_t byte = 0;
-    const bool is_escape =
-        text[i] == '%' && digits.size() == 2 &&
-        std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end();
-    plain += is_escape ? static_cast<char>(byte) : text[i];
-    if (is_escape) i += 2;
+    const std::optional<uint8_t> escaped =
+        text[i] == '%' && digits.size() == 2 ? parse_number<uint8_t>(digits, 16) : std::nullopt;
+    plain += escaped ? static_cast<char>(*escaped) : text[i];
+    if (escaped) i += 2;
   }
   return plain;
 }

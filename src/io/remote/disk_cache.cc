@@ -18,7 +18,7 @@
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/warning.h"
-#include "io/formats/crc32c.h"
+#include "io/formats/checksums.h"
 #include "io/fs/byte_source.h"
 #include "io/fs/path.h"
 #include "io/remote/settings.h"
@@ -60,11 +60,6 @@ void write_at_start(const Descriptor& file, std::string_view bytes) {
     check_call(count > 0);
     done += count;
   }
-}
-
-template <class T>
-std::string_view bytes_of(const T& number) {
-  return {reinterpret_cast<const char*>(&number), sizeof number};
 }
 
 uint64_t on_disk(uint64_t size) { return (size + kDiskBlock - 1) / kDiskBlock * kDiskBlock; }
@@ -113,7 +108,9 @@ void write_entry(const std::string& path, std::string_view entry, uint64_t room)
     if (pread(counter.get(), &used, sizeof used, 0) != sizeof used || used > room - size) {
       used = evict(part, (room - size) / 10 * 9);  // more than needed, so that it is seldom
     }
-    write_at_start(counter, bytes_of(used + size));
+    std::string count;
+    append_number(count, used + size);
+    write_at_start(counter, count);
     unlink(path.c_str());
     file.emplace(path, O_WRONLY | O_CREAT | O_EXCL);
     check_call(file->get() >= 0 && ftruncate(file->get(), static_cast<off_t>(entry.size())) == 0);
@@ -166,9 +163,10 @@ void DiskCache::store(std::string_view key, std::string_view etag, uint64_t tota
   if (on_disk(size) > room) return;
   std::string entry;
   entry.reserve(size);
-  entry.append(bytes).append(etag).append(bytes_of(total));
-  entry.append(bytes_of(static_cast<uint32_t>(etag.size())));
-  entry.append(bytes_of(crc32c(entry)));
+  entry.append(bytes).append(etag);
+  append_number(entry, total);
+  append_number(entry, static_cast<uint32_t>(etag.size()));
+  append_number(entry, crc32c(entry));
 
   const std::string path = path_of(key);
   try {

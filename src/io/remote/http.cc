@@ -11,8 +11,7 @@
 #include <new>
 #include <utility>
 
-#include "io/formats/index_text.h"
-#include "io/formats/text.h"
+#include "core/ascii.h"
 #include "io/fs/read_group.h"
 #include "io/fs/url.h"
 #include "io/remote/curl_library.h"
@@ -202,9 +201,7 @@ class Transfer {
     curl().curl_easy_getinfo(client_->easy, CURLINFO_RESPONSE_CODE, &status);
     response_.status = static_cast<int>(status);
     if (const size_t colon = line.find(':'); colon != std::string_view::npos) {
-      std::string name(line.substr(0, colon));
-      std::ranges::transform(name, name.begin(), ascii_lower);
-      response_.headers[name] = without_blanks(line.substr(colon + 1));
+      response_.headers[to_lower(line.substr(0, colon))] = trim(line.substr(colon + 1));
     }
     return ++header_lines_ <= kMostHeaders;
   }
@@ -214,7 +211,8 @@ class Transfer {
     const uint64_t most = is_direct             ? request_.to.size()
                           : response_.is_good() ? request_.most
                                                 : kLongestErrorBody;
-    const uint64_t announced = to_number(response_.header("content-length")).value_or(0);
+    const uint64_t announced =
+        parse_number<uint64_t>(response_.header("content-length")).value_or(0);
     response_.is_too_long = std::max<uint64_t>(announced, response_.received + bytes.size()) > most;
     if (response_.is_too_long) return false;
     if (is_direct) {

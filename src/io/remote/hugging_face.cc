@@ -1,8 +1,8 @@
 // hf://datasets/owner/name[@revision]/path, and the same for spaces/ and, with no prefix, models.
 #include <algorithm>
 
+#include "core/ascii.h"
 #include "core/error.h"
-#include "io/formats/text.h"
 #include "io/fs/url.h"
 #include "io/remote/bucket_url.h"
 #include "io/remote/credentials.h"
@@ -41,13 +41,13 @@ struct HubPath {
 
 std::string hub_token() {
   if (std::string token = variable({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"}); !token.empty()) {
-    return std::string(without_blanks(token));
+    return std::string(trim(token));
   }
   const std::string cache = variable({"XDG_CACHE_HOME"}, variable({"HOME"}) + "/.cache");
   const std::string file =
       variable({"HF_TOKEN_PATH"}, variable({"HF_HOME"}, cache + "/huggingface") + "/token");
   return remembered_credentials("hub " + file, [&] {
-    return Credentials{{"token", std::string(without_blanks(settings_file(file)))}};
+    return Credentials{{"token", std::string(trim(settings_file(file)))}};
   })["token"];
 }
 
@@ -62,8 +62,7 @@ class HubFileSystem final : public RemoteFileSystem {
 
  private:
   static HttpRequest request_to(const std::string& rest) {
-    std::string offline = variable({"HF_HUB_OFFLINE"});
-    std::ranges::transform(offline, offline.begin(), ascii_lower);
+    const std::string offline = to_lower(variable({"HF_HUB_OFFLINE"}));
     if (offline == "1" || offline == "true" || offline == "yes" || offline == "on") {
       fail(ErrorKind::kSystem, "hf:// cannot be read while HF_HUB_OFFLINE is set");
     }

@@ -7,8 +7,8 @@
 #include <thread>
 #include <utility>
 
+#include "core/ascii.h"
 #include "core/error.h"
-#include "io/formats/index_text.h"
 #include "io/fs/path.h"
 #include "io/fs/read_group.h"
 #include "io/remote/remote_file.h"
@@ -85,7 +85,7 @@ HttpResponse RemoteFileSystem::fetch(const std::string& url,
                        url, has_failed ? response.failure : describe_status(response),
                        request.timeout.count())});
     }
-    const Seconds asked(to_number(response.header("retry-after")).value_or(0));
+    const Seconds asked(parse_number<uint64_t>(response.header("retry-after")).value_or(0));
     ReadGroup::count(&NetworkCounters::retries, 1);
     sleep_in_group(
         std::min<Seconds>(std::max(with_jitter(pause), asked), request.timeout - elapsed));

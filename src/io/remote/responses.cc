@@ -1,11 +1,10 @@
 #include "io/remote/responses.h"
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
+#include "core/ascii.h"
 #include "core/error.h"
-#include "io/formats/index_text.h"
 #include "io/formats/json.h"
 
 namespace headrace::io {
@@ -39,9 +38,8 @@ uint32_t entity_value(std::string_view name) {
   require(name.starts_with('#'), "it has an unknown entity");
   const bool is_hex = name.starts_with("#x");
   name.remove_prefix(is_hex ? 2 : 1);
-  uint32_t point = 0;
-  const auto [end, error] = std::from_chars(name.begin(), name.end(), point, is_hex ? 16 : 10);
-  require(error == std::errc() && end == name.end() && point <= 0x10FFFF, "it has a bad entity");
+  const uint32_t point = parse_number<uint32_t>(name, is_hex ? 16 : 10).value_or(UINT32_MAX);
+  require(point <= 0x10FFFF, "it has a bad entity");
   return point;
 }
 
@@ -65,9 +63,9 @@ std::optional<ContentRange> parse_content_range(std::string_view header) {
   constexpr std::string_view kUnit = "bytes ";
   const size_t dash = header.find('-'), slash = header.find('/');
   if (!header.starts_with(kUnit) || slash == header.npos || dash > slash) return std::nullopt;
-  const auto first = to_number(header.substr(kUnit.size(), dash - kUnit.size())),
-             last = to_number(header.substr(dash + 1, slash - dash - 1)),
-             total = to_number(header.substr(slash + 1));
+  const auto first = parse_number<uint64_t>(header.substr(kUnit.size(), dash - kUnit.size())),
+             last = parse_number<uint64_t>(header.substr(dash + 1, slash - dash - 1)),
+             total = parse_number<uint64_t>(header.substr(slash + 1));
   if (!first || !last || !total || *first > *last || *last >= *total) return std::nullopt;
   return ContentRange{{*first, *last - *first + 1}, *total};
 }

@@ -27,6 +27,4 @@ std::string settings_file(const std::string& path);
 // Of the text of an INI file; empty if it has no such key.
 std::string ini_value(std::string_view text, std::string_view section, std::string_view key);
 
-std::string_view without_blanks(std::string_view text);
-
 }  // namespace headrace::io

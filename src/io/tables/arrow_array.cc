@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <utility>
 
+#include "core/ascii.h"
 #include "core/convert.h"
 #include "core/error.h"
 
@@ -31,8 +31,7 @@ const int64_t* offsets_of(const ArrowArray& array) {
 ColumnType ColumnType::from_text(std::string_view text) {
   ColumnType type;
   for (size_t comma = 0; (comma = text.find(',')) != text.npos; text.remove_prefix(comma + 1)) {
-    type.lists.push_back(-1);
-    std::from_chars(text.begin(), text.begin() + comma, type.lists[type.lists.rank() - 1]);
+    type.lists.push_back(parse_number<int64_t>(text.substr(0, comma)).value_or(-1));
   }
   if (const auto* name = std::ranges::find(kKindNames, text); name != kKindNames.end()) {
     type.kind = static_cast<Kind>(name - kKindNames.begin());

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <charconv>
 #include <cstdlib>
 #include <utility>
 
+#include "core/ascii.h"
 #include "core/dali_version.h"
 #include "core/warning.h"
 #include "ops/decoders/encoded_input.h"
@@ -19,14 +19,10 @@ constexpr const char* kUprightDoc =
 // DALI 2.1's variable, which it reads whenever a decoder is made.
 uint64_t max_image_size() {
   const char* found = std::getenv("DALI_MAX_IMAGE_SIZE");
-  const std::string_view text = found != nullptr ? found : "";
-  uint64_t bytes = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), bytes);
-  if (!text.empty() && (error != std::errc() || end != text.end())) {
-    fail(ErrorKind::kValue, "DALI_MAX_IMAGE_SIZE must be a whole number of bytes, but is \"{}\"",
-         text);
-  }
-  return bytes;
+  if (found == nullptr || *found == '\0') return 0;
+  if (const auto bytes = parse_number<uint64_t>(found)) return *bytes;
+  fail(ErrorKind::kValue, "DALI_MAX_IMAGE_SIZE must be a whole number of bytes, but is \"{}\"",
+       found);
 }
 
 }  // namespace

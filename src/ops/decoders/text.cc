@@ -1,6 +1,7 @@
 // decoders.text: strings from bytes in UTF-8.
 #include "io/formats/text.h"
 
+#include "core/ascii.h"
 #include "op/op.h"
 #include "op/string_list.h"
 
@@ -40,7 +41,7 @@ struct DecodeText {
 
   std::string_view text_of(std::string_view bytes) const {
     const std::string_view text = io::checked_utf8(bytes);
-    return strip ? io::trim_start(io::trim_end(text)) : text;
+    return strip ? trim(text) : text;
   }
 
   void run(Sample& sample) const {
