@@ -7,12 +7,13 @@
 #include "codecs/gpu_image.h"
 #include "codecs/jpeg/gpu/batch.h"
 #include "codecs/png/gpu/batch.h"
+#include "core/rounding.h"
 
 namespace headrace::codecs {
 namespace {
 
 // Aligned images let kernels use their widest loads and stores.
-size_t aligned(size_t bytes) { return (bytes + 127) / 128 * 128; }
+size_t aligned(size_t bytes) { return round_up(bytes, 128); }
 
 size_t working_bytes(const StagedImage::Work& work) {
   size_t bytes = 0;

@@ -18,7 +18,7 @@ std::string_view format_name(ImageFormat format);
 // Whether an image missed a fast decoder.
 struct Fallbacks {
   bool to_host = false;     // it was meant for the GPU
-  bool to_library = false;  // our own decoder for its format passed it on
+  bool to_library = false;  // our own JPEG decoder passed it on to libjpeg
 };
 
 // Writes the window as packed HWC: the same bytes as a crop of the whole image.

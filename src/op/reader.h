@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "op/operator.h"
 #include "op/sampling_options.h"
@@ -12,6 +13,12 @@
 namespace headrace {
 
 using ClassNames = std::map<int64_t, std::string>;  // by label
+
+inline ClassNames numbered_classes(const std::vector<std::string>& names) {
+  ClassNames numbered;
+  for (const std::string& name : names) numbered.emplace(std::ssize(numbered), name);
+  return numbered;
+}
 
 class Reader : public Operator {
  public:

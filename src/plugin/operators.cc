@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "exec/iteration.h"
 #include "op/fed_operator.h"
 #include "plugin/boundary.h"
 #include "plugin/instance.h"
@@ -129,9 +128,7 @@ class PluginInput final : public PluginOperator<FedOperator> {
 
  private:
   // Every iteration takes one turn, and both are counted from the pipeline's start.
-  void prepare(Run& run, Batch& batch) override {
-    run.turn = dynamic_cast<Iteration&>(batch.workspace()).number() + 1;
-  }
+  void prepare(Run& run, Batch& batch) override { run.turn = batch.workspace().number() + 1; }
 
   const int max_batch_size_;
   InputOptions options_;

@@ -16,8 +16,7 @@ struct PluginReaderOptions {
 
   void init(const Node& /*node*/) {
     sampling.shuffle_list_first = true;
-    sampling.shuffle_after_epoch = shuffle_after_epoch;
-    sampling.stick_to_shard |= shuffle_after_epoch;
+    sampling.set_shuffle_after_epoch(shuffle_after_epoch);
   }
 };
 

@@ -11,7 +11,7 @@ using namespace headrace::codecs::video;
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   setenv("HEADRACE_MAX_PIXELS", "100000", 1);
-  const ByteSpan file(data, size), header = file.first(size / 2), packet = file.subspan(size / 2);
+  const Bytes file(data, size), header = file.first(size / 2), packet = file.subspan(size / 2);
   for (const Codec codec : {Codec::kH264, Codec::kHevc, Codec::kMpeg4}) {
     try {
       if (Bitstream::header_in(codec, file).size() > size) std::abort();

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "codecs/audio/tags.h"
+#include "codecs/common/mp4_boxes.h"
 #include "core/error.h"
 
 namespace headrace::codecs {
@@ -96,18 +97,13 @@ std::unique_ptr<AudioStream> open_ogg(const FileBytes& file) {
 // FFmpeg reads the fragments that are whole, and says nothing of the rest.
 std::unique_ptr<AudioStream> open_mp4(const FileBytes& file) {
   bool has_index = false, has_fragments = false;
-  for (size_t at = 0; file.size() - at >= 8;) {
-    const size_t rest = file.size() - at;
-    uint64_t size = file.number(at, 4, std::endian::big);
-    if (size == 1) size = file.number(at + 8, 8, std::endian::big);
-    if (size == 0) size = rest;
-    const auto is = [&](std::string_view name) { return file.has_text(at + 4, name); };
-    has_index |= is("moov");
-    has_fragments |= is("moof");
-    require(size <= rest || !(is("moov") || is("moof") || (has_fragments && is("mdat"))),
-            "the MP4 file is cut short: a box claims {} bytes and has {}", size, rest);
-    at += std::min<uint64_t>(size, rest);
-  }
+  for_each_mp4_box(file, [&](const Mp4Box& box) {
+    has_index |= box.is("moov");
+    has_fragments |= box.is("moof");
+    const bool is_needed = box.is("moov") || box.is("moof") || (has_fragments && box.is("mdat"));
+    require(box.size <= box.room() || !is_needed,
+            "the MP4 file is cut short: a box claims {} bytes and has {}", box.size, box.room());
+  });
   require(
       has_index,
       "the MP4 file has no index of tracks: it is cut short, was left unfinished or is an image");

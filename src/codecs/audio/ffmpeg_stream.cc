@@ -1,8 +1,6 @@
 // AAC, ALAC, and the FLAC that libsndfile refuses. FFmpeg only estimates lengths and seeks by time,
 // so we count the packets' frames once, and find a clip by counting packets.
 #include <algorithm>
-#include <cstring>
-#include <type_traits>
 #include <vector>
 
 #include "codecs/audio/packet_length.h"
@@ -10,6 +8,7 @@
 #include "codecs/common/bytes.h"
 #include "codecs/ffmpeg/decoder.h"
 #include "codecs/ffmpeg/demuxer.h"
+#include "codecs/ffmpeg/samples.h"
 #include "core/error.h"
 #include "core/pool.h"
 
@@ -21,40 +20,6 @@ struct PacketFrames {
   int64_t position = 0;  // in the audio, of the first that is kept
   int64_t decoded = 0, skipped = 0, kept = 0;
 };
-
-// Integer samples fill their type from the top, however many bits they have.
-template <class Out, class In>
-Out convert_sample(In sample) {
-  if constexpr (std::is_floating_point_v<In>) {
-    return static_cast<Out>(sample);
-  } else {
-    const int32_t wide = sample * (sizeof(In) == 2 ? 1 << 16 : 1);
-    if constexpr (std::is_floating_point_v<Out>) return static_cast<float>(wide) * 0x1p-31f;
-    return static_cast<Out>(wide >> (32 - 8 * sizeof(Out)));
-  }
-}
-
-template <class In, class Out>
-void interleave(const AVFrame& frame, bool is_planar, int64_t first, int64_t count, Out* out) {
-  const int64_t channels = frame.ch_layout.nb_channels, step = is_planar ? 1 : channels;
-  for (int64_t c = 0; c < channels; ++c) {
-    const In* in = reinterpret_cast<const In*>(frame.extended_data[is_planar ? c : 0]) +
-                   first * step + (is_planar ? 0 : c);
-    for (int64_t i = 0; i < count; ++i) out[i * channels + c] = convert_sample<Out>(in[i * step]);
-  }
-}
-
-template <class Out>
-void copy_frames(const AVFrame& frame, int64_t first, int64_t count, Out* out) {
-  switch (frame.format) {
-    case AV_SAMPLE_FMT_S16: return interleave<int16_t>(frame, false, first, count, out);
-    case AV_SAMPLE_FMT_S16P: return interleave<int16_t>(frame, true, first, count, out);
-    case AV_SAMPLE_FMT_S32: return interleave<int32_t>(frame, false, first, count, out);
-    case AV_SAMPLE_FMT_S32P: return interleave<int32_t>(frame, true, first, count, out);
-    case AV_SAMPLE_FMT_FLTP: return interleave<float>(frame, true, first, count, out);
-    default: fail(ErrorKind::kInternal, "FFmpeg gave samples of format {}", frame.format);
-  }
-}
 
 // In these codecs a packet is one of FFmpeg's frames.
 const AVFrame& decode_packet(ffmpeg::Decoder& decoder, const AVPacket& packet) {
@@ -179,8 +144,8 @@ class FfmpegStream final : public AudioStream {
       const int64_t from = std::max(first, part.position);
       const int64_t to = std::min(end, part.position + part.kept);
       if (from < to) {
-        copy_frames(frame, part.skipped + from - part.position, to - from,
-                    out + (from - first) * info_.channels);
+        ffmpeg::copy_samples(frame, part.skipped + from - part.position, to - from,
+                             out + (from - first) * info_.channels);
       }
       require(decoder_->receive() == nullptr,
               "audio files with several blocks in a packet are not supported");

@@ -11,8 +11,10 @@
 
 namespace headrace::codecs {
 
+using Bytes = std::span<const uint8_t>;
+
 // An unsigned number of `size` bytes. Throws if they are not all there.
-inline uint64_t read_number(std::span<const uint8_t> bytes, size_t at, size_t size,
+inline uint64_t read_number(Bytes bytes, size_t at, size_t size,
                             std::endian order = std::endian::little) {
   require(at <= bytes.size() && size <= bytes.size() - at,
           "the file is cut short inside its header");
@@ -23,7 +25,7 @@ inline uint64_t read_number(std::span<const uint8_t> bytes, size_t at, size_t si
   return value;
 }
 
-inline bool has_text_at(std::span<const uint8_t> bytes, size_t at, std::string_view text) {
+inline bool has_text_at(Bytes bytes, size_t at, std::string_view text) {
   const std::string_view all(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   return at <= all.size() && all.substr(at).starts_with(text);
 }

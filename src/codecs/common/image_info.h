@@ -2,15 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
+#include "codecs/common/bytes.h"
 #include "codecs/common/orientation.h"
 #include "core/dtype.h"
 #include "core/image_types.h"
 
 namespace headrace::codecs {
-
-using Bytes = std::span<const uint8_t>;
 
 enum class ImageFormat { kJpeg, kPng, kBmp, kJpeg2000, kPnm, kTiff, kWebp, kGif, kAvif, kJpegXl };
 
@@ -21,6 +19,7 @@ struct ImageInfo {
   DType dtype = DType::kUint8;  // uint16 if samples have more than 8 bits, or float32
   Orientation orientation;
   bool is_signed = false;  // the bits of `dtype` are stored in two's complement
+  bool is_progressive_jpeg = false;
 };
 
 // Inside the image, and not empty.

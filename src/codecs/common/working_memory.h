@@ -4,13 +4,13 @@
 #include <cstddef>
 #include <utility>
 
+#include "core/rounding.h"
+
 namespace headrace::codecs {
 
 constexpr size_t kArrayAlignment = 32;
 
-constexpr size_t padded_array(size_t bytes) {
-  return (bytes + kArrayAlignment - 1) / kArrayAlignment * kArrayAlignment;
-}
+constexpr size_t padded_array(size_t bytes) { return round_up(bytes, kArrayAlignment); }
 
 // These two are called with each array's pointer and number of elements.
 

@@ -42,8 +42,8 @@ class Demuxer {
   void choose_stream(AVMediaType type);
 
   FileCursor cursor_;
-  std::vector<std::pair<int64_t, int64_t>>
-      left_out_;  // where each packet starts and ends, in order
+  // Where each packet that is left unread starts and ends, in order.
+  std::vector<std::pair<int64_t, int64_t>> left_out_;
   Owned<AVIOContext> io_;
   Owned<AVFormatContext> context_;
   Owned<AVPacket> packet_;

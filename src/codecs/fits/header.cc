@@ -9,6 +9,7 @@
 #include "core/ascii.h"
 #include "core/error.h"
 #include "core/limits.h"
+#include "core/rounding.h"
 
 namespace headrace::codecs::cfitsio {
 namespace {
@@ -92,8 +93,8 @@ void check_tiling(std::span<const Card> cards) {
 
 void check_header(std::span<const uint8_t> bytes) {
   const std::vector<Card> cards = read_cards(bytes);
-  const size_t blocks = (cards.size() * Card::kBytes + kBlockBytes - 1) / kBlockBytes;
-  const size_t found = bytes.size() - std::min(blocks * kBlockBytes, bytes.size());
+  const size_t header_bytes = round_up(cards.size() * Card::kBytes, kBlockBytes);
+  const size_t found = bytes.size() - std::min(header_bytes, bytes.size());
   const double needed = data_bytes(cards);
   require(needed <= static_cast<double>(found),
           "the file is cut short: a header is followed by {} of its {:.0f} bytes", found, needed);

@@ -10,8 +10,6 @@
 namespace headrace::codecs::cfitsio {
 namespace {
 
-using Span = std::span<const uint8_t>;
-
 // Those at the far edges are cut.
 int64_t pixels_in_tile(const FITSfile& header, int64_t tile) {
   int64_t pixels = 1;
@@ -25,14 +23,14 @@ int64_t pixels_in_tile(const FITSfile& header, int64_t tile) {
 }
 
 // What a row of a column points to in the heap.
-Span heap_array(fitsfile* file, Span data, int column, int64_t tile, size_t element_bytes) {
+Bytes heap_array(fitsfile* file, Bytes data, int column, int64_t tile, size_t element_bytes) {
   require(column >= 1 && column <= file->Fptr->tfield, "the file is damaged: it lacks its tiles");
   LONGLONG count = 0, offset = 0;
   int status = 0;
   api().fits_read_descriptll(file, column, tile + 1, &count, &offset, &status);
   check(status, "its table of tiles cannot be read");
   if (count == 0) return {};
-  const Span heap = data.subspan(std::min<size_t>(file->Fptr->heapstart, data.size()));
+  const Bytes heap = data.subspan(std::min<size_t>(file->Fptr->heapstart, data.size()));
   const auto start = static_cast<size_t>(offset);
   require(
       start <= heap.size() && static_cast<size_t>(count) <= (heap.size() - start) / element_bytes,
@@ -40,7 +38,7 @@ Span heap_array(fitsfile* file, Span data, int column, int64_t tile, size_t elem
   return heap.subspan(start, count * element_bytes);
 }
 
-bool is_sound_hcompress(Span tile, int64_t pixels) {
+bool is_valid_hcompress(Bytes tile, int64_t pixels) {
   constexpr size_t kPlanesAt = 22, kHeaderBytes = 25;
   if (tile.size() < kHeaderBytes) return false;
   const uint64_t rows = read_number(tile, 2, 4, std::endian::big);
@@ -50,7 +48,7 @@ bool is_sound_hcompress(Span tile, int64_t pixels) {
 }
 
 // Its header is in words of 16 bits, and has the list's length in one of two forms.
-bool is_sound_plio(Span tile) {
+bool is_valid_plio(Bytes tile) {
   const auto word = [&](size_t i) {
     return static_cast<int16_t>(read_number(tile, 2 * i, 2, std::endian::big));
   };
@@ -60,16 +58,16 @@ bool is_sound_plio(Span tile) {
 }
 
 // CFITSIO never ends on some damaged streams, and guesses the type from the size.
-bool is_sound_gzip(Span tile, int64_t pixels, const FITSfile& header, bool is_quantized) {
+bool is_valid_gzip(Bytes tile, int64_t pixels, const FITSfile& header, bool is_quantized) {
   const auto size = static_cast<int64_t>(gunzip(tile).size());
   const int64_t bytes = is_quantized ? 4 : std::abs(header.zbitpix) / 8;
   return size == pixels * bytes || (header.zbitpix > 0 && size == pixels * 4);
 }
 
-bool is_sound_tile(fitsfile* file, Span data, int64_t index) {
+bool is_valid_tile(fitsfile* file, Bytes data, int64_t index) {
   const FITSfile& header = *file->Fptr;
   const int64_t pixels = pixels_in_tile(header, index);
-  const Span tile =
+  const Bytes tile =
       heap_array(file, data, header.cn_compressed, index, header.compress_type == PLIO_1 ? 2 : 1);
   if (tile.empty() && header.cn_uncompressed > 0) {
     const size_t bytes = std::max(std::abs(header.zbitpix) / 8, 1);
@@ -77,25 +75,25 @@ bool is_sound_tile(fitsfile* file, Span data, int64_t index) {
   }
   if (tile.empty()) {
     return header.cn_gzip_data > 0 &&
-           is_sound_gzip(heap_array(file, data, header.cn_gzip_data, index, 1), pixels, header,
+           is_valid_gzip(heap_array(file, data, header.cn_gzip_data, index, 1), pixels, header,
                          false);
   }
   const bool is_quantized = header.zbitpix < 0 && header.cn_zscale != 0;
   if (header.compress_type == GZIP_1 || header.compress_type == GZIP_2) {
-    return is_sound_gzip(tile, pixels, header, is_quantized);
+    return is_valid_gzip(tile, pixels, header, is_quantized);
   }
   if (header.zbitpix < 0 && !is_quantized) return false;  // the others hold only integers
-  if (header.compress_type == HCOMPRESS_1) return is_sound_hcompress(tile, pixels);
-  return header.compress_type != PLIO_1 || is_sound_plio(tile);
+  if (header.compress_type == HCOMPRESS_1) return is_valid_hcompress(tile, pixels);
+  return header.compress_type != PLIO_1 || is_valid_plio(tile);
 }
 
 }  // namespace
 
-void check_tiles(fitsfile* file, Span data) {
+void check_tiles(fitsfile* file, Bytes data) {
   const FITSfile& header = *file->Fptr;
   require(header.maxtilelen <= kMostInTile, "a tile has more than {} pixels", kMostInTile);
   for (int64_t tile = 0; tile < header.numrows; tile++) {
-    require(is_sound_tile(file, data, tile), "the file is damaged: tile {} does not fit the header",
+    require(is_valid_tile(file, data, tile), "the file is damaged: tile {} does not fit the header",
             tile + 1);
   }
 }

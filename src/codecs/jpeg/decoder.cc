@@ -127,9 +127,12 @@ class WindowDecoder {
 
 ImageInfo probe_jpeg(Bytes file) {
   const JpegHeader header = read_jpeg_header(file);
-  return {ImageFormat::kJpeg, header.height,
-          header.width,       header.component_count == 1 ? 1 : 3,
-          DType::kUint8,      read_exif_orientation(header.exif)};
+  return {.format = ImageFormat::kJpeg,
+          .height = header.height,
+          .width = header.width,
+          .channels = header.component_count == 1 ? 1 : 3,
+          .orientation = read_exif_orientation(header.exif),
+          .is_progressive_jpeg = header.progressive};
 }
 
 void decode_with_libjpeg(Bytes file, const DecodeParams& params, uint8_t* out) {

@@ -6,10 +6,9 @@
 #include <cstdint>
 
 #include "codecs/common/image_info.h"
+#include "core/rounding.h"
 
 namespace headrace::codecs {
-
-constexpr int divide_up(int value, int divisor) { return (value + divisor - 1) / divisor; }
 
 // Its spans point into the file.
 struct JpegHeader {

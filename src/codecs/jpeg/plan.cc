@@ -169,7 +169,7 @@ bool plan_window(Bytes file, const JpegHeader& header, const DecodeParams& param
 }
 
 std::optional<PlannedImage> plan_image(Bytes file, const DecodeParams& params) {
-  if (params.info.format != ImageFormat::kJpeg) return {};
+  if (params.info.format != ImageFormat::kJpeg || params.info.is_progressive_jpeg) return {};
   const JpegHeader header = read_jpeg_header(file);
   if (header.progressive || !header.regular_scan) return {};
 

@@ -166,7 +166,7 @@ class ScanReader {
 }  // namespace
 
 std::optional<ProgressiveImage> plan_progressive(Bytes file, const DecodeParams& params) {
-  if (params.info.format != ImageFormat::kJpeg) return {};
+  if (!params.info.is_progressive_jpeg) return {};
   JpegHeader header = read_jpeg_header(file);
   if (!header.progressive) return {};
 

@@ -1,5 +1,7 @@
 #include "codecs/png/chunks.h"
 
+#include <algorithm>
+
 #include <isa-l/crc.h>
 
 #include "codecs/common/bytes.h"
@@ -30,6 +32,12 @@ int Layout::samples_per_pixel() const {
     case ColorType::kRgba: return 4;
     default: return 1;
   }
+}
+
+std::array<uint8_t, size_t{3} * 256> Chunks::full_palette() const {
+  std::array<uint8_t, size_t{3} * 256> colors{};
+  std::copy_n(palette.begin(), std::min(palette.size() / 3 * 3, colors.size()), colors.begin());
+  return colors;
 }
 
 bool has_plain_zlib_header(Bytes stream) {

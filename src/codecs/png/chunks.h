@@ -1,6 +1,7 @@
 // Finds a PNG's layout, palette and compressed data, for our CPU and GPU decoders.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -11,6 +12,9 @@
 namespace headrace::codecs::png {
 
 enum class ColorType : uint8_t { kGray = 0, kRgb = 2, kPalette = 3, kGrayAlpha = 4, kRgba = 6 };
+
+// What the first byte of a row says.
+enum Filter : uint8_t { kNone, kSub, kUp, kAverage, kPaeth };
 
 struct Layout {
   int height, width;
@@ -34,9 +38,12 @@ struct Layout {
 // Its spans point into the file.
 struct Chunks {
   Layout layout;
-  Bytes palette;            // RGB. An index past its end is black
+  Bytes palette;            // RGB
   std::vector<Bytes> data;  // the pieces of one zlib stream
   size_t data_size = 0;     // their sum
+
+  // All 256 colours. Those that the file lacks are black.
+  std::array<uint8_t, size_t{3} * 256> full_palette() const;
 };
 
 constexpr size_t kZlibHeaderSize = 2;

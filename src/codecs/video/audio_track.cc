@@ -6,6 +6,7 @@
 
 #include "codecs/ffmpeg/decoder.h"
 #include "codecs/ffmpeg/demuxer.h"
+#include "codecs/ffmpeg/samples.h"
 #include "core/error.h"
 #include "core/limits.h"
 
@@ -14,24 +15,6 @@ namespace {
 
 // In seconds: how long decoders need to settle, and the least that counts as a gap in the track.
 constexpr double kPreroll = 0.5, kShortestGap = 0.05;
-
-float sample_of(const AVFrame& frame, int64_t index, int channel) {
-  const auto read = [&]<class T>(T, bool is_planar) {
-    const T* values = reinterpret_cast<const T*>(frame.extended_data[is_planar ? channel : 0]);
-    return static_cast<float>(
-        values[is_planar ? index : index * frame.ch_layout.nb_channels + channel]);
-  };
-  switch (const int format = frame.format) {
-    case AV_SAMPLE_FMT_FLT:
-    case AV_SAMPLE_FMT_FLTP: return read(float{}, format == AV_SAMPLE_FMT_FLTP);
-    case AV_SAMPLE_FMT_S16:
-    case AV_SAMPLE_FMT_S16P: return read(int16_t{}, format == AV_SAMPLE_FMT_S16P) * 0x1p-15f;
-    case AV_SAMPLE_FMT_S32:
-    case AV_SAMPLE_FMT_S32P: return read(int32_t{}, format == AV_SAMPLE_FMT_S32P) * 0x1p-31f;
-    case AV_SAMPLE_FMT_U8: return (read(uint8_t{}, false) - 128) * 0x1p-7f;
-    default: fail("the type of its audio's samples is not supported");
-  }
-}
 
 class AudioCollector {
  public:
@@ -50,9 +33,8 @@ class AudioCollector {
       next_ = std::llround(stated);
     }
     const int64_t first = *next_, stop = std::min(first + frame.nb_samples, length_);
-    for (int64_t i = std::max<int64_t>(first, 0); i < stop; i++) {
-      for (int c = 0; c < channels; c++)
-        part.samples[i * channels + c] = sample_of(frame, i - first, c);
+    if (const int64_t from = std::max<int64_t>(first, 0); from < stop) {
+      ffmpeg::copy_samples(frame, from - first, stop - from, &part.samples[from * channels]);
     }
     next_ = first + frame.nb_samples;
   }

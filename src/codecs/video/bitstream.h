@@ -11,7 +11,7 @@ namespace headrace::codecs::video {
 class Bitstream {
  public:
   // `header` is what the container holds for the decoder, and must outlive this.
-  Bitstream(Codec codec, ByteSpan header);
+  Bitstream(Codec codec, Bytes header);
 
   struct Traits {
     bool can_start = true;       // false for a key frame that only begins a gradual refresh
@@ -19,20 +19,20 @@ class Bitstream {
     bool may_be_open = false;    // an H.264 picture that lets others refer to earlier ones
     int layer = 0;
   };
-  Traits traits_of(ByteSpan packet) const;
+  Traits traits_of(Bytes packet) const;
 
   // What precedes a key frame's picture, for a container that has no header. May be empty.
-  static ByteSpan header_in(Codec codec, ByteSpan packet);
+  static Bytes header_in(Codec codec, Bytes packet);
 
   // These append in the form that a GPU's engines take.
   void write_header(std::vector<uint8_t>& out) const;
-  void write_packet(ByteSpan packet, std::vector<uint8_t>& out) const;
+  void write_packet(Bytes packet, std::vector<uint8_t>& out) const;
 
  private:
   bool has_units() const { return codec_ == Codec::kH264 || codec_ == Codec::kHevc; }
 
   Codec codec_;
-  ByteSpan header_;
+  Bytes header_;
   size_t length_bytes_ = 0;  // before each NAL unit; 0 if start codes divide them
 };
 

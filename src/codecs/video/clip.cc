@@ -9,7 +9,7 @@
 namespace headrace::codecs::video {
 
 // The parts come in the order of their alignment.
-Clip::Clip(ByteSpan bytes) {
+Clip::Clip(Bytes bytes) {
   std::memcpy(&head, bytes.last(sizeof head).data(), sizeof head);
   packets = {reinterpret_cast<const Packet*>(bytes.data()), head.packets};
   bytes = bytes.subspan(packets.size_bytes());
@@ -35,12 +35,12 @@ kernels::YuvFrame Clip::conversion(int frame, const kernels::YuvPlanes& planes,
 void decode_on_host(const Clip& clip,
                     const std::function<void(int, const kernels::YuvPlanes&)>& take) {
   if (clip.packets.empty()) return;
-  std::vector<bool> has_come(clip.packets.size());
+  std::vector<bool> is_decoded(clip.packets.size());
   HostDecoder decoder(clip.head.format, clip.header, [&](int number, const AVFrame& frame) {
     const Clip::Packet& packet = clip.packets[number];
     if (packet.may_fail) return;
     require(!is_concealed(frame), "the file is damaged: a frame that the clip needs has errors");
-    has_come[number] = true;
+    is_decoded[number] = true;
     if (packet.place >= 0) take(packet.place, planes_of(frame, clip.head.format));
   });
   for (int number = 0; const Clip::Packet& packet : clip.packets) {
@@ -49,7 +49,7 @@ void decode_on_host(const Clip& clip,
   }
   decoder.drain();
   for (int number = 0; const Clip::Packet& packet : clip.packets) {
-    require(has_come[number++] || packet.may_fail || !packet.gives_frame,
+    require(is_decoded[number++] || packet.may_fail || !packet.gives_frame,
             "the file is damaged: a frame that the clip needs cannot be decoded");
   }
 }

@@ -41,10 +41,10 @@ struct Clip {
     uint32_t packets = 0, frames = 0, places = 0, header_bytes = 0;
   };
 
-  explicit Clip(ByteSpan bytes);
+  explicit Clip(Bytes bytes);
 
   Shape shape() const;
-  ByteSpan bytes_of(const Packet& packet) const { return data.subspan(packet.offset, packet.size); }
+  Bytes bytes_of(const Packet& packet) const { return data.subspan(packet.offset, packet.size); }
 
   // How frame `frame` of the clip is made, where the first begins at `out`. Padding has no planes.
   kernels::YuvFrame conversion(int frame, const kernels::YuvPlanes& planes, uint8_t* out) const;
@@ -52,7 +52,7 @@ struct Clip {
   Head head;
   std::span<const Packet> packets;
   std::span<const int32_t> places;  // for each frame, or kPadding
-  ByteSpan header, data;
+  Bytes header, data;
 };
 
 // Calls `take` once for each place. Throws, rather than give a frame that FFmpeg has concealed.

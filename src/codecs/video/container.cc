@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include "codecs/common/mp4_boxes.h"
 #include "core/error.h"
 
 namespace headrace::codecs::video {
@@ -39,16 +40,11 @@ void require_bytes(const FileBytes& file, uint64_t start, uint64_t size) {
 
 void check_boxes(const FileBytes& file) {
   bool has_index = false;
-  for (size_t at = 0; file.size() - at >= 8;) {
-    uint64_t size = file.number(at, 4, std::endian::big);
-    if (size == 1) size = file.number(at + 8, 8, std::endian::big);
-    if (size == 0) size = file.size() - at;
-    const auto is = [&](std::string_view name) { return file.has_text(at + 4, name); };
-    has_index |= is("moov");
-    if (is("moov") || is("moof") || is("mdat")) require_bytes(file, at, size);
-    if (size < 8 || size > file.size() - at) break;  // cameras append data of their own
-    at += size;
-  }
+  for_each_mp4_box(file, [&](const Mp4Box& box) {
+    has_index |= box.is("moov");
+    if (box.is("moov") || box.is("moof") || box.is("mdat"))
+      require_bytes(file, box.offset, box.size);
+  });
   require(has_index, "the file has no index of tracks: it is cut short or was left unfinished");
 }
 

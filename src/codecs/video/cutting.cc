@@ -80,7 +80,7 @@ class Cutter {
     check_limit(Limit::kRecordBytes, bytes_of_others + bytes, "the encoded clip");
     Run longer{run.key, run.end};
     longer.data.reserve(bytes);
-    reader_.read(begin, end, [&](int /*packet*/, ByteSpan packet) {
+    reader_.read(begin, end, [&](int /*packet*/, Bytes packet) {
       longer.data.insert(longer.data.end(), packet.begin(), packet.end());
       longer.traits.push_back(bitstream_.traits_of(packet));
     });
@@ -90,14 +90,14 @@ class Cutter {
   }
 
   void take_packets(const Run& run, std::vector<Clip::Packet>& packets,
-                    std::vector<ByteSpan>& contents) const {
+                    std::vector<Bytes>& contents) const {
     const int first = index_.keys[run.key];
     const int top_layer = std::ranges::max(run.traits, {}, &Bitstream::Traits::layer).layer;
-    ByteSpan rest = run.data;
+    Bytes rest = run.data;
     for (int number = first; number < run.end; number++) {
       const Index::Packet& listed = index_.packets[number];
       const Bitstream::Traits& traits = run.traits[number - first];
-      const ByteSpan content = rest.first(listed.size);
+      const Bytes content = rest.first(listed.size);
       rest = rest.subspan(listed.size);
       const auto wanted = wanted_.find(number);
       const bool is_needed = wanted != wanted_.end() || number == first;
@@ -120,13 +120,13 @@ class Cutter {
 
   std::vector<uint8_t> join(const std::vector<Run>& runs, const ClipColors& colors) const {
     std::vector<Clip::Packet> packets;
-    std::vector<ByteSpan> parts(3);
+    std::vector<Bytes> parts(3);
     for (const Run& run : runs) take_packets(run, packets, parts);
     const auto count = [](const auto& values) { return static_cast<uint32_t>(values.size()); };
     const Clip::Head head{index_.format,  colors,         count(packets),
                           count(places_), count(wanted_), count(index_.header)};
     const auto bytes_of = []<class T>(const T* values, size_t size) {
-      return ByteSpan(reinterpret_cast<const uint8_t*>(values), size * sizeof(T));
+      return Bytes(reinterpret_cast<const uint8_t*>(values), size * sizeof(T));
     };
     parts[0] = bytes_of(packets.data(), packets.size());
     parts[1] = bytes_of(places_.data(), places_.size());
@@ -134,10 +134,10 @@ class Cutter {
     parts.push_back(bytes_of(&head, 1));
 
     size_t size = 0;
-    for (const ByteSpan part : parts) size += part.size();
+    for (const Bytes part : parts) size += part.size();
     std::vector<uint8_t> clip;
     clip.reserve(size);
-    for (const ByteSpan part : parts) clip.insert(clip.end(), part.begin(), part.end());
+    for (const Bytes part : parts) clip.insert(clip.end(), part.begin(), part.end());
     return clip;
   }
 

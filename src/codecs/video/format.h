@@ -3,14 +3,12 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
 
+#include "codecs/common/bytes.h"
 #include "core/image_types.h"
 #include "kernels/yuv/yuv.h"
 
 namespace headrace::codecs::video {
-
-using ByteSpan = std::span<const uint8_t>;
 
 enum class Codec : uint8_t { kH264, kHevc, kVp8, kVp9, kAv1, kMpeg4, kMjpeg };
 

@@ -15,7 +15,7 @@ constexpr std::array kCodecIds{AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_V
                                AV_CODEC_ID_VP9,  AV_CODEC_ID_AV1,  AV_CODEC_ID_MPEG4,
                                AV_CODEC_ID_MJPEG};
 
-void configure(AVCodecContext& context, const Format& format, ByteSpan header) {
+void configure(AVCodecContext& context, const Format& format, Bytes header) {
   check_limit(Limit::kPixels, int64_t{format.width} * format.height, "a frame");
   context.max_pixels =
       static_cast<int64_t>(std::min<uint64_t>(limit_of(Limit::kPixels), INT32_MAX));
@@ -97,13 +97,13 @@ kernels::YuvPlanes planes_of(const AVFrame& frame, const Format& format) {
   return planes;
 }
 
-HostDecoder::HostDecoder(const Format& format, ByteSpan header, Take take)
+HostDecoder::HostDecoder(const Format& format, Bytes header, Take take)
     : decoder_(kCodecIds.at(static_cast<size_t>(format.codec)),
                [&](AVCodecContext& context) { configure(context, format, header); }),
       packet_(ffmpeg::own(ffmpeg::api().av_packet_alloc())),
       take_(std::move(take)) {}
 
-void HostDecoder::send(int packet, ByteSpan bytes, bool may_fail) {
+void HostDecoder::send(int packet, Bytes bytes, bool may_fail) {
   packet_->data = const_cast<uint8_t*>(bytes.data());  // FFmpeg makes a padded copy
   packet_->size = static_cast<int>(bytes.size());
   packet_->pts = last_sent_ = packet;

@@ -23,9 +23,9 @@ class HostDecoder {
  public:
   using Take = std::function<void(int packet, const AVFrame& frame)>;
 
-  HostDecoder(const Format& format, ByteSpan header, Take take);
+  HostDecoder(const Format& format, Bytes header, Take take);
 
-  void send(int packet, ByteSpan bytes, bool may_fail);
+  void send(int packet, Bytes bytes, bool may_fail);
 
   // Gives the frames that are left. The next packet must be a key frame.
   void drain();

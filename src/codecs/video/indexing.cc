@@ -63,7 +63,7 @@ class Indexer {
 
   // Whether the frames that are shown before this key frame lack their references. FFmpeg's H.264
   // decoder would make something of them.
-  bool spoils_leading_frames(ByteSpan key) const {
+  bool spoils_leading_frames(Bytes key) const {
     return Bitstream(codec(), index_.header).traits_of(key).may_be_open;
   }
 
@@ -99,13 +99,13 @@ class Indexer {
   }
 
   void take_packet(const AVPacket& packet) {
-    const ByteSpan bytes(packet.data, packet.size);
+    const Bytes bytes(packet.data, packet.size);
     std::vector<Index::Packet>& packets = index_.packets;
     require(std::ssize(packets) < kMostPackets, "the video has over {} frames", kMostPackets);
     size_t size = 0;
     const uint8_t* header =
         ffmpeg::api().av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, &size);
-    require(header == nullptr || std::ranges::equal(ByteSpan(header, size), index_.header),
+    require(header == nullptr || std::ranges::equal(Bytes(header, size), index_.header),
             "the video changes its codec's settings at frame {}; encode it anew", packets.size());
 
     if (index_.container == Container::kMatroska || index_.container == Container::kAvi) {
@@ -117,7 +117,7 @@ class Indexer {
     const bool is_key = codec() == Codec::kMjpeg ||
                         ((packet.flags & AV_PKT_FLAG_KEY) != 0 && !is_placeholder(packet.size));
     if (is_key && index_.header.empty() && index_.keys.empty()) {
-      const ByteSpan own = Bitstream::header_in(codec(), bytes);
+      const Bytes own = Bitstream::header_in(codec(), bytes);
       index_.header.assign(own.begin(), own.end());
     }
     if (is_key) index_.keys.push_back(static_cast<int32_t>(packets.size()));
@@ -129,7 +129,7 @@ class Indexer {
       last_duration_ = static_cast<double>(packet.duration) * tick_;
   }
 
-  void find_lead(int64_t position, ByteSpan bytes) {
+  void find_lead(int64_t position, Bytes bytes) {
     constexpr int kLongestLead = 8;
     for (int lead = 0; position >= 0 && lead <= kLongestLead && index_.lead < 0; lead++) {
       if (std::ranges::equal(file_.view(position + lead, bytes.size()), bytes)) index_.lead = lead;
@@ -179,7 +179,7 @@ class Indexer {
     });
     bool is_open = false;
     const int last = *std::max_element(order_.begin(), leading_end + 1);
-    PacketReader(file_, index_).read(key, last + 1, [&](int packet, ByteSpan bytes) {
+    PacketReader(file_, index_).read(key, last + 1, [&](int packet, Bytes bytes) {
       if (packet == key) is_open = spoils_leading_frames(bytes);
       if (packet == key || !is_open) decoder.send(packet, bytes, /*may_fail=*/packet != key);
     });
@@ -206,7 +206,7 @@ class Indexer {
       if (order_.empty() || order_.back() != packet) order_.push_back(packet);
     });
     const auto end = static_cast<int>(index_.packets.size());
-    PacketReader(file_, index_).read(key, end, [&](int packet, ByteSpan bytes) {
+    PacketReader(file_, index_).read(key, end, [&](int packet, Bytes bytes) {
       if (packet == key) is_open = spoils_leading_frames(bytes);
       decoder.send(packet, bytes, /*may_fail=*/packet != key && !has_key);
     });

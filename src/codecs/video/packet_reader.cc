@@ -32,7 +32,7 @@ void PacketReader::read_directly(int begin, int end, const Take& take) const {
       if (gap < 0 || gap > kGapWorthReading) break;
       stop += gap + packets[next].size;
     }
-    const ByteSpan bytes = file_.view(start + index_.lead, stop - start);
+    const Bytes bytes = file_.view(start + index_.lead, stop - start);
     require(std::ssize(bytes) == stop - start, "the file is cut short");
     for (; begin < next; begin++) {
       take(begin, bytes.subspan(packets[begin].position - start, packets[begin].size));

@@ -9,7 +9,7 @@ namespace headrace::codecs::video {
 
 class PacketReader {
  public:
-  using Take = std::function<void(int packet, ByteSpan bytes)>;
+  using Take = std::function<void(int packet, Bytes bytes)>;
 
   PacketReader(const FileBytes& file, const Index& index) : file_(file), index_(index) {}
 

@@ -118,19 +118,15 @@ void IterationProfile::mark_after_sending() {
 }
 
 void IterationProfile::mark_gpu(const Action* after) {
-  if (batch_weight_ == 0) return;
-  if (after == nullptr) {
-    marks_.push_back({{}, kCopyName, &counters_.stages[stage_].copy_time});
-  } else {
-    marks_.push_back(
-        {{}, profiler_.task_name(after->number), &counters_.tasks[after->number].gpu_time});
-  }
-  workspace_.gpu().launch([time = marks_.back().time](gpu::Stream stream) { time.record(stream); });
+  if (after == nullptr) return queue_mark(kCopyName, &counters_.stages[stage_].copy_time);
+  queue_mark(profiler_.task_name(after->number), &counters_.tasks[after->number].gpu_time);
 }
 
-void IterationProfile::mark_pause() {
+void IterationProfile::mark_pause() { queue_mark(nullptr, nullptr); }
+
+void IterationProfile::queue_mark(const char* name, int64_t* counter) {
   if (batch_weight_ == 0) return;
-  marks_.push_back({{}, nullptr, nullptr});
+  marks_.push_back({{}, name, counter});
   workspace_.gpu().launch([time = marks_.back().time](gpu::Stream stream) { time.record(stream); });
 }
 

@@ -95,6 +95,7 @@ class IterationProfile {
   bool is_on() const { return stride_ > 0; }
   int64_t now() const { return is_on() ? monotonic_ns() : 0; }
   void measure_sample(const Action& action, int sample);
+  void queue_mark(const char* name, int64_t* counter);
   int64_t read_marks(const std::vector<Mark>& marks, int64_t start);
 
   Profiler& profiler_;

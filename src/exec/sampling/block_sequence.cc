@@ -27,7 +27,7 @@ BlockSequence::BlockSequence(const std::vector<DataSet::Source>& sources, const 
     Ring& ring = rings_[i];
     ring.size = sources[i].size;
     ring.count = interleaving_.count(i);
-    const uint64_t before = scaled(epoch.samples_before, ring.count, epoch.samples);
+    const uint64_t before = mul_div(epoch.samples_before, ring.count, epoch.samples);
     ring.first = static_cast<int64_t>(before % ring.size);
     ring.turns_before = before / ring.size;
 

@@ -11,7 +11,7 @@
 namespace headrace {
 
 // value * numerator / denominator, rounded down, without overflow on the way.
-inline uint64_t scaled(uint64_t value, uint64_t numerator, uint64_t denominator) {
+inline uint64_t mul_div(uint64_t value, uint64_t numerator, uint64_t denominator) {
   return static_cast<uint64_t>(static_cast<__uint128_t>(value) * numerator / denominator);
 }
 
@@ -40,8 +40,8 @@ class Interleaving {
   Place operator()(int64_t position) const {
     int64_t left = period_;
     for (int source = 0;; left -= counts_[source++]) {
-      const auto before = static_cast<int64_t>(scaled(position, counts_[source], left));
-      if (std::cmp_greater(scaled(position + 1, counts_[source], left), before))
+      const auto before = static_cast<int64_t>(mul_div(position, counts_[source], left));
+      if (std::cmp_greater(mul_div(position + 1, counts_[source], left), before))
         return {source, before};
       position -= before;
     }
@@ -50,7 +50,7 @@ class Interleaving {
   int64_t count_before(int64_t position, int source) const {
     int64_t left = period_;
     for (int other = 0; left > 0; left -= counts_[other++]) {
-      const auto before = static_cast<int64_t>(scaled(position, counts_[other], left));
+      const auto before = static_cast<int64_t>(mul_div(position, counts_[other], left));
       if (other == source) return before;
       position -= before;
     }

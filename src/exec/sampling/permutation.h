@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/random.h"
+#include "core/rounding.h"
 
 namespace headrace {
 
@@ -86,7 +87,7 @@ class BlockPermutation {
                    uint64_t key)
       : size_(size) {
     if (size > 0) {
-      begin_ = (begin + size - 1) / size * size;
+      begin_ = round_up(begin, size);
       end_ = std::max(begin_, end / size * size);
       equal_.emplace((end_ - begin_) / size, key);
       return;

@@ -41,18 +41,19 @@ void Readers::Position::start_reading_ahead(int batch_size, int64_t position) {
   if (!options.blocks || !options.blocks->layout().is_preferred) return;
   const io::BlockLayout& layout = options.blocks->layout();
   const int64_t wanted = std::max(kBytesAhead / layout.record_bytes, layout.block_size());
-  lead_to_gain = std::min({wanted, kMostRecordsAhead, layout.size() / options.num_shards / 2});
+  to_announce = std::min({wanted, kMostRecordsAhead, layout.size() / options.num_shards / 2});
   if (std::exchange(options.random_shuffle, false)) {
-    lead_to_gain += std::min<int64_t>(options.initial_fill, layout.size() / options.num_shards);
+    to_announce += std::min<int64_t>(options.initial_fill, layout.size() / options.num_shards);
   }
-  lead_to_gain += batch_size;
+  to_announce += batch_size;
   ahead.emplace(options.blocks);
-  scout.emplace(options, layout.size(), batch_size, 0).seek(position);
+  prefetch_sampler.emplace(options, layout.size(), batch_size, 0).seek(position);
 }
 
 int64_t Readers::Position::next(Claims& claims) {
-  if (!ahead || !scout) return sampler.next();
-  for (lead_to_gain++; lead_to_gain > 0; lead_to_gain--) ahead->announce(scout->next(), claims);
+  if (!ahead || !prefetch_sampler) return sampler.next();
+  for (to_announce++; to_announce > 0; to_announce--)
+    ahead->announce(prefetch_sampler->next(), claims);
   const int64_t record = sampler.next();
   ahead->hand_over(record, claims);
   return record;

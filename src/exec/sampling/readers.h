@@ -50,10 +50,11 @@ class Readers {
     int source;
     Sampler sampler;
 
-    // For a reader that prefers blocks. The scout goes ahead of the sampler, in stored order.
+    // For a reader that prefers blocks. `prefetch_sampler` runs ahead of `sampler`, in stored
+    // order.
     std::optional<ReadAhead> ahead;
-    std::optional<Sampler> scout;
-    int64_t lead_to_gain = 0;
+    std::optional<Sampler> prefetch_sampler;
+    int64_t to_announce = 0;  // records that it has yet to get ahead by
 
     void start_reading_ahead(int batch_size, int64_t position);
     int64_t next(Claims& claims);

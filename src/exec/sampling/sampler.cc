@@ -63,7 +63,7 @@ Sampler::Range Sampler::shard_of(int64_t epoch) const {
 
 int64_t Sampler::length_of(int64_t epoch) const {
   if (!options_.pad_last_batch) return shard_of(epoch).size();
-  return (largest_shard() + batch_size_ - 1) / batch_size_ * batch_size_;
+  return round_up(largest_shard(), batch_size_);
 }
 
 void Sampler::start(int64_t epoch) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/random.h"
+#include "core/rounding.h"
 #include "exec/sampling/permutation.h"
 #include "op/sampling_options.h"
 
@@ -35,7 +36,7 @@ class Sampler {
   };
 
   bool rotates() const { return !options_.stick_to_shard && !options_.shuffle_after_epoch; }
-  int64_t largest_shard() const { return (size_ + options_.num_shards - 1) / options_.num_shards; }
+  int64_t largest_shard() const { return divide_up(size_, options_.num_shards); }
   Range shard_of(int64_t epoch) const;
   int64_t length_of(int64_t epoch) const;
   void start(int64_t epoch);

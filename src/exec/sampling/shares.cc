@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/rounding.h"
 #include "exec/sampling/permutation.h"
 
 namespace headrace {
@@ -11,8 +12,6 @@ namespace {
 int64_t dealt_before(int64_t rank, int64_t count, int64_t ranks) {
   return rank * (count / ranks) + std::min(rank, count % ranks);
 }
-
-int64_t rounded_up(int64_t count, int64_t divisor) { return (count + divisor - 1) / divisor; }
 
 }  // namespace
 
@@ -30,7 +29,7 @@ Shares::Share Shares::share_of(size_t split, int64_t rank) const {
   const int64_t begin = dealt_before(rank, samples_ - position, ranks);
   const int64_t size = dealt_before(rank + 1, samples_ - position, ranks) - begin;
   // Of equal lengths, or the last one might hold a single block.
-  const int64_t window = rounded_up(size, rounded_up(size, window_));
+  const int64_t window = divide_up(size, divide_up(size, window_));
   return {begin, size, window, mix_seed(mix_seed(key_, split), rank)};
 }
 
@@ -59,7 +58,7 @@ int64_t Shares::before_next_split(size_t split, int64_t index) {
 
   const int64_t taken = all_taken / ranks + (rank < all_taken % ranks);
   const Share share = share_of(split, rank);
-  const bool is_in_begun_window = index < rounded_up(taken, share.window) * share.window - taken;
+  const bool is_in_begun_window = index < round_up(taken, share.window) - taken;
   return share.begin +
          (is_in_begun_window ? rest_of_window(split, rank, taken)[index] : taken + index);
 }
@@ -71,7 +70,7 @@ const std::vector<int64_t>& Shares::rest_of_window(size_t split, int64_t rank, i
     rests_size_ = 0;
   }
   const Share share = share_of(split, rank);
-  const int64_t end = std::min(share.size, rounded_up(taken, share.window) * share.window);
+  const int64_t end = std::min(share.size, round_up(taken, share.window));
   std::vector<int64_t>& rest = rests_[{split, rank}];
   for (int64_t i = taken; i < end; i++) rest.push_back(share.shuffled(i));
   std::ranges::sort(rest);

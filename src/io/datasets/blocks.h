@@ -23,8 +23,7 @@ struct BlockLayout {
   // The number of records up to the end of each part, which is a shard or a row group.
   std::vector<int64_t> ends;
 
-  // Blocks end at the multiples of this, and where parts end. With 0, a part can only be read
-  // whole.
+  // Blocks end at the multiples of this, and where parts end. With 0, each part is a block.
   int64_t most = 0;
 
   int64_t record_bytes = 1;   // on average

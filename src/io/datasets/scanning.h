@@ -10,8 +10,8 @@
 
 namespace headrace::io {
 
-// Calls `scan` for each shard, on several threads. Shows its progress if it
-// takes more than a moment, and passes on the first few warnings.
+// Calls `scan` for each shard, on several threads. Shows its progress if it takes more than a
+// moment, and passes on the first few warnings.
 void scan_shards(const ShardFiles& files,
                  const std::function<void(size_t shard, const File&, ParseWarning&)>& scan);
 

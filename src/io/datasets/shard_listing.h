@@ -23,8 +23,8 @@ struct ShardListing {
 };
 
 struct ShardFormat {
-  std::string
-      name;  // as manifests have it. Without one, shards can be neither in one nor compressed
+  // As manifests have it. Shards of a format without a name cannot be in a manifest or compressed.
+  std::string name;
 
   // It must own all that it uses, since it may be called while the pipeline runs.
   std::function<ShardListing(size_t shard, const ByteSource&, ParseWarning&)> list;

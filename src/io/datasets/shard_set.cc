@@ -5,7 +5,6 @@
 
 #include "core/error.h"
 #include "core/random.h"
-#include "core/warning.h"
 #include "io/datasets/scanning.h"
 #include "io/remote/listing_cache.h"
 
@@ -202,9 +201,7 @@ std::shared_ptr<const BlockReader::Block> ShardSet::fetch(RecordRange records) c
           "each once",
           found, records.size(), records.size());
     }
-    if (!warning.text().empty() && !has_warned_.exchange(true)) {
-      warn(fmt::format("\"{}\": {}", path(first.shard), warning.text()));
-    }
+    if (!warning.text().empty()) warn_once_("\"{}\": {}", path(first.shard), warning.text());
   });
   return block;
 }

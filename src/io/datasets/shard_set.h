@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/warn_once.h"
 #include "io/datasets/blocks.h"
 #include "io/datasets/manifest_set.h"
 #include "io/datasets/shard_files.h"
@@ -73,10 +74,10 @@ class ShardSet final : public BlockReader {
   ShardFiles files_;
   std::vector<ShardListing> listings_;
   uint64_t fingerprint_ = 0;
-  const std::shared_ptr<Pool> memory_ =
-      Pool::make(Place::host());  // new pages cost more than a copy
+  // Blocks reuse memory, since new pages cost more than the copy into them.
+  const std::shared_ptr<Pool> memory_ = Pool::make(Place::host());
   mutable std::atomic<uint64_t> blocks_fetched_ = 0;
-  mutable std::atomic<bool> has_warned_ = false;
+  WarnOnce warn_once_;
 };
 
 }  // namespace headrace::io

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/rounding.h"
+
 namespace headrace::io::recordio {
 namespace {
 
@@ -12,8 +14,6 @@ constexpr uint64_t kPartHeaderSize = 8, kAlignment = 4;
 // The length takes the low bits of the word after the magic one, and the part's place the rest.
 constexpr int kLengthBits = 29;
 enum Place : uint32_t { kWhole, kFirst, kMiddle, kLast };
-
-uint64_t padded(uint64_t offset) { return (offset + kAlignment - 1) / kAlignment * kAlignment; }
 
 // Lets a scan of small records take their headers from few reads.
 class Windowed final : public ByteSource {
@@ -54,7 +54,9 @@ Record::Record(const ByteSource& file, uint64_t offset) : file_(&file) {
   }
 }
 
-uint64_t Record::end() const { return parts_.back().offset + padded(parts_.back().size); }
+uint64_t Record::end() const {
+  return parts_.back().offset + round_up(parts_.back().size, kAlignment);
+}
 
 void Record::read(std::span<char> to) const {
   for (const Extent& part : parts_) {

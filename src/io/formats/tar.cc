@@ -8,6 +8,7 @@
 #include "core/ascii.h"
 #include "core/error.h"
 #include "core/limits.h"
+#include "core/rounding.h"
 #include "io/formats/index_text.h"
 
 namespace headrace::io {
@@ -23,7 +24,6 @@ constexpr uint64_t kLargestOctalSize = (uint64_t{1} << 33) - 1;
 // Writers pad the end to a multiple of their blocking factor, which is far below this.
 constexpr uint64_t kMaxPadding = 4 << 20;
 
-uint64_t whole_blocks(uint64_t bytes) { return (bytes + kTarBlock - 1) / kTarBlock * kTarBlock; }
 bool is_zeros(std::string_view bytes) { return bytes.find_first_not_of('\0') == bytes.npos; }
 bool is_ascii(std::string_view text) {
   return std::all_of(text.begin(), text.end(), [](uint8_t byte) { return byte < 0x80; });
@@ -102,14 +102,14 @@ struct Overrides {
 }  // namespace
 
 TarReader::TarReader(const ByteSource& archive, ParseWarning& warning, uint64_t offset)
-    : window_(archive), oddity_(&warning), offset_(whole_blocks(offset)) {
+    : window_(archive), warning_(&warning), offset_(round_up(offset, kTarBlock)) {
   require(archive.size() > 0, "it is empty");
 }
 
 std::optional<std::string_view> TarReader::next_header() {
   const uint64_t size = window_.source_size();
   if (offset_ >= size) {
-    oddity_->note("it has no end marker, so it may be cut short");
+    warning_->note("it has no end marker, so it may be cut short");
     return std::nullopt;
   }
   const std::string_view block = window_.view({offset_, std::min(kTarBlock, size - offset_)});
@@ -129,8 +129,8 @@ std::optional<std::string_view> TarReader::next_header() {
 void TarReader::check_after_end() {
   const uint64_t rest = window_.source_size() - offset_;
   if (rest > kMaxPadding || !is_zeros(window_.view({offset_, rest}))) {
-    oddity_->note("the archive ends at byte {}; the {} bytes after that are not read", offset_,
-                  rest);
+    warning_->note("the archive ends at byte {}; the {} bytes after that are not read", offset_,
+                   rest);
   }
 }
 
@@ -159,13 +159,13 @@ std::optional<TarMember> TarReader::next() {
     require(member.data.lies_within(window_.source_size()),
             "it is cut short: it ends inside \"{}\", which has {} bytes", member.name,
             member.data.size);
-    offset_ = whole_blocks(member.data.end());
+    offset_ = round_up(member.data.end(), kTarBlock);
 
     if (type == 'L') overrides.name = up_to_zero(window_.view(member.data));
     if (is_one_of("xX")) overrides.read_pax(window_.view(member.data), start);
     if (is_one_of("12")) {
-      oddity_->note("\"{}\" is a link, and links are not read; GNU tar stores their data with {}",
-                    member.name, "--dereference --hard-dereference");
+      warning_->note("\"{}\" is a link, and links are not read; GNU tar stores their data with {}",
+                     member.name, "--dereference --hard-dereference");
     }
     if ((type == '\0' || is_one_of("07")) && !member.name.ends_with('/')) return member;
   }

@@ -32,7 +32,7 @@ class TarReader {
   void check_after_end();
 
   ReadWindow window_;
-  ParseWarning* oddity_;
+  ParseWarning* warning_;
   uint64_t offset_;
 };
 

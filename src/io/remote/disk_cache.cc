@@ -17,6 +17,7 @@
 
 #include "core/error.h"
 #include "core/hash.h"
+#include "core/rounding.h"
 #include "core/warning.h"
 #include "io/formats/checksums.h"
 #include "io/fs/byte_source.h"
@@ -62,7 +63,7 @@ void write_at_start(const Descriptor& file, std::string_view bytes) {
   }
 }
 
-uint64_t on_disk(uint64_t size) { return (size + kDiskBlock - 1) / kDiskBlock * kDiskBlock; }
+uint64_t on_disk(uint64_t size) { return round_up(size, kDiskBlock); }
 
 // A process that is stopped while it has the lock must not hold up the others.
 bool lock_soon(const Descriptor& file) {

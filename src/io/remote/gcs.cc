@@ -52,7 +52,7 @@ class GcsFileSystem final : public RemoteFileSystem {
     return Page{request_in(folder.bucket, folder.listing_query(position)), folder.as_prefix()};
   }
 
-  bool learn_from(const std::string& /*url*/, const HttpResponse& refusal) const override {
+  bool prepare_retry(const std::string& /*url*/, const HttpResponse& refusal) const override {
     if (refusal.status == 401) forget_credentials();
     return refusal.status == 401;
   }
@@ -60,8 +60,7 @@ class GcsFileSystem final : public RemoteFileSystem {
   std::string advice_on_refusal() const override {
     return google_credentials()["token"].empty()
                ? "no credentials were sent, so install google-auth and requests for the "
-                 "application "
-                 "default credentials, or set GOOGLE_OAUTH_ACCESS_TOKEN"
+                 "application default credentials, or set GOOGLE_OAUTH_ACCESS_TOKEN"
                : "check the credentials, and that they may read and list the bucket";
   }
 };

@@ -21,7 +21,7 @@ using SteadyClock = std::chrono::steady_clock;
 constexpr Seconds kFirstPause{0.05}, kLongestPause{4};
 
 // One for the bucket's region, and one for credentials that have expired.
-constexpr int kMostLessons = 2;
+constexpr int kMostRetriesAfterRefusal = 2;
 
 std::string describe_status(const HttpResponse& response) {
   const std::string code = bucket_error_code(response.body);
@@ -62,7 +62,7 @@ HttpResponse RemoteFileSystem::fetch(const std::string& url,
                                      const std::function<HttpRequest()>& make) const {
   check_path(url);
   const auto start = SteadyClock::now();
-  int lessons = 0;
+  int retries_after_refusal = 0;
   for (Seconds pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
     const HttpRequest request = make();
     HttpResponse response = http_get(request);
@@ -73,7 +73,9 @@ HttpResponse RemoteFileSystem::fetch(const std::string& url,
       fail(ErrorKind::kSystem, "cannot read \"{}\": {}", url, response.failure);
     }
     if (!has_failed && !status_may_pass(response)) {
-      if (!response.is_good() && lessons++ < kMostLessons && learn_from(url, response)) continue;
+      if (!response.is_good() && retries_after_refusal++ < kMostRetriesAfterRefusal &&
+          prepare_retry(url, response))
+        continue;
       ReadGroup::count(&NetworkCounters::time, elapsed.count());
       return response;
     }

@@ -47,8 +47,8 @@ class RemoteFileSystem : public FileSystem {
     return parse_bucket_listing(response.body);
   }
 
-  // Whether a refused request is worth making anew, as with fresh credentials.
-  virtual bool learn_from(const std::string& /*url*/, const HttpResponse& /*refusal*/) const {
+  // Mends what it can after a refusal, such as expired credentials. Returns whether to try again.
+  virtual bool prepare_retry(const std::string& /*url*/, const HttpResponse& /*refusal*/) const {
     return false;
   }
 

@@ -105,7 +105,7 @@ class S3FileSystem final : public RemoteFileSystem {
     return Page{request_in(folder.bucket, folder.listing_query(position)), folder.as_prefix()};
   }
 
-  bool learn_from(const std::string& url, const HttpResponse& refusal) const override {
+  bool prepare_retry(const std::string& url, const HttpResponse& refusal) const override {
     const std::string code = bucket_error_code(refusal.body);
     if (code == "ExpiredToken" || code == "TokenRefreshRequired") {
       forget_credentials();
@@ -122,8 +122,7 @@ class S3FileSystem final : public RemoteFileSystem {
   std::string advice_on_refusal() const override {
     return aws_settings()["key_id"].empty()
                ? "no credentials were found, so set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "
-                 "or "
-                 "install botocore for roles and single sign-on"
+                 "or install botocore for roles and single sign-on"
                : "check the credentials, and that they may read and list the bucket";
   }
 };

@@ -1,11 +1,9 @@
 // CropMirrorNormalize: the usual last step before a network, as one copy.
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <cmath>
-#include <memory>
 
-#include "core/warning.h"
+#include "core/warn_once.h"
 #include "op/op.h"
 #include "ops/image/crop_window.h"
 #include "ops/tensor/out_of_bounds.h"
@@ -35,7 +33,7 @@ struct CropMirrorNormalize {
   Layout output_layout;
   bool pad_output = false;
 
-  std::shared_ptr<std::atomic<bool>> has_warned = std::make_shared<std::atomic<bool>>();
+  WarnOnce warn_once;
 
   static void describe(Schema<Self>& s) {
     s.doc(
@@ -101,10 +99,9 @@ struct CropMirrorNormalize {
   void warn_of_fractions(const std::vector<float>& means,
                          const std::vector<float>& deviations) const {
     const auto is_fraction = [](float value) { return value > 0 && value < 1; };
-    if (!std::ranges::all_of(means, is_fraction) || !std::ranges::all_of(deviations, is_fraction) ||
-        has_warned->exchange(true))
+    if (!std::ranges::all_of(means, is_fraction) || !std::ranges::all_of(deviations, is_fraction))
       return;
-    warn(
+    warn_once(
         "crop_mirror_normalize: `mean` and `std` suit values from 0 to 1, but the input is uint8; "
         "multiply both by 255");
   }

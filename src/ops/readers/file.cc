@@ -218,11 +218,7 @@ struct FileReader {
     return rows ? std::nullopt : std::optional(entries.label(record));
   }
 
-  ClassNames classes() const {
-    ClassNames names;
-    for (const std::string& folder : class_folders) names.emplace(std::ssize(names), folder);
-    return names;
-  }
+  ClassNames classes() const { return numbered_classes(class_folders); }
 
   void load(int64_t record, Sample& sample) const {
     load_whole_file(io::join_path(root, name(record)), name(record), sample);

@@ -7,7 +7,6 @@
 
 #include "kernels/copy/copy.h"
 #include "op/op.h"
-#include "ops/readers/list_options.h"
 #include "ops/readers/unlabelled_files.h"
 #include "ops/readers/whole_file.h"
 
@@ -24,11 +23,9 @@ bool holds_all(DType to, DType from) {
          (is_signed(to) || !is_signed(from));
 }
 
-struct FitsReader {
+struct FitsReader : UnlabelledReader<kFitsFilter> {
   using FitsFile = codecs::FitsFile;
 
-  ListOptions options;
-  UnlabelledFiles<kFitsFilter> files;
   std::vector<int> hdus;
   std::optional<std::vector<DType>> dtypes;
 
@@ -44,13 +41,13 @@ struct FitsReader {
       require(count > 0, "`hdu_indices` is empty");
       return static_cast<int>(count);
     };
-    s.include(&FitsReader::files);
+    s.include<UnlabelledFiles<kFitsFilter>>(&FitsReader::files);
     s.arg(&FitsReader::hdus, "hdu_indices", {2},
           "The HDU of each output. The primary one is 1, so the default is the first extension.");
     s.arg(&FitsReader::dtypes, "dtypes",
           "The type of each output: a float, or an integer that holds all values of the image's "
           "own type. That is the default, and takes BSCALE and BZERO into account.");
-    s.include(&FitsReader::options);
+    s.include<ListOptions>(&FitsReader::options);
     s.init(&FitsReader::init);
   }
 
@@ -62,11 +59,6 @@ struct FitsReader {
             dtypes->size(), hdus.size());
     require(std::ranges::all_of(*dtypes, is_element_type), "`dtypes` holds NO_TYPE");
   }
-
-  const SamplingOptions& sampling() const { return options.sampling(); }
-  int64_t size() const { return files.entries().size(); }
-  uint64_t fingerprint() const { return files.entries().fingerprint(); }
-  std::string_view name(int64_t record) const { return files.entries().name(record); }
 
   void load(int64_t record, Sample& sample) const {
     const std::string path = files.path(record);

@@ -19,9 +19,7 @@ class ListOptions {
 
   void init(const Node& /*node*/) {
     sampling_.shuffle_list_first = true;
-    sampling_.shuffle_after_epoch = shuffle_after_epoch_;
-    sampling_.epoch_seed = epoch_seed_;
-    sampling_.stick_to_shard |= shuffle_after_epoch_;
+    sampling_.set_shuffle_after_epoch(shuffle_after_epoch_, epoch_seed_);
   }
 
   const SamplingOptions& sampling() const { return sampling_; }

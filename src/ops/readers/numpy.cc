@@ -11,7 +11,6 @@
 #include "io/fs/file_system.h"
 #include "op/op.h"
 #include "ops/readers/array_region.h"
-#include "ops/readers/list_options.h"
 #include "ops/readers/unlabelled_files.h"
 #include "ops/tensor/out_of_bounds.h"
 
@@ -32,9 +31,7 @@ io::NpyHeader read_header(const io::ByteSource& file, std::string start, const s
 
 constexpr std::string_view kNumpyFilter = "*.npy";
 
-struct NumpyReader {
-  ListOptions options;
-  UnlabelledFiles<kNumpyFilter> files;
+struct NumpyReader : UnlabelledReader<kNumpyFilter> {
   std::string policy;
   ArrayRegion region;
   float fill_value;
@@ -50,7 +47,7 @@ struct NumpyReader {
         "on the host and then copied.");
     s.alias("NumpyReader");
     s.backends({Backend::kCpu, Backend::kGpu});
-    s.include(&NumpyReader::files);
+    s.include<UnlabelledFiles<kNumpyFilter>>(&NumpyReader::files);
     s.arg(&NumpyReader::array_name, "array",
           "Which array to take from each .npz file, if it has several. DALI has no such argument.");
     s.include(&NumpyReader::region);
@@ -58,7 +55,7 @@ struct NumpyReader {
           "For a region that leaves the array: \"error\" fails, \"pad\" puts `fill_value` where "
           "there is no data, and \"trim_to_shape\" shrinks the region.");
     s.arg(&NumpyReader::fill_value, "fill_value", 0.f, "The value for padding.");
-    s.include(&NumpyReader::options);
+    s.include<ListOptions>(&NumpyReader::options);
     s.hint("cache_header_information", false, "Unused: a header is read along with its data.");
     s.hint("register_buffers", true, "Unused: files are read through host memory.");
     s.hint("use_o_direct", false, "Unused: files are read through the page cache.");
@@ -66,11 +63,6 @@ struct NumpyReader {
   }
 
   void init(const Node& /*node*/) { bounds = OutOfBounds(policy); }
-
-  const SamplingOptions& sampling() const { return options.sampling(); }
-  int64_t size() const { return files.entries().size(); }
-  uint64_t fingerprint() const { return files.entries().fingerprint(); }
-  std::string_view name(int64_t record) const { return files.entries().name(record); }
 
   void load(int64_t record, Sample& sample) const {
     const std::string path = files.path(record);

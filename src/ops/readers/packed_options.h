@@ -29,9 +29,7 @@ class PackedOptions {
   std::shared_ptr<io::ShardSet> open(const std::vector<std::string>& paths,
                                      io::ShardFormat format) {
     auto shards = std::make_shared<io::ShardSet>(paths, std::move(format), is_streaming_);
-    sampling_.shuffle_after_epoch = shuffle_after_epoch_;
-    sampling_.epoch_seed = epoch_seed_;
-    sampling_.stick_to_shard |= shuffle_after_epoch_;
+    sampling_.set_shuffle_after_epoch(shuffle_after_epoch_, epoch_seed_);
     sampling_.file_ends = shards->layout().ends;
     sampling_.blocks = shards;
     return shards;

@@ -11,6 +11,12 @@ namespace headrace {
 struct ReaderOptions : SamplingOptions {
   static void describe(Schema<ReaderOptions>& s);
   const SamplingOptions& sampling() const { return *this; }
+
+  void set_shuffle_after_epoch(bool shuffles, std::optional<int64_t> seed = std::nullopt) {
+    shuffle_after_epoch = shuffles;
+    epoch_seed = seed;
+    stick_to_shard |= shuffles;
+  }
 };
 
 constexpr const char* kEpochSeedDoc =

@@ -64,7 +64,7 @@ struct SequenceReader {
     for (int64_t i = 0; i < length; i++) {
       const std::string path =
           io::join_path(file_root, frames.name(first_frames[record] + i * stride));
-      const FileBytes file(path);
+      const WholeFile file(path);
       const std::lock_guard decoding(sample.workspace().decoding());
       io::about_file(path, [&] { decode_frame(file.bytes(), i, sample); });
     }

@@ -81,11 +81,7 @@ class Columns {
   uint64_t fingerprint() const { return tables_->fingerprint(); }
   std::string name(int64_t record) const { return tables_->name(record); }
 
-  ClassNames classes() const {
-    ClassNames names;
-    for (const std::string& name : tables_->class_names()) names.emplace(std::ssize(names), name);
-    return names;
-  }
+  ClassNames classes() const { return numbered_classes(tables_->class_names()); }
 
   void load(int64_t record, Sample& sample) const {
     const io::TableSet::Row row = tables_->row(record);
@@ -130,7 +126,7 @@ class Columns {
     require(!tables_->is_remote(),
             "it has only the path {}, and a remote table's paths are not followed",
             io::excerpt(path->string(0)));
-    copy_to_output(sample, output, FileBytes(std::string(path->string(0))).bytes(), DType::kUint8);
+    copy_to_output(sample, output, WholeFile(std::string(path->string(0))).bytes(), DType::kUint8);
     return true;
   }
 

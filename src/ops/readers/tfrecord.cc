@@ -99,8 +99,8 @@ void give_string_list(Sample& sample, int output, const io::ExampleFeature& foun
             count);
     values.resize(count, std::get<std::string>(feature.default_value));
   }
-  const Tensor record =
-      sample.output(output);  // the strings may lie in what is about to be replaced
+  // Keeps the old output alive, since the strings may lie in it.
+  const Tensor record = sample.output(output);
   give_strings(sample, output, values);
 }
 
@@ -141,14 +141,13 @@ struct TfRecordReader : RecordReader<PackedOptions> {
   std::vector<Feature> features;
 
   // The output that records are read into: that of the largest string, as last seen.
-  std::unique_ptr<std::atomic<int>> carrier = std::make_unique<std::atomic<int>>(0);
+  std::unique_ptr<std::atomic<int>> record_holder = std::make_unique<std::atomic<int>>(0);
 
   static void describe(Schema<TfRecordReader>& s) {
     s.doc(
         "Reads TensorFlow's Example messages from TFRecord files, and gives a dict with a node for "
         "each of `features`. A string comes as its bytes, in uint8. With a shape of [n], or [-1] "
-        "for "
-        "any number, strings come as rows that are padded with zeros.\n\n"
+        "for any number, strings come as rows that are padded with zeros.\n\n"
         "Values that a FixedLenFeature lacks are its default; an absent VarLenFeature is empty.");
     s.alias("TFRecordReader");
     s.alias("readers___TFRecord");
@@ -197,7 +196,7 @@ struct TfRecordReader : RecordReader<PackedOptions> {
   void load(int64_t record, Sample& sample) const {
     std::vector<int> missing;
     const std::string source = read(record, [&](const io::ByteSource& file, io::Extent extent) {
-      const int holder = carrier->load(std::memory_order_relaxed);
+      const int holder = record_holder->load(std::memory_order_relaxed);
       const std::string_view bytes = read_record(sample, holder, file, extent);
       const auto found = io::find_features(io::tfrecord::payload_of(bytes), names);
       for (int i = 0; i < std::ssize(names); i++) {
@@ -208,7 +207,7 @@ struct TfRecordReader : RecordReader<PackedOptions> {
         const int i = (holder + step) % names.size();  // the holder comes last
         blaming_feature(names[i], [&] { give(sample, i, found[i], features[i], i == holder); });
         const bool is_bulk = is_string(features[i]) && sample.output(i).bytes() > bytes.size() / 2;
-        if (is_bulk && i != holder) carrier->store(i, std::memory_order_relaxed);
+        if (is_bulk && i != holder) record_holder->store(i, std::memory_order_relaxed);
       }
     });
     sample.set_source_info(0, source);

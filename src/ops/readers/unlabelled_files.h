@@ -10,6 +10,7 @@
 #include "io/fs/path.h"
 #include "io/fs/patterns.h"
 #include "op/schema_builder.h"
+#include "ops/readers/list_options.h"
 
 namespace headrace {
 
@@ -55,6 +56,18 @@ class UnlabelledFiles {
   std::optional<std::vector<std::string>> files_;
   std::string file_filter_, root_;
   io::LabelledFiles entries_;
+};
+
+// What such readers have in common.
+template <const std::string_view& kFilter>
+struct UnlabelledReader {
+  ListOptions options;
+  UnlabelledFiles<kFilter> files;
+
+  const SamplingOptions& sampling() const { return options.sampling(); }
+  int64_t size() const { return files.entries().size(); }
+  uint64_t fingerprint() const { return files.entries().fingerprint(); }
+  std::string_view name(int64_t record) const { return files.entries().name(record); }
 };
 
 }  // namespace headrace

@@ -12,6 +12,7 @@
 #include "io/fs/patterns.h"
 #include "op/op.h"
 #include "ops/readers/packed_options.h"
+#include "ops/readers/record_reader.h"
 
 namespace headrace {
 namespace {
@@ -19,8 +20,7 @@ namespace {
 namespace webdataset = io::webdataset;
 using Strings = std::vector<std::string>;
 
-struct WebDatasetReader {
-  PackedOptions options;
+struct WebDatasetReader : RecordReader<PackedOptions> {
   Strings paths, ext;
   std::optional<Strings> index_paths;
   std::optional<std::vector<DType>> given_dtypes;
@@ -30,7 +30,6 @@ struct WebDatasetReader {
   std::vector<DType> dtypes;
   bool is_indexed = false;
   std::shared_ptr<const webdataset::Selection> selection;
-  std::shared_ptr<io::ShardSet> shards;
 
   static void describe(Schema<WebDatasetReader>& s) {
     s.doc(
@@ -66,7 +65,7 @@ struct WebDatasetReader {
         "Takes only the samples that pass, as in \"json.width >= 256 and json.language == 'en'\". "
         "A name is a component's extension, a dot, and a field of its JSON. DALI has no such "
         "argument.");
-    s.include(&WebDatasetReader::options);
+    s.include<PackedOptions>(&WebDatasetReader::options);
     s.picks_data({"paths", "index_paths", "filter"});
     s.init(&WebDatasetReader::init);
   }
@@ -84,10 +83,6 @@ struct WebDatasetReader {
             "`index_paths` has {} value(s), but `paths` has {}", indexes.size(), paths.size());
     shards = options.open(paths, selection->format(std::move(indexes)));
   }
-
-  const SamplingOptions& sampling() const { return options.sampling(); }
-  int64_t size() const { return shards->size(); }
-  uint64_t fingerprint() const { return shards->fingerprint(); }
 
   std::string source_of(size_t shard, const webdataset::Part& part) const {
     return fmt::format("{}:{}:{}", shards->path(shard), part.data.offset, part.name);

@@ -18,9 +18,9 @@ inline size_t checked_size(const io::File& file, std::string_view path) {
 }
 
 // For a reader that decodes the file itself.
-class FileBytes {
+class WholeFile {
  public:
-  explicit FileBytes(const std::string& path) {
+  explicit WholeFile(const std::string& path) {
     const auto file = io::open_file(path);
     size_ = checked_size(*file, path);
     data_ = scratch<uint8_t>(size_);

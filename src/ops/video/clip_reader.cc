@@ -63,9 +63,7 @@ void ClipReader::describe(Schema<ClipReader>& s) {
 
 void ClipReader::open(const Rules& rules) {
   rules_ = rules;
-  require(sequence_length_ > 0 && sequence_length_ <= codecs::video::kMostFramesInClip,
-          "`sequence_length` must be from 1 to {}, not {}", codecs::video::kMostFramesInClip,
-          sequence_length_);
+  check_sequence_length(sequence_length_);
   Spacing{stride_, rules.fps}.check();
   require(image_type_ == ImageType::kRgb || image_type_ == ImageType::kYCbCr,
           "`image_type` must be RGB or YCbCr");
@@ -167,7 +165,7 @@ FrameRange ClipReader::range_of(const codecs::video::Index& index, int64_t entry
 int64_t ClipReader::clips_in(const codecs::video::Index& index, int64_t entry) const {
   const int64_t frames = range_of(index, entry).size();
   if (rules_.place) return frames > 0 ? 1 : 0;
-  const int64_t needed = rules_.padding == PadMode::kNone ? clip_span() : 1;
+  const int64_t needed = rules_.padding ? 1 : clip_span();
   return frames < needed ? 0 : (frames - needed) / clip_step() + 1;
 }
 
@@ -184,12 +182,6 @@ uint64_t ClipReader::fingerprint() const {
 
 std::optional<int32_t> ClipReader::label(int64_t record) const {
   return has_labels_ ? std::optional(list_.files.label(video_of(record).entry)) : std::nullopt;
-}
-
-ClassNames ClipReader::classes() const {
-  ClassNames names;
-  for (const std::string& folder : class_folders_) names.emplace(std::ssize(names), folder);
-  return names;
 }
 
 std::vector<int> ClipReader::frames_of(const codecs::video::Index& index, int64_t record,

@@ -18,7 +18,7 @@ class ClipReader {
   struct Rules {
     bool counts_frames = false;  // in a list's starts and ends, and not seconds
     bool rounds_start_down = false, rounds_end_up = false, includes_end = false;
-    PadMode padding = PadMode::kNone;
+    PadMode padding;
     std::array<uint8_t, 3> fill{};
     std::optional<ClipPlace> place;  // for one clip of each video
     bool checks_videos = true;       // at the build, to leave out those that cannot be read
@@ -34,7 +34,7 @@ class ClipReader {
   uint64_t fingerprint() const;
   std::string name(int64_t record) const { return path_of(video_of(record).entry); }
   std::optional<int32_t> label(int64_t record) const;
-  ClassNames classes() const;
+  ClassNames classes() const { return numbered_classes(class_folders_); }
   void load(int64_t record, Sample& sample) const;
 
  private:

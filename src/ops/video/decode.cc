@@ -41,8 +41,7 @@ class ChosenFrames {
     s.arg(&ChosenFrames::clip_, "clip",
           "Where the `sequence_length` frames lie between `start_frame` and `end_frame`: "
           "\"random\", \"center\", or \"uniform\" to spread them from first to last. DALI has no "
-          "such "
-          "argument.");
+          "such argument.");
     s.arg(&ChosenFrames::pad_mode_, "pad_mode", "constant", kPadModeDoc);
     s.arg(&ChosenFrames::fill_value_, "fill_value", {0}, kFillValueDoc);
     s.arg(&ChosenFrames::enable_timestamps_, "enable_timestamps", false,

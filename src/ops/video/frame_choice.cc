@@ -29,12 +29,17 @@ void check_count(int64_t count) {
 
 }  // namespace
 
+void check_sequence_length(int length) {
+  require(length > 0 && length <= kMostFramesInClip,
+          "`sequence_length` must be from 1 to {}, not {}", kMostFramesInClip, length);
+}
+
 PadMode parse_pad_mode(std::string_view text) {
-  if (text == "none") return PadMode::kNone;
-  if (text == "constant") return PadMode::kConstant;
-  if (text == "edge" || text == "repeat") return PadMode::kEdge;
-  if (text == "symmetric" || text == "reflect_1001") return PadMode::kSymmetric;
-  if (text == "reflect" || text == "reflect_101") return PadMode::kReflect;
+  if (text == "none") return std::nullopt;
+  if (text == "constant") return kernels::Border::kConstant;
+  if (text == "edge" || text == "repeat") return kernels::Border::kClamp;
+  if (text == "symmetric" || text == "reflect_1001") return kernels::Border::kReflect;
+  if (text == "reflect" || text == "reflect_101") return kernels::Border::kMirror;
   fail(
       "`pad_mode` must be \"none\", \"constant\", \"edge\", \"symmetric\" or \"reflect\", not "
       "\"{}\"",
@@ -68,15 +73,9 @@ void Spacing::check() const {
 
 std::optional<int> FrameChoice::padded(int64_t frame) const {
   if (frame >= range_.begin && frame < range_.end) return static_cast<int>(frame);
-  if (padding_ == PadMode::kNone) return std::nullopt;
-  if (padding_ == PadMode::kConstant) return codecs::video::kPadding;
-  if (padding_ == PadMode::kEdge || range_.size() == 1) {
-    return frame < range_.begin ? range_.begin : range_.end - 1;
-  }
-  const int repeats = padding_ == PadMode::kSymmetric ? 1 : 0;
-  const int64_t period = int64_t{2} * (range_.size() - 1 + repeats);
-  const int64_t phase = ((frame - range_.begin) % period + period) % period;
-  return range_.begin + static_cast<int>(phase < range_.size() ? phase : period - phase - repeats);
+  if (!padding_) return std::nullopt;
+  const auto inside = kernels::inside<int64_t>(frame - range_.begin, range_.size(), *padding_);
+  return inside < 0 ? codecs::video::kPadding : range_.begin + static_cast<int>(inside);
 }
 
 int64_t FrameChoice::nth(int64_t start, int64_t n) const {

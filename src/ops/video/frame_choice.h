@@ -7,6 +7,7 @@
 
 #include "codecs/video/clip.h"
 #include "core/random.h"
+#include "kernels/common/border.h"
 
 namespace headrace {
 
@@ -21,10 +22,11 @@ constexpr const char* kAudioDoc =
     "Adds two last outputs: the clip's audio, as float32 frames by channels, and its rate in Hz. "
     "DALI has no such argument.";
 
-enum class PadMode { kNone, kConstant, kEdge, kSymmetric, kReflect };
+using PadMode = std::optional<kernels::Border>;  // nothing for "none"
 enum class ClipPlace { kRandom, kCenter, kUniform };
 
 // These throw on a bad value, and name the argument.
+void check_sequence_length(int length);
 PadMode parse_pad_mode(std::string_view text);
 ClipPlace parse_clip_place(std::string_view text);
 std::array<uint8_t, 3> parse_fill_value(const std::vector<int>& values);

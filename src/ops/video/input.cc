@@ -11,6 +11,7 @@
 #include "op/fed_operator.h"
 #include "op/op.h"
 #include "ops/video/decode_clip.h"
+#include "ops/video/frame_choice.h"
 
 namespace headrace {
 namespace {
@@ -45,9 +46,7 @@ class VideoInput final : public FedOperator {
         batch_size_(node.max_batch_size),
         pads_(given.last_sequence_policy == "pad"),
         options_{DType::kUint8, 1, std::nullopt, given.no_copy, given.blocking} {
-    require(length_ > 0 && length_ <= codecs::video::kMostFramesInClip,
-            "`sequence_length` must be from 1 to {}, not {}", codecs::video::kMostFramesInClip,
-            length_);
+    check_sequence_length(length_);
     require(pads_ || given.last_sequence_policy == "partial",
             "`last_sequence_policy` must be \"partial\" or \"pad\", not \"{}\"",
             given.last_sequence_policy);
@@ -67,29 +66,29 @@ class VideoInput final : public FedOperator {
   bool has_batch() noexcept override { return !files_.empty(); }
 
   int take_batch() override {
-    Turn turn{files_.front(), next_frame_};
-    const int left = turn.file->index.size() - next_frame_;
+    PlannedBatch planned{files_.front(), next_frame_};
+    const int left = planned.file->index.size() - next_frame_;
     const int clips = std::min((left - 1) / length_ + 1, batch_size_);
     next_frame_ += clips * length_;
-    if (next_frame_ >= turn.file->index.size()) {
+    if (next_frame_ >= planned.file->index.size()) {
       files_.pop_front();
       next_frame_ = 0;
     }
-    turn.is_last = files_.empty();
-    if (!turn.is_last) turn.next_id = files_.front()->data_id;
+    planned.is_last = files_.empty();
+    if (!planned.is_last) planned.next_id = files_.front()->data_id;
     const std::lock_guard lock(mutex_);
-    turns_.emplace(turns_taken_++, std::move(turn));
+    planned_.emplace(num_planned_++, std::move(planned));
     return clips;
   }
 
   void run(Batch& batch) override {
-    const Turn turn = take_turn(batch.workspace().number());
-    batch.workspace().set_trace(batch.node(), "depleted", turn.is_last ? "true" : "false");
-    if (turn.next_id)
-      batch.workspace().set_trace(batch.node(), "next_output_data_id", *turn.next_id);
-    const File& file = *turn.file;
+    const PlannedBatch planned = take_planned(batch.workspace().number());
+    batch.workspace().set_trace(batch.node(), "depleted", planned.is_last ? "true" : "false");
+    if (planned.next_id)
+      batch.workspace().set_trace(batch.node(), "next_output_data_id", *planned.next_id);
+    const File& file = *planned.file;
     batch.for_each([&](Sample& sample) {
-      const int first = turn.first_frame + sample.index() * length_;
+      const int first = planned.first_frame + sample.index() * length_;
       std::vector<int> frames(std::min(length_, file.index.size() - first));
       std::iota(frames.begin(), frames.end(), first);
       if (pads_) frames.resize(length_, codecs::video::kPadding);
@@ -106,7 +105,7 @@ class VideoInput final : public FedOperator {
   };
 
   // What one iteration gives.
-  struct Turn {
+  struct PlannedBatch {
     std::shared_ptr<const File> file;
     int first_frame = 0;
     bool is_last = false;
@@ -114,12 +113,12 @@ class VideoInput final : public FedOperator {
   };
 
   // Earlier iterations may have failed before they came here.
-  Turn take_turn(int64_t iteration) {
+  PlannedBatch take_planned(int64_t iteration) {
     const std::lock_guard lock(mutex_);
-    turns_.erase(turns_.begin(), turns_.lower_bound(iteration));
-    auto turn = turns_.extract(iteration);
-    require(!turn.empty(), "it works only in a pipeline, which can feed it");
-    return std::move(turn.mapped());
+    planned_.erase(planned_.begin(), planned_.lower_bound(iteration));
+    auto planned = planned_.extract(iteration);
+    require(!planned.empty(), "it works only in a pipeline, which can feed it");
+    return std::move(planned.mapped());
   }
 
   const int length_, batch_size_;
@@ -128,10 +127,10 @@ class VideoInput final : public FedOperator {
 
   std::deque<std::shared_ptr<const File>> files_;
   int next_frame_ = 0;
-  int64_t turns_taken_ = 0;
+  int64_t num_planned_ = 0;
 
   std::mutex mutex_;
-  std::map<int64_t, Turn> turns_;  // by iteration
+  std::map<int64_t, PlannedBatch> planned_;  // by iteration
 };
 
 const auto registered = register_wrapped<VideoInputOptions>(

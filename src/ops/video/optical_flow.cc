@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include "core/rounding.h"
 #include "kernels/flow/flow.h"
 #include "op/op.h"
 
@@ -61,7 +62,7 @@ struct OpticalFlow {
   int channels() const { return image_type == ImageType::kGray ? 1 : 3; }
 
   static Shape grid_of(int64_t frames, const Shape& input, int side) {
-    return {frames, (input[1] + side - 1) / side, (input[2] + side - 1) / side, 2};
+    return {frames, divide_up(input[1], side), divide_up(input[2], side), 2};
   }
 
   void plan(Sample& sample) {

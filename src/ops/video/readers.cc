@@ -39,8 +39,7 @@ struct ExperimentalVideoReader : ClipReader {
     s.arg(&Self::audio, "audio", false, kAudioDoc);
     s.arg(&Self::uniform_sample, "uniform_sample", false,
           "Like clip=\"uniform\", but videos that cannot be read are left out at the build. "
-          "`stride`, "
-          "`step` and `pad_mode` then have no effect.");
+          "`stride`, `step` and `pad_mode` then have no effect.");
     s.arg(&Self::pad_mode, "pad_mode", "none", kPadModeDoc);
     s.arg(&Self::fill_value, "fill_value", {0}, kFillValueDoc);
     s.arg(
@@ -130,7 +129,7 @@ struct VideoReader : ClipReader {
     open({.counts_frames = file_list_frame_num,
           .rounds_start_down = file_list_frame_num || file_list_include_preceding_frame,
           .rounds_end_up = !file_list_frame_num && file_list_include_preceding_frame,
-          .padding = pad_sequences ? PadMode::kConstant : PadMode::kNone});
+          .padding = pad_sequences ? PadMode(kernels::Border::kConstant) : std::nullopt});
   }
 };
 

@@ -7,6 +7,7 @@
 
 #include "codecs/jpeg/gpu/kernels.h"
 #include "core/cuda_check.h"
+#include "core/rounding.h"
 
 namespace headrace::codecs::jpeg_gpu {
 namespace {
@@ -44,7 +45,7 @@ template <uint32_t kTileSize, class List>
 Tiles stage_tiles(GpuQueue& gpu, Jobs jobs, const List& list) {
   size_t total = 0;
   for (const Job& job : jobs) {
-    list(job, [&](uint32_t count, uint32_t) { total += (count + kTileSize - 1) / kTileSize; });
+    list(job, [&](uint32_t count, uint32_t) { total += divide_up(count, kTileSize); });
   }
   const auto tiles = gpu.stage<Tile>(total);
   Tile* next = tiles.host;

@@ -20,8 +20,8 @@ struct Tile {
 
 constexpr uint32_t kGroupsPerTile = 512;
 constexpr uint32_t kPiecesPerTile = 192;  // with three pairs of tables, just within 64 KiB
-constexpr uint32_t kPiecesPerStretch =
-    512;  // the tiles of a step in which most pieces need nothing
+// A stretch is the larger tile of the step in which most pieces need no work.
+constexpr uint32_t kPiecesPerStretch = 512;
 constexpr uint32_t kBlocksPerTile = 128;
 constexpr uint32_t kRowsPerTile = 16;
 

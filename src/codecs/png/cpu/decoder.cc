@@ -8,6 +8,7 @@
 #include "codecs/png/cpu/row_writer.h"
 #include "codecs/png/cpu/unfilter.h"
 #include "core/pool.h"
+#include "core/rounding.h"
 
 namespace headrace::codecs::png_cpu {
 namespace {
@@ -25,7 +26,7 @@ class RowDecoder {
     band_.pitch = 1 + chunks.layout.row_bytes();
     band_.bytes = chunks.layout.bytes_of(window.x + window.width);
     band_.step = chunks.layout.filter_step();
-    band_.out_pitch = (band_.bytes + 2 * kBandSlack + 63) / 64 * 64;
+    band_.out_pitch = round_up(band_.bytes + 2 * kBandSlack, 64);
     const size_t rows = 1 + std::min(kBandRows, window.y + window.height);
     memory_ = scratch<uint8_t>(rows * band_.out_pitch);
     std::memset(memory_.data(), 0, band_.out_pitch);

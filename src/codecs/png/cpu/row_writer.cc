@@ -4,6 +4,8 @@
 #include <cstring>
 #include <type_traits>
 
+#include "core/rounding.h"
+
 namespace headrace::codecs::png_cpu {
 namespace {
 
@@ -39,9 +41,8 @@ RowWriter<T>::RowWriter(const png::Chunks& chunks, const DecodeParams& params, u
   }
   if (layout_.color_type != ColorType::kPalette) return;
   colors_.resize(3 * width + 1);
-  for (size_t i = 0; i < std::min(palette_.size(), chunks.palette.size() / 3); ++i) {
-    std::ranges::copy(chunks.palette.subspan(3 * i, 3), palette_[i].begin());
-  }
+  const auto rgb = chunks.full_palette();
+  for (size_t i = 0; i < palette_.size(); ++i) std::copy_n(&rgb[3 * i], 3, palette_[i].begin());
 }
 
 template <class T>
@@ -55,7 +56,7 @@ const T* RowWriter<T>::unpack(const uint8_t* row) {
       stored += 2;
     }
   } else if (bits < 8) {
-    const size_t per_byte = 8 / bits, end = (first + window_.width + per_byte - 1) / per_byte;
+    const size_t per_byte = 8 / bits, end = divide_up(first + window_.width, per_byte);
     T* out = samples_.data();
     for (size_t at = first / per_byte; at < end; ++at, out += per_byte) {
       std::memcpy(out, &unpacked_[row[at]], sizeof(unpacked_[0]));

@@ -4,9 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "codecs/png/chunks.h"
+
 namespace headrace::codecs::png_cpu {
 
-enum Filter : uint8_t { kNone, kSub, kUp, kAverage, kPaeth };
+using enum png::Filter;
 
 constexpr int kBandRows = 16;
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kRowsAtOnce = 256, kMostChunkWords = 4;
 
-enum Filter { kNone, kSub, kUp, kAverage, kPaeth };
+using png::kAverage, png::kNone, png::kPaeth, png::kUp;
 
 // Undoes the filter of one row, a chunk at a time.
 template <int kStep>

@@ -22,8 +22,6 @@ namespace headrace::codecs::png_gpu {
 
 using png::ColorType;
 
-constexpr int kPaletteBytes = 3 * 256;
-
 // A match's note is its length less this, and then its distance less one, low byte first.
 constexpr uint32_t kShortestMatch = 3;
 

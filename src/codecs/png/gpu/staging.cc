@@ -1,9 +1,9 @@
 #include "codecs/png/gpu/staging.h"
 
 #include <algorithm>
-#include <array>
 
 #include "core/copy_past_cache.h"
+#include "core/rounding.h"
 
 namespace headrace::codecs::png_gpu {
 namespace {
@@ -33,10 +33,7 @@ const uint32_t* stage_stream(GpuQueue& gpu, const png::Chunks& chunks) {
 
 const uint8_t* stage_palette(GpuQueue& gpu, const png::Chunks& chunks) {
   if (chunks.layout.color_type != ColorType::kPalette) return nullptr;
-  std::array<uint8_t, kPaletteBytes> palette{};
-  std::copy_n(chunks.palette.begin(), std::min(chunks.palette.size(), palette.size()),
-              palette.begin());
-  return gpu.upload<uint8_t>(palette);
+  return gpu.upload<uint8_t>(chunks.full_palette());
 }
 
 }  // namespace
@@ -70,7 +67,7 @@ Plan stage(GpuQueue& gpu, const png::Chunks& chunks, const DecodeParams& params)
           .pitch = static_cast<uint32_t>(layout.row_bytes() + 1),
           .reaches_end = window.y + window.height == layout.height,
           .first_chunk = static_cast<uint32_t>(left / chunk),
-          .end_chunk = static_cast<uint32_t>((right + chunk - 1) / chunk),
+          .end_chunk = static_cast<uint32_t>(divide_up(right, chunk)),
           .window = window,
           .type = params.type,
           .channels = output_channels(params.info, params.type),

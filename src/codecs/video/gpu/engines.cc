@@ -61,7 +61,7 @@ Engines::~Engines() {
 
 int Engines::capacity() const { return shares_ / kFewestShares; }
 
-bool Engines::take(const Format& format) const {
+bool Engines::supports(const Format& format) const {
   const auto found = sizes_.find({format.codec, format.depth});
   if (found == sizes_.end() || format.shift_x != 1 || format.shift_y != 1 || format.is_interlaced) {
     return false;

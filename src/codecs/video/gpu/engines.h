@@ -28,7 +28,7 @@ class Engines {
 
   // Only where the standard prescribes every bit, and the engines report damage. For VP9 they
   // do not.
-  bool take(const Format& format) const;
+  bool supports(const Format& format) const;
 
   // Gives PackedFrames, once they are complete. If it gives none, leave the verdict to the host.
   BufferPtr decode(const Clip& clip, Pool& memory);

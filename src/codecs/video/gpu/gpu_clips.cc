@@ -40,7 +40,7 @@ GpuClips::GpuClips(int device_id)
 }
 
 GpuClips::Decoded GpuClips::decode_on_engine(const Clip& clip) {
-  if (!engines_ || !engines_->take(clip.head.format)) return {};
+  if (!engines_ || !engines_->supports(clip.head.format)) return {};
   return {engines_->decode(clip, *frames_), true};
 }
 

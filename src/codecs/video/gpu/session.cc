@@ -7,6 +7,7 @@
 
 #include "codecs/video/bitstream.h"
 #include "codecs/video/gpu/packed_frames.h"
+#include "core/rounding.h"
 
 namespace headrace::codecs::video::nvdec {
 namespace {
@@ -16,9 +17,9 @@ constexpr unsigned kSpareSurfaces = 3, kLeastSurfaces = 12;
 
 constexpr unsigned kLargeFrame = 2048 * 2048;
 
-constexpr std::chrono::seconds kPatienceWithEngine{10};
+constexpr std::chrono::seconds kDecodeTimeout{10};
 
-unsigned round_up_side(unsigned side) { return (side + 63) / 64 * 64; }
+unsigned round_up_side(unsigned side) { return round_up(side, 64); }
 
 }  // namespace
 
@@ -64,13 +65,13 @@ bool Session::decode(const Clip& clip, void* out, int width, int height) {
   last_height_ = clip.head.format.height;
   clip_ = &clip;
   out_ = out;
-  has_come_.assign(clip.packets.size(), false);
+  is_decoded_.assign(clip.packets.size(), false);
   for (size_t begin = 0, end = 1; begin < clip.packets.size(); begin = end++) {
     while (end < clip.packets.size() && !clip.packets[end].starts_run) end++;
     if (!decode_run(begin, end)) return false;
   }
   return std::ranges::all_of(clip.packets, [&](const Clip::Packet& packet) {
-    return has_come_[&packet - clip.packets.data()] || packet.may_fail || !packet.gives_frame;
+    return is_decoded_[&packet - clip.packets.data()] || packet.may_fail || !packet.gives_frame;
   });
 }
 
@@ -86,7 +87,7 @@ bool Session::decode_run(size_t begin, size_t end) {
   if (api()->cuvidCreateVideoParser(&made, &settings) != CUDA_SUCCESS) return false;
   const std::unique_ptr<void, tcuvidDestroyVideoParser*> parser(made,
                                                                 api()->cuvidDestroyVideoParser);
-  const auto parse = [&](ByteSpan bytes, tcu_ulong flags) {
+  const auto parse = [&](Bytes bytes, tcu_ulong flags) {
     CUVIDSOURCEDATAPACKET packet{flags, bytes.size(), bytes.data(), 0};
     has_failed_ |= api()->cuvidParseVideoData(parser.get(), &packet) != CUDA_SUCCESS;
   };
@@ -102,7 +103,7 @@ bool Session::decode_run(size_t begin, size_t end) {
   }
   if (!has_failed_) parse({}, CUVID_PKT_ENDOFSTREAM);
   for (int surface = 0; surface < kMostSurfaces && !has_failed_; surface++) {
-    has_failed_ = !settle(surface);
+    has_failed_ = !wait_for_picture(surface);
   }
   return !has_failed_;
 }
@@ -128,7 +129,7 @@ int Session::on_sequence(CUVIDEOFORMAT& sequence) {
 bool Session::resize(Size size) {
   if (size == size_) return true;
   for (int surface = 0; surface < kMostSurfaces; surface++) {
-    if (!settle(surface)) return false;
+    if (!wait_for_picture(surface)) return false;
   }
   size_ = size;
   const auto right = static_cast<short>(size.width), bottom = static_cast<short>(size.height);
@@ -164,7 +165,8 @@ bool Session::resize(Size size) {
 
 int Session::on_decode(CUVIDPICPARAMS& picture) {
   const int surface = picture.CurrPicIdx;
-  if (decoder_ == nullptr || surface < 0 || surface >= kMostSurfaces || !settle(surface)) return 0;
+  if (decoder_ == nullptr || surface < 0 || surface >= kMostSurfaces || !wait_for_picture(surface))
+    return 0;
   packets_[surface] = parsed_;
   is_unchecked_[surface] = !parsed_->may_fail;
   return api()->cuvidDecodePicture(decoder_, &picture) == CUDA_SUCCESS ? 1 : 0;
@@ -175,13 +177,13 @@ int Session::on_display(CUVIDPARSERDISPINFO& picture) {
   if (surface < 0 || surface >= kMostSurfaces || packets_[surface] == nullptr) return 0;
   const Clip::Packet& packet = *packets_[surface];
   const size_t number = &packet - clip_->packets.data();
-  if (has_come_[number]) return 0;
-  has_come_[number] = true;
+  if (is_decoded_[number]) return 0;
+  is_decoded_[number] = true;
   return packet.place < 0 || copy_out(surface, packet.place) ? 1 : 0;
 }
 
 bool Session::copy_out(int surface, int place) {
-  if (!settle(surface)) return false;  // mapping would wait too, but awake
+  if (!wait_for_picture(surface)) return false;  // mapping would wait too, but awake
   CUVIDPROCPARAMS processing{.progressive_frame = 1, .output_stream = stream_.get()};
   unsigned long long mapped = 0;
   unsigned pitch = 0;
@@ -209,9 +211,9 @@ bool Session::copy_out(int surface, int place) {
 }
 
 // Returns whether the surface's picture was free of errors, once that is known.
-bool Session::settle(int surface) {
+bool Session::wait_for_picture(int surface) {
   if (!std::exchange(is_unchecked_[surface], false)) return true;
-  const auto deadline = std::chrono::steady_clock::now() + kPatienceWithEngine;
+  const auto deadline = std::chrono::steady_clock::now() + kDecodeTimeout;
   CUVIDGETDECODESTATUS status{};
   while (api()->cuvidGetDecodeStatus(decoder_, surface, &status) == CUDA_SUCCESS &&
          status.decodeStatus == cuvidDecodeStatus_InProgress &&

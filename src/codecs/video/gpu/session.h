@@ -45,7 +45,7 @@ class Session {
   int on_display(CUVIDPARSERDISPINFO& picture);
   bool resize(Size size);
   bool copy_out(int surface, int place);
-  bool settle(int surface);
+  bool wait_for_picture(int surface);
 
   const Codec codec_;
   const int depth_;
@@ -61,7 +61,7 @@ class Session {
   const Clip::Packet* parsed_ = nullptr;
   std::array<const Clip::Packet*, kMostSurfaces> packets_{};  // that each surface was decoded from
   std::array<bool, kMostSurfaces> is_unchecked_{};
-  std::vector<bool> has_come_;  // for each packet
+  std::vector<bool> is_decoded_;  // for each packet
   int left_ = 0, top_ = 0;
   bool has_failed_ = false;
 };
