@@ -212,6 +212,16 @@ Compression compression_of(std::string_view head) {
   return is_zlib ? Compression::kZlib : Compression::kNone;
 }
 
+void refuse_compressed(ReadWindow& window) {
+  static constexpr std::pair<std::string_view, const char*> kSignatures[] = {
+      {"\x1F\x8B\x08", "gzip"},     {"\x78\x9C", "zlib"},  {"BZh", "bzip2"},
+      {"\x28\xB5\x2F\xFD", "zstd"}, {"PK\x03\x04", "zip"}, {"\xFD\x37zXZ", "xz"}};
+  const std::string_view head = window.view({0, std::min<uint64_t>(8, window.source_size())});
+  for (const auto& [signature, name] : kSignatures) {
+    require(!head.starts_with(signature), "it is compressed with {}; decompress it first", name);
+  }
+}
+
 std::unique_ptr<ByteSource> decompress(const ByteSource& file, Compression compression) {
   auto pages = std::make_unique<Pages>();
   if (compression == Compression::kNone) {

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "io/formats/compression.h"
 
 namespace headrace::io::lmdb {
 namespace {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/rounding.h"
+#include "io/formats/compression.h"
 
 namespace headrace::io::recordio {
 namespace {

@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/rounding.h"
+#include "io/formats/compression.h"
 #include "io/formats/index_text.h"
 
 namespace headrace::io {

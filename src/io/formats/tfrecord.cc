@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "io/formats/checksums.h"
+#include "io/formats/compression.h"
 
 namespace headrace::io::tfrecord {
 namespace {

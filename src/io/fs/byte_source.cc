@@ -84,21 +84,13 @@ std::string_view ReadWindow::view(Extent extent) {
                          extent.offset < end + (is_remote ? kRemoteNear : kSmallestWindow);
     const uint64_t ahead = std::clamp<uint64_t>(is_near ? 2 * bytes_.size() : 0,
                                                 factor * kSmallestWindow, factor * kLargestWindow);
+    std::string bytes = std::exchange(bytes_, {});  // so that a failed read leaves the window empty
     start_ = extent.offset;
-    bytes_.resize(std::min(std::max(extent.size, ahead), source_size() - start_));
-    source_->read(start_, bytes_);
+    bytes.resize(std::min(std::max(extent.size, ahead), source_size() - start_));
+    source_->read(start_, bytes);
+    bytes_ = std::move(bytes);
   }
   return std::string_view(bytes_).substr(extent.offset - start_, extent.size);
-}
-
-void refuse_compressed(ReadWindow& window) {
-  static constexpr std::pair<std::string_view, const char*> kSignatures[] = {
-      {"\x1F\x8B\x08", "gzip"},     {"\x78\x9C", "zlib"},  {"BZh", "bzip2"},
-      {"\x28\xB5\x2F\xFD", "zstd"}, {"PK\x03\x04", "zip"}, {"\xFD\x37zXZ", "xz"}};
-  const std::string_view head = window.view({0, std::min<uint64_t>(8, window.source_size())});
-  for (const auto& [signature, name] : kSignatures) {
-    require(!head.starts_with(signature), "it is compressed with {}; decompress it first", name);
-  }
 }
 
 }  // namespace headrace::io

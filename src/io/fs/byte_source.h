@@ -148,7 +148,4 @@ std::vector<T> from_bytes(std::string_view bytes) {
   return values;
 }
 
-// For a source that is not what was expected: throws if it begins as compressed files do.
-void refuse_compressed(ReadWindow& window);
-
 }  // namespace headrace::io

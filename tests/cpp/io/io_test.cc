@@ -41,6 +41,17 @@ TEST_F(IoTest, AFileThatShrinksIsAnErrorThatNamesIt) {
   }
 }
 
+TEST_F(IoTest, AWindowDoesNotServeWhatItFailedToRead) {
+  write("0123456789");
+  const auto file = open_file(path);
+  ReadWindow window(*file);
+  write("0123");
+  EXPECT_THROW(window.view({2, 6}), Error);
+  EXPECT_THROW(window.view({2, 6}), Error);
+  write("0123456789");
+  EXPECT_EQ(window.view({2, 6}), "234567");
+}
+
 // Lines this short put every kind of line end across the boundaries of chunks.
 TEST_F(IoTest, LinesSurviveChunkBoundaries) {
   const char* const ends[] = {"\n", "\r\n", "\r"};

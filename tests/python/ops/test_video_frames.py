@@ -163,7 +163,8 @@ def test_videos_of_many_sizes_in_turn(backend):
 
 @pytest.mark.parametrize(
     ("name", "codec"),
-    [("a.mp4", "aac"), ("a.mkv", "flac"), ("a.mov", "pcm_s16le"), ("a.avi", "mp2")],
+    [("a.mp4", "aac"), ("a.mkv", "flac"), ("a.avi", "mp2")]
+    + [("a.mov", f"pcm_{kind}") for kind in ("u8", "s16le", "s24le", "f32le")],
 )
 @pytest.mark.parametrize("start", [0, 27])
 def test_audio(name, codec, start):
