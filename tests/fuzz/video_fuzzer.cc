@@ -8,6 +8,7 @@
 
 using namespace headrace;
 using namespace headrace::codecs::video;
+using codecs::Bytes;
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   setenv("HEADRACE_MAX_PIXELS", "100000", 1);
