@@ -12,7 +12,6 @@
 #include "io/fs/patterns.h"
 #include "op/op.h"
 #include "ops/readers/packed_options.h"
-#include "ops/readers/record_reader.h"
 
 namespace headrace {
 namespace {
@@ -20,7 +19,8 @@ namespace {
 namespace webdataset = io::webdataset;
 using Strings = std::vector<std::string>;
 
-struct WebDatasetReader : RecordReader<PackedOptions> {
+struct WebDatasetReader {
+  PackedOptions options;
   Strings paths, ext;
   std::optional<Strings> index_paths;
   std::optional<std::vector<DType>> given_dtypes;
@@ -30,6 +30,7 @@ struct WebDatasetReader : RecordReader<PackedOptions> {
   std::vector<DType> dtypes;
   bool is_indexed = false;
   std::shared_ptr<const webdataset::Selection> selection;
+  std::shared_ptr<io::ShardSet> shards;
 
   static void describe(Schema<WebDatasetReader>& s) {
     s.doc(
@@ -65,7 +66,7 @@ struct WebDatasetReader : RecordReader<PackedOptions> {
         "Takes only the samples that pass, as in \"json.width >= 256 and json.language == 'en'\". "
         "A name is a component's extension, a dot, and a field of its JSON. DALI has no such "
         "argument.");
-    s.include<PackedOptions>(&WebDatasetReader::options);
+    s.include(&WebDatasetReader::options);
     s.picks_data({"paths", "index_paths", "filter"});
     s.init(&WebDatasetReader::init);
   }
@@ -83,6 +84,10 @@ struct WebDatasetReader : RecordReader<PackedOptions> {
             "`index_paths` has {} value(s), but `paths` has {}", indexes.size(), paths.size());
     shards = options.open(paths, selection->format(std::move(indexes)));
   }
+
+  const SamplingOptions& sampling() const { return options.sampling(); }
+  int64_t size() const { return shards->size(); }
+  uint64_t fingerprint() const { return shards->fingerprint(); }
 
   std::string source_of(size_t shard, const webdataset::Part& part) const {
     return fmt::format("{}:{}:{}", shards->path(shard), part.data.offset, part.name);
