@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cstdlib>
 #include <string>
 #include <vector>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "core/limits.h"
+#include "core/rounding.h"
 
 namespace headrace::codecs::cfitsio {
 namespace {
@@ -28,13 +29,9 @@ struct Card {
   }
 
   int64_t integer(int64_t least, int64_t most) const {
-    int64_t number = 0;
-    const char* end = value.data() + value.size();
-    const auto parsed =
-        std::from_chars(value.data() + (value.starts_with('+') ? 1 : 0), end, number);
-    require(parsed.ec == std::errc() && parsed.ptr == end && number >= least && number <= most,
-            "the file is damaged: {} is \"{}\"", name, value);
-    return number;
+    const std::optional<int64_t> number = parse_number<int64_t>(without_plus(value));
+    if (number && *number >= least && *number <= most) return *number;
+    fail("the file is damaged: {} is \"{}\"", name, value);
   }
 };
 
@@ -96,8 +93,8 @@ void check_tiling(std::span<const Card> cards) {
 
 void check_header(std::span<const uint8_t> bytes) {
   const std::vector<Card> cards = read_cards(bytes);
-  const size_t blocks = (cards.size() * Card::kBytes + kBlockBytes - 1) / kBlockBytes;
-  const size_t found = bytes.size() - std::min(blocks * kBlockBytes, bytes.size());
+  const size_t header_bytes = round_up(cards.size() * Card::kBytes, kBlockBytes);
+  const size_t found = bytes.size() - std::min(header_bytes, bytes.size());
   const double needed = data_bytes(cards);
   require(needed <= static_cast<double>(found),
           "the file is cut short: a header is followed by {} of its {:.0f} bytes", found, needed);

@@ -5,8 +5,11 @@
 #include <charconv>
 #include <utility>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "core/limits.h"
+#include "core/rounding.h"
+#include "io/formats/compression.h"
 #include "io/formats/index_text.h"
 
 namespace headrace::io {
@@ -22,7 +25,6 @@ constexpr uint64_t kLargestOctalSize = (uint64_t{1} << 33) - 1;
 // Writers pad the end to a multiple of their blocking factor, which is far below this.
 constexpr uint64_t kMaxPadding = 4 << 20;
 
-uint64_t whole_blocks(uint64_t bytes) { return (bytes + kTarBlock - 1) / kTarBlock * kTarBlock; }
 bool is_zeros(std::string_view bytes) { return bytes.find_first_not_of('\0') == bytes.npos; }
 bool is_ascii(std::string_view text) {
   return std::all_of(text.begin(), text.end(), [](uint8_t byte) { return byte < 0x80; });
@@ -81,7 +83,7 @@ struct Overrides {
   void read_pax(std::string_view records, uint64_t offset) {
     while (!records.empty() && records[0] != '\0') {
       const size_t blank = records.find(' '), equals = records.find('=');
-      const uint64_t length = to_number(records.substr(0, blank)).value_or(0);
+      const uint64_t length = parse_number<uint64_t>(records.substr(0, blank)).value_or(0);
       require(blank < equals && equals < length && length <= records.size() &&
                   records[length - 1] == '\n',
               "the pax header at byte {} is damaged", offset);
@@ -89,7 +91,7 @@ struct Overrides {
                              value = records.substr(equals + 1, length - equals - 2);
       if (key == "path") name = up_to_zero(value);
       if (key == "size") {
-        size = to_number(value);
+        size = parse_number<uint64_t>(value);
         require(size.has_value(), "the pax header at byte {} has a bad size", offset);
       }
       is_sparse |= key.starts_with("GNU.sparse.");
@@ -101,14 +103,14 @@ struct Overrides {
 }  // namespace
 
 TarReader::TarReader(const ByteSource& archive, ParseWarning& warning, uint64_t offset)
-    : window_(archive), oddity_(&warning), offset_(whole_blocks(offset)) {
+    : window_(archive), warning_(&warning), offset_(round_up(offset, kTarBlock)) {
   require(archive.size() > 0, "it is empty");
 }
 
 std::optional<std::string_view> TarReader::next_header() {
   const uint64_t size = window_.source_size();
   if (offset_ >= size) {
-    oddity_->note("it has no end marker, so it may be cut short");
+    warning_->note("it has no end marker, so it may be cut short");
     return std::nullopt;
   }
   const std::string_view block = window_.view({offset_, std::min(kTarBlock, size - offset_)});
@@ -128,8 +130,8 @@ std::optional<std::string_view> TarReader::next_header() {
 void TarReader::check_after_end() {
   const uint64_t rest = window_.source_size() - offset_;
   if (rest > kMaxPadding || !is_zeros(window_.view({offset_, rest}))) {
-    oddity_->note("the archive ends at byte {}; the {} bytes after that are not read", offset_,
-                  rest);
+    warning_->note("the archive ends at byte {}; the {} bytes after that are not read", offset_,
+                   rest);
   }
 }
 
@@ -158,13 +160,13 @@ std::optional<TarMember> TarReader::next() {
     require(member.data.lies_within(window_.source_size()),
             "it is cut short: it ends inside \"{}\", which has {} bytes", member.name,
             member.data.size);
-    offset_ = whole_blocks(member.data.end());
+    offset_ = round_up(member.data.end(), kTarBlock);
 
     if (type == 'L') overrides.name = up_to_zero(window_.view(member.data));
     if (is_one_of("xX")) overrides.read_pax(window_.view(member.data), start);
     if (is_one_of("12")) {
-      oddity_->note("\"{}\" is a link, and links are not read; GNU tar stores their data with {}",
-                    member.name, "--dereference --hard-dereference");
+      warning_->note("\"{}\" is a link, and links are not read; GNU tar stores their data with {}",
+                     member.name, "--dereference --hard-dereference");
     }
     if ((type == '\0' || is_one_of("07")) && !member.name.ends_with('/')) return member;
   }

@@ -4,7 +4,8 @@
 #include <bit>
 #include <optional>
 
-#include "io/formats/crc32c.h"
+#include "io/formats/checksums.h"
+#include "io/formats/compression.h"
 
 namespace headrace::io::tfrecord {
 namespace {

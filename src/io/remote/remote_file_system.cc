@@ -7,8 +7,8 @@
 #include <thread>
 #include <utility>
 
+#include "core/ascii.h"
 #include "core/error.h"
-#include "io/formats/index_text.h"
 #include "io/fs/path.h"
 #include "io/fs/read_group.h"
 #include "io/remote/remote_file.h"
@@ -21,7 +21,7 @@ using SteadyClock = std::chrono::steady_clock;
 constexpr Seconds kFirstPause{0.05}, kLongestPause{4};
 
 // One for the bucket's region, and one for credentials that have expired.
-constexpr int kMostLessons = 2;
+constexpr int kMostRetriesAfterRefusal = 2;
 
 std::string describe_status(const HttpResponse& response) {
   const std::string code = bucket_error_code(response.body);
@@ -62,7 +62,7 @@ HttpResponse RemoteFileSystem::fetch(const std::string& url,
                                      const std::function<HttpRequest()>& make) const {
   check_path(url);
   const auto start = SteadyClock::now();
-  int lessons = 0;
+  int retries_after_refusal = 0;
   for (Seconds pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
     const HttpRequest request = make();
     HttpResponse response = http_get(request);
@@ -73,7 +73,9 @@ HttpResponse RemoteFileSystem::fetch(const std::string& url,
       fail(ErrorKind::kSystem, "cannot read \"{}\": {}", url, response.failure);
     }
     if (!has_failed && !status_may_pass(response)) {
-      if (!response.is_good() && lessons++ < kMostLessons && learn_from(url, response)) continue;
+      if (!response.is_good() && retries_after_refusal++ < kMostRetriesAfterRefusal &&
+          prepare_retry(url, response))
+        continue;
       ReadGroup::count(&NetworkCounters::time, elapsed.count());
       return response;
     }
@@ -85,7 +87,7 @@ HttpResponse RemoteFileSystem::fetch(const std::string& url,
                        url, has_failed ? response.failure : describe_status(response),
                        request.timeout.count())});
     }
-    const Seconds asked(to_number(response.header("retry-after")).value_or(0));
+    const Seconds asked(parse_number<uint64_t>(response.header("retry-after")).value_or(0));
     ReadGroup::count(&NetworkCounters::retries, 1);
     sleep_in_group(
         std::min<Seconds>(std::max(with_jitter(pause), asked), request.timeout - elapsed));
