@@ -5,7 +5,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB module_sources CONFIGURE_DEPENDS *.cc)
 headrace_join(module_sources)
-nanobind_add_module(_native STABLE_ABI NB_DOMAIN headrace NB_SUPPRESS_WARNINGS ${module_sources})
+nanobind_add_module(_native STABLE_ABI FREE_THREADED NB_DOMAIN headrace NB_SUPPRESS_WARNINGS
+                    ${module_sources})
 target_link_libraries(_native PRIVATE headrace Threads::Threads)
 if(CMAKE_CUDA_COMPILER)
   string(REGEX REPLACE "-real|-virtual" "" architectures "${CMAKE_CUDA_ARCHITECTURES}")

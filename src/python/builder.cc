@@ -142,7 +142,9 @@ void bind_builder(nb::module_& module) {
 
   nb::class_<Builder>(module, "Builder")
       .def(nb::init<std::string>())
-      .def("complete", &Builder::complete, nb::arg("spec"), nb::arg("draws_like").none());
+      // All threads share one for the operators that they make outside pipelines.
+      .def("complete", &Builder::complete, nb::arg("spec"), nb::arg("draws_like").none(),
+           nb::lock_self());
 
   nb::class_<SeedSequence>(module, "SeedSequence")
       .def(nb::init<uint64_t>())

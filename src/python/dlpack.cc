@@ -92,6 +92,7 @@ const DLTensor* peek(nb::handle capsule) {
 }  // namespace
 
 std::optional<bool> dlpack_is_on_gpu(nb::handle capsule) {
+  const nb::ft_object_guard no_consumer(capsule);
   const DLTensor* tensor = peek<DLManagedTensorVersioned>(capsule);
   if (tensor == nullptr) tensor = peek<DLManagedTensor>(capsule);
   if (tensor == nullptr) return std::nullopt;
@@ -99,6 +100,7 @@ std::optional<bool> dlpack_is_on_gpu(nb::handle capsule) {
 }
 
 PlacedTensor from_dlpack(nb::handle capsule, gpu::Stream producer) {
+  const nb::ft_object_guard only_consumer(capsule);
   if (PyCapsule_IsValid(capsule.ptr(), kFreshName<DLManagedTensorVersioned>)) {
     return consume<DLManagedTensorVersioned>(capsule, producer);
   }

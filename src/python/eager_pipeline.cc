@@ -2,10 +2,10 @@
 #include "exec/eager_pipeline.h"
 
 #include <nanobind/stl/vector.h>
-#include <deque>
 
 #include <algorithm>
 #include <chrono>
+#include <deque>
 #include <memory>
 #include <thread>
 #include <utility>
@@ -114,7 +114,7 @@ class PyEagerPipeline {
  private:
   std::unique_ptr<EagerPipeline> pipeline_;
 
-  // Batches that were not waited for, by their size. Later calls get them. The GIL guards this.
+  // Batches that were not waited for, by their size. Later calls get them. Needs `lock_self`.
   std::deque<std::pair<int, std::future<EagerPipeline::Outcome>>> interrupted_;
 };
 
@@ -124,8 +124,8 @@ void bind_eager_pipeline(nb::module_& module) {
   module.def("mix_seed", mix_seed);
   nb::class_<PyEagerPipeline>(module, "EagerPipeline")
       .def(nb::init<PipelineDef&>())
-      .def("run", &PyEagerPipeline::run)
-      .def("checkpoint", &PyEagerPipeline::checkpoint)
+      .def("run", &PyEagerPipeline::run, nb::lock_self())
+      .def("checkpoint", &PyEagerPipeline::checkpoint, nb::lock_self())
       .def("restore", &PyEagerPipeline::restore)
       .def("lend", [](PyEagerPipeline& self,
                       const PlacedTensor& memory) { self.pipeline().lend(memory.owner); })

@@ -1,4 +1,9 @@
 // Running native code without the GIL.
+//
+// On a free-threaded Python, "with the GIL" means that the thread is attached to the interpreter,
+// and keeps no other thread out. So shared state needs a mutex, or `nb::lock_self`, which
+// `WithoutGil` suspends. Never call Python under a mutex: its collector pauses all threads, and
+// would wait for ever for one that waits for that mutex.
 #pragma once
 
 #include <cxxabi.h>

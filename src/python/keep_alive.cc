@@ -1,6 +1,7 @@
 #include "python/keep_alive.h"
 
 #include <Python.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
@@ -8,6 +9,8 @@
 #include <mutex>
 #include <utility>
 #include <vector>
+
+#include "python/shutdown_gate.h"
 
 namespace headrace::python {
 namespace {
@@ -29,21 +32,31 @@ struct Returns {
   std::mutex mutex;
   std::vector<Returned> waiting;
   std::atomic<bool> any_waiting = false;  // spares the lock in the usual case
-  bool call_pending = false, may_wake = true;
+  std::atomic<bool> call_pending = false;
+  ShutdownGate gate;
 };
 
 Returns& returns() {
-  static auto* const instance = new Returns;  // workers may outlive static destructors
+  static auto* const instance = [] {
+    // Or a child could inherit the mutex from a worker that holds it.
+    const auto unlock = [] { returns().mutex.unlock(); };
+    pthread_atfork([] { returns().mutex.lock(); }, unlock, unlock);
+    return new Returns;  // workers may outlive static destructors
+  }();
   return *instance;
 }
 
 int on_main_thread(void* /*unused*/) {
-  {
-    const std::lock_guard lock(returns().mutex);
-    returns().call_pending = false;
-  }
+  returns().call_pending = false;
   release_borrowed_memory();
   return 0;
+}
+
+void wake_python() {
+  Returns& all = returns();
+  if (all.call_pending.exchange(true)) return;
+  const ShutdownGate::Pass pass(all.gate);
+  if (!pass || Py_AddPendingCall(on_main_thread, nullptr) != 0) all.call_pending = false;
 }
 
 std::vector<gpu::Event> record_events(Place place, std::span<const gpu::Stream> users) {
@@ -60,12 +73,12 @@ std::vector<gpu::Event> record_events(Place place, std::span<const gpu::Stream> 
 
 void give_back(Returned returned) {
   Returns& all = returns();
-  const std::lock_guard lock(all.mutex);
-  all.waiting.push_back(std::move(returned));
-  all.any_waiting = true;
-  if (all.may_wake && !all.call_pending) {
-    all.call_pending = Py_AddPendingCall(on_main_thread, nullptr) == 0;
+  {
+    const std::lock_guard lock(all.mutex);
+    all.waiting.push_back(std::move(returned));
+    all.any_waiting = true;
   }
+  wake_python();
 }
 
 }  // namespace
@@ -95,9 +108,6 @@ void release_borrowed_memory() {
   for (const Returned& item : due) item.release();
 }
 
-void stop_waking_python() {
-  const std::lock_guard lock(returns().mutex);
-  returns().may_wake = false;
-}
+void stop_waking_python() { returns().gate.close(); }
 
 }  // namespace headrace::python

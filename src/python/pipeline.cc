@@ -3,6 +3,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include <cstring>
+#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -152,6 +153,8 @@ void bind_pipeline(nb::module_& module) {
   // It is never destroyed, since a framework's allocator may keep blocks that belong to it.
   module.def("make_lasting_stream", [](int gpu_id) {
     static auto* const streams = new std::vector<std::shared_ptr<CUstream_st>>;
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
     const gpu::DeviceScope scope(gpu_id);
     return reinterpret_cast<uintptr_t>(streams->emplace_back(gpu::make_stream()).get());
   });

@@ -10,10 +10,14 @@
 namespace headrace::python {
 namespace {
 
-// Guarded by the GIL.
-std::set<PyPipeline*>& live_pipelines() {
-  static auto* const pipelines = new std::set<PyPipeline*>;
-  return *pipelines;
+struct LivePipelines {
+  std::mutex mutex;
+  std::set<PyPipeline*> all;
+};
+
+LivePipelines& live_pipelines() {
+  static auto* const instance = new LivePipelines;
+  return *instance;
 }
 
 bool names_gpu(const PipelineDef& def) {
@@ -38,11 +42,15 @@ std::unique_ptr<Pipeline> build(PipelineDef def, int num_captured) {
 
 PyPipeline::PyPipeline(PipelineDef def, int num_captured)
     : pipeline_(build(std::move(def), num_captured)) {
-  live_pipelines().insert(this);
+  const std::lock_guard lock(live_pipelines().mutex);
+  live_pipelines().all.insert(this);
 }
 
 PyPipeline::~PyPipeline() {
-  live_pipelines().erase(this);
+  {
+    const std::lock_guard lock(live_pipelines().mutex);
+    live_pipelines().all.erase(this);
+  }
   const WithoutGil unlocked;
   pipeline_.reset();
 }
@@ -54,7 +62,8 @@ Pipeline& PyPipeline::with_gil() {
 
 void PyPipeline::stop_all_at_exit() {
   Py_AtExit([] {
-    for (PyPipeline* held : live_pipelines()) {
+    const std::lock_guard listing(live_pipelines().mutex);
+    for (PyPipeline* held : live_pipelines().all) {
       // In a forked child, the holder may be a thread that stayed with the parent.
       const std::unique_lock lock(held->mutex_, std::chrono::seconds(1));
       if (lock.owns_lock()) held->pipeline_.reset();

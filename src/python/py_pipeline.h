@@ -30,7 +30,7 @@ class PyPipeline {
   // For quick calls. Another thread that got the GIL might keep it for milliseconds.
   Pipeline& with_gil();
 
-  int64_t num_requested = 0;  // iterations, ever
+  int64_t num_requested = 0;  // iterations, ever; Python schedules them under a lock
 
   // Stops the pipelines that are left when the interpreter has ended, ahead of CUDA's own teardown.
   static void stop_all_at_exit();

@@ -86,12 +86,12 @@ void bind_sampling(nb::module_& module) {
            nb::arg("data"), nb::arg("shuffle"), nb::arg("by_blocks").none(), nb::arg("window"),
            nb::arg("steps_per_epoch"), nb::arg("cumulative_weights"), nb::keep_alive<1, 2>())
       .def_prop_ro("runs_into_next_epoch", &PyEpochOrder::runs_into_next_epoch)
-      .def("samples", &PyEpochOrder::samples)
-      .def("begin", &PyEpochOrder::begin)
-      .def("choose", &PyEpochOrder::choose)
-      .def("schedule", &PyEpochOrder::schedule)
-      .def("state", &PyEpochOrder::state)
-      .def("load_state", &PyEpochOrder::load_state);
+      .def("samples", &PyEpochOrder::samples, nb::lock_self())
+      .def("begin", &PyEpochOrder::begin, nb::lock_self())
+      .def("choose", &PyEpochOrder::choose, nb::lock_self())
+      .def("schedule", &PyEpochOrder::schedule, nb::lock_self())
+      .def("state", &PyEpochOrder::state, nb::lock_self())
+      .def("load_state", &PyEpochOrder::load_state, nb::lock_self());
 }
 
 }  // namespace headrace::python

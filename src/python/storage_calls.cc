@@ -1,20 +1,15 @@
 #include "python/storage_calls.h"
 
-#include <atomic>
-#include <chrono>
-#include <memory>
 #include <optional>
-#include <thread>
 
 #include "core/error.h"
 #include "python/bindings.h"
-#include "python/gil.h"
+#include "python/shutdown_gate.h"
 
 namespace headrace::python {
 namespace {
 
-std::atomic<bool> storage_calls_stopped = false;
-std::atomic<int> storage_calls_running = 0;
+ShutdownGate storage_gate;
 
 // The C API, since no destructor may touch Python while a thread is being ended. Null on failure.
 PyObject* call_dispatcher(const char* function, const std::vector<std::string>& arguments) {
@@ -60,9 +55,8 @@ std::vector<std::string> call_with_gil(const char* function,
 
 std::vector<std::string> call_storage(const char* function,
                                       const std::vector<std::string>& arguments) {
-  storage_calls_running++;
-  const std::shared_ptr<void> counted(nullptr, [](void* /*none*/) { storage_calls_running--; });
-  if (storage_calls_stopped) fail(ErrorKind::kSystem, "the process is ending");
+  const ShutdownGate::Pass pass(storage_gate);
+  if (!pass) fail(ErrorKind::kSystem, "the process is ending");
   std::vector<std::string> parts = call_with_gil(function, arguments);
   if (parts.empty()) fail(ErrorKind::kSystem, "Python could not run `{}`", function);
   if (parts[0] == "missing") fail(ErrorKind::kNotFound, "{}", parts[1]);
@@ -72,13 +66,6 @@ std::vector<std::string> call_storage(const char* function,
   return parts;
 }
 
-void stop_storage_calls() {
-  storage_calls_stopped = true;
-  // pyarrow must not be torn down under a call, but one that waits for a server may never end.
-  const WithoutGil unlocked;
-  for (int pauses = 0; pauses < 200 && storage_calls_running > 0; pauses++) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-}
+void stop_storage_calls() { storage_gate.close(); }
 
 }  // namespace headrace::python

@@ -11,7 +11,7 @@ namespace headrace::python {
 std::vector<std::string> call_storage(const char* function,
                                       const std::vector<std::string>& arguments);
 
-// For `atexit`. A thread that asked for the GIL any later would be ended in mid-stack.
+// For `atexit`. pyarrow must not be torn down under a call.
 void stop_storage_calls();
 
 }  // namespace headrace::python

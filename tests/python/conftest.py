@@ -1,8 +1,10 @@
 """Fixtures for all tests. Tests that need a GPU or outside files skip without them."""
 
 import ctypes
+import multiprocessing
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,6 +25,8 @@ def _has_driver():
 def pytest_configure(config):
     # A shell starts background jobs with Ctrl-C ignored, and their children would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # Python 3.14 would pickle data sets for their workers, and the tests make theirs of lambdas.
+    multiprocessing.set_start_method("fork", force=True)
     config.addinivalue_line("markers", "gpu: needs a GPU")
     # It comes once in a process, so any test with a rotated file could be the one to get it.
     config.addinivalue_line("filterwarnings", "ignore:.* has an orientation tag")
@@ -47,6 +51,15 @@ def device(request):
 def backend(device):
     """The `device` argument of a decoder whose output is on that device."""
     return {"cpu": "cpu", "gpu": "mixed"}[device]
+
+
+@pytest.fixture
+def switch_often():
+    """Makes races likely where there is a GIL."""
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    yield
+    sys.setswitchinterval(interval)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,4 +1,4 @@
-"""Short ways to run a graph once."""
+"""Short ways to run a graph once, and to run threads and processes."""
 
 import itertools
 import os
@@ -7,6 +7,8 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -53,6 +55,18 @@ def pipeline_of(graph, **options):
 def values_of(outputs):
     """What `run` returned, as nested lists."""
     return [[sample.tolist() for sample in samples_of(batch)] for batch in outputs]
+
+
+def in_threads(function, count=4):
+    """What `function(number)` gives on each of some threads, which start together."""
+    start = threading.Barrier(count)
+
+    def call(number):
+        start.wait()
+        return function(number)
+
+    with ThreadPoolExecutor(count) as threads:
+        return list(threads.map(call, range(count)))
 
 
 @contextmanager

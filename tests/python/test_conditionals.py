@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import runpy
+import sys
 import traceback
 from collections import namedtuple
 
@@ -314,3 +315,28 @@ def test_an_exception_that_leaves_an_elif_chain_leaves_its_branches():
         return x * 2
 
     assert run(recovers) == [2 * x for x in NUMBERS]
+
+
+NEWER_SYNTAX = """
+def generic[T](x: T, *rest: T) -> T:
+    if x > 5:
+        x = x + len(T.__name__)
+    return x
+
+
+class Box[T]:
+    def twice[U](self, x: U) -> U:
+        return x * 2 if x > 5 else x
+
+
+def in_a_generic_class(x):
+    return Box().twice(x)
+"""
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="the syntax is newer")
+@pytest.mark.parametrize("name", ["generic", "in_a_generic_class"])
+def test_functions_with_type_parameters(tmp_path, name):
+    (tmp_path / "newer.py").write_text(NEWER_SYNTAX)
+    function = runpy.run_path(str(tmp_path / "newer.py"))[name]
+    assert run(function) == [function(int(x)) for x in NUMBERS]

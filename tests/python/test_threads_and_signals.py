@@ -11,19 +11,14 @@ import pytest
 
 from headrace import Loader, fn, pipeline_def
 from headrace.experimental import dynamic
-from helpers import interrupted_at
+from helpers import in_threads, interrupted_at
 from numbered_images import COUNT, write_numbered_images
 
-# An interrupt can come while a generator is closed, and Python then drops it.
-pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
-
-
-@pytest.fixture(autouse=True)
-def _switch_often():
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-5)
-    yield
-    sys.setswitchinterval(interval)
+pytestmark = [
+    pytest.mark.usefixtures("switch_often"),
+    # An interrupt can come while a generator is closed, and Python then drops it.
+    pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning"),
+]
 
 
 def make(graph, **options):
@@ -36,11 +31,6 @@ def value(outputs):
 
 def joined(lists):
     return list(itertools.chain(*lists))
-
-
-def in_threads(function, count=4):
-    with ThreadPoolExecutor(count) as threads:
-        return list(threads.map(function, range(count)))
 
 
 @pytest.mark.parametrize("debug", [False, True])

@@ -264,4 +264,5 @@ def rewrite(function: Function) -> Function:
     rewriter.generic_visit(body_holder)
     frame = _block(f"with {RUNTIME}.Call() as {_CALL}", body_holder.body, function)
     function.body, function.decorator_list = [*rewriter.declarations, frame], []
+    vars(function)["type_params"] = []  # the `[T]` of `def f[T]`, which the closure brings
     return function

@@ -1,7 +1,6 @@
 """Runs a Preparer in PyTorch's own worker processes, so that their arguments keep their meaning."""
 
 import ctypes
-import gc
 import itertools
 import os
 import random
@@ -13,6 +12,7 @@ import numpy as np
 import torch
 from torch.utils import data
 
+from .._base.forks import freeze_in_children
 from .._transforms.failures import Failure
 from .._transforms.program import Rows
 from ..errors import Error
@@ -60,14 +60,10 @@ class _InWorker:
     ) -> None:
         self.preparer, self._user_init = preparer, user_init
         self.sender = Sender()
-        self.collects_garbage = True
         self.seed = torch.zeros((), dtype=torch.int64).share_memory_()  # of the epoch
         self.whereabouts = torch.full((num_workers, 2), -1).share_memory_()  # process and index
 
     def start(self, worker_id: int) -> None:
-        gc.freeze()
-        if self.collects_garbage:
-            gc.enable()
         _keep_freed_memory()
         # User code looks there for its own data set.
         object.__setattr__(data.get_worker_info(), "dataset", self.preparer.source.dataset)
@@ -115,6 +111,7 @@ class Workers:
         self, preparer: Preparer, options: dict[str, Any], batching: tuple[int, bool] | None
     ) -> None:
         """`options` are PyTorch's. An iterable data set's `batching` is a size and `drop_last`."""
+        freeze_in_children()
         kind = _Mapped if batching is None else _Iterated
         self._work = kind(preparer, options["num_workers"], options.get("worker_init_fn"))
         self._work.batching = batching
@@ -134,20 +131,10 @@ class Workers:
         if self._loader._iterator is None:  # which holds persistent workers
             self._receiver = Receiver()
         try:
-            yield from map(self._receiver.receive, self._start())
+            yield from map(self._receiver.receive, self._loader)
         except RuntimeError as error:
             self._loader._iterator = None  # persistent workers must start anew too
             raise self._with_index(error) from None
-
-    def _start(self) -> Any:
-        """A forked worker must not collect our garbage: freeing a GPU tensor would abort it."""
-        self._work.collects_garbage = gc.isenabled()
-        gc.disable()
-        try:
-            return iter(self._loader)
-        finally:
-            if self._work.collects_garbage:
-                gc.enable()
 
     def _with_index(self, error: RuntimeError) -> RuntimeError:
         dead = re.match(r"DataLoader worker \(pid(?:\(s\))? (\d+)", str(error))

@@ -10,10 +10,13 @@ from typing import Any
 
 from .. import _native
 from .._base.checks import natural_number
+from .._base.forks import fork_safe_lock
 from ..errors import BadTypeError, BadValueError
 
 _MASK = 2**64 - 1
 _STATE = re.compile(r"headrace-rng:1:(-?\d{1,20}):(\d{1,20})", re.ASCII)  # version, seed, count
+
+_counting = fork_safe_lock()  # not each generator's own, since generators are copied and pickled
 
 
 class RNG:
@@ -50,7 +53,7 @@ class RNG:
 
     def advance(self, n: int) -> None:
         """Skips `n` numbers. A call of a random operator uses one."""
-        self._count = (self._count + natural_number("n", n, bits=65)) & _MASK
+        self._take(natural_number("n", n, bits=65))
 
     def get_state(self, *, cuda_stream: Any = None) -> str:
         """Where the generator is, as text. `cuda_stream` is not needed: it is on the host."""
@@ -85,8 +88,13 @@ class RNG:
 
     def _draw(self, seed: int | None = None) -> int:
         """64 bits. Another `seed` gives what that generator would at this point."""
-        count, self._count = self._count, (self._count + 1) & _MASK
-        return _native.mix_seed((self._seed if seed is None else seed) & _MASK, count)
+        return _native.mix_seed((self._seed if seed is None else seed) & _MASK, self._take(1))
+
+    def _take(self, n: int) -> int:
+        """Returns the position of the first of the next `n` numbers."""
+        with _counting:
+            first, self._count = self._count, (self._count + n) & _MASK
+        return first
 
 
 class _Default(threading.local):

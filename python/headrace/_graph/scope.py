@@ -66,7 +66,7 @@ class Graph:
 
     evaluator: Evaluator = _Deferred()
 
-    def __init__(self, evaluator: Evaluator | None = None, name_infix: str = "") -> None:
+    def __init__(self, evaluator: Evaluator | None = None) -> None:
         if evaluator is not None:
             self.evaluator = evaluator
         self.sinks: list[OpNode] = []  # they run even if no output needs them
@@ -75,12 +75,11 @@ class Graph:
         self.library_call: LibraryCall | None = None
         self.without_source: set[CodeType] = set()  # functions that conditionals could not convert
         self.functions: dict[int, Any] = {}  # of Python operators, by `function_id`
-        self._name_infix = name_infix
 
     @functools.cached_property
     def builder(self) -> _native.Builder:
         """Made late, so that a pipeline that has no operator yet can be pickled."""
-        return _native.Builder(self._name_infix)
+        return _native.Builder("")
 
 
 class _Scopes(threading.local):
@@ -91,7 +90,8 @@ class _Scopes(threading.local):
 _scopes = _Scopes()
 
 # Operators may be called outside any pipeline, and their outputs used in one later.
-DETACHED = Graph(name_infix="detached_")
+DETACHED = Graph()
+DETACHED.builder = _native.Builder("detached_")  # now, or two threads might each make one
 
 
 def push(pipeline: object, graph: Graph) -> None:

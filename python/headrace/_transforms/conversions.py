@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from .. import fn
+from .._base.forks import fork_safe_lock
 from .image import DTYPES, Image, UnsupportedError, levels_of
 from .table import name_of, translates
 
@@ -17,6 +18,9 @@ CONVERSIONS = (
     *("ToDtype", "ConvertImageDtype", "Normalize"),
     *("timm.ToTensor", "timm.MaybeToTensor", "timm.MaybePILToTensor"),
 )
+
+# Two threads in `catch_warnings` can leave the filters changed for good.
+_silencing = fork_safe_lock()
 
 
 @translates(*CONVERSIONS)
@@ -27,7 +31,7 @@ def convert(step: Any, image: Image) -> Image:
 def convert_by(call: Callable[[Any, Any], Any], step: Any, image: Image) -> Image:
     """`call(step, probe)` must treat each level of each channel by itself."""
     try:
-        with warnings.catch_warnings():
+        with _silencing, warnings.catch_warnings():
             warnings.simplefilter("ignore")
             probe = call(step, image.probe.clone() if image.is_tensor else image.probe)
     except Exception as error:

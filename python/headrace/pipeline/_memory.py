@@ -60,5 +60,6 @@ def RestrictPinnedMemUsage() -> bool:
 
 def ReleaseUnusedMemory() -> None:
     """Frees the blocks that the pools of built pipelines keep for later."""
-    for runner in list(live_runners):
-        runner.native.release_unused_memory()
+    for reference in live_runners.valuerefs():
+        if runner := reference():
+            runner.native.release_unused_memory()

@@ -35,7 +35,8 @@ Outputs = tuple[TensorListCPU | TensorListGPU, ...]
 
 _WAIT_SLICE_MS = 50  # between slices, Ctrl-C and warnings about a stalled read get through
 
-live_runners: "weakref.WeakSet[Runner]" = weakref.WeakSet()
+# Not a WeakSet, which cannot be listed while another thread adds to it.
+live_runners: "weakref.WeakValueDictionary[int, Runner]" = weakref.WeakValueDictionary()
 os.register_at_fork(after_in_child=live_runners.clear)
 
 
@@ -106,7 +107,7 @@ class Runner:
             self._warn_of_sources_with_state()
         if options.enable_memory_stats:
             _native.profiler_of(self.native).set_detail(FULL_DETAIL)
-        live_runners.add(self)
+        live_runners[id(self)] = self
         watching.current.built(self)
 
     @property

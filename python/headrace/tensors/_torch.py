@@ -54,8 +54,7 @@ def _streams(gpu_id: int) -> tuple[Any, Any]:
 
     What PyTorch allocates for an idle stream is free at once. Its own streams may be shared.
     """
-    # PyTorch aborts a forked worker that collects a block with a recorded stream.
-    freeze_in_children()
+    freeze_in_children()  # PyTorch aborts a child that frees a block with a recorded stream
     idle = torch.cuda.ExternalStream(_native.make_lasting_stream(gpu_id), gpu_id)
     return idle, torch.cuda.default_stream(gpu_id)
 

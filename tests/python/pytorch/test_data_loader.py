@@ -221,12 +221,11 @@ def test_mixing_comes_after_batching(root, mixing, device):
         )
 
 
-def test_spawned_workers(root):
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])  # the second is the default of 3.14
+def test_workers_that_are_not_forked(root, method):
     dataset = ImageFolder(root, v1.Compose([v1.Resize((9, 9)), v1.functional.hflip, v1.ToTensor()]))
     with pytest.warns(RuntimeWarning, match="hflip runs in Python"):
-        found = list(
-            headrace.DataLoader(dataset, 4, num_workers=1, multiprocessing_context="spawn")
-        )
+        found = list(headrace.DataLoader(dataset, 4, num_workers=1, multiprocessing_context=method))
     assert_same(found, list(data.DataLoader(dataset, 4)))
 
 

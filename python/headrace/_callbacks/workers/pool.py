@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._base.forks import freeze_in_children
 from ...errors import BadValueError, Error
 from ..callback import Callback
 from . import worker
@@ -125,6 +126,8 @@ class Pool:
             raise BadValueError('`py_callback_pickler` has no use with py_start_method="fork"')
         pickled = b"" if forks else Pickler(pickler).pickle(callbacks)
 
+        if forks:
+            freeze_in_children()
         self.workers: list[Worker] = []
         weakref.finalize(self, _stop, self.workers, os.getpid())
         for _ in range(size):

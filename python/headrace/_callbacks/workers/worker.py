@@ -1,6 +1,5 @@
 """What runs in a worker process."""
 
-import gc
 import mmap
 import signal
 import socket
@@ -67,7 +66,6 @@ class _Worker:
 
 def main(end: socket.socket, callbacks: Sequence[Callback] | None) -> None:
     """Without `callbacks`, the first message brings them."""
-    gc.freeze()  # the parent's objects are not ours to finalize, and their pages stay shared
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     end.set_inheritable(False)

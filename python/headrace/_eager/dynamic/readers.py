@@ -55,6 +55,8 @@ class Reader(Operator):
     `enable_checkpointing` is a tuning hint of DALI's: every reader can give its state.
     """
 
+    _reader: reader.Reader | None = None
+
     def __init__(
         self,
         max_batch_size: int | None = None,
@@ -66,7 +68,6 @@ class Reader(Operator):
         **arguments: Any,
     ) -> None:
         super().__init__(max_batch_size, name, device, num_inputs, **arguments)
-        self._reader: reader.Reader | None = None
         self._epoch = 0  # how many have been begun
         self._checkpoint = b""  # from `set_state`, until the reader is opened
         self._metadata: dict[str, Any] = {}
@@ -84,15 +85,14 @@ class Reader(Operator):
         """Also says whether batches are asked for."""
         asked = self._max_batch_size if batch_size is None else batch_size
         size = 1 if asked is None else positive_integer("batch_size", asked)
-        if self._reader is None:
-            opened = self._open(size)
-            self._reader = self._reader or opened  # another thread may have been faster
-        if size != self._reader.call.size:
+        # Of threads that open it at once, all must get the same one.
+        opened = self._reader or vars(self).setdefault("_reader", self._open(size))
+        if size != opened.call.size:
             raise BadValueError(
-                f"{self._display_name}: it has been reading {self._reader.call.size} sample(s) at "
+                f"{self._display_name}: it has been reading {opened.call.size} sample(s) at "
                 f"a time, and cannot change to {size}; make another reader"
             )
-        return self._reader, asked is not None
+        return opened, asked is not None
 
     def __call__(self, *, batch_size: int | None = None) -> Any:  # type: ignore[override]
         """The next batch or sample. Readers never end."""

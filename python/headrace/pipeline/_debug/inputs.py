@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from queue import SimpleQueue
 from typing import Any
@@ -33,13 +32,16 @@ class Inputs:
         self.epoch = self.iteration = 0
         self._batch_size = batch_size
         self._known: dict[Hashable, _Input] = {}  # by the place in the function
-        self._queues: dict[str, SimpleQueue[_native.Batch]] = defaultdict(SimpleQueue)
+        self._queues: dict[str, SimpleQueue[_native.Batch]] = {}
+
+    def _queue(self, name: str) -> SimpleQueue[_native.Batch]:
+        return self._queues.setdefault(name, SimpleQueue())  # unlike a defaultdict, in one step
 
     def feed(self, name: str, data: Any, layout: str | None, stream: Any) -> None:
         delivery = Feeder([name], False, None, None).deliver(name, data, layout, stream)
         if delivery.batch.gpu_id is not None:
             _native.wait_for_stream(delivery.batch.gpu_id, delivery.stream)
-        self._queues[name].put(delivery.batch.clone(to_host=False))
+        self._queue(name).put(delivery.batch.clone(to_host=False))
 
     def check_fed_names(self) -> None:
         """Only a run shows which inputs there are."""
@@ -91,7 +93,7 @@ class Inputs:
                     _native.wait_for_stream(batch.gpu_id, stream)
             each.ready = [delivery.batch.clone(to_host=False) for delivery in deliveries]
             return
-        queue = self._queues[each.names[0]]
+        queue = self._queue(each.names[0])
         must_wait = each.blocks and not each.last
         each.ready = [queue.get()] if must_wait or not queue.empty() else each.last
         if each.repeats:

@@ -52,6 +52,8 @@ def _packed(output: TensorList[Any]) -> Any:
 class DebugPipeline(Pipeline):
     """Calls its function for each batch, when that is asked for. Nothing runs ahead."""
 
+    _built_progress: Progress | None = None
+
     def __init__(self, function: Callable[[], Any], **options: Any) -> None:
         super().__init__(**options)
         if self._headrace.options.enable_checkpointing:
@@ -59,7 +61,6 @@ class DebugPipeline(Pipeline):
         if self._headrace.options.on_error == "skip":
             raise _needs_graph('on_error="skip"')
         self._function = function
-        self._built_progress: Progress | None = None
         self._last_run: Run | None = None
         self._finished: deque[Outputs] = deque()  # and not yet returned
         self._num_outputs: int | None = None
@@ -67,14 +68,17 @@ class DebugPipeline(Pipeline):
 
     @property
     def _progress(self) -> Progress:
-        if self._built_progress is None:
-            options = self._headrace.options
-            self._built_progress = Progress(
-                Resources(options.threads, options.device_id),
-                positive_integer("batch_size", options.max_batch_size),
-                RNG(options.seed).seed,
-            )
-        return self._built_progress
+        if self._built_progress is not None:
+            return self._built_progress
+        options = self._headrace.options
+        made = Progress(
+            Resources(options.threads, options.device_id),
+            positive_integer("batch_size", options.max_batch_size),
+            RNG(options.seed).seed,
+        )
+        # Not under the lock, which a run holds while it waits to be fed.
+        progress: Progress = vars(self).setdefault("_built_progress", made)
+        return progress
 
     @property
     def _headrace_is_built(self) -> bool:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 import numba
@@ -59,15 +60,18 @@ class SampleKernel(Kernel):
 
     def run(self, batches: Sequence[TensorList[Any]]) -> None:
         arrays = [[sample.__array__() for sample in batch] for batch in batches]
-        waiting = iter(list(enumerate(zip(*arrays, strict=True))))
+        # Without a GIL, threads cannot share an iterator.
+        waiting = deque(enumerate(zip(*arrays, strict=True)))
         failures: dict[int, Exception] = {}
 
         def work(_: int) -> None:
-            for i, arguments in waiting:
-                try:
-                    self._run(*arguments)
-                except Exception as error:
-                    failures[i] = error
+            with suppress(IndexError):  # none is left
+                while True:
+                    i, arguments = waiting.popleft()
+                    try:
+                        self._run(*arguments)
+                    except Exception as error:
+                        failures[i] = error
 
         list(self._threads.map(work, range(self._num_threads)))
         if failures:
