@@ -4,6 +4,7 @@
 #include <nanobind/nanobind.h>
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -37,6 +38,13 @@ nb::str to_text(std::string_view bytes);
 
 inline std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 inline nb::bytes to_binary(std::string_view bytes) { return nb::bytes(bytes.data(), bytes.size()); }
+
+template <class Range, class Convert = std::identity>
+nb::list list_of(const Range& items, Convert convert = {}) {
+  nb::list list;
+  for (const auto& item : items) list.append(convert(item));
+  return list;
+}
 
 inline gpu::Stream to_stream(uintptr_t handle) { return reinterpret_cast<gpu::Stream>(handle); }
 

@@ -26,9 +26,7 @@ Backend backend_named(std::string_view name) {
 Device device_named(std::string_view name) { return name == "gpu" ? Device::kGpu : Device::kCpu; }
 
 nb::list output_names(const OpSpec& spec) {
-  nb::list names;
-  for (const EdgeRef& output : spec.outputs) names.append(to_text(output.name));
-  return names;
+  return list_of(spec.outputs, [](const EdgeRef& output) { return to_text(output.name); });
 }
 
 // Arguments that are nodes count after the inputs.

@@ -30,8 +30,7 @@ std::string to_bytes(nb::handle text) {
     value = nb::steal(PyUnicode_EncodeFSDefault(value.ptr()));
   }
   if (!value) nb::raise_python_error();
-  const auto bytes = nb::borrow<nb::bytes>(value);
-  return {bytes.c_str(), bytes.size()};
+  return std::string(view_of(nb::borrow<nb::bytes>(value)));
 }
 
 nb::str to_text(std::string_view bytes) {
@@ -56,11 +55,8 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   module.attr("version") = HEADRACE_VERSION;
   module.def("gpu_count", gpu::device_count);
   module.def("current_gpu", gpu::current_device);
-  module.def("take_warnings", [] {
-    nb::list messages;
-    for (const std::string& message : take_warnings()) messages.append(to_text(message));
-    return messages;
-  });
+  module.def("take_warnings", [] { return list_of(take_warnings(), to_text); });
+
   bind_schemas(module);
   bind_builder(module);
   bind_tensors(module);

@@ -15,23 +15,16 @@ void load(nb::handle path, bool global_symbols, bool allow_fail) {
 }
 
 nb::list loaded_plugins() {
-  nb::list plugins;
-  for (const plugin::Loaded& plugin : plugin::loaded()) {
-    nb::list operators;
-    for (const std::string& name : plugin.operators) operators.append(to_text(name));
-    plugins.append(nb::make_tuple(to_text(plugin.path), plugin.abi, operators));
-  }
-  return plugins;
+  return list_of(plugin::loaded(), [](const plugin::Loaded& each) {
+    return nb::make_tuple(to_text(each.path), each.abi, list_of(each.operators, to_text));
+  });
 }
 
 nb::list refused_plugins() {
-  nb::list plugins;
-  for (const plugin::Refused& plugin : plugin::refused()) {
-    nb::list operators;
-    for (const std::string& name : plugin.operators) operators.append(to_text(name));
-    plugins.append(nb::make_tuple(to_text(plugin.path), to_text(plugin.cause), operators));
-  }
-  return plugins;
+  return list_of(plugin::refused(), [](const plugin::Refused& each) {
+    return nb::make_tuple(to_text(each.path), to_text(each.cause),
+                          list_of(each.operators, to_text));
+  });
 }
 
 }  // namespace

@@ -27,13 +27,6 @@ nb::object record(Fields&&... fields) {
   return nb::handle(reinterpret_cast<PyObject*>(&PyDict_Type))(std::forward<Fields>(fields)...);
 }
 
-template <class Range, class Convert = std::identity>
-nb::list list_of(const Range& items, Convert convert = {}) {
-  nb::list list;
-  for (const auto& item : items) list.append(convert(item));
-  return list;
-}
-
 nb::dict switches_of(const OpSpec& spec) {
   nb::dict switches;
   for (const auto& [name, value] : spec.arguments) {

@@ -16,13 +16,6 @@ constexpr std::array kKindNames{"bool",   "int",   "float",      "str",
                                 "layout", "dtype", "image_type", "interpolation"};
 constexpr std::array kInputDeviceNames{"operator", "host", "any"};
 
-template <class Items, class Convert>
-nb::list to_list(const Items& items, Convert convert) {
-  nb::list list;
-  for (const auto& item : items) list.append(convert(item));
-  return list;
-}
-
 void bind_parameters(nb::module_& module) {
   nb::class_<ArgInfo>(module, "Argument")
       .def_ro("name", &ArgInfo::name)
@@ -44,10 +37,7 @@ void bind_parameters(nb::module_& module) {
       .def_ro("is_obsolete", &ArgInfo::obsolete)
       .def_ro("is_table", &ArgInfo::is_table)
       .def_prop_ro("words_for_bools",
-                   [](const ArgInfo& self) {
-                     return to_list(self.words_for_bools,
-                                    [](const std::string& word) { return word; });
-                   })
+                   [](const ArgInfo& self) { return list_of(self.words_for_bools); })
       .def_ro("renamed_to", &ArgInfo::renamed_to);
 
   nb::class_<InputInfo>(module, "Input")
@@ -55,7 +45,7 @@ void bind_parameters(nb::module_& module) {
       .def_ro("doc", &InputInfo::doc)
       .def_prop_ro("layouts",
                    [](const InputInfo& self) {
-                     return to_list(self.allowed_layouts,
+                     return list_of(self.allowed_layouts,
                                     [](const Layout& layout) { return layout.str(); });
                    })
       .def_prop_ro(
@@ -72,12 +62,12 @@ void bind_schema(nb::module_& module) {
       .def_ro("alias_of", &OpSchema::alias_of)
       .def_prop_ro("backends",
                    [](const OpSchema& self) {
-                     return to_list(self.backends,
+                     return list_of(self.backends,
                                     [](Backend backend) { return to_string(backend); });
                    })
-      .def_prop_ro("inputs", [copy](const OpSchema& self) { return to_list(self.inputs, copy); })
+      .def_prop_ro("inputs", [copy](const OpSchema& self) { return list_of(self.inputs, copy); })
       .def_prop_ro("arguments",
-                   [copy](const OpSchema& self) { return to_list(self.arguments, copy); })
+                   [copy](const OpSchema& self) { return list_of(self.arguments, copy); })
       .def_ro("min_inputs", &OpSchema::min_inputs)
       .def_ro("max_inputs", &OpSchema::max_inputs)
       // False for any operator that declares its own count, which may depend on the arguments.
@@ -93,7 +83,7 @@ void bind_schema(nb::module_& module) {
 
   module.def("find_schema", registry::find, nb::rv_policy::reference);
   module.def("schemas", [] {
-    return to_list(registry::all(), [](const OpSchema* schema) {
+    return list_of(registry::all(), [](const OpSchema* schema) {
       return nb::cast(schema, nb::rv_policy::reference);
     });
   });

@@ -104,12 +104,8 @@ nb::dict folder_entries(nb::handle path) {
 }
 
 nb::list paths_matching(nb::handle pattern) {
-  nb::list paths;
-  for (const std::string& path :
-       run_interruptibly([name = to_bytes(pattern)] { return io::expand_patterns({name}); })) {
-    paths.append(to_text(path));
-  }
-  return paths;
+  const auto expand = [name = to_bytes(pattern)] { return io::expand_patterns({name}); };
+  return list_of(run_interruptibly(expand), to_text);
 }
 
 }  // namespace

@@ -12,11 +12,7 @@
 namespace headrace::python {
 namespace {
 
-nb::tuple to_tuple(const Shape& shape) {
-  nb::list extents;
-  for (const int64_t extent : shape) extents.append(extent);
-  return nb::tuple(extents);
-}
+nb::tuple to_tuple(const Shape& shape) { return nb::tuple(list_of(shape)); }
 
 Shape to_shape(nb::handle extents) {
   Shape shape;
@@ -186,10 +182,8 @@ void bind_batch(nb::module_& module) {
            })
       .def_prop_ro("shapes",
                    [](Self self) {
-                     nb::list shapes;
-                     for (const Tensor& sample : self.samples)
-                       shapes.append(to_tuple(sample.shape));
-                     return shapes;
+                     return list_of(self.samples,
+                                    [](const Tensor& sample) { return to_tuple(sample.shape); });
                    })
       .def_prop_ro("dtype", [](Self self) { return static_cast<int>(self.dtype); })
       .def_ro("rank", &TensorList::rank)
