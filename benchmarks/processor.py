@@ -58,16 +58,16 @@ class Timed:
 
 def split(processor: headrace.Processor, files: Sequence[bytes]) -> str:
     """Native time includes the hand-offs between threads, and the wait for the GPU."""
-    graph = processor._graph(ENCODED)
-    native = graph._native
-    timed = graph._native = Timed(native)
+    graph = processor._graph(ENCODED)._function
+    native = graph.native
+    timed = graph.native = Timed(native)
     python, inside = [], []
     for file in files:
         start = time.perf_counter()
         processor(file)
         python.append(time.perf_counter() - start - timed.seconds)
         inside.append(timed.seconds)
-    graph._native = native
+    graph.native = native
     python_us, native_us = (1e6 * statistics.median(each) for each in (python, inside))
     return f"{python_us:.0f} us in Python and {native_us:.0f} us native"
 

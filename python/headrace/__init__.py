@@ -58,6 +58,15 @@ __all__ = [
 ]
 
 
+# Each with its module, which is imported on first use.
+_LAZY_CLASSES = {
+    "DataLoader": "._data_loader.loader",
+    "Loader": "._loader.loader",
+    "Processor": "._processor.processor",
+    "Video": "._video.video",
+}
+
+
 def __dir__() -> list[str]:
     imported = {"auto_aug", "plugin"} & globals().keys()
     on_first_use = ["DataLoader", "Processor", "Video", "experimental", "reducers"]
@@ -65,22 +74,8 @@ def __dir__() -> list[str]:
 
 
 def __getattr__(name: str) -> Any:
-    if name == "Loader":
-        from ._loader.loader import Loader
-
-        return Loader
-    if name == "DataLoader":
-        from ._data_loader.loader import DataLoader
-
-        return DataLoader
-    if name == "Processor":
-        from ._processor.processor import Processor
-
-        return Processor
-    if name == "Video":
-        from ._video.video import Video
-
-        return Video
+    if name in _LAZY_CLASSES:
+        return getattr(importlib.import_module(_LAZY_CLASSES[name], __name__), name)
     if name in ("experimental", "reducers"):
         return importlib.import_module(f"{__name__}.{name}")
     if name == "__cuda_version__":

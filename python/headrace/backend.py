@@ -6,6 +6,7 @@ from typing import Any
 from . import _native
 from . import tfrecord as tfrecord
 from . import types as types
+from ._graph.catalog import names_on as _names_on
 from ._graph.introspection import OpSchema, OpSpec
 from .pipeline._memory import (
     GetDeviceBufferGrowthFactor,
@@ -108,23 +109,19 @@ def TryGetSchema(name: str) -> OpSchema | None:
     return None if _native.find_schema(name) is None else OpSchema(name)
 
 
-def _schema_names(backend: str) -> list[str]:
-    return [schema.name for schema in _native.schemas() if backend in schema.backends]
-
-
 # No operator here is internal: the graph's own copies are not in the registry.
 
 
 def RegisteredCPUOps(internal_ops: bool = False) -> list[str]:
-    return _schema_names("cpu")
+    return _names_on("cpu")
 
 
 def RegisteredGPUOps(internal_ops: bool = False) -> list[str]:
-    return _schema_names("gpu")
+    return _names_on("gpu")
 
 
 def RegisteredMixedOps(internal_ops: bool = False) -> list[str]:
-    return _schema_names("mixed")
+    return _names_on("mixed")
 
 
 def __getattr__(name: str) -> Any:

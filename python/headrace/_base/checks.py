@@ -1,4 +1,4 @@
-"""Checks of the integers that users give as arguments."""
+"""Checks of the arguments that many functions take."""
 
 import operator
 from typing import Any
@@ -38,3 +38,9 @@ def natural_number(name: str, value: Any, bits: int = 32) -> int:
     if number < 0:
         raise BadValueError(f"`{name}` must not be negative, and is {number}")
     return number
+
+
+def error_policy(on_error: Any) -> str:
+    if on_error not in ("raise", "skip"):
+        raise BadValueError(f'`on_error` must be "raise" or "skip", not {on_error!r}')
+    return str(on_error)

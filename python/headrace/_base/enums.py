@@ -108,7 +108,7 @@ _ELEMENT_TYPES = (
 )
 TYPESTR = {dtype: typestr for dtype, typestr, _ in _ELEMENT_TYPES}
 FLOATING = (DALIDataType.FLOAT16, DALIDataType.FLOAT, DALIDataType.FLOAT64)
-_BY_NAME = {name: dtype for dtype, _, name in _ELEMENT_TYPES}
+TYPE_BY_NAME = {name: dtype for dtype, _, name in _ELEMENT_TYPES}
 
 
 def stored_type(dtype: Any) -> DALIDataType:
@@ -138,13 +138,13 @@ def to_dali_type(framework_type: Any) -> DALIDataType:
     if isinstance(framework_type, DALIDataType):
         return framework_type
     name = str(framework_type).removeprefix("torch.")
-    if name not in _BY_NAME:
+    if name not in TYPE_BY_NAME:
         import numpy as np
 
         try:
             name = np.dtype(framework_type).name
         except TypeError:
             name = ""
-    if name not in _BY_NAME:
+    if name not in TYPE_BY_NAME:
         raise BadTypeError(f"tensors cannot hold {framework_type}")
-    return _BY_NAME[name]
+    return TYPE_BY_NAME[name]

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from types import FrameType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .. import _native
 
@@ -17,15 +17,15 @@ class Frame(NamedTuple):
     code: str
 
 
-def _is_ours(frame: FrameType) -> bool:
-    return str(frame.f_globals.get("__name__")).partition(".")[0] == "headrace"
+def is_ours(module_globals: dict[str, Any]) -> bool:
+    return str(module_globals.get("__name__")).partition(".")[0] == "headrace"
 
 
 def _user_frame() -> tuple[FrameType | None, int]:
     """The user's innermost frame, and how far it is from this function's caller."""
     frame: FrameType | None = sys._getframe(1)
     distance = 0
-    while frame is not None and _is_ours(frame):
+    while frame is not None and is_ours(frame.f_globals):
         frame, distance = frame.f_back, distance + 1
     return frame, distance
 
@@ -36,7 +36,7 @@ def user_stack() -> list[Frame]:
 
     frames: list[Frame] = []
     frame, _ = _user_frame()
-    while frame is not None and not _is_ours(frame) and len(frames) < _MAX_FRAMES:
+    while frame is not None and not is_ours(frame.f_globals) and len(frames) < _MAX_FRAMES:
         file, line = frame.f_code.co_filename, frame.f_lineno
         code = linecache.getline(file, line, frame.f_globals).strip()
         # The native side holds text in the file system's encoding, which may be narrow.
@@ -62,12 +62,17 @@ def pass_on_warnings() -> None:
         warn(message)
 
 
+def without_origin(error: Exception) -> str:
+    """Its message without the lines that added the operator, for a caller who wrote no graph."""
+    return str(error).partition("\nThe operator was added at:")[0]
+
+
 def describe_exception(error: BaseException) -> str:
     """A line that names the error, then its traceback from the user's first frame on."""
     import traceback
 
     start = error.__traceback__
-    while start is not None and _is_ours(start.tb_frame):
+    while start is not None and is_ours(start.tb_frame.f_globals):
         start = start.tb_next
     summary = f"{type(error).__name__}: {error}"
     if start is None:

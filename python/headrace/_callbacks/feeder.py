@@ -1,4 +1,4 @@
-"""Turns the user's data into batches for the engine's inputs."""
+"""Turns the user's data into batches for a pipeline's inputs."""
 
 from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
@@ -25,9 +25,9 @@ class Feeder:
     def __init__(
         self,
         names: Sequence[str],
-        is_multiple: bool,
-        callback: Callback | None,
-        stream: Any,
+        is_multiple: bool = False,
+        callback: Callback | None = None,
+        stream: Any = None,
         layouts: Sequence[str | None] = (),
         takes_batches: bool = True,
     ) -> None:
@@ -35,9 +35,8 @@ class Feeder:
         self.takes_batches = takes_batches  # as declared; only a TensorFlow data set asks
         self._names = names
         self._is_multiple = is_multiple  # the source gives a tuple, even for one input
-        self._layouts = dict(
-            zip(names, layouts, strict=False)
-        )  # replace those of the source's batches
+        # These replace the layouts of the source's batches.
+        self._layouts = dict(zip(names, layouts, strict=False))
         self._stream = stream  # held, so that its handle stays valid
 
     def deliver(self, name: str, data: Any, layout: str | None, stream: Any) -> Delivery:

@@ -1,5 +1,6 @@
 """A user's function, applied to the batches that its operator sends."""
 
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
@@ -9,6 +10,13 @@ from .._base.arrays import import_batch, import_sample
 from .._base.streams import LEGACY_DEFAULT
 from ..errors import BadValueError
 from ..tensors._batch import wrap_output
+
+
+class _Current(threading.local):
+    stream = LEGACY_DEFAULT  # of the function that runs on this thread
+
+
+current = _Current()
 
 
 class Arrays:
@@ -39,18 +47,44 @@ class TensorLists(Arrays):
 
 
 class Function(NamedTuple):
-    """On a GPU, what its methods return is complete only in the order of `stream`."""
-
     call: Callable[..., Any]
     arrays: Arrays
     takes_batches: bool
     layouts: Sequence[str | None]  # for each output
 
-    def on_sample(self, inputs: list[_native.Tensor], stream: int) -> list[_native.Tensor]:
+    def apply(
+        self,
+        inputs: list[_native.Batch],
+        size: int,
+        gpu_id: int | None,
+        note_sample: Callable[[int | None], None] = lambda sample: None,
+    ) -> list[_native.Batch]:
+        """The results are complete. `note_sample` is told where it is, and None after the last."""
+        scope: AbstractContextManager[Any] = nullcontext()
+        stream = LEGACY_DEFAULT
+        if gpu_id is not None:
+            stream, scope = self.arrays.use_stream(gpu_id)
+        current.stream = stream
+        try:
+            with scope:
+                if self.takes_batches:
+                    return self._on_batch(inputs, stream)
+                results = []
+                for i in range(size):
+                    note_sample(i)
+                    results.append(self._on_sample([batch.sample(i) for batch in inputs], stream))
+                note_sample(None)
+                return [_native.Batch.of(list(samples)) for samples in zip(*results, strict=True)]
+        finally:
+            current.stream = LEGACY_DEFAULT
+            if gpu_id is not None:  # before the caller lets go of the inputs
+                _native.wait_for_stream(gpu_id, stream)
+
+    def _on_sample(self, inputs: list[_native.Tensor], stream: int) -> list[_native.Tensor]:
         results = self._split(self.call(*map(self.arrays.wrap_any, inputs)))
         return [import_sample(self.arrays.unwrap(result), stream) for result in results]
 
-    def on_batch(self, inputs: list[_native.Batch], stream: int) -> list[_native.Batch]:
+    def _on_batch(self, inputs: list[_native.Batch], stream: int) -> list[_native.Batch]:
         unwrap = self.arrays.unwrap
         results = (
             [*map(unwrap, result)] if isinstance(result, list | tuple) else unwrap(result)

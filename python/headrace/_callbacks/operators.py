@@ -13,8 +13,7 @@ from .._graph.call import call_operator, infer_device
 from .._graph.catalog import get_schema
 from ..errors import BadTypeError, BadValueError
 from ..tensors._sample import TensorCPU
-from . import server
-from .function import Arrays, Function
+from .function import Arrays, Function, current
 
 _function_ids = itertools.count()
 
@@ -188,7 +187,7 @@ class PythonFunction:
     @staticmethod
     def current_stream() -> CUDAStream:
         """Within a function on the GPU, the stream whose work the operator waits for."""
-        return CUDAStream(server.current.stream)
+        return CUDAStream(current.stream)
 
     def __call__(self, *inputs: Any, **kwargs: Any) -> Any:
         return type(self)._add(*inputs, **{**self._arguments, **kwargs})

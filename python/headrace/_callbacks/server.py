@@ -9,24 +9,14 @@ import threading
 import time
 import weakref
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any
 
 from .. import _native
 from .._base.origin import describe_exception
-from .._base.streams import LEGACY_DEFAULT
 from .function import Function
 
 _PATIENCE_AT_EXIT_S = 2.0
 
 _serving: dict[threading.Thread, _native.Mailbox] = {}
-
-
-class _Current(threading.local):
-    stream = LEGACY_DEFAULT
-
-
-current = _Current()
 
 
 class Server:
@@ -59,33 +49,16 @@ class Server:
 
     def _apply(self, function: Function, call: _native.Call) -> list[_native.Batch]:
         self._sample = None
-        scope: AbstractContextManager[Any] = nullcontext()
-        if call.gpu_id is not None:
-            current.stream, scope = function.arrays.use_stream(call.gpu_id)
-        try:
-            with scope:
-                if function.takes_batches:
-                    outputs = function.on_batch(call.inputs, current.stream)
-                else:
-                    outputs = self._apply_to_samples(function, call)
-        finally:
-            if call.gpu_id is not None:  # before `call` lets go of the inputs
-                _native.wait_for_stream(call.gpu_id, current.stream)
-                current.stream = LEGACY_DEFAULT
+        outputs = function.apply(call.inputs, call.size, call.gpu_id, self._note_sample)
         return [
             batch.with_layout(layout) if layout else batch
             for batch, layout in zip(outputs, function.layouts, strict=True)
         ]
 
-    def _apply_to_samples(self, function: Function, call: _native.Call) -> list[_native.Batch]:
-        inputs, stream, results = call.inputs, current.stream, []
-        for i in range(call.size):
-            if self._mailbox.is_closed:
-                raise InterruptedError("the pipeline has been stopped")
-            self._sample = i
-            results.append(function.on_sample([batch.sample(i) for batch in inputs], stream))
-        self._sample = None
-        return [_native.Batch.of(list(samples)) for samples in zip(*results, strict=True)]
+    def _note_sample(self, sample: int | None) -> None:
+        if self._mailbox.is_closed:
+            raise InterruptedError("the pipeline has been stopped")
+        self._sample = sample
 
 
 def _serve(mailbox: _native.Mailbox, owner: weakref.ref[Server]) -> None:

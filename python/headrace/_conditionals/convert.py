@@ -8,6 +8,7 @@ from collections.abc import Callable
 from types import CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
+from .._base.origin import is_ours
 from .._graph import scope
 from .._graph.node import DataNode
 from . import runtime, source
@@ -54,8 +55,7 @@ def _rebuild(function: FunctionType) -> FunctionType:
 
 def _convert_function(function: FunctionType) -> Callable[..., Any]:
     code = function.__code__
-    is_ours = str(function.__globals__.get("__name__")).partition(".")[0] == "headrace"
-    if is_ours or code.co_flags & _PAUSES or RUNTIME in code.co_freevars:
+    if is_ours(function.__globals__) or code.co_flags & _PAUSES or RUNTIME in code.co_freevars:
         return function
     if _LIBRARY_FOLDERS.isdisjoint(code.co_filename.split(os.sep)):
         return function if code.co_filename.startswith(_STANDARD_LIBRARY) else _rebuild(function)

@@ -17,6 +17,9 @@ from .outcomes import RESULT, Outcome, Part
 
 Thunk = Callable[[], Any]
 
+# What reading a variable, an attribute or an item raises if it has no value.
+_UNSET = (NameError, AttributeError, LookupError, TypeError, Error)
+
 
 class Returned(BaseException):
     """Carries a `return` to the end of its branch, since the other branch must still run."""
@@ -90,7 +93,7 @@ class If:
         for name, read in self._variables.items():
             try:
                 found[name] = read()
-            except (NameError, AttributeError, LookupError, TypeError, Error):
+            except _UNSET:
                 found[name] = values.Undefined(
                     f"{name} is not set in every branch of a condition on a data node; "
                     "set it in both, or before the `if`"
@@ -147,7 +150,7 @@ class If:
             return False
         try:
             return self._variables[name]() is not self._held[name]
-        except (NameError, AttributeError, LookupError, TypeError, Error):
+        except _UNSET:
             return not isinstance(self._held[name], values.Undefined)
 
     def value(self, name: str) -> Any:

@@ -11,8 +11,9 @@ from typing import IO, Any, NamedTuple
 import torch
 from torch.utils import data
 
-from .._datasets.engine import Engine, Log, Options, engine_for
+from .._datasets.engine import Engine, Options, engine_for
 from .._datasets.explain import explain
+from .._datasets.log import Log
 from .._datasets.preparer import Preparer
 from .._datasets.workers import worker_options
 from .._transforms.devices import resolve_device

@@ -10,22 +10,19 @@ import torch
 from torch.utils.data import default_collate
 from torch.utils.data._utils.pin_memory import pin_memory
 
-from .._base.origin import warn
-from .._base.text import plain
 from .._profiling import watching
 from .._profiling.pace import Pace
-from .._transforms.failures import Failure
+from .._transforms.forms import allocate_here
 from .._transforms.items import with_values
 from .._transforms.program import Notes, Pending, Program, Rows
 from .._transforms.segment import Resources, Result, Segment
-from ..errors import BadValueError, Error
-from ..pipeline._pipeline import SkippedSample
+from ..errors import Error
 from .assembly import mix, select_rows, to_device
+from .log import Log
 from .preparer import Job, Prepared, Preparer
-from .transport import allocate_here, release
+from .transport import release
 from .workers import Workers, batches_of
 
-MOST_SKIPPED = 1000
 ADVICE = (
     "To decode and augment natively, have it return paths, encoded bytes or arrays, and give its "
     "transform to the loader's `transform=`."
@@ -44,38 +41,6 @@ class Step(NamedTuple):
     batch: Any = None
     is_empty: bool = False  # all its samples were skipped
     error: Exception | None = None
-
-
-class Log:
-    """What a loader has had to say. It outlasts engines."""
-
-    def __init__(self, on_error: str) -> None:
-        if on_error not in ("raise", "skip"):
-            raise BadValueError(f'`on_error` must be "raise" or "skip", not {on_error!r}')
-        self._skips = on_error == "skip"
-        self.skipped: dict[str, SkippedSample] = {}
-        self._has_warned_of_python = False
-
-    def note_steps(self, notes: Notes) -> None:
-        in_python = [] if self._has_warned_of_python else [note for note in notes if note[1]]
-        if in_python:
-            self._has_warned_of_python = True
-            name, obstacle = in_python[0]
-            warn(f"{name} runs in Python, which is slower: {obstacle}. `explain()` says more")
-
-    def note_failure(self, index: Any, failure: Failure) -> None:
-        """Raises unless the sample is to be skipped."""
-        subject = f"sample {plain(str(index))}"
-        if not (self._skips and failure.can_be_skipped):
-            raise failure.error(subject)
-        if subject not in self.skipped:
-            if len(self.skipped) >= MOST_SKIPPED:
-                raise failure.error(
-                    f"more than {MOST_SKIPPED} samples have failed; the last is {subject}"
-                )
-            cause = plain(failure.cause.partition("\n")[0])
-            self.skipped[subject] = SkippedSample(subject, cause, "")
-            warn(f"skipped {subject}: {cause}")
 
 
 class _Column(NamedTuple):

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from .._profiling.watching import unwatched
+from .._profiling.watching import Watcher, watched_by
+from .._transforms.forms import allocate_here
 from .._transforms.program import Notes
 from .._transforms.table import label_of
 from .engine import ADVICE, Engine
 from .generators import kept_generators
 from .preparer import Job
-from .transport import allocate_here
 
 _TRIALS = 8
 
@@ -33,7 +33,7 @@ def explain(engine: Engine) -> str:
     if not preparer.programs:
         lines.append(ADVICE)
     else:
-        with kept_generators(), unwatched():
+        with kept_generators(), watched_by(Watcher()):
             notes = _trial(engine)
         last_in_python = max((i for i, note in enumerate(notes) if note[1]), default=-1)
         end = f"on {device}" if device is not None and device.type == "cuda" else "on the CPU"

@@ -9,7 +9,6 @@ import os
 import pickle
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch.utils._pytree import tree_leaves
 
@@ -19,10 +18,6 @@ from .preparer import Prepared
 _IS_IN_USE, _HAS_ARRIVED, _HEADER = 0, 1, 64
 _MOST_BLOCKS = 12  # for each worker
 _MOST_PICKLED_BYTES = 1 << 18
-
-
-def allocate_here(size: int) -> Any:
-    return np.empty(size, np.uint8)
 
 
 class _Block(NamedTuple):

@@ -27,9 +27,8 @@ class _Cache:
 
     def clear(self) -> None:
         self._lock = threading.Lock()
-        self._pipelines: OrderedDict[Hashable, _native.EagerPipeline] = (
-            OrderedDict()
-        )  # the latest last
+        # The one that was used last is at the end.
+        self._pipelines: OrderedDict[Hashable, _native.EagerPipeline] = OrderedDict()
 
     def __len__(self) -> int:
         return len(self._pipelines)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .. import _native
-from .._base.cores import available_cores
+from .._base.devices import cpu_is_forced
 from .._base.origin import pass_on_warnings
 
 INPUT = "ExternalSource"  # as the operator of a call, it checks and moves its one input
@@ -16,14 +15,6 @@ INPUT = "ExternalSource"  # as the operator of a call, it checks and moves its o
 class Resources(NamedTuple):
     num_threads: int
     device_id: int | None = None  # by default the inputs' GPU, or else the current one
-
-
-def default_resources() -> Resources:
-    return Resources(available_cores())
-
-
-def cpu_is_forced() -> bool:
-    return os.environ.get("HEADRACE_DEVICE") == "cpu"
 
 
 class Call(NamedTuple):

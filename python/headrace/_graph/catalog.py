@@ -25,22 +25,21 @@ def get_schema(name: str) -> _native.Schema:
     return schema
 
 
-def _names_on(backend: str) -> set[str]:
-    schemas = _native.schemas()
-    return {each.name for each in schemas if backend in each.backends}
+def names_on(backend: str) -> list[str]:
+    return [schema.name for schema in _native.schemas() if backend in schema.backends]
 
 
 def cpu_ops() -> set[str]:
     """The schema names of the operators that run on the CPU, such as "readers__File"."""
-    return _names_on("cpu")
+    return set(names_on("cpu"))
 
 
 def gpu_ops() -> set[str]:
-    return _names_on("gpu")
+    return set(names_on("gpu"))
 
 
 def mixed_ops() -> set[str]:
-    return _names_on("mixed")
+    return set(names_on("mixed"))
 
 
 def class_path(schema_name: str) -> str:

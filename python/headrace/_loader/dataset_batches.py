@@ -13,6 +13,7 @@ from .. import _native
 from .._base.checks import natural_number, positive_integer
 from .._datasets import engine
 from .._datasets.assembly import select_rows
+from .._datasets.log import Log
 from .._datasets.preparer import Job, Preparer
 from .._transforms.devices import resolve_device
 from ..errors import BadTypeError, BadValueError, Error
@@ -53,7 +54,7 @@ class DatasetBatches(Batches[engine.Step]):
             raise BadValueError("the data set is empty")
         self.data = _native.DataSet(len(dataset))
         self.batch_size = positive_integer("batch_size", batch_size)
-        self._dataset, self._device, self._log = dataset, device, engine.Log(on_error)
+        self._dataset, self._device, self._log = dataset, device, Log(on_error)
         self._collate = collate_fn or default_collate
         self._make_preparer = functools.partial(Preparer, dataset, transform, self._collate, True)
         self._make_preparer()  # so that a bad `transform` is an error now

@@ -5,10 +5,9 @@ from typing import Any
 
 import torch
 
-from .. import _native, fn
-from .._base.origin import pass_on_warnings
+from .. import fn
 from ..pipeline import Pipeline
-from ..pipeline._definition import Parts, make_definition
+from ..pipeline._function import CallableGraph
 from ..tensors._batch import wrap_output
 from ..tensors._torch import Receiver
 from .inputs import ENCODED, Sample
@@ -41,17 +40,13 @@ class Graph:
             elif self._on_gpu:
                 images = images.gpu()
             output = translation.define(images, channels or 3)
-        parts = Parts.of(pipeline._headrace.graph, [output], [])
-        self._input_names = list(parts.feeders)
-        self._native = _native.EagerPipeline(make_definition(pipeline._headrace.options, parts))
-        self._receiver = Receiver(self._native)
+        self._function = CallableGraph(pipeline, output)
+        self._receiver = Receiver(self._function.native)
 
     def run(self, samples: Sequence[Sample], keys: Sequence[int]) -> Any:
         """Gives one tensor, or a list if the shapes differ."""
         arguments = self._translation.arguments
         rows = [{"images": sample.data, **arguments(sample.size)} for sample in samples]
-        inputs = [_native.Batch.of([row[name] for row in rows]) for name in self._input_names]
-        (output,) = self._native.run(inputs, len(samples), keys)
-        pass_on_warnings()
+        output = self._function(rows, keys)
         batch = wrap_output(output, self._on_gpu)
         return self._receiver.dense(batch) if output.is_uniform else self._receiver.ragged(batch)

@@ -11,6 +11,7 @@ import PIL.Image
 import torch
 
 from .. import _native
+from .._base.origin import without_origin
 from .._base.text import plain
 from .._transforms import forms
 from .._transforms.failures import Failure
@@ -19,8 +20,6 @@ from ..errors import BadTypeError, BadValueError, Error, MissingFileError, ReadE
 ENCODED = 0  # in place of a number of channels
 CHANNEL_COUNTS = (1, 3, 4)
 _LARGEST_FILE = 1 << 31
-# The caller made no graph, and a server may pass the message on to its client.
-_GRAPH_DETAILS = re.compile(r"^\S+: sample 0: |\nThe operator was added at:.*", re.DOTALL)
 
 Convert = Callable[[Any], Any]  # from a Pillow image or an array to bytes in HWC
 
@@ -50,7 +49,8 @@ def blame(error: Exception, place: int, value: Any) -> Exception:
 
 
 def without_graph_details(error: Exception) -> str:
-    return _GRAPH_DETAILS.sub("", str(error))
+    """The caller made no graph, and a server may pass the message on to its client."""
+    return re.sub(r"^\S+: sample 0: ", "", without_origin(error))
 
 
 def load(value: Any, convert: Convert) -> Sample:

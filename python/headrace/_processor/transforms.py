@@ -1,5 +1,6 @@
 """A transform of torchvision or timm, as a processor."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 
 from .. import _native, fn
 from .._graph.node import DataNode
+from .._transforms.containers import chain
 from .._transforms.conversions import CONVERSIONS
 from .._transforms.forms import Form
 from .._transforms.image import Image, UnsupportedError
@@ -28,6 +30,18 @@ def is_random(step: Any) -> bool:
     return name_of(step) not in _DETERMINISTIC
 
 
+def trial(steps: Sequence[Any], form: Form) -> tuple[Image, int, str]:
+    """The image after the steps that can be translated, their number, and why not the next."""
+    with Pipeline(1, 1):
+        image = Image(fn.external_source(name="images"), form.probe())
+        for count, step in enumerate(steps):
+            try:
+                image = translate(step, image)
+            except UnsupportedError as error:
+                return image, count, str(error)
+    return image, len(steps), ""
+
+
 class TransformTranslation:
     def __init__(self, transform: Any) -> None:
         self.original = transform
@@ -42,13 +56,10 @@ class TransformTranslation:
 
     def _obstacle(self, form: Form) -> tuple[int, str] | None:
         """How many steps can be translated, and why not the next."""
-        with Pipeline(1, 1):
-            image = Image(fn.external_source(name="images"), form.probe())
-            for count, step in enumerate(self._steps):
-                try:
-                    image = translate(step, image)
-                except UnsupportedError as error:
-                    return count, f"step {count} ({label_of(step)}) is not supported: {error}"
+        image, count, obstacle = trial(self._steps, form)
+        if obstacle:
+            label = label_of(self._steps[count])
+            return count, f"step {count} ({label}) is not supported: {obstacle}"
         if not image.is_tensor:
             return len(self._steps), "the transform gives no tensor; end it with `ToTensor()`"
         return None
@@ -70,9 +81,7 @@ class TransformTranslation:
 
     def define(self, images: DataNode, channels: int) -> DataNode:
         image = Image(images, Form(self._kind, channels).probe())
-        for step in self._steps:
-            image = translate(step, image)
-        return image.planar().node
+        return chain(self._steps, image).planar().node
 
     def arguments(self, size: tuple[int, int]) -> dict[str, _native.Tensor]:
         return {}

@@ -101,7 +101,8 @@ def _storage(plan: Plan, counters: Counters, seconds: float) -> _Load:
             "move the data to a faster disk, or raise `prefetch_queue_depth` to read more at once"
         )
     else:
-        advice = f"the reads seldom block, so pack small files into shards, or {_more_cores(plan)}"
+        cure = more_cores(plan.num_threads)
+        advice = f"the reads seldom block, so pack small files into shards, or {cure}"
     read = duration((on_workers + on_readers) / 1e9 / max(counters.samples, 1))
     return _Load(
         seconds, "storage", f"Storage is the bottleneck: reading a sample takes {read}", advice
@@ -124,10 +125,10 @@ def _network(network: NetworkCounters, seconds: float) -> _Load:
     return _Load(seconds, "storage", finding, advice)
 
 
-def _more_cores(plan: Plan) -> str:
+def more_cores(threads: int, argument: str = "num_threads") -> str:
     cores = available_cores()
-    if plan.num_threads < cores:
-        return f"raise `num_threads` from {plan.num_threads} towards {cores}"
+    if threads < cores:
+        return f"raise `{argument}` from {threads} towards {cores}"
     return f"use more than the {counted(cores, 'core')} that this process has"
 
 
@@ -151,7 +152,7 @@ def _workers(plan: Plan, counters: Counters) -> _Load:
         cure = (
             "decode on the GPU too"
             if plan.device_id >= 0 and first.device == "cpu"
-            else _more_cores(plan)
+            else more_cores(plan.num_threads)
         )
         advice = (
             "each clip is decoded from the key frame before it, so encode the videos smaller or "
@@ -164,9 +165,9 @@ def _workers(plan: Plan, counters: Counters) -> _Load:
             "baseline JPEG"
         )
     elif plan.device_id >= 0 and is_cpu_image_decoder(first):
-        advice = f'decode with device="mixed", or {_more_cores(plan)}'
+        advice = f'decode with device="mixed", or {more_cores(plan.num_threads)}'
     else:
-        advice = f"give it less to do, or {_more_cores(plan)}"
+        advice = f"give it less to do, or {more_cores(plan.num_threads)}"
     finding = f"{row.mention} is the bottleneck, with {own / total:.0%} of the CPU's work"
     return _Load(seconds, "operator", finding, advice)
 

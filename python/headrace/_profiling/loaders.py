@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._base.cores import available_cores
-from .._base.text import counted, duration
+from .._base.text import duration
 from .counters import Counters
-from .diagnosis import Diagnosis, diagnose_consumer
+from .diagnosis import Diagnosis, diagnose_consumer, more_cores
 from .plan import Plan
 from .stats import Stats, make_stats
 from .watching import WatchedLoader
@@ -54,11 +53,7 @@ def _diagnose(loader: WatchedLoader, parts: Sequence[Stats]) -> Diagnosis:
         return Diagnosis(busiest.bottleneck, sentence)
 
     cures = ["make what is off the fast path native"] if loader.python_parts() else []
-    cores = available_cores()
-    if loader.num_workers < cores:
-        cures.append(f"raise `num_workers` from {loader.num_workers} towards {cores}")
-    else:
-        cures.append(f"use more than the {counted(cores, 'core')} that this process has")
+    cures.append(more_cores(loader.num_workers, "num_workers"))
     return Diagnosis(
         "python",
         "Python is the bottleneck: each step waits "

@@ -84,28 +84,20 @@ class Watcher:
 current = Watcher()
 
 
-def _stop_watching() -> None:
-    global current
-    current = Watcher()
-
-
 @contextmanager
-def unwatched() -> Iterator[None]:
-    """For trial runs, whose pipelines are not the script's."""
+def watched_by(watcher: Watcher) -> Iterator[None]:
+    """With a plain `Watcher`, it hides a trial run from the command."""
     global current
-    outer, current = current, Watcher()
+    outer, current = current, watcher
     try:
         yield
     finally:
         current = outer
 
 
-@contextmanager
-def watched_by(watcher: Watcher) -> Iterator[None]:
+def _stop_watching() -> None:
     global current
-    current = watcher
-    os.register_at_fork(after_in_child=_stop_watching)
-    try:
-        yield
-    finally:
-        _stop_watching()
+    current = Watcher()
+
+
+os.register_at_fork(after_in_child=_stop_watching)

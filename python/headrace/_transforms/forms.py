@@ -18,6 +18,11 @@ from .image import ramp, to_pillow
 Allocate = Callable[[int], Any]  # gives so many bytes, as a NumPy array or a tensor
 
 
+def allocate_here(size: int) -> Any:
+    """For a batch that stays in this process."""
+    return np.empty(size, np.uint8)
+
+
 class Form(NamedTuple):
     kind: Any  # "path" or "file" for what is still encoded, and else the class of the values
     channels: int = 3

@@ -135,7 +135,7 @@ class Program:
         """Of a run on a blank image."""
         blank, notes = to_pillow(np.zeros((512, 512, 3), np.uint8)), Notes()
         rows = Rows({0: blank}, np.zeros(1, np.uint64))
-        self.prepare(rows, None, lambda size: np.empty(size, np.uint8), notes, is_joint=False)
+        self.prepare(rows, None, forms.allocate_here, notes, is_joint=False)
         return notes
 
     def follows_targets(self, rows: Rows) -> bool:

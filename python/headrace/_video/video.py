@@ -10,7 +10,7 @@ import numpy.typing as npt
 
 from .. import _native
 from .._base.checks import positive_integer
-from .._enums import DALIInterpType
+from .._base.enums import DALIInterpType
 from ..errors import BadTypeError, BadValueError
 from .graph import Options, decode
 

@@ -6,14 +6,13 @@ import sys
 from collections.abc import Callable
 
 from .. import _native
+from .._base.text import plain
 from ..errors import Error
 
 
 def _report(command: str, message: str) -> None:
     """Names in an archive may hold anything, and must not drive the terminal."""
-    message = _native.without_secrets(message)
-    shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message)
-    print(f"{command}: {shown}", file=sys.stderr)
+    print(f"{command}: {plain(_native.without_secrets(message))}", file=sys.stderr)
 
 
 def write_index(command: str, make: Callable[[str], tuple[bytes, str]], data: str, to: str) -> int:

@@ -8,11 +8,13 @@ import threading
 from pathlib import Path
 from typing import NoReturn
 
-from .. import compat
+from .. import _native, compat
 from .._base.text import plain
 from .._profiling import watching
+from ..errors import Error
 
-NOTHING_SEEN, _BAD_FILE, _NOT_FOUND, _INTERRUPTED = 1, 2, 127, 130
+# Exit statuses. The last three are a shell's.
+NOTHING_SEEN, _BAD_FILE, CANNOT_EXECUTE, NOT_FOUND, _INTERRUPTED = 1, 2, 126, 127, 130
 
 NO_BATCH = "the script ended before a pipeline gave a batch (other processes are not watched)"
 
@@ -33,6 +35,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "words", nargs=argparse.REMAINDER, metavar="...", help="what to run, and its arguments"
     )
+
+
+def words_of(args: argparse.Namespace) -> list[str]:
+    """What to run, and its arguments."""
+    words: list[str] = args.words
+    return words[1:] if words[:1] == ["--"] else words
+
+
+def apply_options(args: argparse.Namespace) -> None:
+    """For this process and those that it starts."""
+    compat.install(args.dali_version)
+    if args.cpu:
+        os.environ["HEADRACE_DEVICE"] = "cpu"
 
 
 def count(text: str) -> int:
@@ -65,9 +80,6 @@ def check_output(args: argparse.Namespace, path: Path, signature: bytes) -> None
 
 
 def write_output(args: argparse.Namespace, path: Path, signature: bytes, content: bytes) -> None:
-    from .. import _native
-    from ..errors import Error
-
     check_output(args, path, signature)  # again, now that the script has run
     try:
         _native.write_file_atomically(path, content)
@@ -77,19 +89,17 @@ def write_output(args: argparse.Namespace, path: Path, signature: bytes, content
 
 class Script:
     def __init__(self, args: argparse.Namespace) -> None:
-        self.words: list[str] = args.words[1:] if args.words[:1] == ["--"] else args.words
+        self.words = words_of(args)
         if not self.words:
             args.parser.error("name a script or a module")
         if not args.is_module and not os.path.exists(self.words[0]):
-            give_up(args, f"{self.words[0]}: no such script", _NOT_FOUND)
+            give_up(args, f"{self.words[0]}: no such script", NOT_FOUND)
         self._args = args
         self._is_stopped = False
 
     def run(self, watcher: watching.Watcher) -> int:
         """Returns the script's exit status, which is 0 if it was stopped."""
-        compat.install(self._args.dali_version)
-        if self._args.cpu:
-            os.environ["HEADRACE_DEVICE"] = "cpu"
+        apply_options(self._args)
         try:
             with watching.watched_by(watcher):
                 self._execute()

@@ -2,15 +2,16 @@
 
 import argparse
 import math
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .. import _native, version
-from .._base.cores import available_cores
+from .. import version
+from .._base.cores import default_threads
+from .._base.devices import has_gpu
 from .._base.text import counted, plain, size
+from . import _endings
 
 _CONTENDER = Path(__file__).parent / "_bench/contender.py"
 
@@ -70,11 +71,10 @@ def _line(name: str, result: dict[str, Any], ours: float | None, kind: str) -> s
 def _compare(args: argparse.Namespace, files: list[Path], origin: str, kind: str = "image") -> int:
     import json
 
-    has_gpu = _native.gpu_count() > 0 and os.environ.get("HEADRACE_DEVICE") != "cpu"
-    device = args.device or ("gpu" if has_gpu else "cpu")
+    device = args.device or ("gpu" if has_gpu() else "cpu")
     settings = {
         "device": device,
-        "threads": args.threads or min(16, available_cores()),
+        "threads": args.threads or default_threads(),
         "batch_size": args.batch_size or (16 if kind == "clip" else 256 if device == "gpu" else 64),
         "seconds": args.seconds,
     }
@@ -109,7 +109,7 @@ def _compare(args: argparse.Namespace, files: list[Path], origin: str, kind: str
 def main(args: argparse.Namespace) -> int:
     import tempfile
 
-    from ._bench import images as images
+    from ._bench import images
 
     if args.folder is None:
         with tempfile.TemporaryDirectory() as folder:
@@ -118,7 +118,7 @@ def main(args: argparse.Namespace) -> int:
     try:
         if files := images.find(args.folder):
             return _compare(args, files, f"from {plain(str(args.folder))}")
-        if files := images.find(args.folder, images.VIDEO_ENDINGS)[:256]:
+        if files := images.find(args.folder, _endings.VIDEOS)[:256]:
             return _compare(args, files, f"from {plain(str(args.folder))}", "clip")
     except (FileNotFoundError, PermissionError) as error:
         cause = f"cannot read {error.filename}: {error.strerror}"

@@ -7,11 +7,7 @@ import signal
 import sys
 import sysconfig
 
-from .. import compat
 from . import _script
-
-# A shell's exit codes.
-_CANNOT_EXECUTE, _NOT_FOUND = 126, 127
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,22 +28,20 @@ def _command_line(target: str) -> list[str] | None:
 
 
 def main(args: argparse.Namespace) -> int:
-    words = args.words[1:] if args.words[:1] == ["--"] else args.words
+    words = _script.words_of(args)
     if not words:
         args.parser.error("name a script, a module or a command")
     target, *arguments = words
     command = [sys.executable, "-m", target] if args.is_module else _command_line(target)
     if command is None:
         print(f"headrace run: {target}: no such script or command", file=sys.stderr)
-        return _NOT_FOUND
+        return _script.NOT_FOUND
 
-    compat.install(args.dali_version)
-    if args.cpu:
-        os.environ["HEADRACE_DEVICE"] = "cpu"
+    _script.apply_options(args)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, which exec would keep
         signal.signal(number, signal.SIG_DFL)
     try:
         os.execv(command[0], command + arguments)  # so exit codes and signals need no relay
     except OSError as error:
         print(f"headrace run: {target}: {error.strerror}", file=sys.stderr)
-        return _CANNOT_EXECUTE
+        return _script.CANNOT_EXECUTE

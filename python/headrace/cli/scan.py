@@ -31,6 +31,7 @@ def main(args: argparse.Namespace) -> int:
     from rich.progress import MofNCompleteColumn, Progress
 
     from .._base.cores import available_cores
+    from .._base.origin import without_origin
     from .._base.text import plain
     from ..errors import Error
     from ._scan.reading import DataSet
@@ -50,8 +51,7 @@ def main(args: argparse.Namespace) -> int:
                     report.add(sample, finding)
                 progress.advance(task, len(batch))
     except (Error, OSError) as error:
-        cause = str(error).partition("\nThe operator was added at:")[0]
-        print(f"headrace scan: {plain(cause)}", file=sys.stderr)
+        print(f"headrace scan: {plain(without_origin(error))}", file=sys.stderr)
         return 2
 
     for source, cause in data.unreadable():

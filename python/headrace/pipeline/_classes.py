@@ -1,4 +1,4 @@
-"""Readers' class names, as lists that a label indexes."""
+"""What users ask about readers by name, and class names as lists that a label indexes."""
 
 from collections.abc import Collection, Mapping
 
@@ -8,11 +8,15 @@ from ..errors import BadValueError, Error, UnknownNameError
 _HIGHEST_LABEL = 2**24  # a COCO id may be any number, and the list would fill the memory
 
 
+def check_reader_name(name: str | None, readers: Collection[str]) -> None:
+    if name is not None and name not in readers:
+        raise UnknownNameError(f'there is no reader named "{name}"{suggestion(name, readers)}')
+
+
 def class_list(
     by_reader: Mapping[str, Mapping[int, str]], readers: Collection[str], name: str | None
 ) -> list[str]:
-    if name is not None and name not in readers:
-        raise UnknownNameError(f'there is no reader named "{name}"{suggestion(name, readers)}')
+    check_reader_name(name, readers)
     found = [classes for reader, classes in by_reader.items() if name in (None, reader)]
     if not found:
         subject = "no reader has" if name is None else f'reader "{name}" has no'

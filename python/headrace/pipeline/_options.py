@@ -98,12 +98,6 @@ def hints_in(flags: int) -> dict[str, Any]:
     }
 
 
-def error_policy(on_error: Any) -> str:
-    if on_error not in ("raise", "skip"):
-        raise BadValueError(f'`on_error` must be "raise" or "skip", not {on_error!r}')
-    return str(on_error)
-
-
 def queue_sizes(depth: Any) -> tuple[int, int]:
     """For the CPU and the GPU."""
     if not isinstance(depth, dict):

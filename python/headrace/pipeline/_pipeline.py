@@ -8,24 +8,22 @@ from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from .. import _native
-from .._base.checks import natural_number, optional_integer, positive_integer
+from .._base.checks import error_policy, natural_number, optional_integer, positive_integer
 from .._base.enums import DALIDataType
-from .._base.missing import suggestion
 from .._base.private_names import PipelineNames
 from .._graph import scope
 from .._graph.node import DataNode
 from .._graph.op_node import producer
 from .._profiling.counters import Counters
 from .._profiling.plan import Plan
-from ..errors import BadTypeError, Error, UnknownNameError
+from ..errors import BadTypeError, Error
 from ._attributes import OptionAttribute, State
-from ._classes import class_list
+from ._classes import check_reader_name, class_list
 from ._definition import Parts, declared_dtypes, declared_ranks, make_definition, output_nodes
 from ._options import (
     OperatorConcurrency,
     Options,
     StreamPolicy,
-    error_policy,
     queue_sizes,
 )
 from ._runner import Outputs, Runner
@@ -326,11 +324,8 @@ class Pipeline(PipelineNames):
     def reader_meta(self, name: str | None = None) -> dict[str, Any]:
         """The size and sharding of the named reader, or a dict of those of all readers."""
         readers = self._headrace_runner().native.readers()
-        if name is None:
-            return readers
-        if name not in readers:
-            raise UnknownNameError(f'there is no reader named "{name}"{suggestion(name, readers)}')
-        return readers[name]
+        check_reader_name(name, readers)
+        return readers if name is None else readers[name]
 
     def epoch_size(self, name: str | None = None) -> Any:
         """The named reader's samples in all shards, padding included, or a dict for all readers."""

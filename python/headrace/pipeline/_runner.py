@@ -60,9 +60,7 @@ class Runner:
         self.calls = parts.calls
         # Besides the external sources, a plugin may have operators that are fed.
         self._feeders = parts.feeders | {
-            name: Feeder([name], False, None, None)
-            for name in self.native.input_names()
-            if name not in parts.feeders
+            name: Feeder([name]) for name in self.native.input_names() if name not in parts.feeders
         }
         self._is_limited = options.memory_limit is not None
         self.is_lent = False  # to a Loader, which then schedules the iterations

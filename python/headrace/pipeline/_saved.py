@@ -53,7 +53,7 @@ def load(serialized_pipeline: Any, filename: Any = None) -> tuple[Parts, dict[st
         "output_layout": layouts,
     }
     specs = definition.operators
-    feeders = {spec.name: Feeder([spec.name], False, None, None) for spec in specs if spec.is_input}
+    feeders = {spec.name: Feeder([spec.name]) for spec in specs if spec.is_input}
     try:
         keys = [key.decode() for key in definition.output_names]
     except UnicodeDecodeError:

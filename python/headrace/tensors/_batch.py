@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .. import _native
-from .._base.arrays import DLPACK_CPU, DLPACK_CUDA, import_batch
+from .._base.arrays import import_batch
 from .._base.enums import DALIDataType, to_numpy_type
 from .._base.streams import LEGACY_DEFAULT, stream_handle
 from ..errors import BadTypeError, Error, OutOfRangeError
@@ -79,10 +79,6 @@ class TensorList(_common.Data[_native.Batch], Generic[_Sample]):
             return self._empty_tensor()
         batch = self._packed() if self._handle.is_uniform else self._handle
         return self._sample_class._wrap(batch.as_tensor())
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        gpu_id = self._handle.gpu_id
-        return (DLPACK_CPU, 0) if gpu_id is None else (DLPACK_CUDA, gpu_id)
 
     def __dlpack__(self, **options: Any) -> Any:
         """Exports `as_tensor()`."""

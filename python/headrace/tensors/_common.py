@@ -1,10 +1,11 @@
 """What samples and batches do alike."""
 
-import os
 from abc import abstractmethod
 from typing import Any, Generic, TypeVar
 
 from .. import _native
+from .._base.arrays import DLPACK_CPU, DLPACK_CUDA
+from .._base.devices import cpu_is_forced
 from .._base.enums import DALIDataType, element_size
 from .._base.streams import address_of, stream_handle
 from ..errors import BadTypeError, BadValueError
@@ -41,6 +42,10 @@ class Data(Generic[_Handle]):
         """The GPU that holds the data, or None."""
         return self._handle.gpu_id
 
+    def __dlpack_device__(self) -> tuple[int, int]:
+        gpu_id = self._handle.gpu_id
+        return (DLPACK_CPU, 0) if gpu_id is None else (DLPACK_CUDA, gpu_id)
+
     def copy_to_external(
         self,
         ptr: Any,
@@ -53,11 +58,7 @@ class Data(Generic[_Handle]):
         `use_copy_kernel` is a tuning hint of DALI's, and changes nothing.
         """
         # Asking where a pointer is starts CUDA, which plain CPU programs must be spared.
-        may_be_gpu = (
-            self._handle.gpu_id is not None
-            or cuda_stream is not None
-            or os.environ.get("HEADRACE_DEVICE") == "cpu"
-        )
+        may_be_gpu = self._handle.gpu_id is not None or cuda_stream is not None or cpu_is_forced()
         stream = stream_handle(cuda_stream)
         self._as_batch().copy_to(address_of(ptr), may_be_gpu, stream, not non_blocking)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from .. import _native
-from .._base.arrays import DLPACK_CPU, DLPACK_CUDA, import_array
+from .._base.arrays import DLPACK_CPU, import_array
 from .._base.enums import TYPESTR, DALIDataType
 from .._base.streams import LEGACY_DEFAULT, stream_handle
 from ..errors import BadTypeError, OutOfRangeError
@@ -82,10 +82,6 @@ class Tensor(_common.Data[_native.Tensor]):
         if isinstance(self, TensorCPU):
             return self
         return TensorCPU._wrap(self._as_batch().clone(to_host=True).sample(0))
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        gpu_id = self._handle.gpu_id
-        return (DLPACK_CPU, 0) if gpu_id is None else (DLPACK_CUDA, gpu_id)
 
     def __dlpack__(
         self,

@@ -10,30 +10,16 @@ import torch
 from torch.utils.dlpack import from_dlpack
 
 from .. import _native
-from .._base.enums import DALIDataType
+from .._base.enums import TYPE_BY_NAME, DALIDataType
 from .._base.forks import freeze_in_children
 from .._base.streams import LEGACY_DEFAULT
 from ._batch import TensorList
 
 Borrower = _native.Pipeline | _native.EagerPipeline
 
+# The wider unsigned types came with PyTorch 2.3.
 to_torch_type = {
-    dtype: getattr(torch, name)
-    for dtype, name in {
-        DALIDataType.BOOL: "bool",
-        DALIDataType.UINT8: "uint8",
-        DALIDataType.UINT16: "uint16",
-        DALIDataType.UINT32: "uint32",
-        DALIDataType.UINT64: "uint64",
-        DALIDataType.INT8: "int8",
-        DALIDataType.INT16: "int16",
-        DALIDataType.INT32: "int32",
-        DALIDataType.INT64: "int64",
-        DALIDataType.FLOAT16: "float16",
-        DALIDataType.FLOAT: "float32",
-        DALIDataType.FLOAT64: "float64",
-    }.items()
-    if hasattr(torch, name)  # the wider unsigned types came with PyTorch 2.3
+    dtype: getattr(torch, name) for name, dtype in TYPE_BY_NAME.items() if hasattr(torch, name)
 }
 
 

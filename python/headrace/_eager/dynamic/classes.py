@@ -34,9 +34,8 @@ class Operator:
         self._max_batch_size = max_batch_size
         self._device = device
         self._arguments = arguments
-        self._plugin: tuple[Hashable, int, _native.EagerPipeline] | None = (
-            None  # with identity and size
-        )
+        # A plugin's pipeline, after the identity of its calls and its largest batch.
+        self._plugin: tuple[Hashable, int, _native.EagerPipeline] | None = None
 
     def __call__(
         self, *inputs: Any, batch_size: int | None = None, rng: RNG | None = None, **arguments: Any

@@ -7,18 +7,14 @@ from typing import Any, ClassVar
 from ... import _native
 from ..._base.arrays import DLPACK_CPU, DLPACK_CUDA, DLPACK_CUDA_MANAGED
 from ..._base.checks import natural_number
+from ..._base.devices import has_gpu
 from ...errors import BadTypeError, BadValueError
-from ..call import cpu_is_forced
 from . import scopes
 
 _DLPACK_PINNED = 3
 _DLPACK_TYPES = {DLPACK_CPU: "cpu", _DLPACK_PINNED: "cpu"} | dict.fromkeys(
     (DLPACK_CUDA, DLPACK_CUDA_MANAGED), "gpu"
 )
-
-
-def has_gpu() -> bool:
-    return not cpu_is_forced() and _native.gpu_count() > 0
 
 
 class Device(scopes.Scope):

@@ -14,10 +14,10 @@ from typing import Any, ClassVar
 
 from ... import _native
 from ..._base.checks import natural_number
+from ..._base.devices import cpu_is_forced, has_gpu
 from ..._base.streams import LEGACY_DEFAULT, stream_handle
 from ...errors import BadTypeError, BadValueError
-from ..call import cpu_is_forced
-from .devices import Device, has_gpu
+from .devices import Device
 
 # Streams are reused and never destroyed, since a buffer may outlive the stream that it was used on.
 _idle: defaultdict[int, list[int]] = defaultdict(list)

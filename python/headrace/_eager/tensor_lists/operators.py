@@ -8,16 +8,17 @@ from typing import Any
 from ... import _native
 from ..._base.arrays import import_batch
 from ..._base.checks import optional_integer
+from ..._base.cores import available_cores
 from ..._base.missing import suggestion
 from ..._base.streams import LEGACY_DEFAULT
 from ..._graph import catalog
 from ...errors import BadValueError, Error
 from ...tensors._batch import TensorList, wrap_output
 from .. import functions
-from ..call import Call, Resources, default_resources, is_reader
+from ..call import Call, Resources, is_reader
 from ..generator import RNG
 
-RESOURCES = default_resources()
+RESOURCES = Resources(available_cores())
 
 
 def wrap(call: Call, batches: list[_native.Batch]) -> Any:

@@ -6,19 +6,18 @@ from pathlib import Path
 import numpy as np
 
 from ... import _native
+from .._endings import IMAGES, ending_of
 
-_ENDINGS = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".gif", ".jxl")
-VIDEO_ENDINGS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts")
 _MOST = 4096  # enough to stand for a data set, and few enough for the page cache
 
 
-def find(folder: Path, endings: tuple[str, ...] = _ENDINGS) -> list[Path]:
+def find(folder: Path, endings: tuple[str, ...] = IMAGES) -> list[Path]:
     """Those under a folder or, of very many, an even selection."""
     files = sorted(
         Path(parent, name).absolute()
         for parent, _, names in os.walk(folder, followlinks=False)
         for name in names
-        if name.lower().endswith(endings) and not name.startswith(".")
+        if ending_of(name) in endings and not name.startswith(".")
     )
     return files[:: -(-len(files) // _MOST) or 1]
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from enum import Enum
 from typing import Any, NamedTuple
 
-from ..._base.text import plain
+from ..._base.text import counted, plain
 
 _PLACES_SHOWN = 3
 
@@ -114,4 +114,4 @@ class Report:
             f"{len(unchecked)} not checked"
         )
         summary = counts if self._found else "no use of DALI found"
-        return "\n\n".join([*parts, f"{self.files} file{'s' * (self.files != 1)}: {summary}."])
+        return "\n\n".join([*parts, f"{counted(self.files, 'file')}: {summary}."])

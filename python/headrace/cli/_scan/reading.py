@@ -11,28 +11,10 @@ from ..._base.origin import warn
 from ..._loader.loader import Loader
 from ...errors import BadValueError, MissingFileError
 from ...pipeline import pipeline_def
-from .._bench.images import VIDEO_ENDINGS
+from .. import _endings
+from .._endings import ending_of
 
-_IMAGE_ENDINGS = [
-    "jpg",
-    "jpeg",
-    "png",
-    "bmp",
-    "tif",
-    "tiff",
-    "webp",
-    "ppm",
-    "pgm",
-    "pbm",
-    "pnm",
-    "jp2",
-    "avif",
-    "gif",
-    "jxl",
-]
-AUDIO_ENDINGS = ["flac", "ogg", "wav", "mp3", "opus", "oga", "m4a", "aac"]
-_VIDEO_ENDINGS = [ending[1:] for ending in VIDEO_ENDINGS]
-_ENDINGS = [*_IMAGE_ENDINGS, *AUDIO_ENDINGS, *_VIDEO_ENDINGS]
+_NOT_RECORDS = ("idx", "index", "manifest", "md", "txt", "json", "html", *_endings.ALL)
 _BATCH_SIZE = 64
 
 
@@ -42,30 +24,27 @@ class Sample(NamedTuple):
     label: str | None
 
 
-def _ending(name: str) -> str:
-    return PurePath(name).suffix[1:].lower()
-
-
 def _shard_kind(path: str) -> str | None:
     name = PurePath(_native.without_secrets(path)).name
     if name.endswith((".tar", ".tgz", ".tar.gz", ".tar.zst", ".tar.zstd")):
         return "webdataset"
     if name.endswith((".parquet", ".arrow")):
-        return _ending(name)
+        return ending_of(name)
     # TFRecord files often have no extension, as in train-00000-of-01024.
-    is_other = _ending(name) in ("idx", "index", "manifest", "md", "txt", "json", "html", *_ENDINGS)
+    is_other = ending_of(name) in _NOT_RECORDS
     return "tfrecord" if not is_other and ("tfrec" in name or "-of-" in name) else None
 
 
 def _given_kind(path: str) -> str | None:
     """In a folder, a manifest would only repeat its shards."""
-    is_manifest = _ending(_native.without_secrets(path)) == "manifest"
+    is_manifest = ending_of(_native.without_secrets(path)) == "manifest"
     return _native.manifest_format(path) if is_manifest else _shard_kind(path)
 
 
 def _is_folder(path: str) -> bool:
     return (
-        _ending(_native.without_secrets(path)) == "zip" or _native.kind_of_path(path) == "directory"
+        ending_of(_native.without_secrets(path)) == "zip"
+        or _native.kind_of_path(path) == "directory"
     )
 
 
@@ -77,8 +56,8 @@ def _visible(folder: str) -> dict[str, str]:
 
 def _samples_among(names: Iterable[str]) -> list[str]:
     """A few videos do not belong to a set of images or audio, whose reader passes over them."""
-    known = [name for name in names if _ending(name) in _ENDINGS]
-    others = [name for name in known if _ending(name) not in _VIDEO_ENDINGS]
+    known = [name for name in names if ending_of(name) in _endings.ALL]
+    others = [name for name in known if ending_of(name) not in _endings.VIDEOS]
     return others if 2 * len(others) > len(known) else known
 
 
@@ -90,8 +69,8 @@ def _read_folder(folder: str, entries: dict[str, str]) -> Any:
         warn(f"left out {len(loose)} file(s) that are in no class folder, such as {loose[0]!r}")
     classes = (name for name, kind in entries.items() if kind == "directory")
     names = next(filter(None, (_visible(_native.join_path(folder, c)) for c in classes)), {})
-    if any(_ending(name) in _VIDEO_ENDINGS for name in _samples_among(names)):
-        return fn.readers.file(file_root=folder, file_filters=[f"*.{e}" for e in _ENDINGS])
+    if any(ending_of(name) in _endings.VIDEOS for name in _samples_among(names)):
+        return fn.readers.file(file_root=folder, file_filters=[f"*.{e}" for e in _endings.ALL])
     return fn.readers.file(file_root=folder)
 
 
@@ -103,14 +82,14 @@ def _read(paths: Sequence[str], image_feature: str | None, label_feature: str | 
         if not names:
             return _read_folder(paths[0], entries)
         shards = [_native.join_path(paths[0], name) for name in names]
-    elif all(_ending(_native.without_secrets(path)) in _VIDEO_ENDINGS for path in paths):
+    elif all(ending_of(_native.without_secrets(path)) in _endings.VIDEOS for path in paths):
         return fn.readers.file(files=shards, labels=[0] * len(shards))
     elif len(paths) == 1 and not _given_kind(paths[0]):
         return fn.readers.file(file_list=paths[0])
     kinds = set(map(_given_kind, shards))
     if kinds == {"webdataset"}:
         return fn.readers.webdataset(
-            paths=shards, ext=[";".join(_ENDINGS), "cls"], case_sensitive_extensions=False
+            paths=shards, ext=[";".join(_endings.ALL), "cls"], case_sensitive_extensions=False
         )
     if kinds == {"mxnet"}:
         return fn.readers.mxnet(path=shards)

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from ... import _native
 from ..._base.text import plain
 from ...errors import Error, ReadError
-from .reading import AUDIO_ENDINGS, Sample
+from .. import _endings
+from .reading import Sample
 
 _JSON_NAMES = {"audio": "sound"}  # as released; programs read it
 _LONG_GOP = 64  # frames, from which on decoding up to a clip costs more than the clip
@@ -40,7 +41,7 @@ def _inspect_video(content: _native.Tensor) -> Finding:
 def inspect(sample: Sample) -> Finding:
     """Releases the GIL."""
     try:
-        if sample.source_info.lower().rpartition(".")[2] in AUDIO_ENDINGS:
+        if sample.source_info.lower().rpartition(".")[2] in _endings.AUDIO:
             _native.inspect_audio(sample.content)
             return Finding("audio")
         if _native.looks_like_video(sample.content):

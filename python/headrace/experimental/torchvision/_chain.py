@@ -8,19 +8,18 @@ import numpy as np
 import PIL.Image
 import torch
 
-from ... import _native, fn
+from ... import _native
 from ..._base.arrays import import_array
 from ..._base.cores import available_cores
 from ..._base.streams import LEGACY_DEFAULT
 from ..._graph.node import DataNode
 from ..._processor import inputs
 from ..._processor.graph import MOST_IMAGES, Graph, draw_keys
-from ..._processor.transforms import is_random
+from ..._processor.transforms import is_random, trial
+from ..._transforms.containers import chain
 from ..._transforms.forms import Form, image_form
-from ..._transforms.image import Image, UnsupportedError, to_pillow
-from ..._transforms.table import translate
+from ..._transforms.image import Image, to_pillow
 from ...errors import BadTypeError, BadValueError, CudaError, Error, OutOfMemoryError
-from ...pipeline import Pipeline
 from ._devices import device_for, moved
 
 Images = Any  # a list, or one tensor whose first axis counts them
@@ -66,25 +65,16 @@ class _Segment:
         self, steps: Sequence[Any], form: Form, num_threads: int, device: torch.device
     ) -> None:
         self._form, self._device = form, device
-        self._steps: list[Any] = []
-        with Pipeline(1, 1):
-            image = Image(fn.external_source(name="images"), form.probe())
-            for step in steps:
-                try:
-                    image = translate(step, image)
-                except UnsupportedError:
-                    break
-                self._steps.append(step)
-        self.count, self.is_random = len(self._steps), any(map(is_random, self._steps))
+        image, self.count, _ = trial(steps, form)
+        self._steps = steps[: self.count]
+        self.is_random = any(map(is_random, self._steps))
         self._gives_tensors = image.is_tensor
         if self.count:
             fed_on = "gpu" if device.type == "cuda" and form.kind is torch.Tensor else "cpu"
             self._graph = Graph(self, form.channels, num_threads, device.index, fed_on)
 
     def define(self, images: DataNode, channels: int) -> DataNode:
-        image = Image(images, self._form.probe())
-        for step in self._steps:
-            image = translate(step, image)
+        image = chain(self._steps, Image(images, self._form.probe()))
         return (image.planar() if image.is_tensor else image).node
 
     def arguments(self, size: tuple[int, int]) -> dict[str, _native.Tensor]:

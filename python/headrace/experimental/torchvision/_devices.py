@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from ..._eager.call import cpu_is_forced
+from ..._base.devices import cpu_is_forced
 from ..._transforms.devices import resolve_device
 from ...errors import BadValueError
 

@@ -38,7 +38,7 @@ class Inputs:
         return self._queues.setdefault(name, SimpleQueue())  # unlike a defaultdict, in one step
 
     def feed(self, name: str, data: Any, layout: str | None, stream: Any) -> None:
-        delivery = Feeder([name], False, None, None).deliver(name, data, layout, stream)
+        delivery = Feeder([name]).deliver(name, data, layout, stream)
         if delivery.batch.gpu_id is not None:
             _native.wait_for_stream(delivery.batch.gpu_id, delivery.stream)
         self._queue(name).put(delivery.batch.clone(to_host=False))

@@ -7,15 +7,14 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from ..._base.checks import positive_integer
-from ..._base.missing import suggestion
 from ..._base.streams import stream_handle
 from ..._eager.call import Resources
 from ..._eager.generator import RNG
 from ..._graph import scope
 from ..._graph.node import DataNode
-from ...errors import Error, UnknownNameError
+from ...errors import Error
 from ...tensors._batch import TensorList
-from .._classes import class_list
+from .._classes import check_reader_name, class_list
 from .._definition import declared_dtypes, declared_ranks, output_nodes
 from .._named import with_names
 from .._options import Options, per_output
@@ -191,8 +190,7 @@ class DebugPipeline(Pipeline):
     def reader_meta(self, name: str | None = None) -> dict[str, Any]:
         self._run_first()
         readers = {key: dict(meta) for key, meta in self._progress.reader_meta.items()}
-        if name is not None and name not in readers:
-            raise UnknownNameError(f'there is no reader named "{name}"{suggestion(name, readers)}')
+        check_reader_name(name, readers)
         return readers if name is None else readers[name]
 
     def classes(self, name: str | None = None) -> list[str]:

@@ -33,9 +33,8 @@ class Progress:
         self.readers: dict[Hashable, Reader] = {}
         self.reader_meta: dict[str, dict[str, Any]] = {}  # by name; plugins may have some too
         self.classes: dict[str, dict[int, str]] = {}  # of those readers that name any
-        self.plugins: dict[
-            Hashable, tuple[Hashable, _native.EagerPipeline]
-        ] = {}  # with their identities
+        # Each after the identity of its calls.
+        self.plugins: dict[Hashable, tuple[Hashable, _native.EagerPipeline]] = {}
 
 
 def _is_batch(value: Any) -> bool:

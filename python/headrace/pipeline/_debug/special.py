@@ -1,17 +1,14 @@
 """The operators that a run carries out in Python: the ends of an `if`, and Python functions."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any
 
 import numpy as np
 
 from ... import _native
-from ..._base.streams import LEGACY_DEFAULT
-from ..._callbacks import server
+from ..._base.devices import cpu_is_forced
 from ..._callbacks.function import Function
 from ..._eager import cache
-from ..._eager.call import Call, Resources, cpu_is_forced
+from ..._eager.call import Call, Resources
 from ..._eager.evaluation import Value
 from ...errors import Error
 from ...tensors._sample import TensorCPU
@@ -50,18 +47,7 @@ def call_function(function: Function, call: Call, resources: Resources) -> list[
     """On the caller's thread, where a debugger can follow it."""
     inputs = [batch.clone(to_host=False) for batch in call.inputs]  # it may change them
     gpu_id = None if cpu_is_forced() else call.gpu_id(resources)
-    stream = LEGACY_DEFAULT
-    scope: AbstractContextManager[Any] = nullcontext()
-    if gpu_id is not None:
-        stream, scope = function.arrays.use_stream(gpu_id)
-    server.current.stream = stream
-    try:
-        with scope:
-            outputs = _apply(function, inputs, call.size, stream)
-    finally:
-        server.current.stream = LEGACY_DEFAULT
-        if gpu_id is not None:
-            _native.wait_for_stream(gpu_id, stream)
+    outputs = function.apply(inputs, call.size, gpu_id)
     for i, batch in enumerate(outputs):
         if len(batch) != call.size:
             raise Error(
@@ -71,12 +57,3 @@ def call_function(function: Function, call: Call, resources: Resources) -> list[
         cache.moved(batch.with_layout(layout or ""), call.device, resources).clone(to_host=False)
         for batch, layout in zip(outputs, function.layouts, strict=True)
     ]
-
-
-def _apply(
-    function: Function, inputs: list[_native.Batch], size: int, stream: int
-) -> list[_native.Batch]:
-    if function.takes_batches:
-        return function.on_batch(inputs, stream)
-    results = [function.on_sample([b.sample(i) for b in inputs], stream) for i in range(size)]
-    return [_native.Batch.of(list(samples)) for samples in zip(*results, strict=True)]

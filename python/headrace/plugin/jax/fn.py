@@ -9,8 +9,7 @@ import jax
 from jax.sharding import Sharding
 
 from ..._base.arrays import import_batch
-from ..._callbacks import server
-from ..._callbacks.function import TensorLists
+from ..._callbacks.function import TensorLists, current
 from ..._callbacks.operators import add_function
 from ..._graph.call import infer_device
 from ...errors import BadTypeError, BadValueError
@@ -29,7 +28,7 @@ def _to_batch(array: Any, is_sharded: bool, like: TensorList[Any] | None) -> Ten
         array = array.addressable_data(0)
     elif len(array.devices()) > 1:
         raise BadValueError("it must return arrays that are on one device")
-    batch = import_batch(array, server.current.stream)
+    batch = import_batch(array, current.stream)
     if like is not None and like.ndim() == batch.rank:
         batch = batch.with_layout(like.layout())
     return wrap_output(batch, batch.gpu_id is not None)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..._base.arrays import import_array
 from ..._base.checks import natural_number, positive_integer
 from ..._base.enums import TYPESTR, DALIDataType, to_dali_type
-from ..._callbacks import server
+from ..._callbacks.function import current
 from ..._callbacks.operators import add_function
 from ..._graph import scope
 from ..._graph.call import infer_device
@@ -99,7 +99,7 @@ class _Function:
     ) -> TensorList[Any]:
         size = max(sum(map(math.prod, shapes.tolist())), 1)
         block = self._kernel.allocate(size, TYPESTR[array.dtype], gpu_id)
-        stream = server.current.stream
+        stream = current.stream
         batch = import_array(block, stream).cut(import_array(shapes, stream), "")
         return wrap_output(batch, gpu_id is not None)
 

@@ -8,8 +8,8 @@ from typing import Any
 import tensorflow as tf
 
 from ..._base.checks import optional_integer, positive_integer
+from ..._base.devices import cpu_is_forced
 from ..._base.origin import warn
-from ..._eager.call import cpu_is_forced
 from ...errors import BadTypeError, BadValueError
 from ...pipeline import Pipeline
 from ...pipeline._definition import Parts
