@@ -61,13 +61,14 @@ class _InWorker:
         self.preparer, self._user_init = preparer, user_init
         self.sender = Sender()
         self.seed = torch.zeros((), dtype=torch.int64).share_memory_()  # of the epoch
-        self.whereabouts = torch.full((num_workers, 2), -1).share_memory_()  # process and index
+        # Each worker's process id and latest index, to name the sample if it dies.
+        self.positions = torch.full((num_workers, 2), -1).share_memory_()
 
     def start(self, worker_id: int) -> None:
         _keep_freed_memory()
         # User code looks there for its own data set.
         object.__setattr__(data.get_worker_info(), "dataset", self.preparer.source.dataset)
-        mine = self.whereabouts.numpy()[worker_id]
+        mine = self.positions.numpy()[worker_id]
         mine[0] = os.getpid()
         self.preparer.current_index = mine[1:]
         if self._user_init is not None:
@@ -138,7 +139,7 @@ class Workers:
 
     def _with_index(self, error: RuntimeError) -> RuntimeError:
         dead = re.match(r"DataLoader worker \(pid(?:\(s\))? (\d+)", str(error))
-        for process, index in self._work.whereabouts.tolist():
+        for process, index in self._work.positions.tolist():
             if dead and process == int(dead[1]) and index >= 0:
                 return Error(
                     f"a worker died, and the last sample that it began was {index}: {error}"

@@ -28,7 +28,7 @@ _STATE_WORDS = 7  # as many as DALI passes
 def constant(value: Any) -> _native.Tensor:
     """A number or an array, with the type that a graph would give it."""
     if type(value) is float or (type(value) is int and abs(value) < 2**31):
-        return import_array(value, LEGACY_DEFAULT)  # the same, and much sooner
+        return import_array(value, LEGACY_DEFAULT)  # the same result, much faster
     array = to_array(value)
     dtype = value.dtype if isinstance(value, ScalarConstant) else natural_type(array)
     return _native.from_buffer(array.astype(TYPESTR[dtype]))

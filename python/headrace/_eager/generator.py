@@ -125,10 +125,10 @@ def draw(rng: RNG | None, seed: int | None) -> int:
     return rng._draw() if seed is None else _native.mix_seed(rng._draw(), seed & _MASK)
 
 
-def _part_from_parent() -> None:
+def _reseed_in_child() -> None:
     """Or all forked workers would augment alike."""
     if _default.rng.seed == _default.unchosen_seed:
         _default.rng.seed = _default.unchosen_seed = RNG().seed
 
 
-os.register_at_fork(after_in_child=_part_from_parent)
+os.register_at_fork(after_in_child=_reseed_in_child)

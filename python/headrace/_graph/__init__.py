@@ -1,1 +1,1 @@
-"""Building graphs: from a call such as `fn.flip(node)` to the definition the engine takes."""
+"""Building graphs: from a call such as `fn.flip(node)` to a pipeline's definition."""

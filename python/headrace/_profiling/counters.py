@@ -1,4 +1,4 @@
-"""The engine's sums, as src/exec/profiling/counters.h describes them. Times are in nanoseconds."""
+"""The sums that src/exec/profiling/counters.h describes. Times are in nanoseconds."""
 
 from __future__ import annotations
 

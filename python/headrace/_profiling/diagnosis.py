@@ -174,7 +174,7 @@ def _workers(plan: Plan, counters: Counters) -> _Load:
 
 def _serial(plan: Plan, counters: Counters, step: float) -> Iterator[_Load]:
     """Work on whole batches, which more threads do not shorten."""
-    # The engine may add batches to those that the user asked for.
+    # The executor may add batches to those that the user asked for.
     in_flight = max(
         plan.depth, counters.per_batch(sum(each.elapsed for each in counters.stages)) / step
     )

@@ -90,7 +90,7 @@ class Edge(NamedTuple):
 
 
 def _complete(nodes: list[dict[str, Any]], calls: Mapping[str, LibraryCall]) -> None:
-    """A transfer that the engine has inserted belongs to the call that first needs it."""
+    """A transfer that the build has inserted belongs to the call that first needs it."""
     needed_by: dict[int, LibraryCall | None] = {}
     for order, node in reversed(list(enumerate(nodes))):
         is_transfer = node["role"] == "transfer"

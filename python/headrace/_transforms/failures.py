@@ -9,7 +9,7 @@ from .._base.origin import describe_exception
 from ..errors import Error, UnknownNameError
 
 # The system's faults, which would not make a sample bad.
-_BAD_LUCK = {errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO, errno.ESTALE, errno.ENOSPC}
+_SYSTEM_ERRORS = {errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO, errno.ESTALE, errno.ENOSPC}
 
 
 class Failure(NamedTuple):
@@ -23,9 +23,11 @@ class Failure(NamedTuple):
         with suppress(Exception):
             if not isinstance(error, StopIteration):  # which would end the caller's loop
                 kind = pickle.loads(pickle.dumps(type(error)))
-        is_bad_luck = isinstance(error, MemoryError) or getattr(error, "errno", 0) in _BAD_LUCK
+        is_systems_fault = (
+            isinstance(error, MemoryError) or getattr(error, "errno", 0) in _SYSTEM_ERRORS
+        )
         cause = str(error) if isinstance(error, Error) else describe_exception(error)
-        return Failure(kind, cause, not is_bad_luck)
+        return Failure(kind, cause, not is_systems_fault)
 
     def error(self, subject: str) -> Exception:
         message = f"{subject}: {self.cause}"

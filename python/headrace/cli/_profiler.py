@@ -26,7 +26,7 @@ class Profile(NamedTuple):
 
 
 class _Pipeline:
-    """Holds no part of the engine, so that a pipeline that the script drops does go away."""
+    """Does not hold the pipeline itself, which must go away when the script drops it."""
 
     def __init__(self, number: int, runner: Watched, is_tracing: bool) -> None:
         self.number = number

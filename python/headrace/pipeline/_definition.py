@@ -1,4 +1,4 @@
-"""From output nodes and options to the definition that the engine is built from."""
+"""From output nodes and options to the definition that a native pipeline is built from."""
 
 from collections.abc import Collection, Mapping, Sequence
 from copy import copy

@@ -1,4 +1,4 @@
-"""Drives a built engine: calls the sources, schedules iterations and hands out their results.
+"""Drives a built pipeline: calls the sources, schedules iterations and hands out their results.
 
 A signal's exception can come after any call, but not between plain assignments. So each step is
 one native call, and what follows from it is only assigned.

@@ -99,8 +99,8 @@ class _DaliBaseIterator(IteratorNames):
             pipe.start_py_workers()
         for pipe in self._pipes:
             pipe.build()
-            has_engine = pipe._headrace.runner is not None  # not with debug=True
-            if has_engine and (reader_name or self._size > 0):
+            has_runner = pipe._headrace.runner is not None  # not with debug=True
+            if has_runner and (reader_name or self._size > 0):
                 _runner(pipe).native.keep_epoch_length()
         self.__runners = [runner for pipe in self._pipes if (runner := pipe._headrace.runner)]
         self.batch_size = self.__batch_size = self._pipes[0].max_batch_size or 0

@@ -15,7 +15,7 @@ _MAX_MESSAGE = 4096  # all that may be large goes through shared memory
 
 
 class Task(NamedTuple):
-    ticket: int
+    id: int
     callback: int
     slot: int  # which of the worker's blocks of shared memory takes the result
     batch_size: int
@@ -27,7 +27,7 @@ class Task(NamedTuple):
 class Done(NamedTuple):
     """Comes with a file descriptor when the slot has a new block."""
 
-    ticket: int
+    task_id: int
     slot: int
 
 

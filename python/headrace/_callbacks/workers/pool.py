@@ -41,10 +41,10 @@ class Worker:
             self.process.start()
         self._poller = select.poll()
         self._poller.register(self.channel.socket, select.POLLIN)
-        self._tickets = itertools.count()
+        self._task_ids = itertools.count()
         self._slot_numbers = itertools.count()
         self._free_slots: deque[int] = deque()  # appended to by whichever thread drops a view
-        self._results: dict[int, int] = {}  # the slot of each ticket that is done
+        self._results: dict[int, int] = {}  # the slot of each task that is done
         self._abandoned: set[int] = set()
         self._num_pending = 0
         self.slots: dict[int, mmap.mmap] = {}
@@ -63,43 +63,43 @@ class Worker:
         while self._num_pending >= _MAX_PENDING:
             self._receive()
         slot = self._free_slots.pop() if self._free_slots else next(self._slot_numbers)
-        ticket = next(self._tickets)
-        self.send(Task(ticket, callback, slot, batch_size, iteration, epoch, samples))
+        task_id = next(self._task_ids)
+        self.send(Task(task_id, callback, slot, batch_size, iteration, epoch, samples))
         self._num_pending += 1
         self.samples_in[slot] = len(samples)
-        return ticket
+        return task_id
 
-    def wait(self, ticket: int) -> None:
-        while ticket not in self._results:
+    def wait(self, task_id: int) -> None:
+        while task_id not in self._results:
             self._receive()
 
-    def take(self, ticket: int) -> Any:
-        slot = self._results.pop(ticket)
+    def take(self, task_id: int) -> Any:
+        slot = self._results.pop(task_id)
         lease = np.frombuffer(self.slots[slot], np.uint8)
         weakref.finalize(lease, self._free_slots.append, slot).atexit = False
         return unpack(lease.data)
 
-    def abandon(self, ticket: int) -> None:
-        if ticket in self._results:
-            self._free_slots.append(self._results.pop(ticket))
+    def abandon(self, task_id: int) -> None:
+        if task_id in self._results:
+            self._free_slots.append(self._results.pop(task_id))
         else:
-            self._abandoned.add(ticket)
+            self._abandoned.add(task_id)
 
     def _receive(self) -> None:
         while not self._poller.poll(_CHECK_EVERY_MS):
             if not self.process.is_alive():  # a child of its own may hold the socket open
                 raise self._death()
         try:
-            (ticket, slot), memory = self.channel.receive()
+            (task_id, slot), memory = self.channel.receive()
         except ConnectionError:
             raise self._death() from None
         self._num_pending -= 1
-        self._results[ticket] = slot
+        self._results[task_id] = slot
         if memory is not None:
             self.slots[slot] = memory
-        if ticket in self._abandoned:
-            self._abandoned.remove(ticket)
-            self.abandon(ticket)
+        if task_id in self._abandoned:
+            self._abandoned.remove(task_id)
+            self.abandon(task_id)
 
     def _death(self) -> Error:
         self.process.join(1)

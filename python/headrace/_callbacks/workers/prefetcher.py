@@ -12,9 +12,9 @@ from .pool import Pool, Worker
 from .worker import End, Failure
 
 
-class _Order(NamedTuple):
+class _Request(NamedTuple):
     position: tuple[int, int]  # the epoch and the iteration
-    parts: list[tuple[Worker, int]]  # with their tickets
+    parts: list[tuple[Worker, int]]  # each with the id of its task
 
 
 class Prefetcher:
@@ -28,22 +28,26 @@ class Prefetcher:
         if not callback.takes_position:  # it has a state, so all calls must go to one copy
             self._workers = [pool.workers[number % len(pool.workers)]]
         self._depth = depth or (len(self._workers) if callback.gives_batches else 1)
-        self._orders: deque[_Order] = deque()
+        self._requests: deque[_Request] = deque()
 
     def fetch(self, batch_size: int, iteration: int, epoch: int) -> Any:
-        orders = self._orders
+        requests = self._requests
         # What an iterable gave ahead of time stays good, whatever the position.
-        if orders and self._callback.takes_position and orders[0].position != (epoch, iteration):
-            for _, parts in orders:
-                for worker, ticket in parts:
-                    worker.abandon(ticket)
-            orders.clear()
-        while len(orders) <= self._depth:
-            orders.append(self._order(batch_size, iteration + len(orders), epoch))
+        if (
+            requests
+            and self._callback.takes_position
+            and requests[0].position != (epoch, iteration)
+        ):
+            for _, parts in requests:
+                for worker, task_id in parts:
+                    worker.abandon(task_id)
+            requests.clear()
+        while len(requests) <= self._depth:
+            requests.append(self._request(batch_size, iteration + len(requests), epoch))
 
-        for worker, ticket in orders[0].parts:
-            worker.wait(ticket)
-        results = [worker.take(ticket) for worker, ticket in orders.popleft().parts]
+        for worker, task_id in requests[0].parts:
+            worker.wait(task_id)
+        results = [worker.take(task_id) for worker, task_id in requests.popleft().parts]
         for result in results:
             if isinstance(result, End):
                 raise StopIteration
@@ -53,7 +57,7 @@ class Prefetcher:
             return results[0]
         return [sample for samples in results for sample in samples]
 
-    def _order(self, batch_size: int, iteration: int, epoch: int) -> _Order:
+    def _request(self, batch_size: int, iteration: int, epoch: int) -> _Request:
         count = 1 if self._callback.gives_batches else min(batch_size, len(self._workers))
         parts = []
         for i in range(count):
@@ -62,7 +66,7 @@ class Prefetcher:
             parts.append(
                 (worker, worker.submit(self._number, batch_size, iteration, epoch, samples))
             )
-        return _Order((epoch, iteration), parts)
+        return _Request((epoch, iteration), parts)
 
 
 class Workers:

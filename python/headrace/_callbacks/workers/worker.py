@@ -43,7 +43,7 @@ class _Worker:
                 # Pages that are never written cost nothing, so there is room to spare.
                 descriptor, self._slots[task.slot] = Block.allocate(max(2 * batch.size, _MIN_BLOCK))
             batch.write(self._slots[task.slot])
-            self._channel.send(Done(task.ticket, task.slot), descriptor)
+            self._channel.send(Done(task.id, task.slot), descriptor)
 
     def _run(self, task: Task) -> SharedBatch:
         try:

@@ -17,11 +17,11 @@ class Annotations:
     """Of one sample."""
 
     def __init__(self, plan: Plan, captured: CapturedSample) -> None:
-        self._plan, self._specimen = plan, captured
+        self._plan, self._captured = plan, captured
         self._producers = plan.producers()
 
     def boxes(self, edge: int) -> Boxes | None:
-        value = self._specimen[edge]
+        value = self._captured[edge]
         if value is None or value.kind is not Kind.BOXES:
             return None
         return Boxes.of(value, self._has_corners(edge), self._labels(edge, len(value.array)))
@@ -39,7 +39,7 @@ class Annotations:
         return self._first_boxes([*(node.inputs[0] for node in encoders), *self._plan.outputs])
 
     def final_mask(self, image: Value) -> Value | None:
-        for mask in filter(None, (self._specimen[edge] for edge in self._plan.outputs)):
+        for mask in filter(None, (self._captured[edge] for edge in self._plan.outputs)):
             if (
                 mask.kind is Kind.IMAGE
                 and mask.is_mask
@@ -56,7 +56,7 @@ class Annotations:
         node: Node | None = self._producers[edge]
         while node is not None:
             yield node
-            inputs = (self._specimen[i] for i in node.inputs)
+            inputs = (self._captured[i] for i in node.inputs)
             carriers = [
                 i
                 for i, value in zip(node.inputs, inputs, strict=True)
@@ -75,7 +75,7 @@ class Annotations:
     def _labels(self, edge: int, count: int) -> list[int]:
         """Whole numbers, one for each box, that were made along with the boxes."""
         for node in self._upstream(edge):
-            for value in filter(None, (self._specimen[i] for i in node.outputs)):
+            for value in filter(None, (self._captured[i] for i in node.outputs)):
                 if value.array.dtype.kind in "iu" and value.array.shape in ((count,), (count, 1)):
                     return [int(label) for label in value.array.flat]
         return []
