@@ -41,6 +41,7 @@ def test_positional_options_and_their_attributes():
         ({"batch_size": 2**40}, ValueError, "does not fit"),
         ({"num_threads": "2"}, TypeError, "`num_threads` must be an integer"),
         ({"prefetch_queue_depth": 0}, ValueError, "`prefetch_queue_depth` must be positive"),
+        ({"prefetch_queue_depth": None}, ValueError, "must be a positive integer, not None$"),
         ({"output_ndim": [1, 2]}, ValueError, "2 entries for 1 output"),
         ({"output_dtype": types.FLOAT}, RuntimeError, "float32"),
         ({"output_ndim": 3}, RuntimeError, "3"),

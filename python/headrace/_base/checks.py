@@ -3,7 +3,7 @@
 import operator
 from typing import Any
 
-from ..errors import BadTypeError, BadValueError
+from ..errors import BadTypeError, BadTypeOrValueError, BadValueError
 
 
 def _integer(name: str, value: Any, bits: int) -> int:
@@ -26,7 +26,7 @@ def optional_integer(name: str, value: Any, bits: int = 32) -> int | None:
 
 def positive_integer(name: str, value: Any, bits: int = 32) -> int:
     if value is None:
-        raise BadValueError(f"the pipeline needs a `{name}`, as in `@pipeline_def({name}=...)`")
+        raise BadTypeOrValueError(f"`{name}` must be a positive integer, not None")
     number = _integer(name, value, bits)
     if number < 1:
         raise BadValueError(f"`{name}` must be positive, not {number}")

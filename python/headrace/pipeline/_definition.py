@@ -5,7 +5,7 @@ from copy import copy
 from typing import Any, NamedTuple
 
 from .. import _native
-from .._base.checks import optional_integer, positive_integer
+from .._base.checks import optional_integer
 from .._base.enums import DALIDataType, to_dali_type
 from .._callbacks.callback import Callback
 from .._callbacks.feeder import Feeder
@@ -108,7 +108,7 @@ def declared_ranks(options: Options, count: int) -> list[int | None]:
 
 def _params(options: Options) -> _native.Params:
     params = _native.Params()
-    params.max_batch_size = positive_integer("batch_size", options.max_batch_size)
+    params.max_batch_size = options.batch_size
     params.num_threads = options.threads
     params.device_id = options.device_id
     params.seed = options.seed

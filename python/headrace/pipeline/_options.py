@@ -60,6 +60,14 @@ class Options(NamedTuple):
     concurrency: OperatorConcurrency | None
 
     @property
+    def batch_size(self) -> int:
+        if self.max_batch_size is None:
+            raise BadValueError(
+                "the pipeline needs a `batch_size`, as in `@pipeline_def(batch_size=...)`"
+            )
+        return positive_integer("batch_size", self.max_batch_size)
+
+    @property
     def threads(self) -> int:
         given = self.num_threads
         return default_threads() if given is None else positive_integer("num_threads", given)

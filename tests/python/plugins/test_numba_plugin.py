@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from headrace import fn, pipeline_def, types
+from headrace._base.cores import default_threads
 from headrace.errors import Error
 from helpers import apply, pipeline_of, run_graph, samples_of, values_of
 
@@ -153,3 +154,14 @@ def negative(outs, ins):
 def test_bad_arguments(options, message):
     with pytest.raises(Error, match=message):
         run_graph(lambda x: numba_function(x, **{"run_fn": double, **ROWS, **options}), [ROW, ROW])
+
+
+@pytest.mark.parametrize("given", [None, 3])
+def test_the_samples_get_as_many_threads_as_the_pipeline_has(given):
+    def graph():
+        return numba_function(fn.external_source(lambda: [ROW] * 2), run_fn=double, **ROWS)
+
+    pipe = pipeline_of(graph, num_threads=given)
+    (function,) = pipe._headrace.graph.functions.values()
+    assert function.arrays._num_threads == (given or default_threads())
+    assert values_of(pipe.run()) == [[[2, 4]] * 2]

@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from ..._base.checks import positive_integer
 from ..._base.streams import stream_handle
 from ..._eager.call import Resources
 from ..._eager.generator import RNG
@@ -72,7 +71,7 @@ class DebugPipeline(Pipeline):
         options = self._headrace.options
         made = Progress(
             Resources(options.threads, options.device_id),
-            positive_integer("batch_size", options.max_batch_size),
+            options.batch_size,
             RNG(options.seed).seed,
         )
         # Not under the lock, which a run holds while it waits to be fed.

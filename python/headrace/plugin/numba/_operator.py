@@ -151,7 +151,8 @@ def numba_function(
         elif batch_processing:
             kernel = BatchKernel(run_fn, [array.numba_type() for array in outs + ins])
         else:
-            threads = max(getattr(scope.current_pipeline(), "num_threads", None) or 1, 1)
+            pipeline = scope.current_pipeline()
+            threads = 1 if pipeline is None else pipeline._headrace.options.threads
             kernel = SampleKernel(run_fn, [array.numba_type() for array in outs + ins], threads)
         function = _Function(kernel, setup_fn, outs, ins)
     except Error as error:
