@@ -57,6 +57,10 @@ def values_of(outputs):
     return [[sample.tolist() for sample in samples_of(batch)] for batch in outputs]
 
 
+def joined(lists):
+    return list(itertools.chain(*lists))
+
+
 def in_threads(function, count=4):
     """What `function(number)` gives on each of some threads, which start together."""
     start = threading.Barrier(count)
@@ -85,6 +89,11 @@ def interrupted_at(count):
             yield
     finally:
         sys.setprofile(None)
+
+
+def headrace_command(*arguments, **options):
+    command = [sys.executable, "-m", "headrace", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
 
 
 def kill_with_children(process):

@@ -1,7 +1,6 @@
 """What threads share stays whole. These tests mean the most on a Python without a GIL."""
 
 import gc
-import itertools
 import os
 import subprocess
 import sys
@@ -16,7 +15,7 @@ import pytest
 from headrace import Loader, backend, fn
 from headrace.experimental import dynamic, eager
 from headrace.tensors import TensorCPU, TensorListCPU
-from helpers import in_threads, pipeline_of, values_of
+from helpers import in_threads, joined, pipeline_of, values_of
 from numbered_images import COUNT, write_numbered_images
 
 pytestmark = pytest.mark.usefixtures("switch_often")
@@ -38,10 +37,6 @@ def test_the_gil_stays_off():
     environment = {name: value for name, value in os.environ.items() if name != "PYTHON_GIL"}
     command = [sys.executable, "-W", "error", "-c", USES_ALL_MODES]
     assert subprocess.check_output(command, env=environment, text=True) == "False\n"
-
-
-def joined(lists):
-    return list(itertools.chain(*lists))
 
 
 def test_threads_build_run_and_drop_pipelines():

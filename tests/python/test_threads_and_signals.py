@@ -11,7 +11,7 @@ import pytest
 
 from headrace import Loader, fn, pipeline_def
 from headrace.experimental import dynamic
-from helpers import in_threads, interrupted_at
+from helpers import in_threads, interrupted_at, joined
 from numbered_images import COUNT, write_numbered_images
 
 pytestmark = [
@@ -27,10 +27,6 @@ def make(graph, **options):
 
 def value(outputs):
     return int(outputs[0].as_array().ravel()[0])
-
-
-def joined(lists):
-    return list(itertools.chain(*lists))
 
 
 @pytest.mark.parametrize("debug", [False, True])

@@ -14,13 +14,9 @@ from PIL import Image
 
 import headrace.experimental.dynamic as ndd
 from headrace._eager import cache
+from helpers import headrace_command
 
 MANUAL = Path(__file__).parents[2] / "docs" / "without-a-graph.md"
-
-
-def headrace_command(*arguments, **options):
-    command = [sys.executable, "-m", "headrace", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
 
 
 def test_changing_numbers_need_one_pipeline():

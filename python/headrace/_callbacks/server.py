@@ -20,7 +20,7 @@ _serving: dict[threading.Thread, _native.Mailbox] = {}
 
 
 class Server:
-    """Made before the native pipeline, whose operators look for its mailbox and close it when they go."""
+    """Made before the native pipeline, whose operators look for its mailbox and later close it."""
 
     def __init__(self, functions: Mapping[int, Function]) -> None:
         self._functions = functions

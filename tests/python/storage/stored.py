@@ -3,8 +3,6 @@
 import io
 import itertools
 import random
-import subprocess
-import sys
 import tarfile
 
 from headrace import Loader, fn, types
@@ -19,13 +17,12 @@ def noise(size, seed=0):
 def shard(count=6, size=3000, seed=0):
     """A tar archive, and its samples."""
     samples = [[noise(size + i, seed * 1000 + i), b"%d" % i] for i in range(count)]
-    with tarfile.open(fileobj=(archive := io.BytesIO()), mode="w") as tar:
-        for i, parts in enumerate(samples):
-            for extension, part in zip(("bin", "cls"), parts, strict=True):
-                member = tarfile.TarInfo(f"{i}.{extension}")
-                member.size = len(part)
-                tar.addfile(member, io.BytesIO(part))
-    return archive.getvalue(), samples
+    members = [
+        (f"{i}.{extension}", part)
+        for i, parts in enumerate(samples)
+        for extension, part in zip(("bin", "cls"), parts, strict=True)
+    ]
+    return tar_of(members), samples
 
 
 def shard_reader(paths, **arguments):
@@ -40,11 +37,6 @@ def read_files(*files, **arguments):
     if files:
         arguments["files"] = list(files)
     return [content for content, _ in read_bytes(fn.readers.file, **arguments)]
-
-
-def command(*words, **options):
-    arguments = [sys.executable, "-m", "headrace", *map(str, words)]
-    return subprocess.run(arguments, capture_output=True, text=True, **options)
 
 
 def tar_of(members):

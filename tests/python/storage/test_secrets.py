@@ -4,10 +4,10 @@ import base64
 
 import pytest
 from proxy import Answer, Proxy
-from stored import command, read_files, read_shards, shard, shard_reader
+from stored import read_files, read_shards, shard, shard_reader
 
 from headrace import Loader, Pipeline, errors, fn
-from helpers import pipeline_of
+from helpers import headrace_command, pipeline_of
 
 HIDDEN = "hunter" + "2"
 
@@ -45,7 +45,7 @@ def test_errors_leave_them_out_of_the_users_line_too(server):
         pipe.build()
     assert HIDDEN not in str(raised.value)
     for tool in ("scan", "wds2idx"):
-        result = command(tool, signed(server, "bad.tar"))
+        result = headrace_command(tool, signed(server, "bad.tar"))
         assert "bad.tar" in result.stderr
         assert HIDDEN not in result.stdout + result.stderr
 

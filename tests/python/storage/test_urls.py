@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from stored import command, noise, read_files, read_shards, shard, shard_reader
+from stored import noise, read_files, read_shards, shard, shard_reader
 
 from headrace import errors, fn, tfrecord
-from helpers import apply, pipeline_of
+from helpers import apply, headrace_command, pipeline_of
 from record_files import (
     datum,
     example,
@@ -141,7 +141,7 @@ def test_a_small_file_takes_one_request_on_a_kept_connection(server):
 def test_neighbours_in_a_shard_take_one_request(server, tmp_path):
     for i in range(70):  # more than a reader keeps open on a disk
         server.files[f"{i}.tar"] = shard(2)[0]
-    assert command("wds2idx", f"{server.url}/0.tar?sig=1", cwd=tmp_path).returncode == 0
+    assert headrace_command("wds2idx", f"{server.url}/0.tar?sig=1", cwd=tmp_path).returncode == 0
     paths, indexes = f"{server.url}/{{0..69}}.tar", [tmp_path / "0.idx"] * 70
     pipe = pipeline_of(lambda: shard_reader(paths, index_paths=indexes)[0], batch_size=140,
                        prefetch_queue_depth=1)  # fmt: skip
@@ -201,15 +201,19 @@ def test_what_http_cannot_do(nginx):
         read_shards(f"{nginx.http}/no-ranges/a.tar")
     with pytest.raises(ValueError, match="HTTP has no listings"):
         read_files(file_root=nginx.http)
-    refused = command("tfrecord2idx", DATA / "index/records.tfrecord", f"{nginx.http}/a.idx")
+    refused = headrace_command(
+        "tfrecord2idx", DATA / "index/records.tfrecord", f"{nginx.http}/a.idx"
+    )
     assert "URLs are only read" in refused.stderr
 
 
 def test_scan(s3):
     s3.put({"scan/cat/a.png": png(1), "scan/cat/b.png": b"bad", "scan/dog/a.png": png(2)})
-    result = command("scan", "s3://data/scan")
+    result = headrace_command("scan", "s3://data/scan")
     assert result.returncode == 1
     assert "cat/b.png" in result.stdout
-    refused = command("scan", "s3://data/scan", env={**os.environ, "AWS_SECRET_ACCESS_KEY": "x"})
+    refused = headrace_command(
+        "scan", "s3://data/scan", env={**os.environ, "AWS_SECRET_ACCESS_KEY": "x"}
+    )
     assert refused.returncode == 2
     assert "SignatureDoesNotMatch" in refused.stderr
