@@ -17,6 +17,7 @@ from headrace.experimental import dynamic, eager
 from headrace.tensors import TensorCPU, TensorListCPU
 from helpers import in_threads, joined, pipeline_of, values_of
 from numbered_images import COUNT, write_numbered_images
+from record_files import write_tar
 
 pytestmark = pytest.mark.usefixtures("switch_often")
 
@@ -119,8 +120,8 @@ def test_a_debug_pipeline_is_fed_while_its_first_run_begins():
 
 @pytest.mark.parametrize("block_shuffle", [False, True])
 def test_a_loader_is_asked_about_while_it_runs(tmp_path, block_shuffle):
-    files = write_numbered_images(tmp_path)
-    pipe = pipeline_of(lambda: fn.readers.file(files=files)[1], batch_size=1)
+    shard = write_tar(tmp_path / "0.tar", [(f"{i}.cls", bytes([i])) for i in range(COUNT)])
+    pipe = pipeline_of(lambda: fn.readers.webdataset(paths=[shard], ext=["cls"]), batch_size=1)
     loader = Loader(pipe, shuffle=True, block_shuffle=block_shuffle, framework="numpy")
 
     def work(thread):

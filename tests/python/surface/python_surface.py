@@ -14,6 +14,7 @@ from types import ModuleType
 import headrace
 
 PACKAGE = str(Path(headrace.__file__).parent)
+NOT_PROTOCOLS = ("__init__", "__new__", "__annotate_func__")  # the last is made by Python 3.14
 
 # The record of commands describes what this package promises.
 LEFT_OUT = {"headrace.cli"}
@@ -140,9 +141,7 @@ def describe_class(path, cls, homes):
             record[f"{path}.{name}"] = [kind, *parameters(getattr(cls, name), skip=kind == "def")]
         elif name[0] != "_":
             attributes.add(name)
-        elif (
-            name.endswith("__") and name not in ("__init__", "__new__") and is_written_here(member)
-        ):
+        elif name.endswith("__") and name not in NOT_PROTOCOLS and is_written_here(member):
             words.append(name)
     attributes = sorted(name for name in attributes if name[0] != "_")
     return {path: words + [f".{name}" for name in attributes], **record}
