@@ -50,11 +50,12 @@ sets = {
     "mixed": folder(slowly, T.RandomInvert(1)),
     "own": Own(),
 }
-for name in sys.argv[1:]:
-    loader = headrace.DataLoader(sets[name], batch_size=2, num_workers=1)
-    loader.explain()  # whose trial is not to be shown
-    for batch in loader:
-        pass
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        loader = headrace.DataLoader(sets[name], batch_size=2, num_workers=1)
+        loader.explain()  # whose trial is not to be shown
+        for batch in loader:
+            pass
 """
 
 
