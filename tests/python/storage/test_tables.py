@@ -6,6 +6,8 @@ import gc
 import gzip
 import itertools
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pyarrow as pa
@@ -331,3 +333,17 @@ def test_bad_csv(tmp_path, content, cause):
     (tmp_path / "bad.csv").write_bytes(content)
     with pytest.raises(errors.Error, match=rf"bad\.csv.*{cause}"):
         rows_of(fn.readers.csv, ["file", "score"], paths=tmp_path / "bad.csv")
+
+
+def test_pandas_is_not_needed(tmp_path):
+    write_parquet(TABLE, tmp_path / "a.parquet")
+    code = """if True:
+        import sys
+        sys.modules["pandas"] = None
+        from headrace import fn, pipeline_def
+        columns = ["flag", "int8", "float16", "list"]
+        graph = lambda: tuple(fn.readers.parquet(paths="a.parquet", columns=columns))
+        print(*(batch.dtype.name for batch in pipeline_def(graph, batch_size=2)().run()))
+    """
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert printed.split() == ["BOOL", "INT8", "FLOAT16", "INT64"]

@@ -47,8 +47,10 @@ def _leaf_name(kind: Any, depth: int) -> str | None:
     types = pa.types
     if types.is_null(kind):
         return "null"
-    if types.is_boolean(kind) or types.is_integer(kind) or types.is_floating(kind):
-        return str(np.dtype(kind.to_pandas_dtype()).name)
+    if types.is_boolean(kind) or types.is_integer(kind):
+        return str(kind)
+    if types.is_floating(kind):
+        return f"float{kind.bit_width}"
     if types.is_decimal(kind):
         return "float64"
     if types.is_temporal(kind) and not types.is_interval(kind):
