@@ -26,9 +26,7 @@ Backend backend_named(std::string_view name) {
 Device device_named(std::string_view name) { return name == "gpu" ? Device::kGpu : Device::kCpu; }
 
 nb::list output_names(const OpSpec& spec) {
-  nb::list names;
-  for (const EdgeRef& output : spec.outputs) names.append(to_text(output.name));
-  return names;
+  return list_of(spec.outputs, [](const EdgeRef& output) { return to_text(output.name); });
 }
 
 // Arguments that are nodes count after the inputs.
@@ -142,7 +140,9 @@ void bind_builder(nb::module_& module) {
 
   nb::class_<Builder>(module, "Builder")
       .def(nb::init<std::string>())
-      .def("complete", &Builder::complete, nb::arg("spec"), nb::arg("draws_like").none());
+      // All threads share one for the operators that they make outside pipelines.
+      .def("complete", &Builder::complete, nb::arg("spec"), nb::arg("draws_like").none(),
+           nb::lock_self());
 
   nb::class_<SeedSequence>(module, "SeedSequence")
       .def(nb::init<uint64_t>())

@@ -1,4 +1,4 @@
-"""Short ways to run a graph once."""
+"""Short ways to run a graph once, and to run threads and processes."""
 
 import itertools
 import os
@@ -7,6 +7,8 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -55,6 +57,22 @@ def values_of(outputs):
     return [[sample.tolist() for sample in samples_of(batch)] for batch in outputs]
 
 
+def joined(lists):
+    return list(itertools.chain(*lists))
+
+
+def in_threads(function, count=4):
+    """What `function(number)` gives on each of some threads, which start together."""
+    start = threading.Barrier(count)
+
+    def call(number):
+        start.wait()
+        return function(number)
+
+    with ThreadPoolExecutor(count) as threads:
+        return list(threads.map(call, range(count)))
+
+
 @contextmanager
 def interrupted_at(count):
     """Raises KeyboardInterrupt at one of the places where CPython would run a signal's handler."""
@@ -71,6 +89,11 @@ def interrupted_at(count):
             yield
     finally:
         sys.setprofile(None)
+
+
+def headrace_command(*arguments, **options):
+    command = [sys.executable, "-m", "headrace", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
 
 
 def kill_with_children(process):

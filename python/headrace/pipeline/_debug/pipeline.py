@@ -6,16 +6,14 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from ..._base.checks import positive_integer
-from ..._base.missing import suggestion
 from ..._base.streams import stream_handle
 from ..._eager.call import Resources
 from ..._eager.generator import RNG
 from ..._graph import scope
 from ..._graph.node import DataNode
-from ...errors import Error, UnknownNameError
+from ...errors import Error
 from ...tensors._batch import TensorList
-from .._classes import class_list
+from .._classes import check_reader_name, class_list
 from .._definition import declared_dtypes, declared_ranks, output_nodes
 from .._named import with_names
 from .._options import Options, per_output
@@ -52,6 +50,8 @@ def _packed(output: TensorList[Any]) -> Any:
 class DebugPipeline(Pipeline):
     """Calls its function for each batch, when that is asked for. Nothing runs ahead."""
 
+    _built_progress: Progress | None = None
+
     def __init__(self, function: Callable[[], Any], **options: Any) -> None:
         super().__init__(**options)
         if self._headrace.options.enable_checkpointing:
@@ -59,7 +59,6 @@ class DebugPipeline(Pipeline):
         if self._headrace.options.on_error == "skip":
             raise _needs_graph('on_error="skip"')
         self._function = function
-        self._built_progress: Progress | None = None
         self._last_run: Run | None = None
         self._finished: deque[Outputs] = deque()  # and not yet returned
         self._num_outputs: int | None = None
@@ -67,14 +66,17 @@ class DebugPipeline(Pipeline):
 
     @property
     def _progress(self) -> Progress:
-        if self._built_progress is None:
-            options = self._headrace.options
-            self._built_progress = Progress(
-                Resources(options.threads, options.device_id),
-                positive_integer("batch_size", options.max_batch_size),
-                RNG(options.seed).seed,
-            )
-        return self._built_progress
+        if self._built_progress is not None:
+            return self._built_progress
+        options = self._headrace.options
+        made = Progress(
+            Resources(options.threads, options.device_id),
+            options.batch_size,
+            RNG(options.seed).seed,
+        )
+        # Not under the lock, which a run holds while it waits to be fed.
+        progress: Progress = vars(self).setdefault("_built_progress", made)
+        return progress
 
     @property
     def _headrace_is_built(self) -> bool:
@@ -187,8 +189,7 @@ class DebugPipeline(Pipeline):
     def reader_meta(self, name: str | None = None) -> dict[str, Any]:
         self._run_first()
         readers = {key: dict(meta) for key, meta in self._progress.reader_meta.items()}
-        if name is not None and name not in readers:
-            raise UnknownNameError(f'there is no reader named "{name}"{suggestion(name, readers)}')
+        check_reader_name(name, readers)
         return readers if name is None else readers[name]
 
     def classes(self, name: str | None = None) -> list[str]:

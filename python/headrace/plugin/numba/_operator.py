@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..._base.arrays import import_array
 from ..._base.checks import natural_number, positive_integer
 from ..._base.enums import TYPESTR, DALIDataType, to_dali_type
-from ..._callbacks import server
+from ..._callbacks.function import current
 from ..._callbacks.operators import add_function
 from ..._graph import scope
 from ..._graph.call import infer_device
@@ -99,7 +99,7 @@ class _Function:
     ) -> TensorList[Any]:
         size = max(sum(map(math.prod, shapes.tolist())), 1)
         block = self._kernel.allocate(size, TYPESTR[array.dtype], gpu_id)
-        stream = server.current.stream
+        stream = current.stream
         batch = import_array(block, stream).cut(import_array(shapes, stream), "")
         return wrap_output(batch, gpu_id is not None)
 
@@ -151,7 +151,8 @@ def numba_function(
         elif batch_processing:
             kernel = BatchKernel(run_fn, [array.numba_type() for array in outs + ins])
         else:
-            threads = max(getattr(scope.current_pipeline(), "num_threads", None) or 1, 1)
+            pipeline = scope.current_pipeline()
+            threads = 1 if pipeline is None else pipeline._headrace.options.threads
             kernel = SampleKernel(run_fn, [array.numba_type() for array in outs + ins], threads)
         function = _Function(kernel, setup_fn, outs, ins)
     except Error as error:
