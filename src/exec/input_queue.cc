@@ -94,7 +94,9 @@ FedBatch InputQueue::copy(const FedBatch& batch) const {
   if (!to_gpu && !batch.ready) {
     if (!is_large_on_host) return {batch.list.clone(memory.host())};
     // Each staged batch takes GPU memory, so those that are fed far ahead stay on the host.
-    if (may_stage_ && !has_spare()) return copy_to_staging(batch.list);
+    if (may_stage_ && !has_spare() && context_.memory.is_sent_unchanged(node_.outputs[0])) {
+      return copy_to_staging(batch.list);
+    }
     return {copy_on_host(batch.list, memory.host())};
   }
 

@@ -135,6 +135,11 @@ void Iteration::allocate(int sample, int edge) {
         tensor.owner = Pool::for_this_thread().acquire(tensor.bytes());
         break;
       }
+      if (!context_.memory.is_sent_unchanged(edge)) {
+        early_bytes_ += tensor.bytes();
+        tensor.owner = context_.memory.host().acquire(tensor.bytes());
+        break;
+      }
       [[fallthrough]];
     case Storage::kStaged:
       tensor.data = queue_->stage<std::byte>(tensor.bytes()).host;
@@ -163,6 +168,12 @@ void Iteration::move_to_staging(int sample, int edge, void* copy) {
   Tensor& tensor = value(sample, edge);
   tensor.data = copy;
   tensor.owner = queue_->owner_of(copy);
+}
+
+void Iteration::note_staging(int edge, std::span<MixedOperator::Prepared* const> prepared) {
+  const auto rewritten =
+      std::ranges::count(prepared, nullptr, &MixedOperator::Prepared::staged_input);
+  context_.memory.is_sent_unchanged(edge) = 2 * rewritten <= std::ssize(prepared);
 }
 
 void Iteration::take_scratch() {

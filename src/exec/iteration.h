@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -118,6 +119,9 @@ class Iteration final : public Workspace {
 
   // Lets a value go on in its staged copy, if that frees memory of the worker's.
   void move_to_staging(int sample, int edge, void* copy);
+
+  // Lets later batches learn from how a decoder has taken this one's files.
+  void note_staging(int edge, std::span<MixedOperator::Prepared* const> prepared);
 
   // Null until the mixed operator `task` has prepared the sample.
   std::unique_ptr<MixedOperator::Prepared>& prepared(int task, int sample) {

@@ -21,12 +21,18 @@ T take_in_turn(std::vector<T>& idle) {
 Memory::Memory(const Graph& graph)
     : device_id_(graph.params.device_id),
       pools_{Pool::make(Place::host())},
-      dense_limits_(graph.outputs.size()) {
+      dense_limits_(graph.outputs.size()),
+      is_sent_unchanged_(graph.edges.size()) {
   if (device_id_) {
     pools_.push_back(Pool::make(Place::pinned(*device_id_)));
     pools_.push_back(Pool::make(Place::gpu(*device_id_)));
   }
   for (auto& limit : dense_limits_) limit = kFirstGuessBytes / graph.params.max_batch_size;
+  // A decoder's files show what they are with the first batch.
+  for (const Task& task : graph.tasks) {
+    const auto* mixed = task.as<MixedOperator>();
+    if (mixed != nullptr && !mixed->parses_input()) is_sent_unchanged_[task.reads[0]] = true;
+  }
 }
 
 Memory::~Memory() {

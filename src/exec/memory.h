@@ -54,10 +54,15 @@ class Memory {
   // as large as the first. This is the largest sample for which that is worth assuming.
   std::atomic<size_t>& dense_limit(int output) { return dense_limits_[output]; }
 
+  // Whether an edge that a mixed operator reads is best made in staged memory, all of which is
+  // sent. Decoders rewrite most kinds of file, and those would then be sent twice.
+  std::atomic<bool>& is_sent_unchanged(int edge) { return is_sent_unchanged_[edge]; }
+
  private:
   std::optional<int> device_id_;
   std::vector<std::shared_ptr<Pool>> pools_;
   std::vector<std::atomic<size_t>> dense_limits_;
+  std::vector<std::atomic<bool>> is_sent_unchanged_;
   mutable std::mutex mutex_;
   std::vector<std::unique_ptr<GpuQueue>> idle_queues_;
   std::vector<std::vector<Tensor>> idle_tables_;

@@ -65,6 +65,7 @@ void run_action(Iteration& iteration, const Action& action) {
         prepared[i] = iteration.prepared(action.number, batch[i].index()).get();
       }
       action.mixed->launch(batch, prepared);
+      if (action.mixed->parses_input()) iteration.note_staging(action.task->reads[0], prepared);
     }
   } catch (...) {
     iteration.fail_batch(std::current_exception(), &batch.node());

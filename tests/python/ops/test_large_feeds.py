@@ -118,3 +118,23 @@ def test_fed_files_decode_as_in_pillow_and_a_damaged_one_is_skipped(backend):
     for images, contents in [pipe.run() for _ in range(4)]:
         assert_batch(images, expected)
         assert np.asarray(contents.at(3)).tobytes() == files[3]
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("origin", ["fed", "read"])
+@pytest.mark.parametrize("kind", ["PNG", "progressive"])
+def test_files_that_the_decoder_rewrites_are_not_sent_whole_too(tmp_path, kind, origin):
+    path = tmp_path / ("a.png" if kind == "PNG" else "a.jpg")
+    pixels = np.random.default_rng(0).integers(0, 256, (8, 8, 3), np.uint8)
+    Image.fromarray(pixels).save(path, progressive=True)
+    path.write_bytes(file := path.read_bytes() + bytes(1 << 22))
+
+    def graph():
+        if origin == "fed":
+            return fn.decoders.image(fn.external_source(lambda: [file] * SIZE), device="mixed")
+        return fn.decoders.image(fn.readers.file(files=[str(path)])[0], device="mixed")
+
+    pipe = pipeline_of(graph, batch_size=SIZE)
+    for _ in range(6):
+        assert_batch(pipe.run()[0], [np.array(Image.open(path))] * SIZE)
+    assert pipe.stats().gpu_bytes < SIZE * len(file)
