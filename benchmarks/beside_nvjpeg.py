@@ -8,17 +8,16 @@ The rates of all nvJPEG's modes follow the table.
 """
 
 import argparse
-import ctypes
 import gc
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from measuring import gpu_bytes_in_use, run_for
 from PIL import Image
 
 from headrace import Pipeline, fn, types
@@ -74,22 +73,6 @@ def train(jpegs: Any, gpu: bool) -> Any:
     )
 
 
-def free_gpu_megabytes() -> float | None:
-    """None if there is no driver, as with an emulated GPU."""
-    try:
-        cuda = ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return None
-    context, free, total = ctypes.c_void_p(), ctypes.c_size_t(), ctypes.c_size_t()
-    failed = (
-        cuda.cuInit(0)
-        or cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
-        or cuda.cuCtxSetCurrent(context)
-        or cuda.cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total))
-    )
-    return None if failed else free.value / 1e6
-
-
 @dataclass
 class Result:
     rate: float | None = None
@@ -115,27 +98,18 @@ class Bench:
     def measure(self, reader: Reader, job: Job, batch: int) -> Result:
         """A failure is reported and leaves its cells empty, so the other figures are not lost."""
         gc.collect()  # the pipeline before must have given its memory back
-        before = free_gpu_megabytes() if self.gpu else None
+        before = gpu_bytes_in_use() if self.gpu else None
         try:
             pipe = self.pipeline(reader, job, batch)
             run_for(pipe, 0, at_least=6)
             run_for(pipe, self.seconds / 2)  # lets the pools grow
-            rate = batch * run_for(pipe, self.seconds)
+            rate = batch * run_for(pipe, self.seconds).batches_per_second
         except RuntimeError as error:
             print(f"{job.__name__} failed: {error}", file=sys.stderr)
             self.failed = True
             return Result()
-        after = free_gpu_megabytes() if self.gpu else None
-        return Result(rate, None if before is None or after is None else before - after)
-
-
-def run_for(pipe: Pipeline, seconds: float, at_least: int = 1) -> float:
-    """Batches a second. A batch is complete on the GPU when `run` returns it."""
-    batches, start = 0, time.perf_counter()
-    while batches < at_least or time.perf_counter() - start < seconds:
-        pipe.run()
-        batches += 1
-    return batches / (time.perf_counter() - start)
+        after = gpu_bytes_in_use() if self.gpu else None
+        return Result(rate, None if before is None or after is None else (after - before) / 1e6)
 
 
 def run_peer(program: Path, folder: Path, bench: Bench) -> tuple[float | None, str, str]:

@@ -6,14 +6,13 @@ Each case runs in a process of its own, so that the GPU's memory, with CUDA's co
 """
 
 import argparse
-import ctypes
 import multiprocessing
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from measuring import gpu_bytes_in_use, run_for
 
 from headrace import fn, pipeline_def, types
 from headrace.auto_aug import auto_augment, rand_augment, trivial_augment
@@ -60,35 +59,14 @@ def training_data(case: str, photos: list[Path]) -> Any:
     )
 
 
-def gpu_bytes_in_use() -> int:
-    cuda = ctypes.CDLL("libcuda.so.1")
-    context, free, total = ctypes.c_void_p(), ctypes.c_size_t(), ctypes.c_size_t()
-    codes = (
-        cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0),
-        cuda.cuCtxSetCurrent(context),
-        cuda.cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total)),
-    )
-    if any(codes):
-        raise RuntimeError(f"CUDA's driver answered {codes}")
-    return total.value - free.value
-
-
-def run_for(seconds: float, step: Callable[[], Any]) -> tuple[float, float]:
-    """Returns images a second, and busy cores."""
-    steps, start, cpu_start = 0, time.perf_counter(), time.process_time()
-    while (elapsed := time.perf_counter() - start) < seconds:
-        step()
-        steps += 1
-    return steps * BATCH / elapsed, (time.process_time() - cpu_start) / elapsed
-
-
 def measure(case: str, photos: list[Path], threads: int, seconds: float) -> None:
     pipe = training_data(case, photos, num_threads=threads)
     pipe.run()
-    run_for(0.6, pipe.run)
-    rate, cores = run_for(seconds, pipe.run)
-    memory = gpu_bytes_in_use() / 1e9
-    print(f"{case}, {threads} threads: {rate:,.0f} images/s, {cores:.1f} cores, {memory:.2f} GB")
+    run_for(pipe, 0.6)
+    batches, cores = run_for(pipe, seconds)
+    used = gpu_bytes_in_use()
+    memory = "" if used is None else f", {used / 1e9:.2f} GB"
+    print(f"{case}, {threads} threads: {batches * BATCH:,.0f} images/s, {cores:.1f} cores{memory}")
 
 
 def main() -> None:
