@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "core/throttle.h"
-#include "exec/byte_maps.h"
 #include "exec/fused_operator.h"
 #include "exec/memory.h"
 #include "exec/profiling/profiler.h"
 #include "exec/profiling/sample_capture.h"
+#include "exec/sibling_branches.h"
 #include "exec/threads/worker_pool.h"
 #include "graph/stages.h"
 
@@ -18,7 +18,7 @@ namespace headrace {
 struct ExecutionContext {
   // Samples can be captured only on edges that fusion has not removed.
   ExecutionContext(PipelineDef def, int num_captured, std::shared_ptr<WorkerPool> shared)
-      : graph(with_byte_maps(with_fused_operators(
+      : graph(with_fused_branches(with_fused_operators(
             build_graph(std::move(def), num_captured > 0 ? Fusion::kOff : Fusion::kOn)))),
         stage_plan(plan_stages(graph, /*keep_values=*/num_captured > 0)),
         memory(graph),

@@ -30,6 +30,9 @@ struct DeviceAccess {
 
 extern thread_local cudaError_t last_error;
 
+// Adds a line to the file that HEADRACE_EMULATOR_LAUNCHES names, if it is set.
+void log_launch(const char* kind);
+
 // Ends the process, naming the thread and its calls.
 [[noreturn]] void fault(const char* what);
 

@@ -136,6 +136,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, int /*kind
 }
 
 cudaError_t cudaMemsetAsync(void* to, int byte, size_t bytes, cudaStream_t) {
+  emulator::log_launch("memset");
   const emulator::DeviceAccess access;
   std::memset(to, byte, bytes);
   return cudaSuccess;

@@ -136,6 +136,12 @@ bool log_kernel(const char* file, const char* name) {
   return true;
 }
 
+void log_launch(const char* kind) {
+  if (const char* log = std::getenv("HEADRACE_EMULATOR_LAUNCHES")) {
+    std::ofstream(log, std::ios::app) << kind << '\n';
+  }
+}
+
 unsigned thread_number() { return current->thread; }
 
 int block_barrier(bool vote) {
@@ -163,6 +169,7 @@ void run(const Grid& grid, void (*thread)(const void*), const void* closure, siz
     last_error = cudaErrorInvalidConfiguration;
     return;
   }
+  log_launch("kernel");
   // One kernel at a time, because shared memory is static.
   static std::mutex mutex;
   const std::lock_guard lock(mutex);

@@ -1,20 +1,31 @@
+#include <algorithm>
 #include <vector>
 
 #include "core/convert.h"
 #include "kernels/arithmetic/element.h"
 #include "kernels/color/byte_map.h"
 #include "kernels/color/equalize.h"
-#include "kernels/color/histogram.h"
-#include "kernels/color/lookup.h"
+#include "kernels/color/histogram.cuh"
+#include "kernels/common/byte_groups.cuh"
 #include "kernels/common/task_grid.cuh"
 
 namespace headrace::kernels {
 namespace {
 
-struct TableTask {
+// A thread for each entry of an image's tables.
+constexpr int kMapThreads = kMostMapChannels * kByteLevels;
+
+// Whole pixels and whole groups, whatever the channels.
+constexpr int kMapUnitBytes = 3 * kGroupBytes;
+
+// What a block maps. An image of up to 400x400 RGB pixels has just one, which counts its levels
+// too.
+constexpr int kMapShareBytes = 10 * kMapThreads * kMapUnitBytes;
+
+struct MapTask {
   ByteMapJob job;
-  const uint32_t* counts;
-  uint8_t* tables;
+  int bytes;
+  const uint32_t* counts;  // null unless an earlier launch has counted
 };
 
 // What one level's thread knows of a channel's histogram.
@@ -65,80 +76,110 @@ __device__ double cast_to(DType dtype, double value) {
   return convert<float>(value);
 }
 
-// A block for each image, and a thread for each level.
-__global__ void __launch_bounds__(kByteLevels) make_byte_maps(TaskGrid<TableTask> grid) {
-  __shared__ uint32_t histograms[kMostMapChannels][kByteLevels];
-  const TableTask& task = grid.mine().task;
-  const ByteMapJob job = task.job;
-  const int level = threadIdx.x;
-  ChannelStatistics statistics[kMostMapChannels] = {};
-  if (job.needs_histogram) {
-    for (int c = 0; c < job.channels; c++) {
-      histograms[c][level] = task.counts[c * kByteLevels + level];
-    }
-    __syncthreads();
-    for (int c = 0; c < job.channels; c++) statistics[c] = summarize(histograms[c], level);
-  }
+// The formula for the thread's level and channel. All threads of the block must call this.
+__device__ uint8_t evaluate(const ByteMapJob& job, const uint32_t* histograms) {
+  __shared__ double terms[kMostMapChannels];
+  const int c = threadIdx.x / kByteLevels, level = threadIdx.x % kByteLevels;
+  ChannelStatistics channel{};
+  if (job.needs_histogram && c < job.channels)
+    channel = summarize(histograms + c * kByteLevels, level);
 
-  MapValue values[kMostMapSteps];
+  double values[kMostMapSteps];
   const MapValue* given = job.given;
   for (int i = 0; i < job.num_steps; i++) {
     const MapStep step = job.steps[i];
-    for (int c = 0; c < job.channels; c++) {
-      const auto operand = [&](int k) { return values[step.operands[k]][c]; };
-      const ChannelStatistics& channel = statistics[c];
-      double value = 0;
-      switch (step.kind) {
-        case MapStep::kLevel: value = level; break;
-        case MapStep::kGiven: value = (*given)[c]; break;
-        case MapStep::kFunction:
-          value = apply_function(step.signature, operand(0), operand(1), operand(2));
-          break;
-        case MapStep::kCast: value = cast_to(step.dtype, operand(0)); break;
-        case MapStep::kSumOfChannels:
-          for (int k = 0; k < job.channels; k++) value += values[step.operands[0]][k];
-          value = static_cast<float>(value);
-          break;
-        case MapStep::kMin: value = channel.lowest; break;
-        case MapStep::kMax: value = channel.highest; break;
-        case MapStep::kMean:
-          value = static_cast<float>(static_cast<double>(channel.sum) / job.pixels);
-          break;
-        case MapStep::kEqualized:
-          value = equalized(level, channel.up_to_level, channel.darkest, job.pixels);
-      }
-      values[i][c] = value;
+    const auto operand = [&](int k) { return values[step.operands[k]]; };
+    double value = 0;
+    switch (step.kind) {
+      case MapStep::kLevel: value = level; break;
+      case MapStep::kGiven: value = (*given++)[c]; break;
+      case MapStep::kFunction:
+        value = apply_function(step.signature, operand(0), operand(1), operand(2));
+        break;
+      case MapStep::kCast: value = cast_to(step.dtype, operand(0)); break;
+      case MapStep::kSumOfChannels:
+        if (level == 0) terms[c] = operand(0);  // all levels have the same
+        __syncthreads();
+        for (int k = 0; k < job.channels; k++) value += terms[k];
+        value = static_cast<float>(value);
+        __syncthreads();
+        break;
+      case MapStep::kMin: value = channel.lowest; break;
+      case MapStep::kMax: value = channel.highest; break;
+      case MapStep::kMean:
+        value = static_cast<float>(static_cast<double>(channel.sum) / job.pixels);
+        break;
+      case MapStep::kEqualized:
+        value = equalized(level, channel.up_to_level, channel.darkest, job.pixels);
     }
-    if (step.kind == MapStep::kGiven) given++;
+    values[i] = value;
   }
-  for (int c = 0; c < job.channels; c++) {
-    task.tables[c * kByteLevels + level] = static_cast<uint8_t>(values[job.num_steps - 1][c]);
+  return static_cast<uint8_t>(values[job.num_steps - 1]);
+}
+
+__device__ void look_up_share(const uint8_t* in, uint8_t* out, int size, int channels,
+                              const uint8_t* tables) {
+  const int entries = channels * kByteLevels;
+  for (int at = kGroupBytes * static_cast<int>(threadIdx.x) - lead_of(out); at < size;
+       at += kGroupBytes * kMapThreads) {
+    const ByteGroup levels = load_byte_group(in, at, size);
+    ByteGroup mapped{};
+    int table = (at + kMapUnitBytes) % channels * kByteLevels;  // `at` may be negative
+    HEADRACE_UNROLL
+    for (int i = 0; i < kGroupBytes; i++) {
+      const int shift = 8 * (i % 4);
+      mapped.words[i / 4] |= uint32_t{tables[table + (levels.words[i / 4] >> shift & 0xFF)]}
+                             << shift;
+      table = table + kByteLevels == entries ? 0 : table + kByteLevels;
+    }
+    store_byte_group(out, at, size, mapped);
   }
+}
+
+__global__ void __launch_bounds__(kMapThreads) map_bytes(TaskGrid<MapTask> grid) {
+  __shared__ uint32_t histograms[kMapThreads];
+  __shared__ uint8_t tables[kMapThreads];
+  const auto share = grid.mine();
+  const MapTask& task = share.task;
+  const ByteMapJob job = task.job;
+  if (job.needs_histogram) {
+    histograms[threadIdx.x] = task.counts != nullptr ? task.counts[threadIdx.x] : 0;
+    __syncthreads();
+    if (task.counts == nullptr)
+      count_bytes<kMapThreads>(job.in, task.bytes, 0, job.channels, histograms);
+    __syncthreads();
+  }
+  tables[threadIdx.x] = evaluate(job, histograms);
+  __syncthreads();
+  const int first = static_cast<int>(share.block) * kMapShareBytes;
+  look_up_share(job.in + first, job.out + first, std::min(task.bytes - first, +kMapShareBytes),
+                job.channels, tables);
 }
 
 }  // namespace
 
 void map_bytes_batch(GpuQueue& gpu, std::span<const ByteMapJob> jobs) {
-  if (jobs.empty()) return;
-  constexpr size_t kBins = size_t{kMostMapChannels} * kByteLevels;
-  const auto counts = gpu.scratch<uint32_t>(jobs.size() * kBins);
-  const auto tables = gpu.scratch<uint8_t>(jobs.size() * kBins);
-
-  std::vector<CountTask> countings;
-  std::vector<TableTask> makings;
-  std::vector<LookupTask> lookups;
+  std::vector<MapTask> tasks;
+  std::vector<MapTask*> large;
+  tasks.reserve(jobs.size());
   for (const ByteMapJob& job : jobs) {
-    const int64_t elements = int64_t{job.pixels} * job.channels;
-    uint32_t* own_counts = counts.data() + countings.size() * kBins;
-    uint8_t* own_tables = tables.data() + makings.size() * kBins;
-    if (job.needs_histogram) countings.push_back({job.in, own_counts, elements, job.channels});
-    makings.push_back({job, own_counts, own_tables});
-    lookups.push_back({job.in, own_tables, job.out, elements, job.channels, kByteLevels});
+    tasks.push_back({job, static_cast<int>(job.pixels) * job.channels, nullptr});
+    if (job.needs_histogram && tasks.back().bytes > kMapShareBytes) large.push_back(&tasks.back());
   }
 
-  if (!countings.empty()) launch_counts(gpu, countings, {counts.data(), countings.size() * kBins});
-  launch_tasks(gpu, make_byte_maps, makings, kByteLevels, [](const TableTask&) { return 1; });
-  launch_lookups(gpu, lookups, DType::kUint8, 1);
+  Array<uint32_t> counts;
+  if (!large.empty()) {
+    counts = gpu.scratch<uint32_t>(large.size() * kMapThreads);
+    std::vector<CountTask> countings;
+    for (MapTask* task : large) {
+      uint32_t* own = counts.data() + countings.size() * kMapThreads;
+      countings.push_back({task->job.in, own, task->bytes, task->job.channels});
+      task->counts = own;
+    }
+    launch_counts(gpu, countings, {counts.data(), large.size() * kMapThreads});
+  }
+  launch_tasks(gpu, map_bytes, tasks, kMapThreads,
+               [](const MapTask& task) { return divide_up(task.bytes, kMapShareBytes); });
 }
 
 }  // namespace headrace::kernels

@@ -45,7 +45,7 @@ using MapValue = std::array<double, kMostMapChannels>;  // holds each of those t
 struct ByteMapJob {
   const uint8_t* in;
   uint8_t* out;
-  uint32_t pixels;  // at least one
+  uint32_t pixels;  // at least one, and at most 2^30 bytes of them
   int channels;     // interleaved
 
   // In GPU memory. The last step gives uint8.
@@ -55,7 +55,7 @@ struct ByteMapJob {
   bool needs_histogram;
 };
 
-// At most four launches, whatever the formulas.
+// One launch, whatever the formulas, and two more if large images need their histograms.
 void map_bytes_batch(GpuQueue& gpu, std::span<const ByteMapJob> jobs);
 
 }  // namespace headrace::kernels

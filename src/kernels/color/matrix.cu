@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
 #include <vector>
 
 #include "kernels/color/matrix.h"
@@ -42,9 +43,8 @@ struct AnyElements {
 
 // Sizes of 0 stand for any.
 template <class Elements, int kInputs, int kOutputs>
-__global__ void __launch_bounds__(kTileThreads) multiply_tiles(TaskGrid<MatrixTask> grid) {
-  __shared__ SharedTile source, target;
-  const auto share = grid.mine();
+__device__ __forceinline__ void multiply_tile(const TaskGrid<MatrixTask>::Share& share,
+                                              SharedTile& source, SharedTile& target) {
   // With constant sizes, the copy is in registers.
   std::conditional_t<kInputs == 0, const MatrixTask&, const MatrixTask> task = share.task;
   const PointMatrix& matrix = task.matrix;
@@ -76,40 +76,65 @@ __global__ void __launch_bounds__(kTileThreads) multiply_tiles(TaskGrid<MatrixTa
   target.store(global_out, points * task.out_size);
 }
 
-auto choose_matrix_kernel(std::span<const MatrixTask> tasks) {
-  const auto all_map = [tasks](int inputs, int outputs) {
-    return std::all_of(tasks.begin(), tasks.end(), [=](const MatrixTask& task) {
-      return task.matrix.inputs == inputs && task.matrix.outputs == outputs;
-    });
-  };
-  if (tasks[0].in_type == DType::kUint8 && tasks[0].out_type == DType::kUint8) {
-    if (all_map(1, 1)) return &multiply_tiles<ByteElements, 1, 1>;
-    if (all_map(3, 3)) return &multiply_tiles<ByteElements, 3, 3>;
-    if (all_map(3, 1)) return &multiply_tiles<ByteElements, 3, 1>;
-    if (all_map(1, 3)) return &multiply_tiles<ByteElements, 1, 3>;
+template <class Elements, int kInputs, int kOutputs>
+__global__ void __launch_bounds__(kTileThreads) multiply_tiles(TaskGrid<MatrixTask> grid) {
+  __shared__ SharedTile source, target;
+  multiply_tile<Elements, kInputs, kOutputs>(grid.mine(), source, target);
+}
+
+// The colour adjustments have matrices of 1x1 or 3x3, and sibling branches mix them.
+__global__ void __launch_bounds__(kTileThreads) adjust_byte_tiles(TaskGrid<MatrixTask> grid) {
+  __shared__ SharedTile source, target;
+  const auto share = grid.mine();
+  if (share.task.matrix.inputs == 1) {
+    multiply_tile<ByteElements, 1, 1>(share, source, target);
+  } else {
+    multiply_tile<ByteElements, 3, 3>(share, source, target);
   }
-  if (all_map(1, 1)) return &multiply_tiles<AnyElements, 1, 1>;
-  if (all_map(3, 3)) return &multiply_tiles<AnyElements, 3, 3>;
-  return &multiply_tiles<AnyElements, 0, 0>;
+}
+
+using MatrixKernel = void (*)(TaskGrid<MatrixTask>);
+
+MatrixKernel choose_matrix_kernel(const MatrixTask& task) {
+  const auto maps = [&](int inputs, int outputs) {
+    return task.matrix.inputs == inputs && task.matrix.outputs == outputs;
+  };
+  if (task.in_type == DType::kUint8 && task.out_type == DType::kUint8) {
+    if (maps(1, 1) || maps(3, 3)) return adjust_byte_tiles;
+    if (maps(3, 1)) return multiply_tiles<ByteElements, 3, 1>;
+    if (maps(1, 3)) return multiply_tiles<ByteElements, 1, 3>;
+  }
+  if (maps(1, 1)) return multiply_tiles<AnyElements, 1, 1>;
+  if (maps(3, 3)) return multiply_tiles<AnyElements, 3, 3>;
+  return multiply_tiles<AnyElements, 0, 0>;
 }
 
 }  // namespace
 
 void apply_matrix_batch(GpuQueue& gpu, std::span<const Job<PointMatrix>> jobs) {
-  std::vector<MatrixTask> tasks;
-  tasks.reserve(jobs.size());
+  std::map<MatrixKernel, std::vector<MatrixTask>> tasks;
   for (const auto& [in, out, matrix] : jobs) {
     const int64_t points = in.shape.volume() / matrix.inputs;
     if (points == 0) continue;
     const int in_size = matrix.inputs * size_of(in.dtype);
     const int out_size = matrix.outputs * size_of(out.dtype);
-    tasks.push_back({in.as<const uint8_t>(), out.as<uint8_t>(), points,
-                     kTileBytes / std::max(in_size, out_size), in_size, out_size, in.dtype,
-                     out.dtype, matrix});
+    const MatrixTask task{in.as<const uint8_t>(),
+                          out.as<uint8_t>(),
+                          points,
+                          kTileBytes / std::max(in_size, out_size),
+                          in_size,
+                          out_size,
+                          in.dtype,
+                          out.dtype,
+                          matrix};
+    std::vector<MatrixTask>& alike = tasks[choose_matrix_kernel(task)];
+    alike.reserve(jobs.size());
+    alike.push_back(task);
   }
-  if (tasks.empty()) return;
-  launch_tasks(gpu, choose_matrix_kernel(tasks), tasks, kTileThreads,
-               [](const MatrixTask& task) { return divide_up(task.points, task.tile_points); });
+  for (const auto& [kernel, alike] : tasks) {
+    launch_tasks(gpu, kernel, alike, kTileThreads,
+                 [](const MatrixTask& task) { return divide_up(task.points, task.tile_points); });
+  }
 }
 
 }  // namespace headrace::kernels

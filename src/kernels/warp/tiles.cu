@@ -163,7 +163,8 @@ int64_t count_tiles(const Task& task) {
 
 void warp_batch(GpuQueue& gpu, std::span<const WarpJob> jobs) {
   std::vector<Array<std::byte>> memory;
-  std::vector<CopyJob> before, after;
+  std::map<DType, std::vector<CopyJob>> before;  // by the type that is sampled
+  std::vector<CopyJob> after;
   std::map<warping::TileKernel, std::vector<warping::Task>> tasks;
   for (const WarpJob& job : jobs) {
     if (job.out.shape.volume() == 0) continue;
@@ -172,10 +173,10 @@ void warp_batch(GpuQueue& gpu, std::span<const WarpJob> jobs) {
     });
     stages.task.fill = gpu.upload<uint8_t>(stages.fill);
     tasks[warping::choose_kernel(stages.task)].push_back(stages.task);
-    if (stages.before) before.push_back(*stages.before);
+    if (stages.before) before[stages.before->out.dtype].push_back(*stages.before);
     if (stages.after) after.push_back(*stages.after);
   }
-  if (!before.empty()) copy_batch(gpu, before);
+  for (const auto& [dtype, copies] : before) copy_batch(gpu, copies);
   for (const auto& [kernel, alike] : tasks) {
     launch_tasks(gpu, kernel, alike, warping::kThreads, warping::count_tiles);
   }

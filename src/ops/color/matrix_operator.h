@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "kernels/color/matrix.h"
-#include "op/op.h"
+#include "op/shared_launches.h"
 
 namespace headrace {
 
@@ -51,16 +51,11 @@ Registered register_matrix_op(const char* name, void (*describe)(Schema<Op>&) = 
   draft.schema.backends = {Backend::kCpu, Backend::kGpu};
   Schema<Op> schema(draft);
   describe(schema);
-  draft.schema.make =
-      [bind = std::move(schema).binder()](const Node& node) -> std::unique_ptr<Operator> {
+  draft.schema.make = [bind = std::move(schema).binder()](const Node& node) {
     Op op{};
     bind(op, node);
-    if (node.backend() == Backend::kCpu) {
-      return std::make_unique<OnCpu<Op, kernels::PointMatrix>>(std::move(op),
-                                                               kernels::apply_matrix);
-    }
-    return std::make_unique<OnGpu<Op, kernels::PointMatrix>>(
-        std::move(op), HEADRACE_IF_CUDA(kernels::apply_matrix_batch));
+    return wrap_sharing<Op, kernels::PointMatrix>(std::move(op), node, kernels::apply_matrix,
+                                                  HEADRACE_IF_CUDA(kernels::apply_matrix_batch));
   };
   std::move(draft).publish();
   return {};

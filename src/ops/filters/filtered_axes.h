@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernels/filter/filters.h"
-#include "op/op.h"
+#include "op/shared_launches.h"
 
 namespace headrace {
 
@@ -65,8 +65,8 @@ struct FilterOutput {
 
 template <class Op>
 Registered register_linear_filter(const char* name) {
-  return register_op<Op>(name, kernels::filter::linear,
-                         HEADRACE_IF_CUDA(kernels::filter::linear_batch));
+  return register_sharing_op<Op>(name, kernels::filter::linear,
+                                 HEADRACE_IF_CUDA(kernels::filter::linear_batch));
 }
 
 }  // namespace headrace

@@ -21,8 +21,8 @@ inline FilteredAxes declare_rank_output(Sample& sample) {
 
 template <class Op>
 Registered register_rank_filter(const char* name) {
-  return register_op<Op>(name, kernels::filter::rank,
-                         HEADRACE_IF_CUDA(kernels::filter::rank_batch));
+  return register_sharing_op<Op>(name, kernels::filter::rank,
+                                 HEADRACE_IF_CUDA(kernels::filter::rank_batch));
 }
 
 }  // namespace headrace

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernels/warp/warp.h"
-#include "op/op.h"
+#include "op/shared_launches.h"
 #include "ops/geometry/transform.h"
 
 namespace headrace {
@@ -72,8 +72,8 @@ class AffineWarpOptions {
 
 template <class Op>
 Registered register_warp(const char* name) {
-  return register_op<Op, kernels::WarpParams>(name, kernels::warp,
-                                              HEADRACE_IF_CUDA(kernels::warp_batch));
+  return register_sharing_op<Op, kernels::WarpParams>(name, kernels::warp,
+                                                      HEADRACE_IF_CUDA(kernels::warp_batch));
 }
 
 }  // namespace headrace

@@ -1,55 +1,16 @@
 """On the GPU, branches that only map bytes to bytes become tables. No value may change."""
 
-import io
-
 import numpy as np
 import pytest
+from branch_runs import assert_unchanged_by_fusing, images_of, run_branches
 
 from headrace import fn, math, pipeline_def, types
 from headrace.auto_aug import augmentations as a
-from headrace.auto_aug.core import select
 from helpers import samples_of
 
 pytestmark = pytest.mark.gpu
 
 BYTE, PIXELS = types.UINT8, {"axes": (-3, -2), "keep_dims": True}
-
-
-def images_of(seed, count, channels=3, dtype=np.uint8, frames=()):
-    """Of many sizes and ranges, some of one level."""
-    rng = np.random.default_rng(seed)
-    images = []
-    for i in range(count):
-        low, high = sorted(rng.integers(0, 256, 2))
-        shape = (*frames, *rng.integers(1, 40, 2), channels)
-        images.append(rng.integers(low, (high if i % 5 else low) + 1, shape).astype(dtype))
-    return images
-
-
-def run_branches(branches, images, layout="HWC", fuses=True, origin="gpu"):
-    """Sample i takes branch i, in turns, with a number of its own. Also gives the explanation."""
-
-    @pipeline_def(batch_size=len(images), num_threads=2)
-    def graph():
-        x = fn.external_source(lambda: images, layout=layout, device=origin).gpu()
-        index = fn.external_source(lambda: np.arange(len(images), dtype=np.int32))
-        result = select(branches, index % len(branches), x, index * 0.37)
-        # With a split that no merge closes, the graph stays as it was written.
-        return result if fuses else (result, fn._conditional.split(index, predicate=index < 1)[0])
-
-    pipe = graph()
-    pipe.explain(file=(text := io.StringIO()))
-    return samples_of(pipe.run()[0]), text.getvalue()
-
-
-def assert_unchanged_by_fusing(branches, images, layout="HWC", origin="gpu"):
-    fused, explanation = run_branches(branches, images, layout, origin=origin)
-    plain, plain_explanation = run_branches(branches, images, layout, fuses=False)
-    assert "fused" in explanation
-    assert "fused" not in plain_explanation
-    for ours, theirs in zip(fused, plain, strict=True):
-        np.testing.assert_array_equal(ours, theirs, strict=True)
-    return fused
 
 
 def random_formula(seed):
@@ -123,6 +84,18 @@ STANDARD = [a.contrast.op, a.auto_contrast.op, a.equalize.op, a.solarize.op, a.i
 )
 def test_images_and_results_of_other_kinds(branches, layout, options):
     assert_unchanged_by_fusing(branches, images_of(2, 10, **options), layout)
+
+
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_images_of_several_blocks_beside_small_ones(channels):
+    """A thread block maps 480 KB."""
+    rng = np.random.default_rng(channels)
+    shapes = [(1, 491_520 // channels + extra, channels) for extra in (0, 1, 70_001)]
+    large = [rng.integers(9 * i, 200, shape, np.uint8) for i, shape in enumerate(shapes)]
+    images = [*large, large[2], *images_of(5, 2, channels)]
+    assert_unchanged_by_fusing(
+        [a.equalize.op, a.auto_contrast.op, a.equalize.op, a.invert.op], images
+    )
 
 
 def test_an_error_names_the_operator_that_is_to_blame():

@@ -1,74 +1,33 @@
-#include "exec/byte_maps.h"
+#include "exec/sibling_branches.h"
 
 #include <algorithm>
 #include <map>
-#include <memory>
 #include <optional>
 #include <set>
 #include <utility>
 #include <vector>
 
-#include "core/portable.h"
-#include "exec/iteration.h"
+#include "exec/fused_branches.h"
 #include "graph/branches.h"
 #include "graph/transfers.h"
-#include "ops/math/byte_formula.h"
+#include "op/shared_launches.h"
 
 namespace headrace {
 namespace {
 
-// Types show only at run time, so a branch keeps its tasks for the images that are not of bytes.
-class ByteMaps final : public BatchOperator {
- public:
-  struct Branch {
-    ByteFormula formula;
-    std::vector<Task> tasks;
-  };
-
-  explicit ByteMaps(std::vector<Branch> branches) : branches_(std::move(branches)) {}
-
-  void run(Batch& all) override {
-    auto& iteration = dynamic_cast<Iteration&>(all.workspace());
-    std::vector<kernels::ByteMapJob> jobs;
-    for (const auto& [formula, tasks] : branches_) {
-      all.enter(*tasks.back().node);
-      Batch batch = iteration.live_batch(tasks.back());
-      if (batch.size() == 0 || formula.plan(batch, jobs)) continue;
-      for (const Task& task : tasks) {
-        all.enter(*task.node);
-        run_by_itself(task, iteration.live_batch(task));
-      }
-      for (size_t i = 0; i + 1 < tasks.size(); i++) iteration.release_all(tasks[i].writes);
-    }
-    HEADRACE_IF_CUDA(kernels::map_bytes_batch)(all.gpu(), jobs);
-  }
-
- private:
-  static void run_by_itself(const Task& task, Batch batch) {
-    if (batch.size() == 0) return;
-    if (auto* op = task.as<BatchOperator>()) return op->run(batch);
-    std::vector<const void*> sources;
-    batch.for_each([&](Sample& sample) {
-      sample.set_output_like(0, sample.input(0));
-      sources.push_back(batch.gpu().upload(sample.input(0).raw()));
-    });
-    fill_gpu_output(batch, 0, sources);
-  }
-
-  std::vector<Branch> branches_;
-};
-
 bool is_upload(const Task& task) { return task.node->schema == &upload_schema(); }
 
-class ByteMapFinder {
+// Fusing moves a branch's tasks, so all that they need beside the image must be there before the
+// GPU starts.
+class BranchFinder {
  public:
   struct Found {
     int image;
-    ByteFormula formula;
+    std::optional<ByteFormula> formula;
     std::set<size_t> tasks;
   };
 
-  explicit ByteMapFinder(const Graph& graph)
+  explicit BranchFinder(const Graph& graph)
       : graph_(graph),
         producers_(graph.edges.size()),
         readers_(graph.edges.size()),
@@ -94,11 +53,19 @@ class ByteMapFinder {
   // Whether it can run only after some of the GPU's work.
   bool follows_gpu(size_t task) const { return follows_gpu_[task]; }
 
-  // The tasks that make `result`, if they are a formula of one image and serve nothing else. Fusing
-  // moves them, so all else that they need must be there before the GPU starts.
-  std::optional<Found> find(int result) const {
+  // The task by itself, if it is in a branch and can share its launch.
+  std::optional<Found> find_sharing(size_t number) const {
+    const Task& task = graph_.tasks[number];
+    if (task.as<SharingOperator>() == nullptr || !is_chosen_early(task.branch)) return std::nullopt;
+    const auto is_late = [&](int edge) { return follows_gpu(producers_[edge]); };
+    if (std::any_of(task.reads.begin() + 1, task.reads.end(), is_late)) return std::nullopt;
+    return Found{task.reads[0], std::nullopt, {number}};
+  }
+
+  // The tasks that make `result`, if they are a formula of one image and serve nothing else.
+  std::optional<Found> find_formula(int result) const {
     const int branch = graph_.edges[result].branch;
-    if (branch == 0 || branch_follows_gpu_[branch]) return std::nullopt;
+    if (!is_chosen_early(branch)) return std::nullopt;
     std::set<size_t> tasks;
     std::set<int> images;
     for (std::vector<int> open{result}; !open.empty();) {
@@ -134,48 +101,73 @@ class ByteMapFinder {
   }
 
  private:
+  bool is_chosen_early(int branch) const { return branch != 0 && !branch_follows_gpu_[branch]; }
+
   const Graph& graph_;
   std::vector<size_t> producers_;
   std::vector<std::vector<size_t>> readers_;
   std::vector<bool> follows_gpu_, branch_follows_gpu_;
 };
 
+using Siblings = std::vector<BranchFinder::Found>;
+
+// Else each keeps its own row in a profile.
+bool saves_launches(const Graph& graph, const Siblings& siblings) {
+  std::set<KernelId> kernels;
+  return std::ranges::any_of(siblings, [&](const BranchFinder::Found& found) {
+    const Task& task = graph.tasks[*found.tasks.begin()];
+    return found.formula || !kernels.insert(task.as<SharingOperator>()->kernel()).second;
+  });
+}
+
+// By the image that they read.
+std::map<int, Siblings> find_siblings(const Graph& graph, const BranchFinder& finder) {
+  std::map<int, Siblings> by_image;
+  const auto add = [&](std::optional<BranchFinder::Found> found) {
+    if (found) by_image[found->image].push_back(std::move(*found));
+  };
+  std::set<int> results;
+  for (size_t i = 0; i < graph.tasks.size(); i++) {
+    const Task& task = graph.tasks[i];
+    if (task.as<Join>() != nullptr) results.insert(task.reads.begin(), task.reads.end());
+    add(finder.find_sharing(i));
+  }
+  for (const int result : results) add(finder.find_formula(result));
+  std::erase_if(by_image, [&](const auto& entry) { return !saves_launches(graph, entry.second); });
+  return by_image;
+}
+
 // Takes the tasks' operators, and leaves the fused task where the first branch ended.
-void fuse_byte_maps(Graph& graph, int image, std::vector<ByteMapFinder::Found> all_found) {
+void fuse_siblings(Graph& graph, int image, Siblings siblings) {
+  std::ranges::sort(siblings, {}, [](const auto& found) { return *found.tasks.rbegin(); });
   Task fused{.reads = {image}, .branch = graph.edges[image].branch};
-  std::vector<ByteMaps::Branch> branches;
-  size_t position = graph.tasks.size();
-  for (ByteMapFinder::Found& found : all_found) {
-    ByteMaps::Branch branch{std::move(found.formula)};
+  std::vector<FusedBranch> branches;
+  for (BranchFinder::Found& found : siblings) {
+    FusedBranch branch{.formula = std::move(found.formula)};
     for (const size_t i : found.tasks) {
       const Task& task = branch.tasks.emplace_back(std::move(graph.tasks[i]));
       fused.members.push_back(task.node);
-      if (is_upload(task)) fused.reads.push_back(task.reads[0]);
+      for (const int edge : task.reads) {
+        const bool is_new = std::ranges::count(fused.reads, edge) == 0;
+        if (is_new && graph.edges[edge].device == Device::kCpu) fused.reads.push_back(edge);
+      }
     }
     fused.writes.push_back(branch.tasks.back().writes[0]);
     branches.push_back(std::move(branch));
-    position = std::min(position, *found.tasks.rbegin());
   }
   fused.node = fused.members.front();
-  fused.op = std::make_unique<ByteMaps>(std::move(branches));
-  graph.tasks[position] = std::move(fused);
+  fused.op = make_fused_branches(image, std::move(branches));
+  graph.tasks[*siblings.front().tasks.rbegin()] = std::move(fused);
 }
 
 }  // namespace
 
-Graph with_byte_maps(Graph graph) {
+Graph with_fused_branches(Graph graph) {
   if (graph.num_branches == 1 || !graph.params.device_id) return graph;
-  const ByteMapFinder finder(graph);
-  std::set<int> results;
-  for (const Task& task : graph.tasks) {
-    if (task.as<Join>() != nullptr) results.insert(task.reads.begin(), task.reads.end());
-  }
-  std::map<int, std::vector<ByteMapFinder::Found>> by_image;
-  for (const int result : results) {
-    if (auto found = finder.find(result)) by_image[found->image].push_back(std::move(*found));
-  }
+  const BranchFinder finder(graph);
+  std::map<int, Siblings> by_image = find_siblings(graph, finder);
   if (by_image.empty()) return graph;
-  for (auto& [image, found] : by_image) fuse_byte_maps(graph, image, std::move(found));
+  for (auto& [image, siblings] : by_image) fuse_siblings(graph, image, std::move(siblings));
 
   // The host's tasks go first, since a fused task may now stand before some that it needs.
   std::vector<Task> tasks;

@@ -1,0 +1,116 @@
+// Lets several operators that use one GPU kernel launch it together.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "op/op.h"
+
+namespace headrace {
+
+// Tells kernels apart, whatever their jobs.
+using KernelId = void (*)();
+
+// Jobs that wait for their kernels. None may read what another writes.
+class SharedLaunches {
+ public:
+  template <class Params>
+  std::vector<kernels::Job<Params>>& jobs_for(GpuKernel<Params> kernel) {
+    const auto id = reinterpret_cast<KernelId>(kernel);
+    const auto found = std::ranges::find(launches_, id, [](const auto& each) { return each->id; });
+    Launch& launch = found != launches_.end()
+                         ? **found
+                         : *launches_.emplace_back(std::make_unique<LaunchOf<Params>>(id));
+    return static_cast<LaunchOf<Params>&>(launch).jobs;
+  }
+
+  void launch(GpuQueue& gpu) const {
+    for (const auto& each : launches_) each->launch(gpu);
+  }
+
+ private:
+  struct Launch {
+    explicit Launch(KernelId kernel) : id(kernel) {}
+    virtual ~Launch() = default;
+    virtual void launch(GpuQueue& gpu) const = 0;
+
+    KernelId id;
+  };
+
+  template <class Params>
+  struct LaunchOf final : Launch {
+    using Launch::Launch;
+    void launch(GpuQueue& gpu) const override {
+      launch_by_kind<Params>(gpu, jobs, reinterpret_cast<GpuKernel<Params>>(id));
+    }
+
+    std::vector<kernels::Job<Params>> jobs;
+  };
+
+  std::vector<std::unique_ptr<Launch>> launches_;
+};
+
+// Has one output, which one kernel fills.
+class SharingOperator : public BatchOperator {
+ public:
+  virtual KernelId kernel() const = 0;
+
+  // Makes the output, and adds the jobs that fill it.
+  virtual void plan(Batch& batch, SharedLaunches& launches) const = 0;
+
+  void run(Batch& batch) final {
+    SharedLaunches launches;
+    plan(batch, launches);
+    launches.launch(batch.gpu());
+  }
+};
+
+template <class Op, class Params>
+class AsSharingOperator final : public SharingOperator {
+ public:
+  AsSharingOperator(Op op, GpuKernel<Params> kernel) : op_(std::move(op)), kernel_(kernel) {}
+
+  KernelId kernel() const override { return reinterpret_cast<KernelId>(kernel_); }
+
+  void plan(Batch& batch, SharedLaunches& launches) const override {
+    std::vector<decltype(op_.plan(std::declval<Sample&>()))> plans;
+    plans.reserve(batch.size());
+    batch.for_each([&](Sample& sample) { plans.push_back(op_.plan(sample)); });
+    if (plans.empty()) return;
+    batch.allocate_output(0);
+
+    auto& jobs = launches.jobs_for<Params>(kernel_);
+    jobs.reserve(jobs.size() + plans.size());
+    for (int i = 0; i < batch.size(); i++) {
+      for_each_job(batch[i].input(0), batch[i].output(0), std::move(plans[i]),
+                   [&](kernels::Job<Params>&& job) { jobs.push_back(std::move(job)); });
+    }
+  }
+
+ private:
+  const Op op_;
+  GpuKernel<Params> kernel_;
+};
+
+// For a GPU kernel that takes the jobs of any operators side by side. So it must not assume that
+// their parameters have anything in common.
+template <class Op, class Params>
+std::unique_ptr<Operator> wrap_sharing(Op op, const Node& node, CpuKernel<Params> cpu,
+                                       GpuKernel<Params> gpu) {
+  if (node.backend() == Backend::kCpu) {
+    return std::make_unique<OnCpu<Op, Params>>(std::move(op), cpu);
+  }
+  return std::make_unique<AsSharingOperator<Op, Params>>(std::move(op), gpu);
+}
+
+// `register_op` for such a kernel.
+template <class Op, class Params>
+Registered register_sharing_op(const char* name, CpuKernel<Params> cpu, GpuKernel<Params> gpu) {
+  return register_wrapped<Op>(name, {Backend::kCpu, Backend::kGpu}, [=](Op op, const Node& node) {
+    return wrap_sharing<Op, Params>(std::move(op), node, cpu, gpu);
+  });
+}
+
+}  // namespace headrace
