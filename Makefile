@@ -6,7 +6,7 @@ SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.cc'
 # Lets the emulator's build take its host code from the cache.
 export CCACHE_BASEDIR := $(CURDIR)
 
-.PHONY: build wheel test test-emulated test-wheel sanitize docs demo lint format clean
+.PHONY: build wheel test test-emulated test-arm test-wheel sanitize docs demo lint format clean
 
 # An editable install: Python changes need no rebuild, C++ changes an incremental one.
 build: $(PYTHON)
@@ -22,6 +22,9 @@ test: build
 
 test-emulated: $(PYTHON)
 	scripts/test-emulated
+
+test-arm: $(PYTHON)
+	scripts/test-arm
 
 # Tries what `make wheel` built, in an environment of its own.
 test-wheel: build

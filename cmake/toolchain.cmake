@@ -34,6 +34,11 @@ if(HEADRACE_FUZZ)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  # Else products merge into sums, and crop windows and random draws differ from x86's.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
+                      $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffp-contract=off>)
+endif()
 
 if(HEADRACE_CUDA AND NOT HEADRACE_EMULATE_GPU)
   include(CheckLanguage)

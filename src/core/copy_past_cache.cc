@@ -20,7 +20,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 size_t stream_lines(uint8_t* to, const uint8_t* from, size_t bytes) {
   constexpr size_t kLine = 64, kFewestBytes = 16 * kLine;
   const hn::CappedTag<uint8_t, kLine> d;
-  if (hn::Lanes(d) == 1 || bytes < kFewestBytes) return 0;
+  // Arm's cores see for themselves that whole lines are written, and then fetch none.
+  if (!HWY_ARCH_X86 || !HEADRACE_HAS_VECTORS || bytes < kFewestBytes) return 0;
 
   size_t done = -reinterpret_cast<uintptr_t>(to) % kLine;
   std::copy_n(from, done, to);

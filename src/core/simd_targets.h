@@ -2,4 +2,18 @@
 // Include this before any of Highway's headers.
 #pragma once
 
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL)
+#ifdef __aarch64__
+// Only NEON, which every such CPU has. SVE's vectors cannot be members or fill arrays, and on Grace
+// and Graviton 4 they are no wider.
+#define HWY_COMPILE_ONLY_STATIC
+#define HWY_DISABLED_TARGETS (HWY_NEON - 1)  // better targets have lower bits
+#else
+#ifndef HEADRACE_X86_TARGETS
+#define HEADRACE_X86_TARGETS (HWY_AVX2 | HWY_AVX3)
+#endif
+#define HWY_DISABLED_TARGETS (~(HEADRACE_X86_TARGETS | HWY_EMU128 | HWY_SCALAR))
+#endif
+
+// Whether the target that is being compiled has vectors. They then have a fixed number of 128-bit
+// blocks, a fused MulAdd and rounding to half precision. Other targets take a kernel's plain loop.
+#define HEADRACE_HAS_VECTORS (HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SCALAR)

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/copy_past_cache.h"
+#include "core/os.h"
 
 namespace headrace {
 namespace {
@@ -29,7 +30,7 @@ BufferPtr pin_huge_pages(size_t bytes, int device_id) {
   size_t room = mapped_bytes;
   std::align(kHugePage, bytes, data, room);
   // After a fork, a write would move a page away from where the GPU reads it.
-  if (madvise(data, bytes, MADV_HUGEPAGE) != 0 || madvise(data, bytes, MADV_DONTFORK) != 0 ||
+  if (!os::use_huge_pages(data, bytes) || !os::hide_from_forks(data, bytes) ||
       !gpu::pin(data, bytes)) {
     munmap(mapped, mapped_bytes);
     return nullptr;

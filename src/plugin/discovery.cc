@@ -1,8 +1,5 @@
 #include "plugin/discovery.h"
 
-#include <link.h>
-
-#include <cstdint>
 #include <map>
 #include <mutex>
 #include <string>
@@ -10,6 +7,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "core/os.h"
 #include "op/discovery.h"
 #include "plugin/catalog.h"
 #include "plugin/library.h"
@@ -19,44 +17,17 @@ namespace {
 
 thread_local bool is_paused = false;
 
-// How many files the system's loader has mapped and unmapped so far.
-struct LoaderCounts {
-  uint64_t added = 0, removed = 0;
-  bool operator==(const LoaderCounts&) const = default;
-};
-
-LoaderCounts loader_counts() {
-  LoaderCounts counts;
-  const auto read = [](dl_phdr_info* info, size_t, void* to) {
-    *static_cast<LoaderCounts*>(to) = {info->dlpi_adds, info->dlpi_subs};
-    return 1;
-  };
-  dl_iterate_phdr(read, &counts);
-  return counts;
-}
-
-// In order of loading. The program's name is empty.
-std::vector<std::string> mapped_files() {
-  std::vector<std::string> names;
-  const auto append = [](dl_phdr_info* info, size_t, void* to) {
-    static_cast<std::vector<std::string>*>(to)->emplace_back(info->dlpi_name);
-    return 0;
-  };
-  dl_iterate_phdr(append, &names);
-  return names;
-}
-
 enum class Search { kNone, kSymbols, kFile };
 
 struct Progress {
-  LoaderCounts counts;
+  os::LoaderCounts counts;
   std::map<std::string, Search> searched;  // by name
   Search depth = Search::kNone;            // that every mapped file has had
 };
 
 void search(Progress& progress, Search depth) {
   std::vector<Library> found;
-  for (const std::string& name : mapped_files()) {
+  for (const std::string& name : os::mapped_files()) {
     Search& done = progress.searched[name];
     if (done >= depth) continue;
     done = depth;
@@ -100,7 +71,7 @@ void discover(bool after_miss) {
   static auto& shared = *new Progress;
 
   const Search depth = after_miss ? Search::kFile : Search::kSymbols;
-  const LoaderCounts counts = loader_counts();
+  const os::LoaderCounts counts = os::loader_counts();
   std::unique_lock lock(mutex);
   if (counts == shared.counts && shared.depth >= depth) {
     lock.unlock();

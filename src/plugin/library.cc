@@ -2,7 +2,6 @@
 
 #include <cxxabi.h>
 #include <dlfcn.h>
-#include <link.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -14,6 +13,7 @@
 #include <string_view>
 
 #include "core/error.h"
+#include "core/os.h"
 #include "core/warning.h"
 #include "io/fs/file_system.h"
 #include "io/fs/path.h"
@@ -23,7 +23,6 @@
 namespace headrace::plugin {
 namespace {
 
-constexpr const char* kProgram = "/proc/self/exe";
 constexpr std::string_view kDefineIt =
     "link the plugin to the library that defines it, or load that one first with `global_symbols`";
 
@@ -60,7 +59,7 @@ std::string spell(const std::filesystem::path& path, const LibraryFile& file) {
 // Any library that is loaded is whole, but its file may have gone since.
 LibraryFile inspect_loaded(const std::string& name) {
   try {
-    return inspect(name.empty() ? kProgram : name);
+    return inspect(name.empty() ? os::program_link() : name);
   } catch (const Error&) {
     return {};
   }
@@ -117,32 +116,10 @@ void* open_shared(const std::string& name) {
   fail("{}", cause);
 }
 
-const link_map& map_of(void* handle) {
-  link_map* map = nullptr;
-  require(dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0,
-          "the system's loader does not describe it");
-  return *map;
-}
-
-std::vector<const char*> dependencies_of(const link_map& map) {
-  ElfW(Addr) names = 0;
-  for (const ElfW(Dyn)* entry = map.l_ld; entry->d_tag != DT_NULL; entry++) {
-    if (entry->d_tag == DT_STRTAB) names = entry->d_un.d_ptr;
-  }
-  if (names < map.l_addr) names += map.l_addr;  // only some loaders have relocated it
-
-  std::vector<const char*> needed;
-  for (const ElfW(Dyn)* entry = map.l_ld; entry->d_tag != DT_NULL; entry++) {
-    if (entry->d_tag != DT_NEEDED) continue;
-    needed.push_back(reinterpret_cast<const char*>(names + entry->d_un.d_val));
-  }
-  return needed;
-}
-
 // Lists each library after those that it links to.
 void list_with_dependencies(void* handle, std::set<void*>& visited, std::vector<void*>& handles) {
   if (handle == nullptr || !visited.insert(handle).second) return;
-  for (const char* name : dependencies_of(map_of(handle))) {
+  for (const char* name : os::dependencies_of(handle)) {
     list_with_dependencies(dlopen(name, RTLD_LAZY | RTLD_NOLOAD), visited, handles);
   }
   handles.push_back(handle);
@@ -158,10 +135,8 @@ std::vector<void*> with_dependencies(void* handle) {
 void add_own_entry_points(void* handle, Library& library) {
   for (int abi = 1; abi <= HEADRACE_PLUGIN_ABI; abi++) {
     void* symbol = dlsym(handle, fmt::format("{}{}", kEntryPrefix, abi).c_str());
-    Dl_info info{};
-    void* home = nullptr;  // dlsym looks in other libraries too
-    if (symbol == nullptr || dladdr1(symbol, &info, &home, RTLD_DL_LINKMAP) == 0) continue;
-    if (home != &map_of(handle)) continue;
+    // dlsym looks in other libraries too.
+    if (symbol == nullptr || !os::contains(handle, symbol)) continue;
     library.entry_points.push_back({reinterpret_cast<decltype(EntryPoint::function)>(symbol), abi});
   }
 }
@@ -200,12 +175,12 @@ Library open_library(const std::string& name) {
     handle = open_shared(library.opened_as);
   } else {
     handle = open_by_name(name);
-    library.path = library.opened_as = map_of(handle).l_name;
+    library.path = library.opened_as = os::path_of(handle);
   }
   for (void* each : with_dependencies(handle)) {
     add_own_entry_points(each, library);
     try {
-      const std::string path = map_of(each).l_name;
+      const std::string path = os::path_of(each);
       each == handle ? check_fit(inspect_loaded(path)) : check_fit_of_dependency(path);
     } catch (const Error& error) {
       if (library.flaw.empty()) library.flaw = error.what();
@@ -216,7 +191,7 @@ Library open_library(const std::string& name) {
 
 Library find_mapped(const std::string& name) {
   std::error_code ignored;
-  Library library{name.empty() ? std::filesystem::read_symlink(kProgram, ignored)
+  Library library{name.empty() ? std::filesystem::read_symlink(os::program_link(), ignored)
                                : std::filesystem::absolute(name, ignored).lexically_normal(),
                   name};
   // This waits for a thread that is still running the file's static initialisers.

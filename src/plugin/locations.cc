@@ -1,15 +1,12 @@
 #include "plugin/locations.h"
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
-#include <span>
-#include <vector>
 
 #include "core/error.h"
+#include "core/os.h"
 #include "io/fs/file_system.h"
 #include "io/fs/path.h"
 
@@ -39,14 +36,10 @@ bool asks_for_current_folder() {
 
 std::optional<std::string> search_for(const std::string& name) {
   void* self = dlopen(own_library().dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  Dl_serinfo sizes{};
-  if (self == nullptr || dlinfo(self, RTLD_DI_SERINFOSIZE, &sizes) != 0) return std::nullopt;
-  std::vector<Dl_serinfo> storage(sizes.dls_size / sizeof sizes + 1, sizes);
-  if (dlinfo(self, RTLD_DI_SERINFO, storage.data()) != 0) return std::nullopt;
-
-  for (const Dl_serpath& folder : std::span(&storage[0].dls_serpath[0], sizes.dls_cnt)) {
-    if (std::strcmp(folder.dls_name, ".") == 0 && !asks_for_current_folder()) continue;
-    std::string path = io::join_path(folder.dls_name, name);
+  if (self == nullptr) return std::nullopt;
+  for (const std::string& folder : os::search_path_of(self)) {
+    if (folder == "." && !asks_for_current_folder()) continue;
+    std::string path = io::join_path(folder, name);
     if (io::path_exists(path)) return path;
   }
   return std::nullopt;

@@ -2,14 +2,12 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/vector.h>
-#include <poll.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <chrono>
 #include <thread>
 
+#include "core/os.h"
 #include "python/bindings.h"
 #include "python/gil.h"
 #include "python/keep_alive.h"
@@ -32,9 +30,7 @@ std::optional<Call> take(Mailbox& mailbox) {
 // A native thread, because the callback may be stuck with the GIL in its hands.
 void exit_on_hangup(int socket, int grace_ms) {
   std::thread([=] {
-    pollfd watched{.fd = socket, .events = POLLRDHUP, .revents = 0};
-    while (poll(&watched, 1, -1) < 0 && errno == EINTR) {
-    }
+    os::wait_for_hangup(socket);
     std::this_thread::sleep_for(std::chrono::milliseconds(grace_ms));
     _exit(0);
   }).detach();
@@ -42,7 +38,7 @@ void exit_on_hangup(int socket, int grace_ms) {
 
 // Conda's Python is built without os.memfd_create.
 int create_memory_file() {
-  const int descriptor = memfd_create("headrace", MFD_CLOEXEC);
+  const int descriptor = os::create_memory_file();
   if (descriptor >= 0) return descriptor;
   PyErr_SetFromErrno(PyExc_OSError);
   nb::raise_python_error();

@@ -149,6 +149,27 @@ def test_data_is_read_only_through_a_file_system():
     assert [file.name for file in files if direct.search(file.read_text())] == []
 
 
+def matching(pattern):
+    files = (file for file in sources("src") if re.search(pattern, file.read_text()))
+    return [str(file.relative_to(ROOT)) for file in files]
+
+
+def test_what_only_linux_has_is_in_one_file():
+    headers = r"<(linux/\w+|link|malloc|sys/(auxv|epoll|eventfd|inotify|random|sendfile|vfs))\.h>"
+    calls = (
+        r"\b(syscall|prctl|gettid|sched_[gs]et\w+|pthread_\w+_np|madvise|mremap|posix_fadvise"
+        r"|fallocate|readahead|memfd_create|statx|pipe2|dl_iterate_phdr|dlinfo|dladdr1)\("
+    )
+    flags = r"\b(O_(DIRECT|NOATIME|PATH|TMPFILE)|MAP_(POPULATE|HUGETLB)|RUSAGE_THREAD|POLLRDHUP)\b"
+    others = r'\bF_OFD_|"/(proc|sys)/'
+    assert matching("|".join([headers, calls, flags, others])) == ["src/core/os_linux.cc"]
+
+
+def test_no_kernel_lists_instruction_sets():
+    """One that did would silently take its plain loop on a set that it forgot."""
+    assert matching(r"\bHWY_(TARGET\s*[<>=!&]|DISABLED_TARGETS)") == ["src/core/simd_targets.h"]
+
+
 @functools.cache
 def modules():
     found = {}

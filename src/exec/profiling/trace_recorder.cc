@@ -1,24 +1,16 @@
 #include "exec/profiling/trace_recorder.h"
 
-#include <pthread.h>
-
-#include <array>
 #include <new>
 #include <utility>
 
 #include "core/error.h"
+#include "core/os.h"
 
 namespace headrace {
 namespace {
 
 // About 60 MB of JSON, which viewers still open quickly.
 constexpr size_t kMostSpans = 400'000;
-
-std::string this_thread_name() {
-  std::array<char, 16> name{};
-  pthread_getname_np(pthread_self(), name.data(), name.size());
-  return name.data();
-}
 
 }  // namespace
 
@@ -44,7 +36,7 @@ void TraceRecorder::add(Span span, const void* stream) noexcept {
   try {
     const void* key = stream != nullptr ? stream : &this_thread;
     if (!tracks_.contains(key)) {
-      recording_.tracks.push_back(stream != nullptr ? "GPU stream" : this_thread_name());
+      recording_.tracks.push_back(stream != nullptr ? "GPU stream" : os::thread_name());
       tracks_[key] = static_cast<int>(recording_.tracks.size()) - 1;
     }
     span.track = tracks_[key];

@@ -1,9 +1,9 @@
 #include "exec/threads/read_monitor.h"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <chrono>
+
+#include "core/os.h"
 
 namespace headrace {
 namespace {
@@ -13,24 +13,19 @@ using Clock = std::chrono::steady_clock;
 // Handing a read to another thread costs a good part of this.
 constexpr std::chrono::microseconds kWorthHandingOver{100};
 
-// Being preempted does not count, so a busy machine is not taken for a slow disk.
-long times_blocked() {
-  rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
-  return usage.ru_nvcsw;
-}
-
 }  // namespace
 
 void ReadMonitor::run(const std::function<void()>& read, bool measure) {
-  const long blocked_before = measure ? times_blocked() : 0;
+  const long blocked_before = measure ? os::times_blocked() : 0;
   const auto start = measure ? Clock::now() : Clock::time_point();
   in_progress_++;
   read();
   in_progress_--;
   if (!measure) return;
 
-  const bool waited = Clock::now() - start > kWorthHandingOver && times_blocked() > blocked_before;
+  // A busy machine only preempts a read, and so is not taken for a slow disk.
+  const bool waited =
+      Clock::now() - start > kWorthHandingOver && os::times_blocked() > blocked_before;
   // Updates may race and be lost, which an estimate can bear.
   const int score = score_.load(std::memory_order_relaxed);
   const int updated = std::clamp(score + (waited ? kPenalty : -1), 0, kCeiling);

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "core/hash.h"
+#include "core/os.h"
 #include "io/fs/read_group.h"
 #include "io/remote/settings.h"
 
@@ -30,15 +31,8 @@ std::string listings_folder() {
   return caches.empty() ? "" : caches + "/headrace/listings";
 }
 
-// Of the one byte that stands for the key. It belongs to the descriptor, so threads exclude each
-// other too, and it ends with the process.
-int set_lock(int descriptor, std::string_view key, short type) {
-  struct flock byte {};
-  byte.l_type = type;
-  byte.l_start = static_cast<off_t>(hash_text(0, key) >> 34);
-  byte.l_len = 1;
-  return fcntl(descriptor, F_OFD_SETLK, &byte);
-}
+// The byte of the lock file that stands for the key.
+int64_t byte_for(std::string_view key) { return static_cast<int64_t>(hash_text(0, key) >> 34); }
 
 }  // namespace
 
@@ -53,7 +47,7 @@ CachedListing::CachedListing(const File& file, std::string_view variant, bool is
 
 CachedListing::~CachedListing() {
   if (lock_ < 0) return;
-  set_lock(lock_, key_, F_UNLCK);  // a forked child's copy would keep it
+  os::unlock_byte(lock_, byte_for(key_));  // a forked child's copy would keep it
   close(lock_);
 }
 
@@ -62,7 +56,7 @@ void CachedListing::take_turn(const std::string& folder) {
   std::filesystem::create_directories(folder, unused);
   lock_ = open((folder + "/scans").c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
   try {
-    while (set_lock(lock_, key_, F_WRLCK) != 0 && errno == EAGAIN &&
+    while (!os::try_lock_byte(lock_, byte_for(key_)) && errno == EAGAIN &&
            std::chrono::steady_clock::now() - start_ < kLongestTurn) {
       std::this_thread::sleep_for(std::chrono::milliseconds(20));
       ReadGroup::throw_if_ended();

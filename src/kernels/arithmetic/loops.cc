@@ -7,10 +7,9 @@
 // Unless Highway's dispatch is inlined, all files share one copy of it, and must agree on the
 // targets.
 #ifdef __OPTIMIZE__
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3 | (HWY_AVX3 - 1))
-#else
-#include "core/simd_targets.h"
+#define HEADRACE_X86_TARGETS HWY_AVX2
 #endif
+#include "core/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/arithmetic/loops.cc"
 #include <hwy/foreach_target.h>

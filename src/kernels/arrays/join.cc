@@ -16,7 +16,7 @@ HWY_BEFORE_NAMESPACE();
 namespace headrace::kernels::HWY_NAMESPACE {
 namespace {
 
-#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+#if HEADRACE_HAS_VECTORS
 
 namespace hn = hwy::HWY_NAMESPACE;
 

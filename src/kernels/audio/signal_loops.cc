@@ -70,7 +70,7 @@ void preemphasis_vectors(const float* in, float* out, int64_t count, float coeff
 
 void energies_vectors(const float* in, int64_t chunks, int length, double* energies) {
   for (int64_t chunk = 0; chunk < chunks; chunk++, in += length) {
-#if HEADRACE_HAS_VECTORS && HWY_HAVE_FLOAT64
+#if HEADRACE_HAS_VECTORS
     const hn::CappedTag<double, 8> d;
     const hn::Rebind<float, decltype(d)> narrow;
     const auto lanes = static_cast<int>(hn::Lanes(d));

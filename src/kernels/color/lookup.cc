@@ -15,7 +15,32 @@ HWY_BEFORE_NAMESPACE();
 namespace headrace::kernels::HWY_NAMESPACE {
 namespace {
 
-#if HEADRACE_HAS_VECTORS && HWY_ARCH_X86
+#if HEADRACE_HAS_VECTORS
+#if HWY_ARCH_ARM_A64
+
+// NEON looks in 64 bytes at once, which Highway has no operation for. A key past their end leaves
+// its lane as it is.
+class ShuffleTable {
+  using Keys = hn::Vec128<int8_t>;
+
+ public:
+  explicit ShuffleTable(const uint8_t* table) : table_(reinterpret_cast<const int8_t*>(table)) {}
+
+  HWY_INLINE Keys operator()(Keys keys) const {
+    int8x16_t found = keys.raw;
+#pragma GCC unroll 4
+    for (int at = 0; at < kByteLevels; at += 64) {
+      const uint8x16_t index = vsubq_u8(vreinterpretq_u8_s8(keys.raw), vdupq_n_u8(at));
+      found = vqtbx4q_s8(found, vld1q_s8_x4(table_ + at), index);
+    }
+    return Keys(found);
+  }
+
+ private:
+  const int8_t* table_;
+};
+
+#else
 
 // A shuffle looks in 16 bytes, by the low four bits of an index, and gives 0 if that is negative.
 // So each half of the table is kept as differences between its rows of 16, and a key collects those
@@ -46,6 +71,8 @@ class ShuffleTable {
   static constexpr int kHalf = kByteLevels / 2;
   alignas(16) int8_t steps_[kByteLevels];
 };
+
+#endif
 
 // Returns how many elements it has done.
 int64_t shuffle_bytes(const LookupTask& task) {

@@ -14,12 +14,6 @@
 
 #include "core/half.h"
 
-// Elsewhere Highway rounds twice in MulAdd, and truncates to half precision. Such CPUs take a
-// kernel's plain loop, which also keeps one target out of the build.
-#undef HEADRACE_HAS_VECTORS
-#define HEADRACE_HAS_VECTORS \
-  (HWY_NATIVE_FMA && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
-
 #if HEADRACE_HAS_VECTORS
 HWY_BEFORE_NAMESPACE();
 namespace headrace::kernels::HWY_NAMESPACE {

@@ -14,6 +14,9 @@
 namespace headrace::kernels {
 namespace {
 
+// Highway's versions name Arm's one target differently.
+const char* name_of(int64_t target) { return HWY_ARCH_ARM_A64 ? "NEON" : hwy::TargetName(target); }
+
 // Each target is a bit, and better targets have lower bits.
 void allow_targets_up_to(int64_t best) {
   // Not DisableTargets: in Highway 1.0, asking for the supported targets undoes its effect on
@@ -27,8 +30,8 @@ void allow_targets_up_to(int64_t best) {
   std::string choices;
   for (int64_t left = HWY_TARGETS; left != 0; left &= left - 1) {
     const int64_t target = left & -left;
-    const char* name = target == HWY_STATIC_TARGET ? "baseline" : hwy::TargetName(target);
-    if (strcasecmp(setting, name) == 0 || strcasecmp(setting, hwy::TargetName(target)) == 0) {
+    const char* name = target == HWY_STATIC_TARGET ? "baseline" : name_of(target);
+    if (strcasecmp(setting, name) == 0 || strcasecmp(setting, name_of(target)) == 0) {
       allow_targets_up_to(target);
       return;
     }
@@ -40,6 +43,9 @@ void allow_targets_up_to(int64_t best) {
 
 }  // namespace
 
-const char* simd_target() { return hwy::TargetName(hwy::SupportedAndGeneratedTargets().front()); }
+const char* simd_target() {
+  const int64_t usable = (hwy::SupportedTargets() & HWY_TARGETS) | HWY_STATIC_TARGET;
+  return name_of(usable & -usable);
+}
 
 }  // namespace headrace::kernels

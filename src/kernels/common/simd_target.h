@@ -4,7 +4,7 @@
 
 namespace headrace::kernels {
 
-// Highway's name for it, such as "AVX2".
+// Its name, such as "AVX2" or "NEON".
 const char* simd_target();
 
 }  // namespace headrace::kernels

@@ -14,8 +14,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 || \
-    !(HWY_ARCH_X86 || HWY_TARGET == HWY_NEON)
+#if !HEADRACE_HAS_VECTORS
 
 ShuffleLoop shuffle_loop(int /*loads*/) { return nullptr; }
 TransposeLoop transpose_loop(int /*element_size*/) { return nullptr; }

@@ -12,7 +12,7 @@ HWY_BEFORE_NAMESPACE();
 namespace headrace::kernels::HWY_NAMESPACE {
 namespace {
 
-#if HEADRACE_HAS_VECTORS && HWY_HAVE_FLOAT64
+#if HEADRACE_HAS_VECTORS
 
 // `total` must not be NaN for min and max.
 template <Fold kFold, class V>

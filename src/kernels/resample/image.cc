@@ -15,11 +15,12 @@
 #include <hwy/foreach_target.h>  // must precede highway.h
 #include <hwy/highway.h>
 
+#include "core/pairs-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace headrace::kernels::resampling::HWY_NAMESPACE {
 
-// These targets have vectors of 128-bit blocks, and pack them block by block.
-#if HWY_TARGET <= HWY_AVX2 || HWY_TARGET == HWY_NEON
+#if HEADRACE_HAS_VECTORS
 namespace {
 
 // The input rows that make one output row. `weights` ends in a spare zero.
@@ -64,12 +65,7 @@ constexpr hn::Rebind<float, D32> df;
 constexpr int kLanes = hn::MaxLanes(d32);
 constexpr int kBlocks = kLanes / 4;
 
-// Adds the products of two neighbouring 16-bit lanes to each lane of `sum`.
-HWY_INLINE V32 add_pairs(V32 sum, V16 values, V16 weights) {
-  V32 rest = hn::Zero(d32);
-  sum = hn::ReorderWidenMulAccumulate(d32, values, weights, sum, rest);
-  return hn::RearrangeToOddPlusEven(sum, rest);
-}
+using headrace::HWY_NAMESPACE::add_pairs;
 
 HWY_INLINE V16 load_widened(const uint8_t* bytes) {
   return hn::PromoteTo(d16, hn::LoadU(hn::Rebind<uint8_t, D16>(), bytes));

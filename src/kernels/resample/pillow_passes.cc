@@ -16,8 +16,7 @@ HWY_BEFORE_NAMESPACE();
 namespace headrace::kernels::resampling::HWY_NAMESPACE {
 namespace {
 
-// These targets have vectors of 128-bit blocks.
-#if HWY_TARGET <= HWY_AVX2 || HWY_TARGET == HWY_NEON
+#if HEADRACE_HAS_VECTORS
 
 namespace hn = hwy::HWY_NAMESPACE;
 using Sums = hn::ScalableTag<int32_t>;
@@ -123,7 +122,7 @@ void blend_pixels(const PillowPass pass) {
 #endif
 
 void blend_like_pillow(const PillowPass& pass) {
-#if HWY_TARGET <= HWY_AVX2 || HWY_TARGET == HWY_NEON
+#if HEADRACE_HAS_VECTORS
   if (pass.inner >= kRunStep) return blend_long_runs(pass);
   if (pass.inner <= 4 && pass.in_stride == pass.inner) return blend_pixels(pass);
 #endif

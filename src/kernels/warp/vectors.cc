@@ -14,11 +14,12 @@
 #include <hwy/foreach_target.h>  // must precede highway.h
 #include <hwy/highway.h>
 
+#include "core/pairs-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace headrace::kernels::warping::HWY_NAMESPACE {
 
-// These targets have vectors of a fixed size, which can be members.
-#if HWY_TARGET <= HWY_AVX2 || HWY_TARGET == HWY_NEON
+#if HEADRACE_HAS_VECTORS
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -342,9 +343,7 @@ class RowSampler {
 
   // Adds the products of the low halves and of the high halves to `sum`.
   static HWY_INLINE Ints add_pairs(Ints sum, Ints a, Ints b) {
-    Ints rest = hn::Zero(di);
-    sum = hn::ReorderWidenMulAccumulate(di, hn::BitCast(d16, a), hn::BitCast(d16, b), sum, rest);
-    return hn::RearrangeToOddPlusEven(sum, rest);
+    return headrace::HWY_NAMESPACE::add_pairs(sum, hn::BitCast(d16, a), hn::BitCast(d16, b));
   }
 
   template <int kPlace>

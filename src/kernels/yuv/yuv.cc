@@ -16,7 +16,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-#if HWY_TARGET != HWY_SCALAR
+#if HEADRACE_HAS_VECTORS
 
 using Words = hn::ScalableTag<int16_t>;
 

@@ -1,11 +1,13 @@
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include <cmath>
 
 #include "codecs/common/color_rows.h"
 #include "codecs/expect.h"
 #include "codecs/images.h"
+#include "core/simd_targets.h"
+
+#include <hwy/targets.h>
 
 namespace headrace::codecs {
 namespace {

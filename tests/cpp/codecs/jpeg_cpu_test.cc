@@ -1,5 +1,4 @@
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include <algorithm>
 #include <optional>
@@ -13,6 +12,9 @@
 #include "codecs/jpeg/cpu/rows.h"
 #include "codecs/jpeg/decoder.h"
 #include "core/error.h"
+#include "core/simd_targets.h"
+
+#include <hwy/targets.h>
 
 namespace headrace::codecs::jpeg_cpu {
 namespace {
@@ -66,8 +68,13 @@ class JpegCpu : public testing::TestWithParam<int64_t> {
   std::mt19937 random_{1};
 };
 
-INSTANTIATE_TEST_SUITE_P(, JpegCpu, testing::Values(HWY_AVX3, HWY_AVX2),
-                         [](const auto& test) { return test.param == HWY_AVX3 ? "Avx3" : "Avx2"; });
+std::vector<int64_t> vector_targets() {
+  if (HWY_ARCH_ARM_A64) return {HWY_STATIC_TARGET};
+  return {HWY_AVX3, HWY_AVX2};
+}
+
+INSTANTIATE_TEST_SUITE_P(, JpegCpu, testing::ValuesIn(vector_targets()),
+                         [](const auto& test) { return hwy::TargetName(test.param); });
 
 TEST_P(JpegCpu, GivesTheBytesOfLibjpeg) {
   for (int image = 0; image < 800 && !HasFailure(); ++image) {
@@ -202,13 +209,13 @@ TEST_P(JpegCpu, AgreesWithLibjpegOnOutsideFiles) {
   EXPECT_GT(taken, paths.size() / 3);
 }
 
-TEST(JpegCpuWithoutVectors, LeavesTheImageToLibjpeg) {
+TEST(JpegCpuOnTheBaseline, LeavesTheImageToLibjpegWithoutVectors) {
   const File file = make_jpeg({.height = 200, .width = 200});
   hwy::SetSupportedTargetsForTest(HWY_STATIC_TARGET);
   const bool taken = by_us(file, whole_image(file)).has_value();
   const Pixels pixels = decode(file, whole_image(file));
   hwy::SetSupportedTargetsForTest(0);
-  EXPECT_EQ(taken, HWY_STATIC_TARGET <= HWY_AVX2);
+  EXPECT_EQ(taken, HEADRACE_HAS_VECTORS);
   EXPECT_TRUE(pixels == libjpeg_pixels(file, 3));
 }
 

@@ -1,13 +1,15 @@
 #include "kernels/copy/copy.h"
 
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include <algorithm>
 
+#include "core/simd_targets.h"
 #include "kernels/copy/thread.h"
 #include "kernels/copy_cases.h"
 #include "kernels/guarded_bytes.h"
+
+#include <hwy/targets.h>
 
 namespace headrace::kernels {
 namespace {
@@ -63,14 +65,7 @@ class Copy : public testing::Test {
   CopyCases cases_{5};
 
  private:
-  static std::vector<int64_t> targets() {
-    std::vector<int64_t> all = hwy::SupportedAndGeneratedTargets();
-    std::erase_if(all,
-                  [](int64_t target) { return target & (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL); });
-    return all;
-  }
-
-  std::vector<int64_t> targets_ = targets();
+  std::vector<int64_t> targets_ = hwy::SupportedAndGeneratedTargets();
   GuardedBytes in_, out_;
 };
 

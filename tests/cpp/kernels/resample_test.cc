@@ -1,12 +1,13 @@
-#include <hwy/targets.h>
-
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "core/simd_targets.h"
 #include "kernels/resample/any_pass.h"
 #include "kernels/resample/image_tile.h"
 #include "kernels/resample_reference.h"
+
+#include <hwy/targets.h>
 
 namespace headrace::kernels::resample_test {
 namespace {

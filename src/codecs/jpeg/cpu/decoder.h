@@ -16,7 +16,8 @@ namespace headrace::codecs::jpeg_cpu {
 constexpr uint32_t kFewestBlocks = 200;
 
 // As `decode_image`. False, with anything in `out`, if the image is for libjpeg to decode or to
-// refuse: it is small or of another kind, its data is not plainly valid, or the CPU lacks AVX2.
+// refuse: it is small or of another kind, its data is not plainly valid, or the CPU has neither
+// AVX2 nor NEON.
 bool try_decode(Bytes file, const DecodeParams& params, uint8_t* out,
                 uint32_t fewest_blocks = kFewestBlocks);
 

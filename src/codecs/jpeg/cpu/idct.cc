@@ -14,9 +14,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace headrace::codecs::jpeg_cpu::HWY_NAMESPACE {
 
-bool suitable() { return HEADRACE_WIDE_VECTORS; }
+bool suitable() { return HEADRACE_HAS_VECTORS; }
 
-#if HEADRACE_WIDE_VECTORS
+#if HEADRACE_HAS_VECTORS
 
 constexpr size_t kBlocks = hn::MaxLanes(d16) / 8;
 

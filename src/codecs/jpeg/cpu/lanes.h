@@ -11,7 +11,7 @@
 #include "codecs/jpeg/cpu/automaton.h"
 #include "codecs/jpeg/cpu/bit_stream.h"
 
-// For a function that holds a whole walk. CPUs with AVX2, which the decoder needs, have these too.
+// For a function that holds a whole walk. On x86 the decoder needs AVX2, which comes with these.
 #ifdef __x86_64__
 #define HEADRACE_WALK __attribute__((flatten, noinline, target("bmi,bmi2,popcnt")))
 #else

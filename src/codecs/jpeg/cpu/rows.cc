@@ -16,7 +16,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace headrace::codecs::jpeg_cpu::HWY_NAMESPACE {
 
-#if HEADRACE_WIDE_VECTORS
+#if HEADRACE_HAS_VECTORS
 
 constexpr size_t kBytes = hn::MaxLanes(d8);
 static_assert(kBytes <= kRowSlack);

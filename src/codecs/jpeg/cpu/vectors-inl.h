@@ -10,11 +10,9 @@
 
 #include <cstdint>
 
-// Other targets leave the image to libjpeg-turbo, which has code of its own for them.
-#undef HEADRACE_WIDE_VECTORS
-#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
-#define HEADRACE_WIDE_VECTORS 1
+#include "core/pairs-inl.h"
 
+#if HEADRACE_HAS_VECTORS
 HWY_BEFORE_NAMESPACE();
 namespace headrace::codecs::jpeg_cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
@@ -31,10 +29,7 @@ using V32 = hn::Vec<decltype(d32)>;
 // The weighted sum of each pair of lanes.
 HWY_INLINE V32 weigh(V16 pairs, int even_weight, int odd_weight) {
   const V32 weights = hn::Set(d32, odd_weight * 0x10000 + (even_weight & 0xFFFF));
-  V32 rest = hn::Zero(d32);
-  const V32 sum =
-      hn::ReorderWidenMulAccumulate(d32, pairs, hn::BitCast(d16, weights), hn::Zero(d32), rest);
-  return hn::RearrangeToOddPlusEven(sum, rest);
+  return headrace::HWY_NAMESPACE::add_pairs(hn::Zero(d32), pairs, hn::BitCast(d16, weights));
 }
 
 // Pairs of `even >> kShift` and `odd >> kShift`, which must fit 16 bits.
@@ -60,8 +55,5 @@ HWY_INLINE V8 clamp_and_interleave(V16 even, V16 odd) {
 
 }  // namespace headrace::codecs::jpeg_cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#else
-#define HEADRACE_WIDE_VECTORS 0
 #endif
 #endif

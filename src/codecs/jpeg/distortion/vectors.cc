@@ -19,7 +19,7 @@ HWY_BEFORE_NAMESPACE();
 namespace headrace::codecs::jpeg_distortion::HWY_NAMESPACE {
 namespace {
 
-#if HEADRACE_WIDE_VECTORS
+#if HEADRACE_HAS_VECTORS
 
 namespace hn = hwy::HWY_NAMESPACE;
 namespace rows = jpeg_cpu;
@@ -32,7 +32,7 @@ constexpr int kBytes = hn::MaxLanes(d8), kStripRows = 16;
 using Words [[gnu::vector_size(kBytes)]] = int32_t;
 
 HWY_INLINE Words words_of(V8 bytes) { return reinterpret_cast<Words>(bytes.raw); }
-HWY_INLINE V32 lanes_of(Words words) { return {reinterpret_cast<decltype(V32::raw)>(words)}; }
+HWY_INLINE V32 lanes_of(Words words) { return V32{reinterpret_cast<decltype(V32::raw)>(words)}; }
 
 // From kBytes pixels of each of two rows.
 HWY_FLATTEN void sample_vectors(const uint8_t* const (&pixels)[2], uint8_t* const (&lumas)[2],

@@ -13,8 +13,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace headrace::codecs::png_cpu::HWY_NAMESPACE {
 
-#if HWY_TARGET != HWY_SCALAR && !HWY_HAVE_SCALABLE && HWY_TARGET != HWY_SVE_256 && \
-    HWY_TARGET != HWY_SVE2_128
+#if HEADRACE_HAS_VECTORS
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr hn::FixedTag<uint8_t, kBandRows> d;
