@@ -12,16 +12,31 @@
 HWY_BEFORE_NAMESPACE();
 namespace headrace::HWY_NAMESPACE {
 
-// Adds the products of two neighbouring 16-bit lanes to each lane of `sum`.
-template <class V32, class V16>
-HWY_INLINE V32 add_pairs(V32 sum, V16 values, V16 weights) {
-  namespace hn = hwy::HWY_NAMESPACE;
-  const hn::DFromV<V32> d;
-  // These must start at zero, since on NEON their lanes are not yet those of `sum`.
-  V32 rest = hn::Zero(d);
-  const V32 some = hn::ReorderWidenMulAccumulate(d, values, weights, hn::Zero(d), rest);
-  return hn::Add(sum, hn::RearrangeToOddPlusEven(some, rest));
-}
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Each 32-bit lane sums the products of the two 16-bit lanes in its place.
+class PairSums {
+  using D32 = hn::ScalableTag<int32_t>;
+  using V32 = hn::Vec<D32>;
+  using V16 = hn::Vec<hn::Repartition<int16_t, D32>>;
+
+ public:
+  HWY_INLINE explicit PairSums(V32 start) : some_(start), rest_(hn::Zero(D32())) {
+    if constexpr (HWY_ARCH_ARM_A64) {  // each product has a lane of its own until the total
+      some_ = hn::InterleaveLower(D32(), start, rest_);
+      rest_ = hn::InterleaveUpper(D32(), start, rest_);
+    }
+  }
+
+  HWY_INLINE void add(V16 values, V16 weights) {
+    some_ = hn::ReorderWidenMulAccumulate(D32(), values, weights, some_, rest_);
+  }
+
+  HWY_INLINE V32 total() const { return hn::RearrangeToOddPlusEven(some_, rest_); }
+
+ private:
+  V32 some_, rest_;
+};
 
 }  // namespace headrace::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -5,8 +5,10 @@
 #ifdef __aarch64__
 // Only NEON, which every such CPU has. SVE's vectors cannot be members or fill arrays, and on Grace
 // and Graviton 4 they are no wider.
-#define HWY_COMPILE_ONLY_STATIC
 #define HWY_DISABLED_TARGETS (HWY_NEON - 1)  // better targets have lower bits
+// Turns dispatch off. With it, Highway 1.0 marks its functions as needing AES, and GCC then cannot
+// inline them into implicit constructors.
+#define TOOLCHAIN_MISS_SYS_AUXV_H
 #else
 #ifndef HEADRACE_X86_TARGETS
 #define HEADRACE_X86_TARGETS (HWY_AVX2 | HWY_AVX3)

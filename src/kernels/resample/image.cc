@@ -65,7 +65,7 @@ constexpr hn::Rebind<float, D32> df;
 constexpr int kLanes = hn::MaxLanes(d32);
 constexpr int kBlocks = kLanes / 4;
 
-using headrace::HWY_NAMESPACE::add_pairs;
+using headrace::HWY_NAMESPACE::PairSums;
 
 HWY_INLINE V16 load_widened(const uint8_t* bytes) {
   return hn::PromoteTo(d16, hn::LoadU(hn::Rebind<uint8_t, D16>(), bytes));
@@ -73,16 +73,16 @@ HWY_INLINE V16 load_widened(const uint8_t* bytes) {
 
 // Sums for one vector of 16-bit results.
 struct BlendSums {
-  V32 lower, upper;
+  PairSums lower, upper;
 
   HWY_INLINE void add(const uint8_t* row, const uint8_t* next_row, V16 weights) {
     const V16 a = load_widened(row), b = load_widened(next_row);
-    lower = add_pairs(lower, hn::InterleaveLower(d16, a, b), weights);
-    upper = add_pairs(upper, hn::InterleaveUpper(d16, a, b), weights);
+    lower.add(hn::InterleaveLower(d16, a, b), weights);
+    upper.add(hn::InterleaveUpper(d16, a, b), weights);
   }
   HWY_INLINE void store(int16_t* out) const {
-    hn::StoreU(hn::ReorderDemote2To(d16, hn::ShiftRight<ImageJob::kFirstShift>(lower),
-                                    hn::ShiftRight<ImageJob::kFirstShift>(upper)),
+    hn::StoreU(hn::ReorderDemote2To(d16, hn::ShiftRight<ImageJob::kFirstShift>(lower.total()),
+                                    hn::ShiftRight<ImageJob::kFirstShift>(upper.total())),
                d16, out);
   }
 };
@@ -90,7 +90,7 @@ struct BlendSums {
 HWY_NOINLINE void blend_rows(const RowBlend blend, int count, int16_t* out) {
   constexpr int kVector = 2 * kLanes, kStep = 2 * kVector;
   if (count < kStep) return blend_rows_plainly(blend, count, out);
-  const V32 rounding = hn::Set(d32, ImageJob::kFirstRounding);
+  const PairSums rounding(hn::Set(d32, ImageJob::kFirstRounding));
   for (int next = 0; next < count; next += kStep) {
     const int i = std::min(next, count - kStep);  // the last step overlaps the one before
     BlendSums left{rounding, rounding}, right{rounding, rounding};
@@ -214,19 +214,19 @@ class ColumnFilter {
     const int16_t* weights = weights_.data();
     const int32_t* offsets = offsets_.data();
     // A grey pixel's four lanes are added up afterwards.
-    const V32 rounding = hn::Set(d32, ImageJob::kSecondRounding / (channels_ == 1 ? 4 : 1));
+    const PairSums rounding(hn::Set(d32, ImageJob::kSecondRounding / (channels_ == 1 ? 4 : 1)));
     const int rounds = rounds_, width = groups_ * kLanes;
     for (int x = 0; x < width; x += kLanes) {
-      V32 a = rounding, b = a, c = a, d = a;
+      PairSums a = rounding, b = a, c = a, d = a;
       for (int round = 0; round < rounds; round++, offsets += kLanes, weights += kRoundWeights) {
-        const auto add = [&](V32 sums, int vector) HWY_ATTR {
+        const auto add = [&](PairSums& sums, int vector) HWY_ATTR {
           const V16 values = load_blocks(d16, row, offsets + vector * kBlocks);
-          return add_pairs(sums, hn::TableLookupBytes(values, order),
-                           hn::Load(d16, weights + vector * kVectorWeights));
+          sums.add(hn::TableLookupBytes(values, order),
+                   hn::Load(d16, weights + vector * kVectorWeights));
         };
-        a = add(a, 0), b = add(b, 1), c = add(c, 2), d = add(d, 3);
+        add(a, 0), add(b, 1), add(c, 2), add(d, 3);
       }
-      use(x, a, b, c, d);
+      use(x, a.total(), b.total(), c.total(), d.total());
     }
   }
 

@@ -23,6 +23,7 @@ namespace headrace::kernels::warping::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
+using headrace::HWY_NAMESPACE::PairSums;
 constexpr hn::ScalableTag<int32_t> di;
 constexpr hn::ScalableTag<uint32_t> du;
 constexpr hn::ScalableTag<int16_t> d16;
@@ -199,7 +200,7 @@ class RowSampler {
 
   template <int kChannels>
   static HWY_NOINLINE void blend_bytes(const RowSampler s) {
-    const Ints half = hn::Set(di, kByteWeightOne / 2);
+    const PairSums half(hn::Set(di, kByteWeightOne / 2));
     const auto to_weight = [](Floats fraction) HWY_ATTR {
       return hn::ConvertTo(di,
                            hn::MulAdd(fraction, hn::Set(df, kByteWeightOne), hn::Set(df, 0.5f)));
@@ -207,20 +208,22 @@ class RowSampler {
     for (int x = 0; x < s.width_; x += kLanes) {
       const Taps<2> columns = s.taps<2>(0, x), rows = s.taps<2>(1, x);
       const Ints right = to_weight(columns.fraction), lower = to_weight(rows.fraction);
-      const Ints both = hn::ShiftRight<kByteWeightBits>(add_pairs(half, right, lower));
+      PairSums corner = half;
+      add_pairs(corner, right, lower);
+      const Ints both = hn::ShiftRight<kByteWeightBits>(corner.total());
       const Ints upper_right = hn::Sub(right, both);
       const Ints upper_left = hn::Sub(hn::Sub(hn::Set(di, kByteWeightOne), lower), upper_right);
 
-      Ints first = half, second = half, third = half, fourth = half;
+      PairSums first = half, second = half, third = half, fourth = half;
       const auto add_row = [&](Ints row, Ints weights) HWY_ATTR __attribute__((always_inline)) {
         const Ints a = s.fetch<kChannels != 4>(join(row, columns.offsets[0]), 0);
         const Ints b = s.fetch<kChannels != 4>(join(row, columns.offsets[1]), 0);
         const Ints low = halves(a, hn::ShiftLeft<16>(b)), high = halves(hn::ShiftRight<16>(a), b);
         const Ints even = hn::Set(di, 0x00FF00FF);
-        first = add_pairs(first, hn::And(low, even), weights);
-        second = add_pairs(second, hn::And(hn::ShiftRight<8>(low), even), weights);
-        third = add_pairs(third, hn::And(high, even), weights);
-        fourth = add_pairs(fourth, hn::And(hn::ShiftRight<8>(high), even), weights);
+        add_pairs(first, hn::And(low, even), weights);
+        add_pairs(second, hn::And(hn::ShiftRight<8>(low), even), weights);
+        add_pairs(third, hn::And(high, even), weights);
+        add_pairs(fourth, hn::And(hn::ShiftRight<8>(high), even), weights);
       };
       add_row(rows.offsets[0], halves(upper_left, hn::ShiftLeft<16>(upper_right)));
       add_row(rows.offsets[1], halves(hn::Sub(lower, both), hn::ShiftLeft<16>(both)));
@@ -341,14 +344,14 @@ class RowSampler {
     return hn::BitCast(di, hn::OddEven(hn::BitCast(d16, high), hn::BitCast(d16, low)));
   }
 
-  // Adds the products of the low halves and of the high halves to `sum`.
-  static HWY_INLINE Ints add_pairs(Ints sum, Ints a, Ints b) {
-    return headrace::HWY_NAMESPACE::add_pairs(sum, hn::BitCast(d16, a), hn::BitCast(d16, b));
+  // Adds the products of the low halves and of the high halves.
+  static HWY_INLINE void add_pairs(PairSums& sums, Ints a, Ints b) {
+    sums.add(hn::BitCast(d16, a), hn::BitCast(d16, b));
   }
 
   template <int kPlace>
-  static HWY_INLINE Ints to_byte(Ints sum) {
-    return hn::ShiftLeft<8 * kPlace>(hn::ShiftRight<kByteWeightBits>(sum));
+  static HWY_INLINE Ints to_byte(const PairSums& sums) {
+    return hn::ShiftLeft<8 * kPlace>(hn::ShiftRight<kByteWeightBits>(sums.total()));
   }
 
   const uint8_t *in_, *fill_;

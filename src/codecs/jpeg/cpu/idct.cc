@@ -9,7 +9,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "codecs/jpeg/cpu/vectors-inl.h"
+#include "codecs/jpeg/cpu/idct_lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace headrace::codecs::jpeg_cpu::HWY_NAMESPACE {
@@ -24,15 +24,6 @@ constexpr size_t kBlocks = hn::MaxLanes(d16) / 8;
 // two of its results fit 16 bits. The columns of an image reach 1024 * sqrt(8).
 constexpr int kHeaviestColumn = 2940;
 
-// Four 8-point inputs or results for each block. `at[i]` holds elements i and i + 4, in pairs.
-struct Pairs {
-  V16 at[4];
-};
-
-struct Sums {
-  V32 at[8];
-};
-
 // Eight coefficients of each block.
 template <class D>
 HWY_INLINE hn::Vec<D> load_from_blocks(D d, const int16_t* first, const uint32_t* offsets) {
@@ -45,53 +36,29 @@ HWY_INLINE hn::Vec<D> load_from_blocks(D d, const int16_t* first, const uint32_t
   }
 }
 
-// The transform of Loeffler, Ligtenberg and Moschytz with 13-bit constants, multiplied out.
+template <int kResult>
+HWY_INLINE void butterfly(const Pairs& in, V32 even, Sums& out) {
+  constexpr int kAt = 8 + 4 * kResult;
+  const V32 odd = add_weighed<kAt + 2>(add_weighed<kAt>(hn::Zero(d32), in.at[1]), in.at[3]);
+  out.at[kResult] = hn::Add(even, odd);
+  out.at[7 - kResult] = hn::Sub(even, odd);
+}
+
 HWY_INLINE Sums transform(const Pairs& in, int32_t bias) {
-  const V32 sum = hn::Add(weigh(in.at[0], 8192, 8192), hn::Set(d32, bias));
-  const V32 difference = hn::Add(weigh(in.at[0], 8192, -8192), hn::Set(d32, bias));
-  const V32 outer = weigh(in.at[2], 10703, 4433), inner = weigh(in.at[2], 4433, -10704);
+  const V32 sum = add_weighed<0>(hn::Set(d32, bias), in.at[0]);
+  const V32 difference = add_weighed<2>(hn::Set(d32, bias), in.at[0]);
+  const V32 outer = add_weighed<4>(hn::Zero(d32), in.at[2]);
+  const V32 inner = add_weighed<6>(hn::Zero(d32), in.at[2]);
   Sums out;
-  const auto butterfly = [&](int i, V32 even, int w1, int w3, int w5, int w7) HWY_ATTR {
-    const V32 odd = hn::Add(weigh(in.at[1], w1, w5), weigh(in.at[3], w3, w7));
-    out.at[i] = hn::Add(even, odd);
-    out.at[7 - i] = hn::Sub(even, odd);
-  };
-  butterfly(0, hn::Add(sum, outer), 11363, 9633, 6437, 2260);
-  butterfly(1, hn::Add(difference, inner), 9633, -2259, -11362, -6436);
-  butterfly(2, hn::Sub(difference, inner), 6437, -11362, 2261, 9633);
-  butterfly(3, hn::Sub(sum, outer), 2260, -6436, 9633, -11363);
+  butterfly<0>(in, hn::Add(sum, outer), out);
+  butterfly<1>(in, hn::Add(difference, inner), out);
+  butterfly<2>(in, hn::Sub(difference, inner), out);
+  butterfly<3>(in, hn::Sub(sum, outer), out);
   return out;
 }
 
-// From the results down the columns to the inputs along four rows.
-HWY_INLINE Pairs turn(const V32* left, const V32* right) {
-  const auto row = [&](int y) HWY_ATTR { return hn::BitCast(d32, narrow<11>(left[y], right[y])); };
-  const auto wide = [](V32 v) HWY_ATTR { return hn::BitCast(d64, v); };
-  const V32 r0 = row(0), r1 = row(1), r2 = row(2), r3 = row(3);
-  const auto a = wide(hn::InterleaveLower(r0, r1)), b = wide(hn::InterleaveUpper(d32, r0, r1));
-  const auto c = wide(hn::InterleaveLower(r2, r3)), d = wide(hn::InterleaveUpper(d32, r2, r3));
-  return {hn::BitCast(d16, hn::InterleaveLower(a, c)),
-          hn::BitCast(d16, hn::InterleaveUpper(d64, a, c)),
-          hn::BitCast(d16, hn::InterleaveLower(b, d)),
-          hn::BitCast(d16, hn::InterleaveUpper(d64, b, d))};
-}
-
 HWY_INLINE void transform_four_rows(const Pairs& rows, uint8_t* out, size_t pitch) {
-  const Sums x = transform(rows, (128 << 18) + (1 << 17));
-  const auto four_samples = [](const V32* at) HWY_ATTR {
-    return hn::BitCast(d32,
-                       clamp_and_interleave(narrow<18>(at[0], at[2]), narrow<18>(at[1], at[3])));
-  };
-  const V32 left = four_samples(x.at), right = four_samples(x.at + 4);
-  const auto rows_0_1 = hn::BitCast(d64, hn::InterleaveLower(left, right));
-  const auto rows_2_3 = hn::BitCast(d64, hn::InterleaveUpper(d32, left, right));
-  const V8 rows_0_2 = hn::BitCast(d8, hn::ConcatEven(d64, rows_2_3, rows_0_1));
-  const V8 rows_1_3 = hn::BitCast(d8, hn::ConcatOdd(d64, rows_2_3, rows_0_1));
-  const hn::Half<decltype(d8)> half;
-  hn::StoreU(hn::LowerHalf(half, rows_0_2), half, out);
-  hn::StoreU(hn::LowerHalf(half, rows_1_3), half, out + pitch);
-  hn::StoreU(hn::UpperHalf(half, rows_0_2), half, out + 2 * pitch);
-  hn::StoreU(hn::UpperHalf(half, rows_1_3), half, out + 3 * pitch);
+  store_four_rows(transform(rows, (128 << kRowShift) + (1 << (kRowShift - 1))), out, pitch);
 }
 
 HWY_FLATTEN bool transform_row(const int16_t* coefficients, std::span<const uint32_t> offsets,
@@ -108,9 +75,8 @@ HWY_FLATTEN bool transform_row(const int16_t* coefficients, std::span<const uint
       const auto size = [&](int i) HWY_ATTR { return hn::BitCast(du16, hn::Abs(in.at[i])); };
       const auto halves =
           hn::SaturatedAdd(hn::SaturatedAdd(size(0), size(1)), hn::SaturatedAdd(size(2), size(3)));
-      const auto swapped = hn::BitCast(du16, hn::ShiftLeft<16>(hn::BitCast(d32, halves)));
-      heaviest = hn::Max(heaviest, hn::SaturatedAdd(halves, swapped));
-      return transform(in, 1 << 10);
+      heaviest = hn::Max(heaviest, sum_of_pairs(halves));
+      return transform(in, 1 << (kColumnShift - 1));
     };
     const Sums left = transform_four_columns(0), right = transform_four_columns(4);
     transform_four_rows(turn(left.at, right.at), out, pitch);

@@ -11,9 +11,15 @@ namespace headrace::codecs::jpeg_cpu {
 
 constexpr int kMostBlocksPerVector = 4;
 
-// The transform multiplies rows in pairs, so a block holds row r interleaved with row r + 4.
+// The transform multiplies rows in pairs, so a block holds row r interleaved with row r + 4: by
+// single columns for x86, which multiplies neighbouring lanes, and by fours for NEON's halves.
 constexpr uint8_t place_in_block(int row, int column) {
-  return 16 * (row % 4) + 2 * column + row / 4;
+#ifdef __aarch64__
+  constexpr int kRun = 4;
+#else
+  constexpr int kRun = 1;
+#endif
+  return 16 * (row % 4) + 2 * kRun * (column / kRun) + kRun * (row / 4) + column % kRun;
 }
 
 // The place of each coefficient in the file's order, which runs up and down the diagonals in turn.

@@ -62,17 +62,29 @@ struct Colors {
   V16 r, g, b;
 };
 
+// The nearest integer to (a * a_weight + b * b_weight) / 2^15.
+HWY_INLINE V16 weigh_fractions(V16 a, int16_t a_weight, V16 b, int16_t b_weight) {
+#if HWY_ARCH_ARM_A64
+  const int32x4_t low =
+      vmlal_n_s16(vmull_n_s16(vget_low_s16(a.raw), a_weight), vget_low_s16(b.raw), b_weight);
+  const int32x4_t high = vmlal_high_n_s16(vmull_high_n_s16(a.raw, a_weight), b.raw, b_weight);
+  return V16(vrshrn_high_n_s32(vrshrn_n_s32(low, 15), high, 15));
+#else
+  const V16 even = hn::OddEven(hn::BitCast(d16, hn::ShiftLeft<16>(hn::BitCast(d32, b))), a);
+  const V16 odd = hn::OddEven(b, hn::BitCast(d16, hn::ShiftRight<16>(hn::BitCast(d32, a))));
+  const auto sum = [&](V16 pairs) HWY_ATTR {
+    return hn::Add(weigh(pairs, a_weight, b_weight), hn::Set(d32, 1 << 14));
+  };
+  return narrow<15>(sum(even), sum(odd));
+#endif
+}
+
 // The constants have a bit less than those of `jpeg_ycbcr_to_rgb`, and round to the same results.
 HWY_INLINE Colors to_rgb(V16 y, V16 cb, V16 cr) {
   cb = hn::Sub(cb, hn::Set(d16, 128));
   cr = hn::Sub(cr, hn::Set(d16, 128));
-  const V16 even = hn::OddEven(hn::BitCast(d16, hn::ShiftLeft<16>(hn::BitCast(d32, cr))), cb);
-  const V16 odd = hn::OddEven(cr, hn::BitCast(d16, hn::ShiftRight<16>(hn::BitCast(d32, cb))));
-  const auto green = [](V16 pairs) HWY_ATTR {
-    return hn::Add(weigh(pairs, -11277, -23401), hn::Set(d32, 1 << 14));
-  };
   return {hn::Add(hn::Add(y, cr), hn::MulFixedPoint15(cr, hn::Set(d16, 13172))),
-          hn::Add(y, narrow<15>(green(even), green(odd))),
+          hn::Add(y, weigh_fractions(cb, -11277, cr, -23401)),
           hn::Add(hn::Add(y, cb), hn::MulFixedPoint15(cb, hn::Set(d16, 25297)))};
 }
 

@@ -29,7 +29,9 @@ using V32 = hn::Vec<decltype(d32)>;
 // The weighted sum of each pair of lanes.
 HWY_INLINE V32 weigh(V16 pairs, int even_weight, int odd_weight) {
   const V32 weights = hn::Set(d32, odd_weight * 0x10000 + (even_weight & 0xFFFF));
-  return headrace::HWY_NAMESPACE::add_pairs(hn::Zero(d32), pairs, hn::BitCast(d16, weights));
+  headrace::HWY_NAMESPACE::PairSums sums(hn::Zero(d32));
+  sums.add(pairs, hn::BitCast(d16, weights));
+  return sums.total();
 }
 
 // Pairs of `even >> kShift` and `odd >> kShift`, which must fit 16 bits.
@@ -49,8 +51,13 @@ HWY_INLINE V8 interleave(V16 even, V16 odd) {
 }
 
 HWY_INLINE V8 clamp_and_interleave(V16 even, V16 odd) {
+#if HWY_ARCH_ARM_A64
+  const auto to_high_byte = [](V16 v) { return vreinterpretq_u8_u16(vqshluq_n_s16(v.raw, 8)); };
+  return V8(vtrn2q_u8(to_high_byte(even), to_high_byte(odd)));
+#else
   const V16 low = hn::Zero(d16), high = hn::Set(d16, 255);
   return interleave(hn::Clamp(even, low, high), hn::Clamp(odd, low, high));
+#endif
 }
 
 }  // namespace headrace::codecs::jpeg_cpu::HWY_NAMESPACE
