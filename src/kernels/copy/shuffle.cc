@@ -52,7 +52,7 @@ ShuffleLoop shuffle_loop(int loads) {
 template <class T>
 void transpose_of(const uint8_t* in, int64_t in_pitch, uint8_t* out, int64_t out_pitch,
                   int64_t count) {
-  constexpr int kSide = Shuffle::kBytes / sizeof(T);
+  constexpr int kSide = Shuffle::kBytes / sizeof(T), kRounds = std::countr_zero(unsigned{kSide});
   const hn::Full128<uint8_t> bytes;
   const hn::Full128<T> d;
   for (int64_t square = 0; square < count; square++) {
@@ -62,7 +62,7 @@ void transpose_of(const uint8_t* in, int64_t in_pitch, uint8_t* out, int64_t out
       rows[i] = hn::BitCast(d, hn::LoadU(bytes, in + (square * kSide + i) * in_pitch));
     }
 #pragma GCC unroll 4
-    for (int round = 0; round < std::countr_zero(unsigned{kSide}); round++) {
+    for (int round = 0; round < kRounds; round++) {
       const auto old = rows;
 #pragma GCC unroll 8
       for (int i = 0; i < kSide / 2; i++) {
