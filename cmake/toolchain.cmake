@@ -75,6 +75,9 @@ if(CMAKE_CUDA_COMPILER)
   endif()
   set(CMAKE_CUDA_RUNTIME_LIBRARY None)  # targets link the static runtime by name
   set(gpu_flags --expt-relaxed-constexpr -Xfatbin=-compress-all -Wno-deprecated-gpu-targets)
+  if(cuda_major EQUAL 12)
+    list(APPEND gpu_flags -Xcompiler=-Wno-attributes)  # it renames anonymous namespaces for GCC
+  endif()
   if(HEADRACE_TESTS)
     list(APPEND gpu_flags -lineinfo)  # for the profiler and the sanitizer
   endif()

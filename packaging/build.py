@@ -28,7 +28,7 @@ PYTHONS = ["3.10", "3.11", "3.12", "3.14t"]  # the wheel for 3.12 serves the lat
 ARCHITECTURES = "70-real;80-real;90-real;100-real;120"
 
 # glibc 2.28 comes with a libstdc++ too old for C++20, so each of our libraries has a private one.
-LINK_FLAGS = "-static-libstdc++ -Wl,--exclude-libs,ALL"
+LINK_FLAGS = "-static-libstdc++ -Wl,--exclude-libs,ALL,-Bsymbolic"
 
 
 def only(folder: Path, pattern: str) -> Path:
@@ -54,8 +54,11 @@ def build(python: Path, *arguments: str | Path, **variables: str) -> None:
 
 def set_search_path(python: Path, folder: Path, bundled: str) -> None:
     """Replaces the folders of this machine, which the compiler writes into each library."""
-    arguments = ["--force-rpath", "--set-rpath", f"$ORIGIN:$ORIGIN/{bundled}"]
-    run(python.with_name("patchelf"), *arguments, *folder.glob("*.so"))
+    for library in folder.glob("*.so"):
+        # LD_LIBRARY_PATH may choose the library behind libdali.so, but none of the bundled ones.
+        kind = [] if library.name.startswith("libdali") else ["--force-rpath"]
+        paths = f"$ORIGIN:$ORIGIN/{bundled}"
+        run(python.with_name("patchelf"), *kind, "--set-rpath", paths, library)
 
 
 def make_source_archive(python: Path) -> str:

@@ -38,21 +38,27 @@ function(loaded_on_first_use name)
             -Wl,--whole-archive ${arg_ARCHIVES} -Wl,--no-whole-archive ${arg_NEEDS})
 endfunction()
 
-# Under the LGPL, with only the containers and codecs that Headrace accepts. The bare streams'
-# demuxers are what recognises a track in a TS file.
+# Under the LGPL, with the containers and video codecs that Headrace accepts, and the audio codecs
+# that videos usually have. The bare streams' demuxers are what recognises a track in a TS file.
 library(ffmpeg
   DEBIAN f/ffmpeg/ffmpeg_7.1.5.orig.tar.xz
   UPSTREAM https://ffmpeg.org/releases/ffmpeg-7.1.5.tar.xz
   SHA256 de668509caf9e35e3cd162473441fdb29538c6d96ed080292b3cf9e6fc5d558f
   CONFIGURE_COMMAND <SOURCE_DIR>/configure --prefix=${prefix} "--cc=ccache ${CMAKE_C_COMPILER}"
     --disable-all --disable-autodetect --disable-debug --disable-network --enable-pic
-    --enable-avcodec --enable-avformat --enable-libdav1d --enable-pthreads --enable-zlib
-    --enable-demuxer=mov,matroska,avi,mpegts,aac,flac,ogg,h264,hevc,m4v,mjpeg,mpegvideo
-    --enable-decoder=h264,hevc,vp8,vp9,libdav1d,mpeg4,mjpeg,aac,alac,flac
-    --enable-parser=h264,hevc,vp8,vp9,av1,mpeg4video,mjpeg,aac,flac
+    --enable-avcodec --enable-avformat --enable-swresample
+    --enable-libdav1d --enable-pthreads --enable-zlib
+    --enable-demuxer=mov,matroska,avi,mpegts,aac,flac,ogg
+    --enable-demuxer=h264,hevc,m4v,mjpeg,mpegvideo,ac3,eac3,dts,loas,mp3
+    --enable-decoder=h264,hevc,vp8,vp9,libdav1d,mpeg4,mjpeg
+    --enable-decoder=aac,aac_latm,ac3,eac3,alac,amrnb,amrwb,dca,flac,mp1,mp2,mp3float,opus,vorbis
+    --enable-decoder=pcm_*,adpcm_ima_qt,adpcm_ima_wav,adpcm_ms,truehd,wmav1,wmav2
+    --enable-parser=h264,hevc,vp8,vp9,av1,mpeg4video,mjpeg
+    --enable-parser=aac,aac_latm,ac3,dca,flac,mlp,mpegaudio,opus,vorbis
   BUILD_COMMAND make -j$ENV{CMAKE_BUILD_PARALLEL_LEVEL}
   LICENSES LICENSE.md COPYING.LGPLv2.1)
-loaded_on_first_use(ffmpeg ARCHIVES libavformat.a libavcodec.a libavutil.a NEEDS -ldav1d -lz -lm)
+loaded_on_first_use(ffmpeg ARCHIVES libavformat.a libavcodec.a libswresample.a libavutil.a
+                    NEEDS -ldav1d -lz -lm)
 
 # OpenSSL's settings and certificates would be looked for where this machine has them.
 library(curl

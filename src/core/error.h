@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <exception>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -28,17 +29,21 @@ enum class ErrorKind {
 // With control characters spelt out, since a file's name could else drive the terminal.
 std::string printable(std::string_view text);
 
-class Error : public std::runtime_error {
+// No std::runtime_error: in a release the library and the Python module each have their own
+// libstdc++, and one would free the other's shared empty message.
+class Error : public std::exception {
  public:
   Error(ErrorKind kind, const std::string& message)
-      : std::runtime_error(printable(message)), kind_(kind) {}
+      : message_(std::make_shared<std::string>(printable(message))), kind_(kind) {}
 
   // Any exception as an Error, with the kind that suits its type.
   static Error from(const std::exception_ptr& exception);
 
+  const char* what() const noexcept override { return message_->c_str(); }
   ErrorKind kind() const { return kind_; }
 
  private:
+  std::shared_ptr<const std::string> message_;  // so that copying cannot throw
   ErrorKind kind_;
 };
 

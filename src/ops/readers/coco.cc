@@ -176,7 +176,7 @@ struct CocoReader {
 
   void load_polygons(int64_t record, Sample& sample) const {
     const int64_t count = data.polygons.counts[record];
-    const View& polygons = output_rows(sample, 3, data.polygons[record], {count, 3}, DType::kInt32);
+    const View polygons = output_rows(sample, 3, data.polygons[record], {count, 3}, DType::kInt32);
     if (legacy_masks) {
       for (coco::Polygon& polygon : std::span(polygons.as<coco::Polygon>(), count)) {
         polygon = {polygon.object, 2 * polygon.begin, 2 * polygon.end};
