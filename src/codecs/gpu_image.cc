@@ -29,8 +29,6 @@ bool decodes_on_gpu(Bytes file, const DecodeParams& params) {
          png_gpu::accept(file, stored);
 }
 
-bool is_progressive_jpeg(Bytes /*file*/, const ImageInfo& info) { return info.is_progressive_jpeg; }
-
 StagedImage stage_image(GpuQueue& gpu, Bytes file, const DecodeParams& params, bool on_host) {
   std::optional<Finishing> finishing = plan_finishing(params);
   const DecodeParams& stored = finishing ? finishing->stored : params;

@@ -18,9 +18,6 @@ namespace headrace::codecs {
 // Whether the GPU would do the decoding, and not the host.
 bool decodes_on_gpu(Bytes file, const DecodeParams& params);
 
-// The GPU is quick on many of these at once, but slow on each.
-bool is_progressive_jpeg(Bytes file, const ImageInfo& info);
-
 // An image whose host work is done.
 struct StagedImage {
   // The staged copy of the file, if it has one.

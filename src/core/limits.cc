@@ -2,9 +2,9 @@
 
 #include <array>
 #include <atomic>
-#include <charconv>
 #include <cstdlib>
 
+#include "core/ascii.h"
 #include "core/error.h"
 
 namespace headrace {
@@ -28,9 +28,8 @@ uint64_t read_setting(const Setting& setting) {
   const char* found = std::getenv(setting.variable);
   const std::string_view text = found != nullptr ? found : "";
   if (text.empty()) return setting.standard;
-  uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end() || value == 0) {
+  const uint64_t value = parse_number<uint64_t>(text).value_or(0);
+  if (value == 0) {
     fail(ErrorKind::kValue, "{} must be a positive whole number of {}, but is \"{}\"",
          setting.variable, setting.unit, text);
   }

@@ -8,6 +8,7 @@
 
 #include "core/copy_past_cache.h"
 #include "core/os.h"
+#include "core/rounding.h"
 
 namespace headrace {
 namespace {
@@ -16,8 +17,6 @@ constexpr size_t kLine = 64, kStagedAlignment = 16;
 constexpr size_t kSmallestChunk = size_t{1} << 20, kHugePage = size_t{1} << 21;
 constexpr size_t kLargestRest = size_t{1} << 20;
 constexpr int kPatienceWithSize = 64;
-
-constexpr size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 // Null if the system will not have it. The driver's own pinned memory has small pages, and in a
 // virtual machine their translations cost 16 threads a quarter of their speed.

@@ -126,7 +126,7 @@ class FusedMixed final : public MixedOperator {
     const codecs::Bytes file = sample.input(0).raw();
     const auto& iteration = static_cast<const Iteration&>(sample.workspace());
     on_host = on_host || (HostShare::is_large(file.size(), iteration.size()) &&
-                          codecs::is_progressive_jpeg(file, decode.info) &&
+                          decode.info.is_progressive_jpeg &&
                           host_share_.takes(file.size(), iteration.number()));
     image->staged =
         HEADRACE_IF_CUDA(codecs::stage_image)(sample.workspace().gpu(), file, decode, on_host);

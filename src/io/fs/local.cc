@@ -24,7 +24,7 @@ auto with_retries(Call call) {
   using namespace std::chrono_literals;
   for (auto pause = 1ms;; pause *= 2) {
     const auto result = TEMP_FAILURE_RETRY(call());
-    if (result >= 0 || !may_pass(errno) || pause > 1100ms) return result;
+    if (result >= 0 || !is_transient(errno) || pause > 1100ms) return result;
     std::this_thread::sleep_for(pause);
   }
 }

@@ -52,11 +52,11 @@ void check_writable(std::string_view path) {
   }
 }
 
-bool may_pass(int error_number) {
-  constexpr std::array kPassing{EMFILE,    ENFILE,       ENOMEM,   EAGAIN,     EIO,
-                                ESTALE,    ETIMEDOUT,    ENOTCONN, ECONNRESET, ECONNABORTED,
-                                EHOSTDOWN, EHOSTUNREACH, ENETDOWN, ENETUNREACH};
-  return std::ranges::count(kPassing, error_number) > 0;
+bool is_transient(int error_number) {
+  constexpr std::array kTransient{EMFILE,    ENFILE,       ENOMEM,   EAGAIN,     EIO,
+                                  ESTALE,    ETIMEDOUT,    ENOTCONN, ECONNRESET, ECONNABORTED,
+                                  EHOSTDOWN, EHOSTUNREACH, ENETDOWN, ENETUNREACH};
+  return std::ranges::count(kTransient, error_number) > 0;
 }
 
 void fail_on_path(std::string_view action, std::string_view path, int error_number) {
@@ -66,9 +66,9 @@ void fail_on_path(std::string_view action, std::string_view path, int error_numb
   if (missing && !scheme_of(path).empty()) {
     cause = "this scheme is not built in, and only Python can read others, through fsspec";
   }
-  fail(missing                  ? ErrorKind::kNotFound
-       : may_pass(error_number) ? ErrorKind::kSystem
-                                : ErrorKind::kIo,
+  fail(missing                      ? ErrorKind::kNotFound
+       : is_transient(error_number) ? ErrorKind::kSystem
+                                    : ErrorKind::kIo,
        "cannot {} \"{}\": {}", action, path, cause);
 }
 

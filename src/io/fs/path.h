@@ -22,7 +22,7 @@ void check_path(std::string_view path);
 void check_writable(std::string_view path);
 
 // Whether the cause lies with the system or the storage, and not with one file.
-bool may_pass(int error_number);
+bool is_transient(int error_number);
 
 // Throws "cannot <action> <path>: <what `error_number` means>".
 [[noreturn]] void fail_on_path(std::string_view action, std::string_view path, int error_number);

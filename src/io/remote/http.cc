@@ -65,12 +65,12 @@ class Clients {
   std::vector<std::unique_ptr<Client>> idle_;
 };
 
-bool curl_failure_may_pass(CURLcode code) {
-  constexpr std::array kPassing{
+bool is_transient_failure(CURLcode code) {
+  constexpr std::array kTransient{
       CURLE_COULDNT_RESOLVE_PROXY, CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_CONNECT,
       CURLE_PARTIAL_FILE,          CURLE_OPERATION_TIMEDOUT,   CURLE_SSL_CONNECT_ERROR,
       CURLE_GOT_NOTHING,           CURLE_SEND_ERROR,           CURLE_RECV_ERROR};
-  return std::ranges::count(kPassing, code) > 0;
+  return std::ranges::count(kTransient, code) > 0;
 }
 
 // One request to one URL.
@@ -119,7 +119,7 @@ class Transfer {
     ReadGroup::count(&NetworkCounters::bytes, static_cast<int64_t>(response_.received));
     if (code != CURLE_OK && !response_.is_too_long) {
       response_.failure = cause_[0] != '\0' ? cause_.data() : curl().curl_easy_strerror(code);
-      response_.failure_may_pass = curl_failure_may_pass(code);
+      response_.failure_is_transient = is_transient_failure(code);
     }
     return std::move(response_);
   }

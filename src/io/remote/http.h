@@ -44,7 +44,7 @@ struct HttpResponse {
   bool is_too_long = false;  // and so was not taken to its end
 
   std::string failure;  // why the exchange did not end well, whatever the status
-  bool failure_may_pass = false;
+  bool failure_is_transient = false;
 
   bool is_good() const { return status == 200 || status == 206; }
   std::string_view header(std::string_view name) const;

@@ -28,7 +28,7 @@ std::string describe_status(const HttpResponse& response) {
   return fmt::format("HTTP {}{}{}", response.status, code.empty() ? "" : ", ", code);
 }
 
-bool status_may_pass(const HttpResponse& response) {
+bool has_transient_status(const HttpResponse& response) {
   const int status = response.status;
   return status == 408 || status == 429 || (status >= 500 && status != 501 && status != 505) ||
          (status == 400 && bucket_error_code(response.body) == "RequestTimeout");
@@ -69,10 +69,10 @@ HttpResponse RemoteFileSystem::fetch(const std::string& url,
     const std::chrono::nanoseconds elapsed = SteadyClock::now() - start;
     const bool has_part = response.status == 206 && !request.to.empty() && response.received > 0;
     const bool has_failed = !response.failure.empty() && !has_part;
-    if (has_failed && !response.failure_may_pass) {
+    if (has_failed && !response.failure_is_transient) {
       fail(ErrorKind::kSystem, "cannot read \"{}\": {}", url, response.failure);
     }
-    if (!has_failed && !status_may_pass(response)) {
+    if (!has_failed && !has_transient_status(response)) {
       if (!response.is_good() && retries_after_refusal++ < kMostRetriesAfterRefusal &&
           prepare_retry(url, response))
         continue;

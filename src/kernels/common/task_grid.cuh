@@ -5,13 +5,9 @@
 #include <span>
 
 #include "core/gpu_queue.h"
+#include "core/rounding.h"
 
 namespace headrace::kernels {
-
-template <class T>
-__host__ __device__ constexpr T divide_up(T count, std::type_identity_t<T> size) {
-  return (count + size - 1) / size;
-}
 
 // A kernel's first argument. It tells each block which task it works on.
 template <class Task>

@@ -8,6 +8,7 @@
 
 #include "core/convert.h"
 #include "core/portable.h"
+#include "core/rounding.h"
 #include "kernels/common/words.h"
 #include "kernels/resample/plan.h"
 
@@ -44,8 +45,6 @@ struct TiledJob {
   }
 
   int64_t num_tiles() const { return image.planes * tiles_down * tiles_across; }
-
-  static int divide_up(int a, int b) { return (a + b - 1) / b; }
 };
 
 template <int kChannels>

@@ -149,11 +149,9 @@ struct Adjust {
         "- translate_x, translate_y: pixels, to the right and down. translate_x_rel, "
         "translate_y_rel: shares of the width and the height.\n"
         "- affine: degrees clockwise, two shifts as such shares, which are rounded to whole "
-        "pixels, "
-        "a scale, and two shears in degrees.\n"
+        "pixels, a scale, and two shears in degrees.\n"
         "- perspective: how far a corner can move inwards, as a share of half the image. Then x "
-        "and "
-        "y for each corner, clockwise from the top left: how far it does, from 0 to 1.");
+        "and y for each corner, clockwise from the top left: how far it does, from 0 to 1.");
     describe_byte_image(s);
     s.required(&Adjust::names, "operations", "The names of those to choose from.");
     s.arg(&Adjust::choice, "choice", 0, "The place in `operations` of the sample's operation.");

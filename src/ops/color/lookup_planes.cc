@@ -69,8 +69,7 @@ struct LookupPatches {
     s.include(&LookupPatches::tables);
     s.doc(
         "Like `lookup_planes`, but gives a row for each square patch, as Qwen2-VL takes them. A "
-        "row "
-        "holds the patch's planes, one after another. DALI has no such operator.");
+        "row holds the patch's planes, one after another. DALI has no such operator.");
     s.types([](Types& t) { t.output(0) = EdgeType::plain(t.argument<DType>("dtype"), 2); });
     s.required(&LookupPatches::side, "patch_size", "The side of a patch, in pixels.");
     s.arg(&LookupPatches::merge, "merge_size", 1,

@@ -1,4 +1,5 @@
 import bz2
+import gzip
 import json
 import random
 import subprocess
@@ -62,11 +63,15 @@ def test_the_webdataset_package(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*dot_in_name")
-def test_awkward_archives(awkward):
+def test_awkward_archives(awkward, tmp_path):
     answers = json.loads((awkward / "answers.json").read_text())
     for name in [name for name in answers if name.startswith("tar/")]:
+        if "gzipped" in name:  # we read these
+            (tmp_path / "plain.tar").write_bytes(gzip.decompress((awkward / name).read_bytes()))
+            assert read(awkward / name) == read(tmp_path / "plain.tar")
+            continue
         if "error" in answers[name]:
-            with pytest.raises(RuntimeError, match=f"{name}.*(cut short|compressed)"):
+            with pytest.raises(RuntimeError, match=f"{name}.*cut short"):
                 read(awkward / name)
             continue
         with tarfile.open(awkward / name) as archive:
