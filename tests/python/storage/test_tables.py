@@ -337,9 +337,8 @@ def test_bad_csv(tmp_path, content, cause):
 
 def test_pandas_is_not_needed(tmp_path):
     write_parquet(TABLE, tmp_path / "a.parquet")
+    (tmp_path / "pandas.py").write_text("raise ImportError")  # hides the real one
     code = """if True:
-        import sys
-        sys.modules["pandas"] = None
         from headrace import fn, pipeline_def
         columns = ["flag", "int8", "float16", "list"]
         graph = lambda: tuple(fn.readers.parquet(paths="a.parquet", columns=columns))
