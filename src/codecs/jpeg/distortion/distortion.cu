@@ -60,7 +60,7 @@ void distort_as_jpeg_batch(GpuQueue& gpu, std::span<const kernels::Job<JpegQuali
   kernels::launch_items<JpegCells>(gpu, images);
   kernels::launch_tasks(
       gpu, requantize_blocks, images, kJpegBlockThreads,
-      [](const JpegCells& image) { return kernels::divide_up(image.blocks(), kJpegBlockThreads); });
+      [](const JpegCells& image) { return divide_up(image.blocks(), kJpegBlockThreads); });
   const decoder::Jobs gpu_jobs(gpu.upload<decoder::Job>(decodings), decodings.size());
   const decoder::Tiles gpu_tiles(gpu.upload<decoder::Tile>(tiles), tiles.size());
   gpu.launch([=](gpu::Stream stream) { decoder::write_pixels(gpu_jobs, gpu_tiles, stream); });
