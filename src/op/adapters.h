@@ -72,24 +72,30 @@ class OnCpu final : public SampleOperator {
   CpuKernel<Params> kernel_;
 };
 
+// Makes the batch's output, and adds the jobs that fill it.
+template <class Op, class Params>
+void add_jobs(const Op& op, Batch& batch, std::vector<kernels::Job<Params>>& jobs) {
+  std::vector<decltype(op.plan(std::declval<Sample&>()))> plans;
+  plans.reserve(batch.size());
+  batch.for_each([&](Sample& sample) { plans.push_back(op.plan(sample)); });
+  if (plans.empty()) return;
+  batch.allocate_output(0);
+
+  jobs.reserve(jobs.size() + plans.size());
+  for (int i = 0; i < batch.size(); i++) {
+    for_each_job(first_input(batch[i]), batch[i].output(0), std::move(plans[i]),
+                 [&](kernels::Job<Params>&& job) { jobs.push_back(std::move(job)); });
+  }
+}
+
 template <class Op, class Params>
 class OnGpu final : public BatchOperator {
  public:
   OnGpu(Op op, GpuKernel<Params> kernel) : op_(std::move(op)), kernel_(kernel) {}
 
   void run(Batch& batch) override {
-    std::vector<decltype(op_.plan(std::declval<Sample&>()))> plans;
-    plans.reserve(batch.size());
-    batch.for_each([&](Sample& sample) { plans.push_back(op_.plan(sample)); });
-    if (plans.empty()) return;
-    batch.allocate_output(0);
-
     std::vector<kernels::Job<Params>> jobs;
-    jobs.reserve(plans.size());
-    for (int i = 0; i < batch.size(); i++) {
-      for_each_job(first_input(batch[i]), batch[i].output(0), std::move(plans[i]),
-                   [&](kernels::Job<Params>&& job) { jobs.push_back(std::move(job)); });
-    }
+    add_jobs(op_, batch, jobs);
     launch_by_kind<Params>(batch.gpu(), jobs, kernel_);
   }
 

@@ -75,18 +75,7 @@ class AsSharingOperator final : public SharingOperator {
   KernelId kernel() const override { return reinterpret_cast<KernelId>(kernel_); }
 
   void plan(Batch& batch, SharedLaunches& launches) const override {
-    std::vector<decltype(op_.plan(std::declval<Sample&>()))> plans;
-    plans.reserve(batch.size());
-    batch.for_each([&](Sample& sample) { plans.push_back(op_.plan(sample)); });
-    if (plans.empty()) return;
-    batch.allocate_output(0);
-
-    auto& jobs = launches.jobs_for<Params>(kernel_);
-    jobs.reserve(jobs.size() + plans.size());
-    for (int i = 0; i < batch.size(); i++) {
-      for_each_job(batch[i].input(0), batch[i].output(0), std::move(plans[i]),
-                   [&](kernels::Job<Params>&& job) { jobs.push_back(std::move(job)); });
-    }
+    add_jobs(op_, batch, launches.jobs_for<Params>(kernel_));
   }
 
  private:
