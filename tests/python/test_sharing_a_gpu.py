@@ -100,12 +100,16 @@ def test_a_graph_can_be_captured_while_a_pipeline_prefetches(files):
 
 
 def test_a_graph_can_be_captured_while_a_batch_on_its_way_is_dropped():
-    fed = pipeline_def(batch_size=1, num_threads=2)(lambda: fn.external_source(name="x").gpu())()
-    fed.feed_input("x", torch.zeros(1, 4 << 20, dtype=torch.uint8).numpy())  # is sent at once
+    @pipeline_def(batch_size=1, num_threads=2, prefetch_queue_depth=1)
+    def failing():
+        return fn.external_source(name="x").gpu(), fn.reshape(fn.random.uniform(shape=4), shape=3)
+
+    pipe = failing()
+    pipe.feed_input("x", torch.zeros(1, 4 << 20, dtype=torch.uint8).numpy())  # is sent at once
     x, captured = torch.ones(8, device="cuda"), torch.cuda.CUDAGraph()
     with torch.cuda.graph(captured):
-        del fed
-        gc.collect()
+        with pytest.raises(RuntimeError, match="reshape"):
+            pipe.run()
         y = x + 1
     captured.replay()
     assert y.tolist() == [2] * 8
