@@ -1,5 +1,7 @@
 """The operators that follow Pillow and torchvision, against Pillow and NumPy."""
 
+import platform
+
 import numpy as np
 import pytest
 from PIL import Image, ImageEnhance, ImageOps
@@ -52,6 +54,9 @@ COLORS = {
     "solarize": (77, ImageOps.solarize),
     "solarize_add": (90, lambda image, more: image.point(lambda x: x + more if x < 128 else x)),
 }
+OFF_BY_A_LEVEL = {"contrast"}
+if platform.machine() == "aarch64":  # Pillow's blend rounds once there; ours gives x86's bytes
+    OFF_BY_A_LEVEL |= {"saturation", "sharpness"}
 
 
 @pytest.mark.parametrize("shape", [(61, 47, 3), (40, 33, 1), (1, 1, 3), (2, 5, 1)])
@@ -66,7 +71,7 @@ def test_each_sample_gets_its_own_colour_operation(shape, device):
     for result, image, (name, (value, function)) in zip(found, images, COLORS.items(), strict=True):
         expected = np.atleast_3d(function(pillow(image), value))
         np.testing.assert_allclose(
-            result, np.int32(expected), atol=int(name == "contrast"), err_msg=name
+            result, np.int32(expected), atol=int(name in OFF_BY_A_LEVEL), err_msg=name
         )
 
 
