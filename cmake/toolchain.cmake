@@ -41,11 +41,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
 endif()
 
 if(HEADRACE_CUDA AND NOT HEADRACE_EMULATE_GPU)
-  include(CheckLanguage)
   check_language(CUDA)
 else()
   unset(CMAKE_CUDA_COMPILER CACHE)
 endif()
+set(cuda_major 0)
+set(oldest_sm 0)
 if(CMAKE_CUDA_COMPILER)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     # One architecture keeps the build short: this machine's card, or else Hopper.
@@ -61,13 +62,22 @@ if(CMAKE_CUDA_COMPILER)
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
+  set(cuda_major ${CUDAToolkit_VERSION_MAJOR})
+  string(REGEX MATCHALL "[0-9]+" numbers "${CMAKE_CUDA_ARCHITECTURES}")  # none in "native"
+  if(numbers)
+    list(SORT numbers COMPARE NATURAL)
+    list(GET numbers 0 oldest_sm)
+  endif()
   set(CMAKE_CUDA_STANDARD 20)
   if(CMAKE_VERSION VERSION_LESS 3.25.2)  # Debian 12's does not know that nvcc has C++20
     set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
     set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   endif()
   set(CMAKE_CUDA_RUNTIME_LIBRARY None)  # targets link the static runtime by name
-  set(gpu_flags --expt-relaxed-constexpr -Xfatbin=-compress-all)
+  set(gpu_flags --expt-relaxed-constexpr -Xfatbin=-compress-all -Wno-deprecated-gpu-targets)
+  if(cuda_major EQUAL 12)
+    list(APPEND gpu_flags -Xcompiler=-Wno-attributes)  # it renames anonymous namespaces for GCC
+  endif()
   if(HEADRACE_TESTS)
     list(APPEND gpu_flags -lineinfo)  # for the profiler and the sanitizer
   endif()

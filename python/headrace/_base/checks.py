@@ -1,9 +1,9 @@
-"""Checks of the integers that users give as arguments."""
+"""Checks of the arguments that many functions take."""
 
 import operator
 from typing import Any
 
-from ..errors import BadTypeError, BadValueError
+from ..errors import BadTypeError, BadTypeOrValueError, BadValueError
 
 
 def _integer(name: str, value: Any, bits: int) -> int:
@@ -26,7 +26,7 @@ def optional_integer(name: str, value: Any, bits: int = 32) -> int | None:
 
 def positive_integer(name: str, value: Any, bits: int = 32) -> int:
     if value is None:
-        raise BadValueError(f"the pipeline needs a `{name}`, as in `@pipeline_def({name}=...)`")
+        raise BadTypeOrValueError(f"`{name}` must be a positive integer, not None")
     number = _integer(name, value, bits)
     if number < 1:
         raise BadValueError(f"`{name}` must be positive, not {number}")
@@ -38,3 +38,9 @@ def natural_number(name: str, value: Any, bits: int = 32) -> int:
     if number < 0:
         raise BadValueError(f"`{name}` must not be negative, and is {number}")
     return number
+
+
+def error_policy(on_error: Any) -> str:
+    if on_error not in ("raise", "skip"):
+        raise BadValueError(f'`on_error` must be "raise" or "skip", not {on_error!r}')
+    return str(on_error)

@@ -60,6 +60,14 @@ class Options(NamedTuple):
     concurrency: OperatorConcurrency | None
 
     @property
+    def batch_size(self) -> int:
+        if self.max_batch_size is None:
+            raise BadValueError(
+                "the pipeline needs a `batch_size`, as in `@pipeline_def(batch_size=...)`"
+            )
+        return positive_integer("batch_size", self.max_batch_size)
+
+    @property
     def threads(self) -> int:
         given = self.num_threads
         return default_threads() if given is None else positive_integer("num_threads", given)
@@ -96,12 +104,6 @@ def hints_in(flags: int) -> dict[str, Any]:
         "stream_policy": member(StreamPolicy, 0x70),
         "concurrency": member(OperatorConcurrency, 0x0E),
     }
-
-
-def error_policy(on_error: Any) -> str:
-    if on_error not in ("raise", "skip"):
-        raise BadValueError(f'`on_error` must be "raise" or "skip", not {on_error!r}')
-    return str(on_error)
 
 
 def queue_sizes(depth: Any) -> tuple[int, int]:

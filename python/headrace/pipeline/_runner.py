@@ -1,4 +1,4 @@
-"""Drives a built engine: calls the sources, schedules iterations and hands out their results.
+"""Drives a built pipeline: calls the sources, schedules iterations and hands out their results.
 
 A signal's exception can come after any call, but not between plain assignments. So each step is
 one native call, and what follows from it is only assigned.
@@ -35,7 +35,8 @@ Outputs = tuple[TensorListCPU | TensorListGPU, ...]
 
 _WAIT_SLICE_MS = 50  # between slices, Ctrl-C and warnings about a stalled read get through
 
-live_runners: "weakref.WeakSet[Runner]" = weakref.WeakSet()
+# Not a WeakSet, which cannot be listed while another thread adds to it.
+live_runners: "weakref.WeakValueDictionary[int, Runner]" = weakref.WeakValueDictionary()
 os.register_at_fork(after_in_child=live_runners.clear)
 
 
@@ -59,9 +60,7 @@ class Runner:
         self.calls = parts.calls
         # Besides the external sources, a plugin may have operators that are fed.
         self._feeders = parts.feeders | {
-            name: Feeder([name], False, None, None)
-            for name in self.native.input_names()
-            if name not in parts.feeders
+            name: Feeder([name]) for name in self.native.input_names() if name not in parts.feeders
         }
         self._is_limited = options.memory_limit is not None
         self.is_lent = False  # to a Loader, which then schedules the iterations
@@ -106,7 +105,7 @@ class Runner:
             self._warn_of_sources_with_state()
         if options.enable_memory_stats:
             _native.profiler_of(self.native).set_detail(FULL_DETAIL)
-        live_runners.add(self)
+        live_runners[id(self)] = self
         watching.current.built(self)
 
     @property

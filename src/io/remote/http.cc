@@ -11,8 +11,7 @@
 #include <new>
 #include <utility>
 
-#include "io/formats/index_text.h"
-#include "io/formats/text.h"
+#include "core/ascii.h"
 #include "io/fs/read_group.h"
 #include "io/fs/url.h"
 #include "io/remote/curl_library.h"
@@ -66,12 +65,12 @@ class Clients {
   std::vector<std::unique_ptr<Client>> idle_;
 };
 
-bool curl_failure_may_pass(CURLcode code) {
-  constexpr std::array kPassing{
+bool is_transient_failure(CURLcode code) {
+  constexpr std::array kTransient{
       CURLE_COULDNT_RESOLVE_PROXY, CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_CONNECT,
       CURLE_PARTIAL_FILE,          CURLE_OPERATION_TIMEDOUT,   CURLE_SSL_CONNECT_ERROR,
       CURLE_GOT_NOTHING,           CURLE_SEND_ERROR,           CURLE_RECV_ERROR};
-  return std::ranges::count(kPassing, code) > 0;
+  return std::ranges::count(kTransient, code) > 0;
 }
 
 // One request to one URL.
@@ -94,7 +93,9 @@ class Transfer {
     set(CURLOPT_WRITEDATA, this);
     set(CURLOPT_SSL_VERIFYPEER, request.checks_certificate ? 1L : 0L);
     set(CURLOPT_SSL_VERIFYHOST, request.checks_certificate ? 2L : 0L);
-    if (!request.ca_file.empty()) set(CURLOPT_CAINFO, request.ca_file.c_str());
+    static const std::string kDefaultCaFile = default_ca_file();
+    const std::string& ca_file = request.ca_file.empty() ? kDefaultCaFile : request.ca_file;
+    if (!ca_file.empty()) set(CURLOPT_CAINFO, ca_file.c_str());
     if (const auto& range = request.range) {
       set(CURLOPT_RANGE, fmt::format("{}-{}", range->offset, range->end() - 1).c_str());
     }
@@ -118,7 +119,7 @@ class Transfer {
     ReadGroup::count(&NetworkCounters::bytes, static_cast<int64_t>(response_.received));
     if (code != CURLE_OK && !response_.is_too_long) {
       response_.failure = cause_[0] != '\0' ? cause_.data() : curl().curl_easy_strerror(code);
-      response_.failure_may_pass = curl_failure_may_pass(code);
+      response_.failure_is_transient = is_transient_failure(code);
     }
     return std::move(response_);
   }
@@ -202,9 +203,7 @@ class Transfer {
     curl().curl_easy_getinfo(client_->easy, CURLINFO_RESPONSE_CODE, &status);
     response_.status = static_cast<int>(status);
     if (const size_t colon = line.find(':'); colon != std::string_view::npos) {
-      std::string name(line.substr(0, colon));
-      std::ranges::transform(name, name.begin(), ascii_lower);
-      response_.headers[name] = without_blanks(line.substr(colon + 1));
+      response_.headers[to_lower(line.substr(0, colon))] = trim(line.substr(colon + 1));
     }
     return ++header_lines_ <= kMostHeaders;
   }
@@ -214,7 +213,8 @@ class Transfer {
     const uint64_t most = is_direct             ? request_.to.size()
                           : response_.is_good() ? request_.most
                                                 : kLongestErrorBody;
-    const uint64_t announced = to_number(response_.header("content-length")).value_or(0);
+    const uint64_t announced =
+        parse_number<uint64_t>(response_.header("content-length")).value_or(0);
     response_.is_too_long = std::max<uint64_t>(announced, response_.received + bytes.size()) > most;
     if (response_.is_too_long) return false;
     if (is_direct) {

@@ -7,8 +7,8 @@
 #include <thread>
 #include <utility>
 
+#include "core/ascii.h"
 #include "core/error.h"
-#include "io/formats/index_text.h"
 #include "io/fs/path.h"
 #include "io/fs/read_group.h"
 #include "io/remote/remote_file.h"
@@ -21,14 +21,14 @@ using SteadyClock = std::chrono::steady_clock;
 constexpr Seconds kFirstPause{0.05}, kLongestPause{4};
 
 // One for the bucket's region, and one for credentials that have expired.
-constexpr int kMostLessons = 2;
+constexpr int kMostRetriesAfterRefusal = 2;
 
 std::string describe_status(const HttpResponse& response) {
   const std::string code = bucket_error_code(response.body);
   return fmt::format("HTTP {}{}{}", response.status, code.empty() ? "" : ", ", code);
 }
 
-bool status_may_pass(const HttpResponse& response) {
+bool has_transient_status(const HttpResponse& response) {
   const int status = response.status;
   return status == 408 || status == 429 || (status >= 500 && status != 501 && status != 505) ||
          (status == 400 && bucket_error_code(response.body) == "RequestTimeout");
@@ -62,18 +62,20 @@ HttpResponse RemoteFileSystem::fetch(const std::string& url,
                                      const std::function<HttpRequest()>& make) const {
   check_path(url);
   const auto start = SteadyClock::now();
-  int lessons = 0;
+  int retries_after_refusal = 0;
   for (Seconds pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
     const HttpRequest request = make();
     HttpResponse response = http_get(request);
     const std::chrono::nanoseconds elapsed = SteadyClock::now() - start;
     const bool has_part = response.status == 206 && !request.to.empty() && response.received > 0;
     const bool has_failed = !response.failure.empty() && !has_part;
-    if (has_failed && !response.failure_may_pass) {
+    if (has_failed && !response.failure_is_transient) {
       fail(ErrorKind::kSystem, "cannot read \"{}\": {}", url, response.failure);
     }
-    if (!has_failed && !status_may_pass(response)) {
-      if (!response.is_good() && lessons++ < kMostLessons && learn_from(url, response)) continue;
+    if (!has_failed && !has_transient_status(response)) {
+      if (!response.is_good() && retries_after_refusal++ < kMostRetriesAfterRefusal &&
+          prepare_retry(url, response))
+        continue;
       ReadGroup::count(&NetworkCounters::time, elapsed.count());
       return response;
     }
@@ -85,7 +87,7 @@ HttpResponse RemoteFileSystem::fetch(const std::string& url,
                        url, has_failed ? response.failure : describe_status(response),
                        request.timeout.count())});
     }
-    const Seconds asked(to_number(response.header("retry-after")).value_or(0));
+    const Seconds asked(parse_number<uint64_t>(response.header("retry-after")).value_or(0));
     ReadGroup::count(&NetworkCounters::retries, 1);
     sleep_in_group(
         std::min<Seconds>(std::max(with_jitter(pause), asked), request.timeout - elapsed));

@@ -1,6 +1,5 @@
 """What runs in a worker process."""
 
-import gc
 import mmap
 import signal
 import socket
@@ -44,7 +43,7 @@ class _Worker:
                 # Pages that are never written cost nothing, so there is room to spare.
                 descriptor, self._slots[task.slot] = Block.allocate(max(2 * batch.size, _MIN_BLOCK))
             batch.write(self._slots[task.slot])
-            self._channel.send(Done(task.ticket, task.slot), descriptor)
+            self._channel.send(Done(task.id, task.slot), descriptor)
 
     def _run(self, task: Task) -> SharedBatch:
         try:
@@ -67,7 +66,6 @@ class _Worker:
 
 def main(end: socket.socket, callbacks: Sequence[Callback] | None) -> None:
     """Without `callbacks`, the first message brings them."""
-    gc.freeze()  # the parent's objects are not ours to finalize, and their pages stay shared
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     end.set_inheritable(False)
