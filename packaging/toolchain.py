@@ -31,7 +31,7 @@ def run(*command: str | Path, **variables: str) -> None:
     theirs = {
         name: value
         for name, value in os.environ.items()
-        if not name.endswith(("FLAGS", "_PATH")) and name != "CPATH"
+        if not name.endswith(("FLAGS", "_PATH")) and name not in ("CCACHE_BASEDIR", "CPATH")
     }
     subprocess.run(command, env={**theirs, **ours, **variables}, check=True)
 
