@@ -88,7 +88,7 @@ def make_wheel(python: Path) -> Path:
     # This copies the libraries in under names of their own, so they clash with nobody's. It fails
     # if anything needs a newer system.
     tag = f"manylinux_{GLIBC.replace('.', '_')}_{platform.machine()}"
-    repair = ["repair", "--plat", tag, "--only-plat", "--wheel-dir", work / "repaired"]
+    repair = ["repair", "--plat", tag, "--only-plat", f"--wheel-dir={work}/repaired"]
     found_in = f"{LIBRARIES}/lib:{ENVIRONMENT}/lib"
     tool(python, "auditwheel", *repair, only(work, "*.whl"), AUDITWHEEL_LD_LIBRARY_PATH=found_in)
     repaired = only(work, "repaired/*.whl")

@@ -41,7 +41,7 @@ def test_a_program_and_a_plugin_build_with_cmake(prefix, tmp_path):
     (tmp_path / "images/a").mkdir(parents=True)
     write_numbered_images(tmp_path / "images/a")
     printed = run(tmp_path / "imagenet", tmp_path / "images", tmp_path / "libhistogram.so")
-    assert printed.startswith(f"{COUNT} images as CHW")
+    assert printed.startswith(f"{COUNT} images as NCHW")
 
 
 def test_a_c_client_builds_with_pkg_config(prefix, tmp_path):

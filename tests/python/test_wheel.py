@@ -24,7 +24,7 @@ from nvidia.dali import fn, pipeline_def
 
 @pipeline_def(batch_size=4, num_threads=2, device_id=0)
 def training():
-    files, labels = fn.readers.file(file_root="photos")
+    files, labels = fn.readers.file(file_root="photos", file_filters="*")
     return fn.resize(fn.decoders.image(files, device="mixed"), size=[8, 8]), labels
 
 pipe = training()

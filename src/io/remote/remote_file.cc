@@ -1,9 +1,12 @@
 #include "io/remote/remote_file.h"
 
 #include <algorithm>
+#include <atomic>
+#include <memory>
 #include <mutex>
 #include <utility>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/secrets.h"
@@ -15,6 +18,18 @@ namespace {
 
 // How much the request that opens an object asks for. A shard stays open, and keeps that little.
 constexpr uint64_t kHeadOfWhole = 1 << 20, kHeadOfShard = 512;
+
+// Shards whose server sends no ranges, as Python's http.server does not, stay in memory.
+constexpr uint64_t kMostHeldWhole = 1 << 30;
+std::atomic<uint64_t> held_whole = 0;
+
+// Counts `bytes` for as long as the result lives. Null if there is no room for them.
+std::shared_ptr<const void> reserve_whole(uint64_t bytes) {
+  if (bytes > kMostHeldWhole) return nullptr;
+  const bool fits = (held_whole += bytes) <= kMostHeldWhole;
+  std::shared_ptr<const void> reserved(&held_whole, [bytes](auto*) { held_whole -= bytes; });
+  return fits ? reserved : nullptr;
+}
 
 class RemoteFile final : public File {
  public:
@@ -40,8 +55,10 @@ class RemoteFile final : public File {
       etag_ = std::move(cached->etag);
       size_ = cached->total;
       head_ = std::move(cached->bytes);
+    } else if (use == RemoteUse::kRanges && response.status == 200 && response.is_too_long) {
+      hold_whole(parse_number<uint64_t>(response.header("content-length")).value_or(UINT64_MAX));
     } else if (response.status != 416) {  // which says that there is no first byte
-      take_head(response, use);
+      take_head(response);
       keep({0, wanted}, head_);
     }
   }
@@ -80,10 +97,21 @@ class RemoteFile final : public File {
   }
 
  private:
-  void take_head(HttpResponse& response, RemoteUse use) {
+  void hold_whole(uint64_t size) {
+    reserved_ = reserve_whole(size);
+    if (!reserved_) fail_without_ranges();
+    HttpResponse response = storage_.fetch(url_, [&] {
+      HttpRequest request = storage_.request_for(url_);
+      request.most = size;
+      return request;
+    });
+    if (response.status == 200 && response.is_too_long) fail_as_changed();
+    take_head(response);
+  }
+
+  void take_head(HttpResponse& response) {
     if (!response.is_good()) storage_.fail_on_status(url_, response);
     if (response.status == 200 && response.is_too_long) {
-      if (use == RemoteUse::kRanges) fail_without_ranges();
       fail("\"{}\" has more than {} bytes; set HEADRACE_MAX_RECORD_BYTES to allow more", url_,
            limit_of(Limit::kRecordBytes));
     }
@@ -148,9 +176,9 @@ class RemoteFile final : public File {
 
   [[noreturn]] void fail_without_ranges() const {
     fail(ErrorKind::kSystem,
-         "cannot read \"{}\": the server does not send ranges of a file; use one that does, such "
-         "as nginx",
-         url_);
+         "cannot read \"{}\": the server does not send ranges of a file, and only files of a known "
+         "size, up to {} GiB in all, are read whole; use a server that does, such as nginx",
+         url_, kMostHeldWhole >> 30);
   }
 
   const RemoteFileSystem& storage_;
@@ -158,6 +186,7 @@ class RemoteFile final : public File {
   std::optional<DiskCache> cache_;
   std::string etag_, modified_, head_;
   uint64_t size_ = 0;
+  std::shared_ptr<const void> reserved_;
 
   mutable std::mutex mutex_;
   mutable std::string redirected_to_;
