@@ -195,8 +195,15 @@ def test_certificates_are_checked(nginx, monkeypatch):
         read_files(f"{nginx.https}/to-http/")
 
 
+def test_a_server_without_ranges_gives_whole_shards(nginx):
+    content, samples = shard()
+    (nginx.root / "a.tar").write_bytes(content)
+    assert read_shards(f"{nginx.http}/no-ranges/a.tar") == samples
+
+
 def test_what_http_cannot_do(nginx):
-    (nginx.root / "a.tar").write_bytes(shard()[0])
+    with open(nginx.root / "a.tar", "wb") as too_large_to_hold:
+        too_large_to_hold.truncate(2**30 + 1)
     with pytest.raises(errors.ReadError, match=r"no-ranges/a\.tar.*does not send ranges"):
         read_shards(f"{nginx.http}/no-ranges/a.tar")
     with pytest.raises(ValueError, match="HTTP has no listings"):
