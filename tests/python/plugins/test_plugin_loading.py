@@ -192,7 +192,8 @@ def test_loading_from_cpp_and_from_the_default_folder(tmp_path):
     (tmp_path / "client.cc").write_text(CLIENT)
     flags = [f"-I{sysconfig.get_include_dir()}", f"-L{installed}", "-ldali"]
     run("g++", tmp_path / "client.cc", *flags, "-o", tmp_path / "client")
-    search = {**os.environ, "LD_LIBRARY_PATH": f"{libraries}:{installed}"}
+    # The last is where a wheel has what the library needs.
+    search = {**os.environ, "LD_LIBRARY_PATH": f"{libraries}:{installed}:{installed}.libs"}
     done = run(tmp_path / "client", tmp_path / "folder", *others, env=search)
     assert done.stdout.split() == ["taken", "taken", "loaded"]
     assert "libnowhere.so" in done.stderr
