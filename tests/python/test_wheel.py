@@ -101,7 +101,7 @@ from headrace import fn, pipeline_def
 def images():
     return fn.decoders.image(fn.readers.webdataset(paths=sys.argv[1], ext="jpg;png"))
 
-print([batch[:, 4, 4, 1].tolist() for batch, in headrace.Loader(images(), framework="numpy")])
+print([batch[:, 4, 4, 1].tolist() for batch in headrace.Loader(images(), framework="numpy")])
 """
 
 
