@@ -110,10 +110,11 @@ def decode(data, **arguments):
 @pytest.mark.parametrize("name", NAMES)
 def test_the_samples_are_ffmpegs(folder, name):
     data = (folder / name).read_bytes()
+    rounding = 0 if LIBRARY else 3e-7  # the wheel's FFmpeg is another version than the program
     for dtype, raw, tolerance in [
-        (types.FLOAT, "f32le", 0),
+        (types.FLOAT, "f32le", rounding),
         (types.INT16, "s16le", 1),
-        (types.INT32, "s32le", 1),
+        (types.INT32, "s32le", 1 + rounding * 2**31),
     ]:
         samples = decode(data, dtype=dtype)
         expected = np.frombuffer(ffmpeg("-i", folder / name, "-f", raw, "-"), samples.dtype)
