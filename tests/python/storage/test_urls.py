@@ -189,7 +189,7 @@ def test_certificates_are_checked(nginx, monkeypatch):
     assert read_files("s3://bucket/a") == [b"a"]
 
     monkeypatch.setenv("SSL_CERT_FILE", nginx.certificate)
-    with pytest.raises(errors.ReadError, match="host ?name"):
+    with pytest.raises(errors.ReadError, match=r"host ?name"):
         read_files(nginx.https.replace("127.0.0.1", "localhost") + "/bucket/a")
     with pytest.raises(errors.ReadError, match="not safe to follow"):
         read_files(f"{nginx.https}/to-http/")
