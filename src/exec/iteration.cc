@@ -296,6 +296,10 @@ void Iteration::parallel_for(int count, const std::function<void(int, int)>& tas
   context_.workers.run_and_wait(number(), count, task);
 }
 
+bool Iteration::has_value(int sample, int edge) {
+  return takes_branch(sample, context_.graph.edges[edge].branch) && is_present(value(sample, edge));
+}
+
 bool Iteration::has_inputs(int sample, const Task& task) {
   const auto has = [&](int edge) { return is_present(value(sample, edge)); };
   const Node& node = *task.node;

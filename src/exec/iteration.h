@@ -73,6 +73,7 @@ class Iteration final : public Workspace {
     return inputs_.keys.empty() ? inputs_.first_key + sample : inputs_.keys[sample];
   }
   int source(int sample) const override { return inputs_.chosen.sources.at(sample); }
+  bool has_value(int sample, int edge) override;
   void allocate(int sample, int edge) override;
   Tensor allocate_on_gpu(int sample, int edge, bool alike) override;
   Pool& pool(int edge) override;

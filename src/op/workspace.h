@@ -27,6 +27,9 @@ class Workspace {
   // A value without a type is absent: the sample failed, or took another branch.
   Tensor& value(int sample, int edge) { return values_[sample * num_columns_ + columns_[edge]]; }
 
+  // A branch may share its values with the samples outside it, so `value` alone does not tell.
+  virtual bool has_value(int sample, int edge) = 0;
+
   // Counts from 0 in a pipeline that has an operator with state.
   virtual int64_t number() const = 0;
 

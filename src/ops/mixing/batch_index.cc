@@ -7,8 +7,7 @@ BatchIndex::BatchIndex(const Batch& batch, std::string_view argument) : argument
   const auto edge = edges.find(argument);
   for (int i = 0, slot = 0; i < batch.size(); i++, slot++) {
     for (; slot < batch[i].index(); slot++) {
-      if (edge != edges.end() &&
-          batch.workspace().value(slot, edge->second).dtype != DType::kNone) {
+      if (edge != edges.end() && batch.workspace().has_value(slot, edge->second)) {
         inputs_.push_back(nullptr);
       }
     }

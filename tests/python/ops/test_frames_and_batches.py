@@ -91,6 +91,25 @@ def test_positions_count_the_samples_of_a_branch(device):
     assert values_of(outputs) == [[4, 1, 0, 3, 2]]
 
 
+@pytest.mark.parametrize(
+    "pick",
+    [
+        lambda x, positions: fn.permute_batch(x, indices=positions),
+        lambda x, positions: fn.multi_paste(x, in_ids=positions, output_size=[1, 1]),
+    ],
+)
+def test_positions_made_outside_a_branch_count_its_samples_too(pick):
+    def graph():
+        x = fn.external_source([np.uint8([10, 11, 12, 13]).reshape(4, 1, 1, 1)], layout="HWC")
+        positions = fn.external_source([np.int32([[0], [2], [1], [0]])])
+        if fn.external_source([np.array([False, True, True, True])]):
+            x = pick(x, positions)
+        return x
+
+    (found,) = pipeline_of(graph, batch_size=4, enable_conditionals=True).run()
+    assert found.as_array().ravel().tolist() == [10, 13, 12, 11]
+
+
 @pytest.mark.filterwarnings("ignore:skipped")
 def test_permuted_images_keep_their_labels_when_samples_are_skipped(tmp_path):
     def graph(order):
