@@ -103,8 +103,9 @@ class Iteration final : public Workspace {
 
   // Whether the sample takes the task's branch, has not failed, and has the inputs that it needs.
   bool is_live(int sample, const Task& task) {
+    const bool branches_are_resolved = taken_pitch_ > 0;  // then the first two imply the third
     return takes_branch(sample, task.branch) && !failures_[sample] && !lost_a_failure_ &&
-           (taken_pitch_ > 0 || has_inputs(sample, task));
+           (branches_are_resolved || has_inputs(sample, task));
   }
   Batch live_batch(const Task& task);
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "op/branching.h"
+#include "op/fed_operator.h"
 #include "op/schema.h"
 
 namespace headrace {
@@ -15,7 +16,9 @@ namespace {
 
 bool is_split(const Task& task) { return task.node->schema->name == kSplitSchema; }
 
-// It gives every sample the same, so only those that need it have to ask.
+bool may_leave_out_samples(const Task& task) { return task.as<FedOperator>() != nullptr; }
+
+// Such a task gives every sample the same value, so it need only run in the branch that reads it.
 bool is_constant(const Task& task) {
   const OpSchema& schema = *task.node->schema;
   return task.as<SampleOperator>() != nullptr && task.reads.empty() && task.writes.size() == 1 &&
@@ -80,7 +83,7 @@ class BranchTree {
     return closes_fork ? std::optional(parent) : std::nullopt;
   }
 
-  // The samples that all the edges have, if they are those of one of them.
+  // The deepest of the edges' branches, unless two of them lie side by side.
   std::optional<int> innermost(const std::vector<int>& edges) const {
     int branch = 0;
     for (const int edge : edges) {
@@ -129,7 +132,10 @@ Task make_condition(Graph& graph, const Task& split, int first_branch) {
 
 void resolve_branches(Graph& graph) {
   BranchTree tree(graph);
-  if (std::ranges::none_of(graph.tasks, is_split) || !tree.grow(graph)) return;
+  if (std::ranges::none_of(graph.tasks, is_split) ||
+      std::ranges::any_of(graph.tasks, may_leave_out_samples) || !tree.grow(graph)) {
+    return;
+  }
   const std::vector<std::optional<int>> demand = find_demand(graph, tree);
   graph.num_branches = tree.size();
   for (int edge = 0; edge < std::ssize(graph.edges); edge++) {

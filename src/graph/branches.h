@@ -20,9 +20,9 @@ struct Join final : Operator {
   int if_true;
 };
 
-// Gives tasks and edges their branches. Changes nothing unless splits and merges nest as `if`
-// statements do, which those that were wired by hand need not. Afterwards a value is present
-// exactly where its sample takes its branch and has not failed.
+// Gives tasks and edges their branches, so that a value is made exactly where its sample takes its
+// branch and has not failed. Changes nothing where that cannot hold: if splits and merges were
+// wired by hand and do not nest as `if` statements do, or if an input may leave samples out.
 void resolve_branches(Graph& graph);
 
 }  // namespace headrace

@@ -114,6 +114,16 @@ def test_one_batch_may_last_for_several_iterations():
     assert step(pipe) == [[90]]
 
 
+def test_a_condition_sees_only_the_samples_that_were_given_out():
+    def graph():
+        x, _ = fn.fed.deal(name="in", hand=3)
+        return -x if x[0] % 2 == 0 else x
+
+    pipe = fed_pipeline(graph, enable_conditionals=True)
+    pipe.feed_input("in", column(5, 6, 7, 8))
+    assert [step(pipe), step(pipe)] == [[[5, -6, 7]], [[-8]]]
+
+
 def test_a_batch_size_beyond_the_pipelines_is_refused():
     with pytest.raises(RuntimeError, match="a batch of 9 samples, but one must have from 1 to 8"):
         fed_pipeline(lambda: fn.fed.deal(hand=9)[0]).run()
