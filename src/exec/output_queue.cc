@@ -63,6 +63,11 @@ bool OutputQueue::gather(IterationResult& result) {
   std::get<Outputs>(next_.outcome).data_ids = from.data_ids;
   append(from, 0, 0);
 
+  // Earlier batches drew on this result to replace what they skipped. To keep the epoch's length
+  // from here on, those samples come twice.
+  if (result.replacement == Replacement::kNextInBatch && num_gathered() == 0) offset_ = 0;
+  const bool must_be_full = result.replacement == Replacement::kNextRecord || num_gathered() > 0;
+
   auto failure = result.failures.begin();
   while (failure != result.failures.end() && failure->sample < offset_) ++failure;
   for (; offset_ < result.size && num_gathered() < batch_size_; offset_++) {
@@ -80,10 +85,11 @@ bool OutputQueue::gather(IterationResult& result) {
     }
     note(*failure++);
     if (result.replacement == Replacement::kNextInBatch && num_good > 0) {
+      failures_in_a_row_ = 0;  // or one bad file that pads a batch would count for each copy
       append(from, row % num_good, 1);
     }
   }
-  is_complete_ = result.replacement != Replacement::kNextRecord || num_gathered() == batch_size_;
+  is_complete_ = !must_be_full || num_gathered() == batch_size_;
   if (is_complete_ && num_gathered() == 0 && !result.may_be_empty) {
     const Error& first = result.failures.front().error;
     fail(first.kind(), "no sample of the batch is good, so none can be skipped: {}", first.what());

@@ -70,6 +70,15 @@ def test_the_budget_turns_failures_into_an_error(files):
         take(graph(files, max_skipped=2), 2)
 
 
+def test_a_bad_file_that_pads_the_last_batch_counts_once(files):
+    @pipeline_def(batch_size=8, num_threads=2, on_error="skip", max_skipped=1)
+    def padded():
+        encoded, labels = fn.readers.file(files=[files[0], files[2]], pad_last_batch=True)
+        return fn.decoders.image(encoded), labels
+
+    assert padded().run()[1].as_array().ravel().tolist() == [0] * 8
+
+
 def test_a_data_set_with_nothing_good_does_not_loop_for_ever(files):
     with pytest.raises(RuntimeError, match="max_skipped"):
         graph([files[2]]).run()
@@ -143,3 +152,15 @@ def test_an_iterator_keeps_its_epochs_in_step(files, pad_last_batch):
     expected = [0, 1, 3, 3, 6, 6, 6, 7, 8, 9, 10, 8] + [12, 13] * pad_last_batch
     for _ in range(3):
         assert [int(label) for (step,) in iterator for label in step["label"]] == expected
+
+
+@pytest.mark.parametrize("done", range(1, 5))
+def test_an_iterator_has_full_batches_after_a_plain_run_that_skipped(files, done):
+    pytorch = pytest.importorskip("headrace.plugin.pytorch")
+    pipe = graph(files, enable_checkpointing=True)
+    seen = [label for label, _ in take(pipe, done)]
+    resumed = graph(files, checkpoint=pipe.checkpoint())
+    for (batch,) in pytorch.DALIGenericIterator(resumed, ["image", "label", "number"], size=20):
+        assert len(batch["label"]) == 4
+        seen += batch["label"].ravel().tolist()
+    assert list(dict.fromkeys(seen)) == GOOD
