@@ -253,6 +253,19 @@ def test_errors(function, message):
         run(function)
 
 
+def test_unlike_samples_of_one_branch_are_not_blamed_on_the_other(tmp_path):
+    files = [tmp_path / "bytes.npy", tmp_path / "ints.npy"]
+    np.save(files[0], np.uint8([1]))
+    np.save(files[1], np.int32([1]))
+
+    def graph(number):
+        x = fn.readers.numpy(files=files)
+        return fn.copy(x) if number >= 0 else x
+
+    with pytest.raises(RuntimeError, match="the true one gives both"):
+        run(graph, NUMBERS[:2])
+
+
 def test_a_function_without_source_runs_if_it_tests_no_node():
     assert run(eval("lambda x: x + 1")) == list(range(1, 13))
 
