@@ -38,8 +38,7 @@ class PerFrame : PerSample<T> {
     const Tensor* values = tensor(sample);
     if (values == nullptr) return constant().value();
     const std::string_view name = this->name();
-    return ArgTraits<T>::from_value(
-        read_argument(at_frame(*values, frame, name), ArgTraits<T>::kType, name));
+    return read_as<T>(at_frame(*values, frame, name), name);
   }
 };
 

@@ -20,9 +20,12 @@ ArgValue elements_of(const View& tensor) {
 
 ArgValue read_argument(const View& tensor, ArgType type, std::string_view name) {
   try {
-    return convert_argument(
-        is_floating(tensor.dtype) ? elements_of<float>(tensor) : elements_of<int64_t>(tensor),
-        type);
+    if (is_floating(tensor.dtype)) {
+      ArgValue value = convert_argument(elements_of<float>(tensor), type);
+      // That has refused fractions, but a float has too few digits for a large integer.
+      if (type.kind != ArgKind::kInt || tensor.dtype != DType::kFloat64) return value;
+    }
+    return convert_argument(elements_of<int64_t>(tensor), type);
   } catch (const Error& error) {
     fail("argument `{}`: {}", name, error.what());
   }

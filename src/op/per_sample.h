@@ -14,6 +14,12 @@ namespace headrace {
 // elements of any shape, and a scalar takes a tensor of one element.
 ArgValue read_argument(const View& tensor, ArgType type, std::string_view name);
 
+// The same as a `T`. Inputs that hold parameters are read by these rules too.
+template <class T>
+T read_as(const View& values, std::string_view name) {
+  return ArgTraits<T>::from_value(read_argument(values, ArgTraits<T>::kType, name));
+}
+
 template <class T>
 class PerSample {
  public:
@@ -34,7 +40,7 @@ class PerSample {
 
   T operator()(const Sample& sample) const {
     if (edge_ < 0) return constant_.value();
-    return ArgTraits<T>::from_value(read_argument(sample.edge(edge_), ArgTraits<T>::kType, name_));
+    return read_as<T>(sample.edge(edge_), name_);
   }
 
   std::string_view name() const { return name_; }  // empty unless the argument is a node

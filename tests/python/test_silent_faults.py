@@ -149,3 +149,10 @@ def test_a_keyword_cannot_name_a_plugin(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     assert cli.main(["plugin", "new", "lambda"]) == 1
     assert "keyword" in capsys.readouterr().err
+
+
+def test_a_double_keeps_all_its_digits_as_an_integer_argument():
+    def graph():
+        return fn.zeros(shape=fn.external_source([np.float64([[2**24 + 1, 0]] * 2)]))
+
+    assert make(graph).run()[0].shape()[0] == (2**24 + 1, 0)

@@ -3,7 +3,7 @@
 #include <cctype>
 #include <string>
 
-#include "op/read_as.h"
+#include "op/per_sample.h"
 #include "ops/filters/filtered_axes.h"
 
 namespace headrace {

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "op/op.h"
-#include "op/read_as.h"
 #include "ops/geometry/transform.h"
 
 namespace headrace {

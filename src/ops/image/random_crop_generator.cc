@@ -2,7 +2,6 @@
 #include <vector>
 
 #include "op/op.h"
-#include "op/read_as.h"
 #include "ops/image/random_window.h"
 
 namespace headrace {

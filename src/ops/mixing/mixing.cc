@@ -6,7 +6,7 @@
 
 #include "kernels/arrays/collage.h"
 #include "kernels/copy/copy.h"
-#include "op/read_as.h"
+#include "op/per_sample.h"
 #include "ops/tensor/batch_jobs.h"
 
 namespace headrace::arrays {

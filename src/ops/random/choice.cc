@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "op/op.h"
-#include "op/read_as.h"
 
 namespace headrace {
 namespace {

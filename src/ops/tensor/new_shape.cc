@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "op/read_as.h"
+#include "op/per_sample.h"
 
 namespace headrace {
 namespace {
