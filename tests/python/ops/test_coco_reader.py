@@ -141,6 +141,16 @@ def test_annotations_of_unlisted_images_are_reported(read, document):
         assert len(read(document)) == 3
 
 
+@pytest.mark.parametrize(
+    ("box", "warning", "expected"),
+    [([], 'an empty "bbox"', []), ([0, 0, 4, 3, 45], "a fifth number", [[0, 0, 4, 3]])],
+)
+def test_unusual_boxes_are_reported(read, document, box, warning, expected):
+    document["annotations"] = [{"image_id": 1, "category_id": 5, "bbox": box}]
+    with pytest.warns(RuntimeWarning, match=rf"set\.json.: 1 annotation.*{warning}"):
+        assert as_lists(read(document), 1)[0] == expected
+
+
 def test_a_file_that_is_cut_anywhere_is_refused(read, document):
     text = json.dumps(document).encode()
     for size in [*range(1, len(text), 23), len(text) - 1]:
@@ -223,6 +233,16 @@ def test_preprocessed_annotations_are_those_that_dali_saves(read, document, tmp_
     assert as_lists(read(preprocessed_annotations=str(recorded), **parts)) == as_lists(expected)
     with pytest.raises(RuntimeError, match="`ltrb` has no effect"):
         read(preprocessed_annotations=str(recorded), ltrb=True)
+
+
+@pytest.mark.parametrize("part", ["image_ids", "polygon_masks", "pixelwise_masks"])
+def test_saving_again_leaves_no_part_of_the_earlier_save(read, document, tmp_path, part):
+    saved = str(tmp_path / "saved")
+    saving = {"save_preprocessed_annotations": True, "save_preprocessed_annotations_dir": saved}
+    read(document, pixelwise_masks=True, image_ids=True, **saving)
+    read(document, images=["d.jpg", "c.jpg", "b.jpg", "a.jpg"], **saving)
+    with pytest.raises(RuntimeError, match=f"save the annotations again with `{part}`"):
+        read(preprocessed_annotations=saved, **{part: True})
 
 
 def test_damaged_preprocessed_annotations_are_named(read, tmp_path):

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/warning.h"
 #include "io/datasets/coco/masks.h"
 #include "io/formats/json.h"
 #include "io/formats/json_arrays.h"
@@ -25,30 +26,6 @@ double coordinate(json::Value& value) {
   return number;
 }
 
-template <class T, size_t kCount, class Read>
-std::array<T, kCount> read_tuple(json::Value& list, Read read) {
-  std::array<T, kCount> values{};
-  size_t count = 0;
-  json::for_each_element(list, [&](json::Value& value) {
-    if (count < kCount) values[count] = static_cast<T>(read(value));
-    count++;
-  });
-  require(count == kCount, "expected {} numbers, got {}", kCount, count);
-  return values;
-}
-
-// An empty list is a box of no size, and a fifth number, such as a score, is passed over.
-BoundingBox read_box(json::Value& list) {
-  BoundingBox box{};
-  size_t count = 0;
-  json::for_each_element(list, [&](json::Value& value) {
-    if (count < box.size()) box[count] = static_cast<float>(coordinate(value));
-    count++;
-  });
-  require(count == 0 || count == 4 || count == 5, "expected 4 numbers, got {}", count);
-  return box;
-}
-
 bool read_flag(json::Value& value) {
   return json::type_of(value) == json::Type::boolean ? value.get_bool().value()
                                                      : json::integer(value) != 0;
@@ -58,9 +35,12 @@ RunLengths read_run_lengths(json::Value& object) {
   RunLengths mask;
   json::for_each_member(object.get_object(), [&](std::string_view key, json::Value& value) {
     if (key == "size") {
-      const auto [height, width] = read_tuple<int64_t, 2>(value, json::integer);
-      mask.height = height;
-      mask.width = width;
+      std::vector<int64_t> size;
+      json::for_each_element(value,
+                             [&](json::Value& each) { size.push_back(json::integer(each)); });
+      require(size.size() == 2, "expected 2 numbers, got {}", size.size());
+      mask.height = size[0];
+      mask.width = size[1];
     } else if (key == "counts" && json::type_of(value) == json::Type::string) {
       mask.runs = decode_runs(json::string(value));
     } else if (key == "counts") {
@@ -85,7 +65,21 @@ class Parser {
     }
   }
 
-  Annotations finish() && { return std::move(found_); }
+  Annotations finish(const std::string& path) && {
+    if (empty_boxes_ > 0) {
+      warn(
+          fmt::format("\"{}\": {} annotation(s) have an empty \"bbox\", and are left out unless "
+                      "`size_threshold` is 0",
+                      path, empty_boxes_));
+    }
+    if (long_boxes_ > 0) {
+      warn(
+          fmt::format("\"{}\": {} annotation(s) have a fifth number in \"bbox\", which is passed "
+                      "over; if it is an angle, the boxes are wrong",
+                      path, long_boxes_));
+    }
+    return std::move(found_);
+  }
 
  private:
   void add_image(std::string_view text) {
@@ -144,6 +138,19 @@ class Parser {
     found_.objects.push_back(object);
   }
 
+  BoundingBox read_box(json::Value& list) {
+    BoundingBox box{};
+    size_t count = 0;
+    json::for_each_element(list, [&](json::Value& value) {
+      if (count < box.size()) box[count] = static_cast<float>(coordinate(value));
+      count++;
+    });
+    require(count == 0 || count == 4 || count == 5, "expected 4 numbers, got {}", count);
+    if (count == 0) empty_boxes_++;
+    if (count == 5) long_boxes_++;
+    return box;
+  }
+
   void add_segmentation(json::Value& value, Object& object) {
     if (json::type_of(value) != json::Type::object) {
       json::for_each_element(value, [&](json::Value& polygon) { add_polygon(polygon); });
@@ -175,6 +182,7 @@ class Parser {
   json::Parser json_;
   std::vector<Vertex> outline_;  // reused, so that a polygon takes one allocation of its exact size
   Annotations found_;
+  int64_t empty_boxes_ = 0, long_boxes_ = 0;
 };
 
 }  // namespace
@@ -183,7 +191,7 @@ Annotations parse_annotations(const std::string& path, Masks masks) {
   Parser parser(masks);
   for_each_array_element(
       path, [&](std::string_view section, std::string_view text) { parser.add(section, text); });
-  return std::move(parser).finish();
+  return std::move(parser).finish(path);
 }
 
 }  // namespace headrace::io::coco

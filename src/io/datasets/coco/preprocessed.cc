@@ -77,6 +77,19 @@ class Writer {
     write_file_atomically(join_path(folder_, kFileNames), lines);
   }
 
+  void remove(std::initializer_list<const char*> names) const {
+    for (const char* name : names) {
+      const std::string path = join_path(folder_, name);
+      std::error_code error;
+      std::filesystem::remove(path, error);
+      if (error) fail_on_path("remove", path, error.value());
+    }
+  }
+
+  void remove_lists(const Names& names) const {
+    remove({names.values, names.offsets, names.counts});
+  }
+
  private:
   static std::string start(size_t count) {
     require(std::in_range<int32_t>(count), "{} values are too many to save", count);
@@ -165,6 +178,17 @@ class Reader {
   int64_t images_;
 };
 
+// What an earlier save left there would pass for a part of this one.
+void remove_other_parts(const Writer& writer, const Parts& parts) {
+  if (!parts.ids) writer.remove({kIds});
+  if (parts.masks == Masks::kPixels) return;
+  writer.remove_lists(kRunLengths);
+  writer.remove({kRunLengthObjects, kHeights, kWidths});
+  if (parts.masks == Masks::kPolygons) return;
+  writer.remove_lists(kPolygons);
+  writer.remove_lists(kVertices);
+}
+
 void check_references(const DataSet& data, int64_t image, Masks masks) {
   const auto is_object = [&](int32_t object) {
     return object >= 0 && object < data.labels.counts[image];
@@ -189,6 +213,7 @@ void save_preprocessed(const DataSet& data, const Parts& parts, const std::strin
   if (error) fail_on_path("make the folder", folder, error.value());
 
   const Writer writer(folder);
+  remove_other_parts(writer, parts);
   writer.write_names(data.files);
   writer.write(kBoxes.values, data.boxes.values);
   writer.write_lists<int32_t>(kLabels, data.labels);
