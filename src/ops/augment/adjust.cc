@@ -37,6 +37,7 @@ struct WarpInputs {
   }
 
   PillowMap perspective() const {
+    if (height == 1 || width == 1) return {1, 0, 0, 0, 1};  // the corners span no plane
     std::array<Point2, 4> corners;
     const auto moved = [&](double extent, float draw, bool is_far) {
       const double most = std::floor(values[0] * std::floor(extent / 2));
@@ -138,7 +139,8 @@ struct Adjust {
         "torchvision and timm, to within a level. DALI has no such operator. The operations, and "
         "what `value` means to them:\n\n"
         "- identity, invert, auto_contrast, equalize: nothing.\n"
-        "- brightness, contrast, saturation, sharpness: a factor; 1 changes nothing.\n"
+        "- brightness, contrast, saturation, sharpness: a factor; 1 changes nothing. Contrast "
+        "turns about a mean gray that can be one level off, which a factor above 2 magnifies.\n"
         "- hue: a share of a turn, from -0.5 to 0.5. precise_hue is the same without Pillow's "
         "rounding of hue and saturation to bytes.\n"
         "- posterize: the bits to keep. solarize: the level from which on it inverts. "

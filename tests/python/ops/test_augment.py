@@ -129,6 +129,12 @@ def test_perspective_takes_the_corners_where_it_says(device):
     assert (np.abs(found - np.int32(expected)).max(axis=2) > 1).sum() <= 1
 
 
+def test_perspective_keeps_an_image_of_one_row_or_column(device):
+    images = noise([(1, 7, 3), (7, 1, 3), (1, 1, 3)])
+    found = run(lambda x: fn.adjust(x, operations=["perspective"], value=[0.5] * 9), images, device)
+    assert [image.tolist() for image in found] == [image.tolist() for image in images]
+
+
 def test_channels_are_permuted(device):
     images = noise([(5, 7, 3), (0, 4, 3)])
     found = run(
