@@ -7,6 +7,7 @@
 #include <atomic>
 #include <chrono>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -54,10 +55,12 @@ std::shared_ptr<Scheduler> make_shared_scheduler(PipelineDef def) {
 struct EagerPipeline::State {
   explicit State(PipelineDef def)
       : scheduler(make_shared_scheduler(std::move(def))), readers(graph()) {
+    std::map<int, const Task*> by_edge;  // fusion may have changed the order of the tasks
     for (const Task& task : graph().tasks) {
-      if (task.as<Input>() != nullptr) inputs.emplace_back(scheduler->context(), task);
+      if (task.as<Input>() != nullptr) by_edge[task.writes[0]] = &task;
       if (auto* op = task.as<FedOperator>()) op->cancel();  // nobody can feed it here
     }
+    for (const auto& [edge, task] : by_edge) inputs.emplace_back(scheduler->context(), *task);
   }
 
   const Graph& graph() const { return scheduler->context().graph; }

@@ -84,8 +84,10 @@ void Scheduler::start(IterationInputs next, Done done, std::function<void()> lef
 // Runs stages until one of them goes on elsewhere; that one resumes the iteration when it ends.
 void Scheduler::advance(const StatePtr& state) {
   Iteration& iteration = state->iteration;
-  while (state->stage < ordered_gates_.size()) {
+  while (true) {
+    // After the last stage too, since that may have passed over samples.
     if (is_cancelled_) iteration.fail_batch({ErrorKind::kFailure, "the pipeline was destroyed"});
+    if (state->stage == ordered_gates_.size()) break;
     if (!take_turn(state) || !take_gpu_slot(state)) return;
     if (!iteration.has_failed() && !run_stage(state)) return;
     leave_stage(state);
