@@ -61,7 +61,8 @@ Executor::Executor(PipelineDef def, int num_captured)
   if (may_look_ahead()) prefetch_.emplace(scheduler_->has_engine_threads());
 }
 
-// Only where nobody can tell: no operator with state, and no wish to save memory.
+// Extra iterations must change nothing that the user sees: no operator may have state, and the user
+// must not have asked to save memory.
 bool Executor::may_look_ahead() const {
   const ExecutionContext& context = scheduler_->context();
   const std::vector<Stage>& stages = context.stage_plan.stages;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/portable.h"
+#include "core/rounding.h"
 #include "exec/iteration.h"
 #include "graph/transfers.h"
 #include "op/shared_launches.h"
@@ -76,7 +77,7 @@ class FusedBranches final : public BatchOperator {
     if (&batch.workspace().pool(batch.node().outputs[0]) != &batch.gpu().device_pool()) return 0;
     size_t bytes = 0;
     for (int i = 0; i < batch.size(); i++) bytes += batch[i].edge(image_edge_).bytes();
-    return (bytes + kOutputAlignment - 1) / kOutputAlignment * kOutputAlignment;
+    return round_up(bytes, kOutputAlignment);
   }
 
   static void run_as_written(Iteration& iteration, Batch& all, const std::vector<Task>& tasks) {

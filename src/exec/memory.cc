@@ -8,7 +8,7 @@ namespace {
 // What a wrong first guess may cost, in address space only: untouched pages take no memory.
 constexpr size_t kFirstGuessBytes = size_t{1} << 29;
 
-// Only what is used gives back the memory that it no longer needs.
+// A pool frees its spare memory only while it is in use, so each must get its turn.
 template <class T>
 T take_in_turn(std::vector<T>& idle) {
   T first = std::move(idle.front());

@@ -222,7 +222,7 @@ void Scheduler::read_sample(const StatePtr& state, int sample) {
   if (!state->iteration.begin_work()) return end_sample(state);
   state->iteration.prefetch(sample);
   const bool uses_engines = engine_users_[state->stage] != nullptr;
-  if (!stage.actions.front().reads()) return run_sample(state, sample);
+  if (!stage.actions.front().reads_storage()) return run_sample(state, sample);
 
   const auto load = [this, &stage, &iteration = state->iteration, &group = state->reads,
                      sample](bool on_worker) {

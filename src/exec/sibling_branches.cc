@@ -111,7 +111,7 @@ class BranchFinder {
 
 using Siblings = std::vector<BranchFinder::Found>;
 
-// Else each keeps its own row in a profile.
+// Branches that share no kernel stay apart, so that each keeps its own row in a profile.
 bool saves_launches(const Graph& graph, const Siblings& siblings) {
   std::set<KernelId> kernels;
   return std::ranges::any_of(siblings, [&](const BranchFinder::Found& found) {

@@ -99,7 +99,7 @@ bool gave_up(Iteration& iteration, const Action& action, int sample) {
 
 void load_sample(Iteration& iteration, const Stage& stage, int sample, bool on_worker) {
   for (const Action& action : stage.actions) {
-    if (!action.reads()) break;
+    if (!action.reads_storage()) break;
     if (action.reader == nullptr) {
       for_live_sample(
           iteration, action, sample, [&](Sample& view) { action.sample->run(view); }, on_worker);
@@ -126,7 +126,7 @@ void process_sample(Iteration& iteration, const Stage& stage, int sample) {
     }
     if (action.mixed != nullptr) {
       prepare(iteration, action, sample, false);
-    } else if (!action.reads()) {
+    } else if (!action.reads_storage()) {
       for_live_sample(iteration, action, sample,
                       [&](Sample& view) { run_sample(iteration, action, view); });
     }

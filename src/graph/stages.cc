@@ -80,7 +80,7 @@ class Cutter {
       const Action& action = current->action;
       const std::vector<int>& reads = action.task->reads;
       // Reads move to the front, so what they need must come from an earlier stage.
-      const std::vector<bool>& ready = action.reads() ? was_ready : is_ready_;
+      const std::vector<bool>& ready = action.reads_storage() ? was_ready : is_ready_;
       if (current->kind != kind || ordered != (action.batch && !action.batch->is_pure()) ||
           !ready[choice_of(action.task->branch)] ||
           (action.join != nullptr && !ready[choice_of(action.join->if_true)]) ||
@@ -108,7 +108,7 @@ class Cutter {
       for (const int edge : action.task->writes) is_ready_[edge] = true;
     }
     std::stable_partition(stage.actions.begin(), stage.actions.end(),
-                          [](const Action& action) { return action.reads(); });
+                          [](const Action& action) { return action.reads_storage(); });
     return stage;
   }
 
@@ -173,7 +173,7 @@ class ColumnAllocator {
     }
     // Reads and mixed operators write before the actions that are listed ahead of them have ended.
     for (const int edge : action.task->writes) {
-      if (action.reads() || action.mixed != nullptr || !dies_in(stage, edge)) continue;
+      if (action.reads_storage() || action.mixed != nullptr || !dies_in(stage, edge)) continue;
       if (free_.empty()) free_.push_back(plan_.num_columns++);
       plan_.columns[edge] = free_.back();
       free_.pop_back();

@@ -24,7 +24,7 @@ struct Stage {
     std::vector<int> release_memory;  // the same, where a repeat of the stage needs the shapes
 
     // Whether it waits for storage. Such actions open a sample stage.
-    bool reads() const { return reader != nullptr || task->node->schema->reads_files; }
+    bool reads_storage() const { return reader != nullptr || task->node->schema->reads_files; }
   };
 
   enum Kind {

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from .._base.origin import describe_exception
 from ..errors import Error, UnknownNameError
 
-# The system's faults, which would not make a sample bad.
+# The system's faults, which would not make a sample bad. Unlike a reader's, they leave out the
+# network's: a data set of links has dead ones.
 _SYSTEM_ERRORS = {errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO, errno.ESTALE, errno.ENOSPC}
 
 

@@ -56,7 +56,7 @@ struct ImageJob {
   float scale[kMaxChannels] = {1, 1, 1, 1}, shift[kMaxChannels] = {};
 };
 
-// The plan as a ImageJob that writes the plain result, if it is one. `out` is left to set.
+// The plan as an ImageJob that writes the plain result, if it is one. `out` is left to set.
 // Narrowing a job never changes the answer, so it never changes the arithmetic.
 std::optional<ImageJob> as_image_job(const Plan& plan, const View& in);
 

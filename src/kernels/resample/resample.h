@@ -25,7 +25,7 @@ struct ResampleAxis {
   // Pixels in the whole result, if it is to have Pillow's bytes; else zero. The region is then cut
   // out first, so it must be whole pixels inside the source.
   int64_t pillow_size = 0;
-  bool pillow_chooses_order = true;  // of its passes; before version 13, the width came first
+  bool pillow_chooses_order = true;  // of its passes; before Pillow 13, the width came first
 };
 
 struct ResampleParams {

@@ -41,7 +41,7 @@ def _inspect_video(content: _native.Tensor) -> Finding:
 def inspect(sample: Sample) -> Finding:
     """Releases the GIL."""
     try:
-        if sample.source_info.lower().rpartition(".")[2] in _endings.AUDIO:
+        if _endings.ending_of(sample.source_info) in _endings.AUDIO:
             _native.inspect_audio(sample.content)
             return Finding("audio")
         if _native.looks_like_video(sample.content):
