@@ -62,6 +62,10 @@ if(CMAKE_CUDA_COMPILER)
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
+  if(CUDAToolkit_VERSION VERSION_LESS 12.5)  # which has cudaGetDriverEntryPointByVersion
+    message(FATAL_ERROR "Headrace needs CUDA 12.5 or later, and found ${CUDAToolkit_VERSION}. Name "
+            "a newer nvcc in CUDACXX, or set CMAKE_ARGS=-DHEADRACE_CUDA=OFF to build for the CPU.")
+  endif()
   set(cuda_major ${CUDAToolkit_VERSION_MAJOR})
   string(REGEX MATCHALL "[0-9]+" numbers "${CMAKE_CUDA_ARCHITECTURES}")  # none in "native"
   if(numbers)

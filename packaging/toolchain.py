@@ -2,7 +2,9 @@
 
 import os
 import platform
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -11,6 +13,8 @@ ENVIRONMENT = WORK / "environment"  # from conda-forge
 LIBRARIES = WORK / "libraries"  # from source
 
 GLIBC = "2.28"
+
+_BUILD_SETTINGS = ("CCACHE_BASEDIR", "CMAKE_", "CUDAHOSTCXX", "SKBUILD_")
 
 
 def run(*command: str | Path, **variables: str) -> None:
@@ -31,7 +35,7 @@ def run(*command: str | Path, **variables: str) -> None:
     theirs = {
         name: value
         for name, value in os.environ.items()
-        if not name.endswith(("FLAGS", "_PATH")) and name not in ("CCACHE_BASEDIR", "CPATH")
+        if not name.endswith(("FLAGS", "PATH")) and not name.startswith(_BUILD_SETTINGS)
     }
     subprocess.run(command, env={**theirs, **ours, **variables}, check=True)
 
@@ -45,14 +49,17 @@ def _debian_mirror() -> str:
     if mirror := os.environ.get("DEBIAN_MIRROR"):
         return mirror
     question = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]
-    return subprocess.check_output(question, text=True).partition("\n")[0].rstrip("/")
+    mirrors = subprocess.check_output(question, text=True) if shutil.which("apt-get") else ""
+    if not mirrors:
+        sys.exit("apt knows no Debian mirror; set DEBIAN_MIRROR to the URL under which pool/ lies")
+    return mirrors.partition("\n")[0].rstrip("/")
 
 
 def prepare() -> None:
+    settings = [f"-DCMAKE_INSTALL_PREFIX={LIBRARIES}", f"-DDEBIAN_MIRROR={_debian_mirror()}"]
     subdir = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}[platform.machine()]
     _create(ENVIRONMENT, "--file", HERE / "environment.yml", f"sysroot_{subdir}={GLIBC}")
     build = WORK / "libraries-build"
-    settings = [f"-DCMAKE_INSTALL_PREFIX={LIBRARIES}", f"-DDEBIAN_MIRROR={_debian_mirror()}"]
     run("cmake", "-S", HERE / "libraries", "-B", build, *settings)
     run("cmake", "--build", build, "--parallel", "1")  # each project is parallel in itself
 

@@ -1,7 +1,8 @@
 # Builds those libraries of a release that conda-forge has in no usable form: its FFmpeg, libcurl,
 # CFITSIO and libavif bring far more than we need, and its C++ libraries need a new libstdc++.
 #
-# Each archive comes from DEBIAN_MIRROR or, once Debian has moved on, from its makers.
+# Each archive comes from DEBIAN_MIRROR or, once Debian has moved on, from its makers. Debian packs
+# fmt and libyuv itself, so those two then need the version that Debian has.
 cmake_minimum_required(VERSION 3.25)
 project(headrace_libraries C)
 include(ExternalProject)
