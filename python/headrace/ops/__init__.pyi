@@ -32,7 +32,7 @@ class Adjust(_Operator):
     """Gives each image one of several operations, with the results of Pillow and so of torchvision and timm, to within a level. DALI has no such operator. The operations, and what `value` means to them:
 
     - identity, invert, auto_contrast, equalize: nothing.
-    - brightness, contrast, saturation, sharpness: a factor; 1 changes nothing.
+    - brightness, contrast, saturation, sharpness: a factor; 1 changes nothing. Contrast turns about a mean gray that can be one level off, which a factor above 2 magnifies.
     - hue: a share of a turn, from -0.5 to 0.5. precise_hue is the same without Pillow's rounding of hue and saturation to bytes.
     - posterize: the bits to keep. solarize: the level from which on it inverts. solarize_add: what it adds to levels below 128.
     - permute_channels: for each channel, the one that it is taken from.
