@@ -289,4 +289,6 @@ def test_coco_boxes_that_are_empty_or_have_a_fifth_number(tmp_path):
     content = {"images": [image], "categories": [{"id": 1}], "annotations": objects}
     (tmp_path / "a.json").write_text(json.dumps(content))
     paths = {"file_root": tmp_path, "annotations_file": tmp_path / "a.json"}
-    assert epoch(lambda: fn.readers.coco(name="r", **paths)[1])[0][0].tolist() == [[1, 2, 3, 4]]
+    with pytest.warns(RuntimeWarning, match="empty"), pytest.warns(RuntimeWarning, match="fifth"):
+        samples = epoch(lambda: fn.readers.coco(name="r", **paths)[1])
+    assert samples[0][0].tolist() == [[1, 2, 3, 4]]
