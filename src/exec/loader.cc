@@ -1,8 +1,6 @@
 #include "exec/loader.h"
 
-#include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <map>
 #include <utility>
 #include <vector>
@@ -29,24 +27,6 @@ std::vector<double> balancing_weights(const std::vector<int32_t>& labels) {
   return weights;
 }
 
-// In the arithmetic of Python's Loader, since states hold a checksum of the result.
-std::vector<double> running_sums(std::span<const double> weights, int64_t num_samples) {
-  if (std::ssize(weights) != num_samples) {
-    fail(ErrorKind::kValue, "there are {} weights for {} samples", weights.size(), num_samples);
-  }
-  const double largest = std::ranges::max(weights);
-  std::vector<double> sums;
-  sums.reserve(weights.size());
-  for (const double weight : weights) {
-    if (!std::isfinite(weight) || weight < 0) {
-      fail(ErrorKind::kValue, "`weights[{}]` is {}; it must be 0 or more", sums.size(), weight);
-    }
-    sums.push_back((sums.empty() ? 0 : sums.back()) + weight / largest);
-  }
-  if (largest == 0) fail(ErrorKind::kValue, "`weights` are all 0");
-  return sums;
-}
-
 OrderOptions order_for(const Pipeline& pipeline, const LoaderOptions& options) {
   if (options.is_balanced && !options.weights.empty()) {
     fail(ErrorKind::kValue, "`balanced` and `weights` exclude each other");
@@ -58,11 +38,9 @@ OrderOptions order_for(const Pipeline& pipeline, const LoaderOptions& options) {
   if (!order.shuffle && (data.is_shuffled || is_weighted)) {
     fail(ErrorKind::kValue, "not to shuffle contradicts the weights or the reader's shuffling");
   }
-  if (is_weighted) {
-    order.cumulative_weights = options.is_balanced
-                                   ? running_sums(balancing_weights(pipeline.labels()), data.size)
-                                   : running_sums(options.weights, data.size);
-  }
+  order.weights = options.is_balanced
+                      ? balancing_weights(pipeline.labels())
+                      : std::vector<double>(options.weights.begin(), options.weights.end());
   return order;
 }
 

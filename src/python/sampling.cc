@@ -33,9 +33,9 @@ struct PyDataSet {
 
 struct PyEpochOrder : EpochOrder {
   PyEpochOrder(const PyDataSet& records, bool shuffle, std::optional<bool> by_blocks,
-               int64_t window, int64_t steps_per_epoch, const nb::bytes& cumulative_weights)
+               int64_t window, int64_t steps_per_epoch, const nb::bytes& weights)
       : EpochOrder(records.data, {shuffle, by_blocks, window, steps_per_epoch,
-                                  io::from_bytes<double>(view_of(cumulative_weights))}),
+                                  io::from_bytes<double>(view_of(weights))}),
         held(records.held) {}
 
   void schedule(int64_t epoch, int64_t first, int64_t size, int64_t start, int64_t end,
@@ -84,7 +84,7 @@ void bind_sampling(nb::module_& module) {
       .def(nb::init<const PyDataSet&, bool, std::optional<bool>, int64_t, int64_t,
                     const nb::bytes&>(),
            nb::arg("data"), nb::arg("shuffle"), nb::arg("by_blocks").none(), nb::arg("window"),
-           nb::arg("steps_per_epoch"), nb::arg("cumulative_weights"), nb::keep_alive<1, 2>())
+           nb::arg("steps_per_epoch"), nb::arg("weights"), nb::keep_alive<1, 2>())
       .def_prop_ro("runs_into_next_epoch", &PyEpochOrder::runs_into_next_epoch)
       .def("samples", &PyEpochOrder::samples, nb::lock_self())
       .def("begin", &PyEpochOrder::begin, nb::lock_self())

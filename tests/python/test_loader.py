@@ -1,6 +1,7 @@
 import collections
 import itertools
 import json
+import zlib
 
 import numpy as np
 import pytest
@@ -187,6 +188,14 @@ def test_weights_set_the_odds(files):
     assert counts.keys() == {0, 7, 19}
     assert [counts[i] / len(drawn) for i in (0, 7, 19)] == pytest.approx([0.1, 0.3, 0.6], abs=0.04)
     assert len(set(drawn)) > 0.99 * len(drawn)
+
+
+@pytest.mark.parametrize("first", [0.7, 0.0, -0.0])
+def test_states_hold_the_released_checksum_of_the_weights(files, first):
+    weights = np.random.default_rng(0).uniform(0, 9, COUNT)
+    weights[0] = first
+    expected = zlib.crc32(np.cumsum(weights / weights.max()).tobytes())
+    assert make(files, weights=weights).state_dict()["weights"] == expected
 
 
 def test_balanced_classes_are_equally_likely(files):

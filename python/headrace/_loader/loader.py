@@ -18,7 +18,7 @@ from .outputs import check_framework
 from .pipeline_batches import PipelineBatches
 from .ranks import Place, find_place
 from .steps import EpochSharding, Step
-from .weights import cumulative_weights
+from .weights import sample_weights
 
 # A state may have other keys too, such as a trainer's.
 _STATE_FIELDS = (
@@ -196,9 +196,7 @@ class Loader:
             None if block_shuffle is None else bool(block_shuffle),
             _count_or_zero("shuffle_window", shuffle_window),
             _count_or_zero("steps_per_epoch", steps_per_epoch),
-            b""
-            if weights is None
-            else cumulative_weights(weights, data.size, self._batches.labels),
+            b"" if weights is None else sample_weights(weights, data.size, self._batches.labels),
         )
 
         self.pipeline: Any = pipeline

@@ -6,7 +6,7 @@ from typing import Any
 from ..errors import BadValueError
 
 
-def cumulative_weights(weights: Any, size: int, find_labels: Callable[[], Any]) -> bytes:
+def sample_weights(weights: Any, size: int, find_labels: Callable[[], Any]) -> bytes:
     """As float64, for `weights` that are "balanced" or a number for each sample."""
     import numpy as np
 
@@ -26,8 +26,4 @@ def cumulative_weights(weights: Any, size: int, find_labels: Callable[[], Any]) 
     values = np.asarray(weights, np.float64)
     if values.shape != (size,):
         raise BadValueError(f"`weights` has shape {values.shape} for {size} samples")
-    if (bad := np.flatnonzero(~np.isfinite(values) | (values < 0))).size:
-        raise BadValueError(f"`weights[{bad[0]}]` is {values[bad[0]]}; it must be 0 or more")
-    if not values.any():
-        raise BadValueError("`weights` are all 0")
-    return bytes(np.cumsum(values / values.max()).data)
+    return values.tobytes()

@@ -1,6 +1,8 @@
 #include "exec/sampling/epoch_order.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "core/error.h"
@@ -23,9 +25,26 @@ void refuse_if(bool is_wrong, const char* message) {
   if (is_wrong) fail(ErrorKind::kValue, "{}", message);
 }
 
+// Saved states hold a checksum of the result, so the arithmetic must never change.
+std::vector<double> running_sums(std::vector<double> weights, int64_t num_samples) {
+  if (std::ssize(weights) != num_samples) {
+    fail(ErrorKind::kValue, "there are {} weights for {} samples", weights.size(), num_samples);
+  }
+  for (size_t i = 0; i < weights.size(); i++) {
+    if (!std::isfinite(weights[i]) || weights[i] < 0) {
+      fail(ErrorKind::kValue, "`weights[{}]` is {}; it must be 0 or more", i, weights[i]);
+    }
+  }
+  const double largest = std::ranges::max(weights);
+  refuse_if(largest == 0, "`weights` are all 0");
+  for (double& weight : weights) weight /= largest;
+  std::partial_sum(weights.begin(), weights.end(), weights.begin());
+  return weights;
+}
+
 // Without the blocks that are not to be used.
-std::vector<DataSet::Source> sources_for(const DataSet& data, const OrderOptions& options) {
-  const bool is_weighted = !options.cumulative_weights.empty();
+std::vector<DataSet::Source> sources_for(const DataSet& data, const OrderOptions& options,
+                                         bool is_weighted) {
   std::vector<DataSet::Source> sources = data.sources;
   for (DataSet::Source& source : sources) {
     if (!source.blocks) continue;
@@ -41,13 +60,15 @@ std::vector<DataSet::Source> sources_for(const DataSet& data, const OrderOptions
 
 EpochOrder::EpochOrder(DataSet data, OrderOptions options)
     : data_(std::move(data)), options_(std::move(options)) {
-  const std::vector<double>& sums = options_.cumulative_weights;
-  require(sums.empty() || std::ssize(sums) == data_.size, "one weight is needed for each record");
-  if (!sums.empty()) weights_checksum_ = io::crc32_ieee(io::as_bytes(sums));
+  const bool is_weighted = !options_.weights.empty();
+  if (is_weighted) {
+    cumulative_weights_ = running_sums(std::exchange(options_.weights, {}), data_.size);
+    weights_checksum_ = io::crc32_ieee(io::as_bytes(cumulative_weights_));
+  }
   refuse_if(options_.window < 0 || options_.steps_per_epoch < 0,
             "`shuffle_window` and `steps_per_epoch` must be positive");
 
-  std::vector<DataSet::Source> sources = sources_for(data_, options_);
+  std::vector<DataSet::Source> sources = sources_for(data_, options_, is_weighted);
   const bool has_blocks = std::ranges::any_of(
       sources, [](const DataSet::Source& source) { return source.blocks != nullptr; });
   refuse_if(!has_blocks && options_.by_blocks == true,
@@ -56,7 +77,7 @@ EpochOrder::EpochOrder(DataSet data, OrderOptions options)
             "`shuffle_window` is for samples that are shuffled by blocks; set `shuffle` and "
             "`block_shuffle`");
   if (!has_blocks && !data_.is_mixture && options_.steps_per_epoch == 0) return;
-  refuse_if(!sums.empty(),
+  refuse_if(is_weighted,
             "`weights` for single samples exclude `block_shuffle`, `steps_per_epoch` and mixtures");
   blocks_.emplace(std::move(sources), options_.shuffle, options_.window, options_.steps_per_epoch);
 }
@@ -120,7 +141,7 @@ Request EpochOrder::request(int64_t epoch, const EpochSharding::Step& step) {
   if (blocks_) return blocks_->request(step);
   const uint64_t epoch_seed = mix_seed(seed_, epoch);
   const Permutation shuffled(data_.size, epoch_seed);
-  const std::vector<double>& sums = options_.cumulative_weights;
+  const std::vector<double>& sums = cumulative_weights_;
   const bool is_weighted = !sums.empty();
   Request request;
   for (int64_t position = step.first; position < step.first + step.size; position++) {

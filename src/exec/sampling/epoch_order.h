@@ -16,8 +16,8 @@ struct OrderOptions {
   std::optional<bool> by_blocks;            // by default, for the sources that prefer it
   int64_t window = 0, steps_per_epoch = 0;  // 0 if not given
 
-  // If not empty, records are drawn with replacement. There is a running sum for each.
-  std::vector<double> cumulative_weights;
+  // If not empty, records are drawn with replacement. There is one for each.
+  std::vector<double> weights;
 };
 
 // Saved Loader states rely on these orders, so they must never change. Serves one thread at a time.
@@ -48,6 +48,7 @@ class EpochOrder {
 
   DataSet data_;
   OrderOptions options_;
+  std::vector<double> cumulative_weights_;
   uint32_t weights_checksum_ = 0;
   uint64_t seed_ = 0;
   std::optional<BlockOrder> blocks_;
