@@ -5,7 +5,6 @@
 #include "core/portable.h"
 #include "core/rounding.h"
 #include "exec/iteration.h"
-#include "graph/transfers.h"
 #include "op/shared_launches.h"
 
 namespace headrace {
@@ -91,12 +90,13 @@ class FusedBranches final : public BatchOperator {
   static void run_by_itself(const Task& task, Batch batch) {
     if (batch.size() == 0) return;
     if (auto* op = task.as<BatchOperator>()) return op->run(batch);
-    std::vector<const void*> sources;
+    const auto& upload = *task.as<MixedOperator>();
+    std::vector<std::unique_ptr<MixedOperator::Prepared>> owned;
+    std::vector<MixedOperator::Prepared*> prepared;
     batch.for_each([&](Sample& sample) {
-      sample.set_output_like(0, sample.input(0));
-      sources.push_back(batch.gpu().upload(sample.input(0).raw()));
+      prepared.push_back(owned.emplace_back(upload.prepare(sample, false)).get());
     });
-    fill_gpu_output(batch, 0, sources);
+    upload.launch(batch, prepared);
   }
 
   int image_edge_;

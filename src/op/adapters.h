@@ -72,36 +72,35 @@ class OnCpu final : public SampleOperator {
   CpuKernel<Params> kernel_;
 };
 
-// Makes the batch's output, and adds the jobs that fill it.
 template <class Op, class Params>
-void add_jobs(const Op& op, Batch& batch, std::vector<kernels::Job<Params>>& jobs) {
-  std::vector<decltype(op.plan(std::declval<Sample&>()))> plans;
-  plans.reserve(batch.size());
-  batch.for_each([&](Sample& sample) { plans.push_back(op.plan(sample)); });
-  if (plans.empty()) return;
-  batch.allocate_output(0);
-
-  jobs.reserve(jobs.size() + plans.size());
-  for (int i = 0; i < batch.size(); i++) {
-    for_each_job(first_input(batch[i]), batch[i].output(0), std::move(plans[i]),
-                 [&](kernels::Job<Params>&& job) { jobs.push_back(std::move(job)); });
-  }
-}
-
-template <class Op, class Params>
-class OnGpu final : public BatchOperator {
+class OnGpu : public BatchOperator {
  public:
   OnGpu(Op op, GpuKernel<Params> kernel) : op_(std::move(op)), kernel_(kernel) {}
 
-  void run(Batch& batch) override {
+  void run(Batch& batch) final {
     std::vector<kernels::Job<Params>> jobs;
-    add_jobs(op_, batch, jobs);
+    add_jobs(batch, jobs);
     launch_by_kind<Params>(batch.gpu(), jobs, kernel_);
   }
 
- private:
+ protected:
+  // Makes the batch's output, and adds the jobs that fill it.
+  void add_jobs(Batch& batch, std::vector<kernels::Job<Params>>& jobs) const {
+    std::vector<decltype(op_.plan(std::declval<Sample&>()))> plans;
+    plans.reserve(batch.size());
+    batch.for_each([&](Sample& sample) { plans.push_back(op_.plan(sample)); });
+    if (plans.empty()) return;
+    batch.allocate_output(0);
+
+    jobs.reserve(jobs.size() + plans.size());
+    for (int i = 0; i < batch.size(); i++) {
+      for_each_job(first_input(batch[i]), batch[i].output(0), std::move(plans[i]),
+                   [&](kernels::Job<Params>&& job) { jobs.push_back(std::move(job)); });
+    }
+  }
+
   const Op op_;
-  GpuKernel<Params> kernel_;
+  const GpuKernel<Params> kernel_;
 };
 
 template <FusableOp Op>
@@ -187,6 +186,15 @@ class WithClasses final : public Adapter<Op> {
 template <template <class> class Adapter, class Op>
 std::unique_ptr<Operator> wrap_in(Op op, const Node& /*node*/) {
   return std::make_unique<Adapter<Op>>(std::move(op));
+}
+
+template <template <class, class> class GpuAdapter, class Op, class Params>
+std::unique_ptr<Operator> wrap_with_kernels(Op op, const Node& node, CpuKernel<Params> cpu,
+                                            GpuKernel<Params> gpu) {
+  if (node.backend() == Backend::kCpu) {
+    return std::make_unique<OnCpu<Op, Params>>(std::move(op), cpu);
+  }
+  return std::make_unique<GpuAdapter<Op, Params>>(std::move(op), gpu);
 }
 
 }  // namespace headrace

@@ -39,13 +39,9 @@ Registered register_wrapped(const char* name, std::initializer_list<Backend> bac
 template <class Op, class Params>
 requires Plans<Op, Params> || Plans<Op, Slices<Params>> Registered
 register_op(const char* name, CpuKernel<Params> cpu, GpuKernel<Params> gpu) {
-  return register_wrapped<Op>(name, {Backend::kCpu, Backend::kGpu},
-                              [=](Op op, const Node& node) -> std::unique_ptr<Operator> {
-                                if (node.backend() == Backend::kCpu) {
-                                  return std::make_unique<OnCpu<Op, Params>>(std::move(op), cpu);
-                                }
-                                return std::make_unique<OnGpu<Op, Params>>(std::move(op), gpu);
-                              });
+  return register_wrapped<Op>(name, {Backend::kCpu, Backend::kGpu}, [=](Op op, const Node& node) {
+    return wrap_with_kernels<OnGpu>(std::move(op), node, cpu, gpu);
+  });
 }
 
 // For an operator with both kinds of `run`: samples on the CPU, and batches on the GPU.

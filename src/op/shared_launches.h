@@ -52,53 +52,35 @@ class SharedLaunches {
   std::vector<std::unique_ptr<Launch>> launches_;
 };
 
-// Has one output, which one kernel fills.
-class SharingOperator : public BatchOperator {
+// A BatchOperator that has one output, which one kernel fills.
+class SharingOperator {
  public:
+  virtual ~SharingOperator() = default;
   virtual KernelId kernel() const = 0;
 
   // Makes the output, and adds the jobs that fill it.
   virtual void plan(Batch& batch, SharedLaunches& launches) const = 0;
-
-  void run(Batch& batch) final {
-    SharedLaunches launches;
-    plan(batch, launches);
-    launches.launch(batch.gpu());
-  }
-};
-
-template <class Op, class Params>
-class AsSharingOperator final : public SharingOperator {
- public:
-  AsSharingOperator(Op op, GpuKernel<Params> kernel) : op_(std::move(op)), kernel_(kernel) {}
-
-  KernelId kernel() const override { return reinterpret_cast<KernelId>(kernel_); }
-
-  void plan(Batch& batch, SharedLaunches& launches) const override {
-    add_jobs(op_, batch, launches.jobs_for<Params>(kernel_));
-  }
-
- private:
-  const Op op_;
-  GpuKernel<Params> kernel_;
 };
 
 // For a GPU kernel that takes the jobs of any operators side by side. So it must not assume that
 // their parameters have anything in common.
 template <class Op, class Params>
-std::unique_ptr<Operator> wrap_sharing(Op op, const Node& node, CpuKernel<Params> cpu,
-                                       GpuKernel<Params> gpu) {
-  if (node.backend() == Backend::kCpu) {
-    return std::make_unique<OnCpu<Op, Params>>(std::move(op), cpu);
+class SharingOnGpu final : public OnGpu<Op, Params>, public SharingOperator {
+ public:
+  using OnGpu<Op, Params>::OnGpu;
+
+  KernelId kernel() const override { return reinterpret_cast<KernelId>(this->kernel_); }
+
+  void plan(Batch& batch, SharedLaunches& launches) const override {
+    this->add_jobs(batch, launches.jobs_for<Params>(this->kernel_));
   }
-  return std::make_unique<AsSharingOperator<Op, Params>>(std::move(op), gpu);
-}
+};
 
 // `register_op` for such a kernel.
 template <class Op, class Params>
 Registered register_sharing_op(const char* name, CpuKernel<Params> cpu, GpuKernel<Params> gpu) {
   return register_wrapped<Op>(name, {Backend::kCpu, Backend::kGpu}, [=](Op op, const Node& node) {
-    return wrap_sharing<Op, Params>(std::move(op), node, cpu, gpu);
+    return wrap_with_kernels<SharingOnGpu>(std::move(op), node, cpu, gpu);
   });
 }
 

@@ -25,8 +25,8 @@ struct Format {
   int matrix = 2;  // the code of ITU-T H.273; 2 is unspecified
   kernels::Orientation orientation;
 
-  int upright_width() const { return orientation.transposes ? height : width; }
-  int upright_height() const { return orientation.transposes ? width : height; }
+  int upright_width() const { return orientation.transpose ? height : width; }
+  int upright_height() const { return orientation.transpose ? width : height; }
 };
 
 // `type` is RGB, or YCbCr for the values as they are stored. Throws if the matrix is not supported.

@@ -30,8 +30,10 @@ kernels::Orientation orientation_of(const AVStream& stream) {
     std::array<int32_t, 9> m{};
     if (note.type != AV_PKT_DATA_DISPLAYMATRIX || note.size < sizeof m) continue;
     std::memcpy(m.data(), note.data, sizeof m);
-    if (std::abs(int64_t{m[1]}) > std::abs(int64_t{m[0]})) return {true, m[3] < 0, m[1] < 0};
-    return {false, m[0] < 0, m[4] < 0};
+    const bool transpose = std::abs(int64_t{m[1]}) > std::abs(int64_t{m[0]});
+    return {.flip_rows = m[transpose ? 3 : 4] < 0,
+            .flip_columns = m[transpose ? 1 : 0] < 0,
+            .transpose = transpose};
   }
   return {};
 }

@@ -32,7 +32,7 @@ void write_patches(const PatchesTask<T> task) {
 }  // namespace
 
 void look_up_patches(const Job<PatchTables>& job) {
-  visit_entry_size(job.out.dtype, [&]<class T>(T) {
+  visit_size(job.out.dtype, [&]<class T>(T) {
     write_patches(PatchesTask<T>::of(job, job.params.entries->data()));
   });
 }

@@ -3,7 +3,7 @@
 namespace headrace::kernels {
 
 void look_up_planes(const Job<PlaneTables>& job) {
-  visit_entry_size(job.out.dtype, [&]<class T>(T) {
+  visit_size(job.out.dtype, [&]<class T>(T) {
     const auto task = PlanesTask<T>::of(job, job.params.entries->data());
     for (int64_t pixel = 0; pixel < task.pixels; pixel++) task(pixel);
   });

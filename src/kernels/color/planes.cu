@@ -7,7 +7,7 @@ namespace headrace::kernels {
 
 void look_up_planes_batch(GpuQueue& gpu, std::span<const Job<PlaneTables>> jobs) {
   const uint8_t* tables = gpu.upload<uint8_t>(*jobs[0].params.entries);
-  visit_entry_size(jobs[0].out.dtype, [&]<class T>(T) {
+  visit_size(jobs[0].out.dtype, [&]<class T>(T) {
     std::vector<PlanesTask<T>> tasks;
     tasks.reserve(jobs.size());
     for (const auto& job : jobs) tasks.push_back(PlanesTask<T>::of(job, tables));

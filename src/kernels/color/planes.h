@@ -48,14 +48,4 @@ struct PlanesTask {
   }
 };
 
-template <class Visit>
-void visit_entry_size(DType dtype, Visit visit) {
-  switch (size_of(dtype)) {
-    case 1: return visit(uint8_t{});
-    case 2: return visit(uint16_t{});
-    case 4: return visit(uint32_t{});
-    default: return visit(uint64_t{});
-  }
-}
-
 }  // namespace headrace::kernels

@@ -78,12 +78,7 @@ void extend_batch(GpuQueue& gpu, std::span<const Job<ExtendParams>> jobs) {
     moved.back().data = between.emplace_back(gpu.scratch<char>(moved.back().bytes())).data();
     conversions.push_back({moved.back(), out, CopyParams::identity(out.shape)});
   }
-  switch (size_of(dtype)) {
-    case 1: launch_extend<uint8_t>(gpu, jobs, moved); break;
-    case 2: launch_extend<uint16_t>(gpu, jobs, moved); break;
-    case 4: launch_extend<uint32_t>(gpu, jobs, moved); break;
-    default: launch_extend<uint64_t>(gpu, jobs, moved);
-  }
+  visit_size(dtype, [&]<class T>(T) { launch_extend<T>(gpu, jobs, moved); });
   if (!conversions.empty()) copy_batch(gpu, conversions);
 }
 

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "core/portable.h"
+#include "kernels/common/orientation.h"
 
 namespace headrace {
 class GpuQueue;
@@ -31,13 +32,6 @@ struct YuvMatrix {
   std::array<int16_t, 3> center{};
   std::array<std::array<int16_t, 3>, 3> weights{};
   std::array<int16_t, 3> bias{};  // with the half that rounds
-};
-
-// First the axes are swapped, and then the result is flipped.
-struct Orientation {
-  bool transposes = false, flips_x = false, flips_y = false;
-
-  bool operator==(const Orientation&) const = default;
 };
 
 struct YuvFrame {
@@ -72,11 +66,9 @@ struct YuvFrame {
 
   // Which pixel of the output an input's pixel becomes.
   HEADRACE_HOST_DEVICE int64_t place_of(int x, int y) const {
-    const bool swaps = orientation.transposes;
-    const int columns = swaps ? height : width, rows = swaps ? width : height;
-    const int column = swaps ? y : x, row = swaps ? x : y;
-    return int64_t{orientation.flips_y ? rows - 1 - row : row} * columns +
-           (orientation.flips_x ? columns - 1 - column : column);
+    const int row = orientation.flip_rows ? height - 1 - y : y;
+    const int column = orientation.flip_columns ? width - 1 - x : x;
+    return orientation.transpose ? int64_t{column} * height + row : int64_t{row} * width + column;
   }
 };
 

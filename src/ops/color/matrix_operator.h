@@ -54,8 +54,8 @@ Registered register_matrix_op(const char* name, void (*describe)(Schema<Op>&) = 
   draft.schema.make = [bind = std::move(schema).binder()](const Node& node) {
     Op op{};
     bind(op, node);
-    return wrap_sharing<Op, kernels::PointMatrix>(std::move(op), node, kernels::apply_matrix,
-                                                  HEADRACE_IF_CUDA(kernels::apply_matrix_batch));
+    return wrap_with_kernels<SharingOnGpu, Op, kernels::PointMatrix>(
+        std::move(op), node, kernels::apply_matrix, HEADRACE_IF_CUDA(kernels::apply_matrix_batch));
   };
   std::move(draft).publish();
   return {};

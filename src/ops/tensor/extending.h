@@ -27,19 +27,11 @@ struct Extending {
 // For an operator that has its OutOfBounds in `bounds`, and keeps the order of the axes.
 template <CopyOp Op>
 Registered register_extending(const char* name) {
-  using kernels::ExtendParams;
-  return register_wrapped<Op>(name, {Backend::kCpu, Backend::kGpu},
-                              [](Op op, const Node& node) -> std::unique_ptr<Operator> {
-                                if (!op.bounds.extends())
-                                  return wrap_in<AsFusable>(std::move(op), node);
-                                Extending<Op> extending{std::move(op)};
-                                if (node.backend() == Backend::kCpu) {
-                                  return std::make_unique<OnCpu<Extending<Op>, ExtendParams>>(
-                                      std::move(extending), kernels::extend);
-                                }
-                                return std::make_unique<OnGpu<Extending<Op>, ExtendParams>>(
-                                    std::move(extending), HEADRACE_IF_CUDA(kernels::extend_batch));
-                              });
+  return register_wrapped<Op>(name, {Backend::kCpu, Backend::kGpu}, [](Op op, const Node& node) {
+    if (!op.bounds.extends()) return wrap_in<AsFusable>(std::move(op), node);
+    return wrap_with_kernels<OnGpu, Extending<Op>, kernels::ExtendParams>(
+        {std::move(op)}, node, kernels::extend, HEADRACE_IF_CUDA(kernels::extend_batch));
+  });
 }
 
 }  // namespace headrace

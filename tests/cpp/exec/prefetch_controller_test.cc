@@ -23,7 +23,7 @@ TEST(PrefetchController, IsBoundedInCountAndInBytes) {
   EXPECT_EQ(after(100, 1, 50, {100, 1000}).extra(), 0);
 }
 
-TEST(PrefetchController, OnlyReadsAheadWhereSeatsAreDear) {
+TEST(PrefetchController, OnlyReadsAheadWhereGpuSlotsAreDear) {
   const PrefetchController controller = after(100, 1, 2, {70'000'000, 3'000'000'000});
   EXPECT_EQ(controller.extra(), 3);
   EXPECT_EQ(controller.gpu_slots(), 2);

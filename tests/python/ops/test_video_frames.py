@@ -1,6 +1,7 @@
 """Each frame is the one that FFmpeg's full decode has in that place, whoever decodes it."""
 
 import random
+import struct
 
 import numpy as np
 import pytest
@@ -109,6 +110,21 @@ def test_rotation(angle, backend):
     source = encode("a.mp4", frames=2)
     path = ffmpeg("a.mp4", "-i", source, f"-c copy -metadata:s:v rotate={angle}")
     assert_near(decode(path, backend), rgb_of(path, "192x144" if angle == 180 else "144x192"))
+
+
+@pytest.mark.parametrize("y_sign", [1, -1])
+@pytest.mark.parametrize("x_sign", [1, -1])
+@pytest.mark.parametrize("swaps", [False, True])
+def test_every_turn_and_mirror_of_the_track_matrix(swaps, x_sign, y_sign, backend, tmp_path):
+    source = encode("a.mp4", frames=2)
+    content = bytearray(source.read_bytes())
+    # A pixel at (p, q) is shown at (a p + c q, b p + d q).
+    a, b, c, d = (0, y_sign, x_sign, 0) if swaps else (x_sign, 0, 0, y_sign)
+    at = content.rindex(b"tkhd") + 44
+    struct.pack_into(">5i", content, at, a << 16, b << 16, 0, c << 16, d << 16)
+    (path := tmp_path / "turned.mp4").write_bytes(content)
+    stored = rgb_of(source).swapaxes(1, 2) if swaps else rgb_of(source)
+    assert_near(decode(path, backend), stored[:, ::y_sign, ::x_sign])
 
 
 @pytest.mark.parametrize(
