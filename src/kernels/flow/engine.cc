@@ -31,7 +31,7 @@ struct SurfaceStrides {
 };
 struct FlowInputs {
   void *later, *earlier, *hints;
-  int32_t starts_afresh;
+  int32_t starts_afresh, padding;  // the driver wants zeros in all that is unused
   std::array<void*, 3> reserved;
 };
 struct FlowOutputs {
@@ -60,9 +60,9 @@ Function* driver_function(const char* library, const char* name) {
   void* found = loaded != nullptr ? dlsym(loaded, name) : nullptr;
   if (found == nullptr) {
     fail(ErrorKind::kCuda,
-         "optical flow needs the driver's {}; a container gets it with \"video\" in "
-         "NVIDIA_DRIVER_CAPABILITIES",
-         library);
+         "optical flow needs the driver's {}, which cannot be loaded ({}); a container gets it "
+         "with \"video\" in NVIDIA_DRIVER_CAPABILITIES",
+         library, dlerror());
   }
   return reinterpret_cast<Function*>(found);
 }
@@ -94,8 +94,11 @@ FlowEngine::FlowEngine(const FlowSettings& settings) {
 void FlowEngine::open(const FlowSettings& settings) {
   const FlowCalls& calls = flow_calls();
   void* context = nullptr;
-  driver_function<int(void**, int)>("libcuda.so.1", "cuDevicePrimaryCtxRetain")(&context,
-                                                                                device_id_);
+  const auto retain = driver_function<int(void**, int)>("libcuda.so.1", "cuDevicePrimaryCtxRetain");
+  if (const int status = retain(&context, device_id_); status != 0) {
+    fail(ErrorKind::kCuda, "optical flow cannot get the context of GPU {}: CUDA error {}",
+         device_id_, status);
+  }
   if (calls.create(context, &handle_) != 0) {
     fail(ErrorKind::kCuda, "this GPU has no engine for optical flow that can be used");
   }
