@@ -6,9 +6,13 @@ import numpy as np
 import pytest
 from reading import assert_same, build, epoch
 
-from headrace import errors, fn, pipeline_def, types
+from headrace import _native, errors, fn, pipeline_def, types
 
-pytestmark = pytest.mark.skipif(not ctypes.util.find_library("cfitsio"), reason="needs CFITSIO")
+pytestmark = pytest.mark.skipif(
+    "included" not in dict(_native.codec_libraries())["FITS"]
+    and not ctypes.util.find_library("cfitsio"),
+    reason="needs CFITSIO",
+)
 
 read_fits = fn.experimental.readers.fits
 
