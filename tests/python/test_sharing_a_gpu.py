@@ -1,5 +1,6 @@
 """On the GPU, a batch behaves as PyTorch's own tensors do."""
 
+import ctypes
 import gc
 import itertools
 import os
@@ -8,6 +9,7 @@ import pytest
 
 from headrace import Loader, fn, pipeline_def, types
 from numbered_images import COUNT, write_numbered_images
+from videos import encode
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.gpu
@@ -97,6 +99,29 @@ def test_a_graph_can_be_captured_while_a_pipeline_prefetches(files):
             y += 1
         captured.replay()
         assert y.tolist() == [3] * 8
+
+
+@pytest.mark.parametrize("mode", ["global", "thread_local"])
+def test_a_graph_can_be_captured_while_video_decoders_come_and_go(monkeypatch, mode):
+    if not hasattr(ctypes.CDLL("libcuda.so.1"), "cuGreenCtxCreate"):
+        pytest.skip("the driver has no green contexts")
+    monkeypatch.setenv("HEADRACE_VIDEO_DECODERS", "engines")
+    videos = [encode("a.mp4", frames=2, size=size) for size in ("192x144", "320x240", "256x160")]
+
+    @pipeline_def(batch_size=2, num_threads=2, device_id=0)
+    def clips():
+        return fn.experimental.readers.video(filenames=videos, sequence_length=2, device="gpu")
+
+    x, captured = torch.ones(8, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(captured, capture_error_mode=mode):
+        pipe = clips()
+        for _ in range(8):
+            pipe.run()
+        assert pipe.stats().decoded_on_cpu == 0
+        del pipe
+        y = x + 1
+    captured.replay()
+    assert y.tolist() == [2] * 8
 
 
 def test_a_graph_can_be_captured_while_a_batch_on_its_way_is_dropped():

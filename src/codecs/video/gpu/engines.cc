@@ -34,14 +34,15 @@ std::shared_ptr<Engines> Engines::of(int device_id) {
       api()->cuDevicePrimaryCtxRetain(&context, device) != CUDA_SUCCESS) {
     return engines;
   }
-  engines.reset(new Engines(device_id, context));
+  engines.reset(new Engines(device_id, device, context));
   if (engines->sizes_.empty()) return nullptr;
   (*known)[device_id] = engines;
   return engines;
 }
 
-Engines::Engines(int device_id, void* context) : device_id_(device_id), context_(context) {
-  const ContextScope scope(static_cast<CUcontext>(context_));
+Engines::Engines(int device_id, int device, void* context)
+    : device_id_(device_id), device_(device), context_(context) {
+  const gpu::DeviceScope scope(device_id_);
   for (const Codec codec : {Codec::kH264, Codec::kHevc}) {
     for (const int depth : {8, 10, 12}) {
       CUVIDDECODECAPS can{engine_codec(codec), cudaVideoChromaFormat_420,
@@ -55,7 +56,7 @@ Engines::Engines(int device_id, void* context) : device_id_(device_id), context_
 }
 
 Engines::~Engines() {
-  const ContextScope scope(static_cast<CUcontext>(context_));
+  const gpu::DeviceScope scope(device_id_, std::nothrow);
   idle_.clear();
 }
 
@@ -93,8 +94,7 @@ std::unique_ptr<Session> Engines::take_session(const Format& format, int shares)
 }
 
 BufferPtr Engines::decode(const Clip& clip, Pool& memory) {
-  const gpu::DeviceScope device(device_id_);
-  const ContextScope scope(static_cast<CUcontext>(context_));
+  const gpu::DeviceScope scope(device_id_);
   const Format& format = clip.head.format;
   const int shares = shares_of(int64_t{format.width} * format.height, int64_t{widest_} * tallest_);
   std::unique_ptr<Session> session = take_session(format, shares);
@@ -102,7 +102,10 @@ BufferPtr Engines::decode(const Clip& clip, Pool& memory) {
   try {
     const PackedFrames layout(format, /*is_from_engine=*/true);
     frames = memory.acquire(layout.bytes(static_cast<int>(clip.head.places)));
-    if (!session) session = std::make_unique<Session>(format.codec, format.depth);
+    if (!session) {
+      session = std::make_unique<Session>(format.codec, format.depth, device_,
+                                          static_cast<CUcontext>(context_));
+    }
     if (!session->decode(clip, frames->data(), widest_, tallest_)) frames = nullptr;
   } catch (const std::exception&) {
     frames = nullptr;

@@ -38,11 +38,11 @@ class Engines {
     int min_width = 0, min_height = 0, max_width = 0, max_height = 0;
   };
 
-  Engines(int device_id, void* context);
+  Engines(int device_id, int device, void* context);
   std::unique_ptr<Session> take_session(const Format& format, int shares);
 
-  const int device_id_;
-  void* const context_;
+  const int device_id_, device_;  // as CUDA's runtime and its driver know it
+  void* const context_;           // the primary one
   int shares_ = 0;
   std::map<std::pair<Codec, int>, Sizes> sizes_;  // by codec and depth
 

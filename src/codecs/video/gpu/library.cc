@@ -2,34 +2,55 @@
 
 #include <dlfcn.h>
 
-#include <optional>
-
 namespace headrace::codecs::video::nvdec {
 namespace {
 
-std::optional<Functions> load() {
-  void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
-  void* video = dlopen("libnvcuvid.so.1", RTLD_LAZY);
-  if (driver == nullptr || video == nullptr) return std::nullopt;
-  bool has_all = true;
-  const auto find = [&](const char* name) {
-    void* found = dlsym(video, name);
-    if (found == nullptr) found = dlsym(driver, name);
-    has_all &= found != nullptr;
-    return found;
-  };
-  Functions functions{};
-#define HEADRACE_FIND(name) functions.name = reinterpret_cast<t##name*>(find(#name));
-  HEADRACE_NVDEC_FUNCTIONS(HEADRACE_FIND)
-#undef HEADRACE_FIND
-  return has_all ? std::optional(functions) : std::nullopt;
-}
+class Finder {
+ public:
+  template <class Function>
+  void find(Function*& function, const char* name) {
+    void* found = has_all_ ? dlsym(video_, name) : nullptr;
+    if (found == nullptr && has_all_) found = dlsym(driver_, name);
+    has_all_ = found != nullptr;
+    function = reinterpret_cast<Function*>(found);
+  }
+
+  bool has_all() const { return has_all_; }
+
+ private:
+  void* driver_ = dlopen("libcuda.so.1", RTLD_LAZY);
+  void* video_ = dlopen("libnvcuvid.so.1", RTLD_LAZY);
+  bool has_all_ = driver_ != nullptr && video_ != nullptr;
+};
 
 }  // namespace
 
+#define HEADRACE_FIND(name) finder.find(functions.name, #name);
+
 const Functions* api() {
-  static const std::optional<Functions> functions = load();
-  return functions ? &*functions : nullptr;
+  static Functions functions;
+  static const bool is_found = [] {
+    Finder finder;
+    HEADRACE_NVDEC_FUNCTIONS(HEADRACE_FIND)
+    return finder.has_all();
+  }();
+  return is_found ? &functions : nullptr;
 }
+
+const GreenFunctions* green_api() {
+  static GreenFunctions functions;
+  static const bool is_found = [] {
+    Finder finder;
+    HEADRACE_FIND(cuCtxFromGreenCtx)
+    HEADRACE_FIND(cuDevResourceGenerateDesc)
+    HEADRACE_FIND(cuDeviceGetDevResource)
+    HEADRACE_FIND(cuGreenCtxCreate)
+    HEADRACE_FIND(cuGreenCtxDestroy)
+    return finder.has_all();
+  }();
+  return is_found ? &functions : nullptr;
+}
+
+#undef HEADRACE_FIND
 
 }  // namespace headrace::codecs::video::nvdec

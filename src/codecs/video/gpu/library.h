@@ -13,7 +13,13 @@ namespace headrace::codecs::video::nvdec {
   X(cuCtxPushCurrent_v2)            \
   X(cuDeviceGet)                    \
   X(cuDevicePrimaryCtxRetain)       \
+  X(cuEventCreate)                  \
+  X(cuEventDestroy_v2)              \
+  X(cuEventRecord)                  \
+  X(cuEventSynchronize)             \
   X(cuMemcpy2DAsync_v2)             \
+  X(cuStreamCreate)                 \
+  X(cuStreamDestroy_v2)             \
   X(cuvidCreateDecoder)             \
   X(cuvidCreateVideoParser)         \
   X(cuvidDecodePicture)             \
@@ -34,6 +40,18 @@ struct Functions {
 
 // Null if the driver came without it, as in a container that lacks the capability "video".
 const Functions* api();
+
+// FFmpeg's headers do not have these.
+struct GreenFunctions {
+  CUresult (*cuCtxFromGreenCtx)(CUcontext* context, void* green);
+  CUresult (*cuDevResourceGenerateDesc)(void** description, void* resources, unsigned count);
+  CUresult (*cuDeviceGetDevResource)(CUdevice device, void* resource, int type);
+  CUresult (*cuGreenCtxCreate)(void** green, void* description, CUdevice device, unsigned flags);
+  CUresult (*cuGreenCtxDestroy)(void* green);
+};
+
+// Null before driver 550.
+const GreenFunctions* green_api();
 
 // Makes a context current on this thread until the end of the scope.
 class ContextScope {

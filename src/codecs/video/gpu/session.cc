@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <memory>
 #include <thread>
 #include <utility>
 
@@ -28,6 +29,7 @@ cudaVideoCodec engine_codec(Codec codec) {
 }
 
 Session::~Session() {
+  const ContextScope scope = context_.enter();
   if (decoder_ != nullptr) api()->cuvidDestroyDecoder(decoder_);
 }
 
@@ -60,6 +62,7 @@ int Session::callback(void* self, Argument* argument) {
 }
 
 bool Session::decode(const Clip& clip, void* out, int width, int height) {
+  const ContextScope scope = context_.enter();
   least_capacity_ = {round_up_side(width), round_up_side(height), kLeastSurfaces};
   last_width_ = clip.head.format.width;
   last_height_ = clip.head.format.height;
@@ -184,7 +187,7 @@ int Session::on_display(CUVIDPARSERDISPINFO& picture) {
 
 bool Session::copy_out(int surface, int place) {
   if (!wait_for_picture(surface)) return false;  // mapping would wait too, but awake
-  CUVIDPROCPARAMS processing{.progressive_frame = 1, .output_stream = stream_.get()};
+  CUVIDPROCPARAMS processing{.progressive_frame = 1, .output_stream = context_.stream()};
   unsigned long long mapped = 0;
   unsigned pitch = 0;
   if (api()->cuvidMapVideoFrame64(decoder_, surface, &mapped, &pitch, &processing) !=
@@ -203,10 +206,9 @@ bool Session::copy_out(int surface, int place) {
     copy.dstDevice = reinterpret_cast<CUdeviceptr>(planes.data[plane]);
     copy.dstPitch = copy.WidthInBytes = planes.pitch[plane];
     copy.Height = layout.rows(plane);
-    is_copied &= api()->cuMemcpy2DAsync_v2(&copy, stream_.get()) == CUDA_SUCCESS;
+    is_copied &= api()->cuMemcpy2DAsync_v2(&copy, context_.stream()) == CUDA_SUCCESS;
   }
-  copied_.record(stream_.get());
-  copied_.synchronize();
+  is_copied &= context_.finish();
   return api()->cuvidUnmapVideoFrame64(decoder_, mapped) == CUDA_SUCCESS && is_copied;
 }
 

@@ -2,20 +2,20 @@
 #pragma once
 
 #include <array>
-#include <memory>
+#include <vector>
 
 #include "codecs/video/clip.h"
-#include "codecs/video/gpu/library.h"
-#include "core/gpu.h"
+#include "codecs/video/gpu/context.h"
 
 namespace headrace::codecs::video::nvdec {
 
 cudaVideoCodec engine_codec(Codec codec);
 
-// The GPU's context must be current for all of it.
+// All of it needs a gpu::DeviceScope, and one thread at a time.
 class Session {
  public:
-  Session(Codec codec, int depth) : codec_(codec), depth_(depth) {}
+  Session(Codec codec, int depth, CUdevice device, CUcontext primary)
+      : codec_(codec), depth_(depth), context_(device, primary) {}
   ~Session();
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -49,8 +49,7 @@ class Session {
 
   const Codec codec_;
   const int depth_;
-  const std::shared_ptr<CUstream_st> stream_ = gpu::make_stream();
-  gpu::Event copied_;
+  const Context context_;
   CUvideodecoder decoder_ = nullptr;
   Size size_, capacity_, least_capacity_;
   int last_width_ = 0, last_height_ = 0;
