@@ -83,12 +83,13 @@ class Result:
 class Bench:
     gpu: bool
     threads: int
+    depth: int
     seconds: float
     failed: bool = False
 
     def pipeline(self, reader: Reader, job: Job, batch: int) -> Pipeline:
         device_id = 0 if self.gpu else None
-        pipe = Pipeline(batch, self.threads, device_id, seed=1, prefetch_queue_depth=3)
+        pipe = Pipeline(batch, self.threads, device_id, seed=1, prefetch_queue_depth=self.depth)
         with pipe:
             jpegs, labels = reader()
             pipe.set_outputs(job(jpegs, self.gpu), labels)
@@ -143,6 +144,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=2, help="for each figure")
     parser.add_argument("--device", choices=["cpu", "gpu"], default="gpu")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--depth", type=int, default=3, help="prefetch_queue_depth")
     parser.add_argument("--batch", type=int, help="by default 256, or 32 for large images")
     args = parser.parse_args()
     sets = {folder: sorted(folder.glob("*.JPEG")) for folder in sorted(args.sets.glob("*"))}
@@ -152,7 +154,7 @@ def main() -> int:
     if args.peer and not os.access(args.peer, os.X_OK):
         parser.error(f"{args.peer} is not a program")
 
-    bench = Bench(args.device == "gpu", args.threads, args.seconds)
+    bench = Bench(args.device == "gpu", args.threads, args.depth, args.seconds)
     # Makes the context and loads the kernels, so that no set is charged with their memory.
     bench.pipeline(from_files(list(sets.values())[-1]), train, 1).run()
 

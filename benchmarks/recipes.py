@@ -50,17 +50,15 @@ CASES: dict[str, Callable[[list[Path]], Any]] = {
 }
 
 
-@pipeline_def(
-    batch_size=BATCH, device_id=0, seed=1, prefetch_queue_depth=3, enable_conditionals=True
-)
+@pipeline_def(batch_size=BATCH, device_id=0, seed=1, enable_conditionals=True)
 def training_data(case: str, photos: list[Path]) -> Any:
     return fn.crop_mirror_normalize(
         CASES[case](photos), mirror=fn.random.coin_flip(), mean=MEAN, std=STD, dtype=types.FLOAT16
     )
 
 
-def measure(case: str, photos: list[Path], threads: int, seconds: float) -> None:
-    pipe = training_data(case, photos, num_threads=threads)
+def measure(case: str, photos: list[Path], threads: int, depth: int, seconds: float) -> None:
+    pipe = training_data(case, photos, num_threads=threads, prefetch_queue_depth=depth)
     pipe.run()
     run_for(pipe, 0.6)
     batches, cores = run_for(pipe, seconds)
@@ -74,6 +72,7 @@ def main() -> None:
     parser.add_argument("photos", type=Path)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument("--threads", nargs="+", type=int, default=[16])
+    parser.add_argument("--depth", type=int, default=3, help="prefetch_queue_depth")
     parser.add_argument("--seconds", type=float, default=1.5)
     args = parser.parse_args()
 
@@ -81,7 +80,7 @@ def main() -> None:
     for case in args.cases:
         for threads in args.threads:
             process = multiprocessing.Process(
-                target=measure, args=(case, photos, threads, args.seconds)
+                target=measure, args=(case, photos, threads, args.depth, args.seconds)
             )
             process.start()
             process.join()
