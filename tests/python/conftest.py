@@ -27,6 +27,8 @@ def pytest_configure(config):
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # Python 3.14 would pickle data sets for their workers, and the tests make theirs of lambdas.
     multiprocessing.set_start_method("fork", force=True)
+    # With a thread for each core in each of pytest's workers, PyTorch's small operations crawl.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     config.addinivalue_line("markers", "gpu: needs a GPU")
     # It comes once in a process, so any test with a rotated file could be the one to get it.
     config.addinivalue_line("filterwarnings", "ignore:.* has an orientation tag")
