@@ -85,13 +85,18 @@ def test_a_batch_can_be_trained_on_after_inference_mode(files):
     assert weight.grad.item() == pytest.approx(images.sum().item())
 
 
+def capturing(captured, mode="global"):
+    gc.collect()  # other libraries' garbage would free GPU memory in the middle of the capture
+    return torch.cuda.graph(captured, capture_error_mode=mode)
+
+
 def test_a_graph_can_be_captured_while_a_pipeline_prefetches(files):
     x = torch.ones(8, device="cuda")
     for side in range(200, 1400, 200):
         pipe = graph(files, (side, side + 99), prefetch_queue_depth=4)
         pipe.build()
         captured = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(captured):
+        with capturing(captured):
             y = x + 1
             for _ in range(8):
                 pipe.run()
@@ -113,7 +118,7 @@ def test_a_graph_can_be_captured_while_video_decoders_come_and_go(monkeypatch, m
         return fn.experimental.readers.video(filenames=videos, sequence_length=2, device="gpu")
 
     x, captured = torch.ones(8, device="cuda"), torch.cuda.CUDAGraph()
-    with torch.cuda.graph(captured, capture_error_mode=mode):
+    with capturing(captured, mode):
         pipe = clips()
         for _ in range(8):
             pipe.run()
@@ -132,7 +137,7 @@ def test_a_graph_can_be_captured_while_a_batch_on_its_way_is_dropped():
     pipe = failing()
     pipe.feed_input("x", torch.zeros(1, 4 << 20, dtype=torch.uint8).numpy())  # is sent at once
     x, captured = torch.ones(8, device="cuda"), torch.cuda.CUDAGraph()
-    with torch.cuda.graph(captured):
+    with capturing(captured):
         with pytest.raises(RuntimeError, match="reshape"):
             pipe.run()
         y = x + 1
