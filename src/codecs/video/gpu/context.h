@@ -5,10 +5,10 @@
 
 namespace headrace::codecs::video::nvdec {
 
-// To make, resize or destroy a decoder, the driver waits for all work in its context. In the GPU's
-// primary context, that takes as long as the model's step, and ruins a CUDA graph that any thread
-// is capturing. A green context has work of its own but shares the primary one's memory, so this is
-// one, wherever the driver has them. It may be current on only one thread at a time.
+// Making or destroying a decoder ruins any CUDA graph that is being captured in the same context,
+// whatever the thread and the mode of capture. So this is a green context, which has work of its
+// own but shares the primary one's memory; only a driver without those gets the primary one. It may
+// be current on only one thread at a time.
 class Context {
  public:
   Context(CUdevice device, CUcontext primary);
