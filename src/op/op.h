@@ -19,12 +19,13 @@ struct Registered {};
 // `wrap(op, node)` turns the filled struct into an Operator. `backends` hold unless `describe` says
 // otherwise.
 template <class Op, class Wrap>
-Registered register_wrapped(const char* name, std::initializer_list<Backend> backends, Wrap wrap) {
+Registered register_wrapped(const char* name, std::initializer_list<Backend> backends, Wrap wrap,
+                            void (*describe)(Schema<Op>&) = Op::describe) {
   SchemaBase::Draft draft;
   draft.schema.name = name;
   draft.schema.backends = backends;
   Schema<Op> schema(draft);
-  Op::describe(schema);
+  describe(schema);
   draft.schema.make = [bind = std::move(schema).binder(), wrap](const Node& node) {
     Op op{};
     bind(op, node);

@@ -46,19 +46,11 @@ struct AdjustedImages {
 // They then share all compiled code.
 template <class Op>
 Registered register_matrix_op(const char* name, void (*describe)(Schema<Op>&) = Op::describe) {
-  SchemaBase::Draft draft;
-  draft.schema.name = name;
-  draft.schema.backends = {Backend::kCpu, Backend::kGpu};
-  Schema<Op> schema(draft);
-  describe(schema);
-  draft.schema.make = [bind = std::move(schema).binder()](const Node& node) {
-    Op op{};
-    bind(op, node);
+  const auto wrap = [](Op op, const Node& node) {
     return wrap_with_kernels<SharingOnGpu, Op, kernels::PointMatrix>(
         std::move(op), node, kernels::apply_matrix, HEADRACE_IF_CUDA(kernels::apply_matrix_batch));
   };
-  std::move(draft).publish();
-  return {};
+  return register_wrapped<Op>(name, {Backend::kCpu, Backend::kGpu}, wrap, describe);
 }
 
 }  // namespace headrace
